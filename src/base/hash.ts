@@ -1,0 +1,14 @@
+import { hash } from "node:crypto";
+import { createRequire } from "node:module";
+
+// The package is CommonJS but its types claim a default export, which NodeNext cannot call.
+const canonicalize: (value: unknown) => string = createRequire(import.meta.url)("canonicalize");
+
+export function sha256(data: string | Uint8Array): string {
+  return hash("sha256", data, "hex");
+}
+
+/** SHA-256 of the value as canonical JSON (RFC 8785), so key order does not matter. */
+export function hashJson(value: unknown): string {
+  return sha256(canonicalize(value));
+}

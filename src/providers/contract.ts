@@ -1,0 +1,85 @@
+import type { Micros } from "../base/money.ts";
+import type { Fault } from "../lifecycle/error-classes.ts";
+import type { Route, Shot } from "../plan/wanted.ts";
+
+export type ClipRequest = Omit<Route, "provider"> & Shot;
+
+/** A request before any product is chosen: enough to check and to price. */
+export type ClipShape = Omit<ClipRequest, "prompt" | "image">;
+
+export interface Reply {
+  httpStatus?: number;
+  /** The provider's own id for the HTTP request, for its support desk. */
+  requestId?: string;
+}
+
+export type SubmitOutcome = Reply &
+  (
+    | { outcome: "accepted"; task: string }
+    /** A 4xx, or no connection was made: nothing can have been charged. */
+    | { outcome: "refused"; fault: Fault }
+    /** All else. It may have been charged. */
+    | { outcome: "unknown"; message: string }
+  );
+
+export interface PreparedSubmit {
+  /**
+   * What `findSubmissions` will know this send by. It is stored, so it holds no signed URL or image data.
+   * Absent where the provider has no lookup.
+   */
+  reference?: string;
+  /**
+   * Makes the paid request, exactly once, and never throws.
+   * Calls `onSent` as soon as the whole request is with the operating system.
+   */
+  send(onSent: () => void): Promise<SubmitOutcome>;
+}
+
+export type TaskStatus = Reply & {
+  /** The provider's own word, for the poll history. */
+  status: string;
+  /** What the provider says the task cost. */
+  cost?: Micros;
+  usage?: Record<string, string | number>;
+} & (
+    | { phase: "running" }
+    | { phase: "succeeded"; link: string }
+    /** Final. `refunded` only where the provider says so, in this reply or as its rule. */
+    | { phase: "failed"; fault: Fault; refunded: boolean }
+  );
+
+export interface LostSend {
+  reference: string;
+  model: string;
+  /** Epoch milliseconds, shortly before the request left. */
+  at: number;
+}
+
+/** What a provider can make. Needs no account and no network. */
+export interface ProviderRules {
+  /** Why the model cannot make this shape; empty when it can, or when the model is not listed. */
+  problems(shape: ClipShape): string[];
+  /** `followsImage`: the output takes the input's shape, so the photo is first fitted to the wanted ratio. */
+  limits(model: string): { minImageSide: number; maxPromptLength: number; followsImage: boolean };
+  free: boolean;
+  /** The provider's documented limit, where it has one. */
+  submitsPerSecond?: number;
+}
+
+/** One account at one address. Every method but `send` is free, may be repeated, and fails with a `FaultError`. */
+export interface Provider {
+  /** Raised when the adapter changes what it sends. */
+  version: number;
+  address: string;
+  /** Undefined where the provider gives no quote for this shape. */
+  quote?(shape: ClipShape): Promise<Micros | undefined>;
+  /** Uploads the photo and builds the request. `mark` is random and unique to this send. */
+  prepare(request: ClipRequest, jpeg: Buffer, mark: string): Promise<PreparedSubmit>;
+  poll(task: string, model: string): Promise<TaskStatus>;
+  /** Streams a finished task's output into `file`, checking its length. */
+  download(link: string, file: string, signal: AbortSignal): Promise<void>;
+  /** Reference → task id, for each send with exactly one match. Finding nothing proves nothing. */
+  findSubmissions?(sends: LostSend[]): Promise<Map<string, string>>;
+  /** Whether the key works, or the balance is above zero. Undefined where the provider has no way to tell. */
+  probe(concern: "auth" | "balance"): Promise<boolean | undefined>;
+}
