@@ -12,6 +12,8 @@ export interface Finding {
   row: number | null;
   /** The product's id, where the finding is about one. */
   product?: string;
+  /** The locale that a `skip_locale` finding is about. */
+  locale?: string;
   field: string;
   /** The cell, cut to a length that is safe to show and log. */
   value: string;

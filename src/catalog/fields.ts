@@ -1,0 +1,21 @@
+/** The fields that a plan's `columns:` may map to a header. */
+export const COLUMN_FIELDS = [
+  "id",
+  "sku",
+  "group",
+  "parent",
+  "name",
+  "description",
+  "category",
+  "brand",
+  "link",
+  "image",
+  "more_images",
+  "price",
+  "sale_price",
+  "sale_start",
+  "sale_end",
+  "compare_at_price",
+  "currency",
+  "status",
+] as const;
