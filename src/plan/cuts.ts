@@ -1,0 +1,70 @@
+import { sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
+import { ownLocale } from "./rules.ts";
+import { CAPTION_NAMES, type CaptionName, type Plan, type Template } from "./schema.ts";
+import { type BoundText, createBinder, readsVariable } from "./text.ts";
+
+/** One variant of a template in one locale: all that can be worked out before a product is known. */
+export interface Cut {
+  variant: string;
+  /** The same object in every locale that shares its clips. */
+  prompt?: { text: BoundText; locale: string };
+  captions: [CaptionName, BoundText][];
+  /** The product's fields that must be translated for it. */
+  needsTranslated: (typeof TRANSLATED_FIELDS)[number][];
+  /** The variant's values that it uses and the locale lacks. */
+  untranslated: string[];
+  /** The locales whose price it shows or prompts with. */
+  pricedIn: string[];
+  /** Whether the plan itself says how the former price is shown. */
+  showsFormerPrice: boolean;
+}
+
+export interface Edition {
+  template: Template;
+  locale: string;
+  cuts: Cut[];
+}
+
+/** Every template in every locale, in the plan's order. */
+export function editionsOf(plan: Plan): Edition[] {
+  const own = ownLocale(plan);
+  const { bind, compile } = createBinder(own);
+
+  return plan.templates.flatMap((template) => {
+    const source = template.footage?.prompt;
+    const promptIsLocal = source !== undefined && readsVariable(compile(source), "locale");
+    const variants = Object.entries(template.variants).map(([name, values]) => {
+      const promptIn = (locale: string) =>
+        source === undefined ? undefined : { text: bind(source, values, locale), locale };
+      return { name, values, promptIn, shared: promptIn(own) };
+    });
+
+    return plan.locales.map((locale) => {
+      const foreign = !sameLanguage(locale, own);
+      const cuts = variants.map(({ name, values, promptIn, shared }): Cut => {
+        const prompt = promptIsLocal ? promptIn(locale) : shared;
+        const captions = CAPTION_NAMES.flatMap((caption): Cut["captions"] => {
+          const text = template.captions?.[caption];
+          return text === undefined ? [] : [[caption, bind(text, values, locale)]];
+        });
+        const texts = [...captions.map(([, text]) => ({ text, locale })), ...(prompt ? [prompt] : [])];
+        const local = texts.filter((each) => each.locale === locale).map(({ text }) => text);
+        return {
+          variant: name,
+          prompt,
+          captions,
+          needsTranslated: TRANSLATED_FIELDS.filter(
+            (field) => foreign && local.some(({ fields }) => fields.has(field)),
+          ),
+          untranslated: local.flatMap((text) => text.untranslated),
+          pricedIn: texts.filter(({ text }) => text.fields.has("price")).map((each) => each.locale),
+          showsFormerPrice: captions.some(
+            ([caption, { fields }]) =>
+              caption === "former_price" || (caption === "price" && fields.has("compare_at_price")),
+          ),
+        };
+      });
+      return { template, locale, cuts };
+    });
+  });
+}

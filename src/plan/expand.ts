@@ -1,0 +1,163 @@
+import type { Finding, Product } from "../catalog/product.ts";
+import { type Cut, type Edition, editionsOf } from "./cuts.ts";
+import { clipId, videoId } from "./identity.ts";
+import { compileCondition } from "./liquid.ts";
+import { pricingIn, productIn } from "./locale.ts";
+import { BadRow, ProductTexts } from "./product-texts.ts";
+import { ownLocale } from "./rules.ts";
+import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
+import { findingOn, Screening } from "./screening.ts";
+import type { Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
+
+export { MAX_VIDEOS_PER_IMPORT, videosPerProduct } from "./plan.ts";
+
+export interface ExpansionInputs {
+  /** SHA-256s. */
+  brand: { logo?: string; font?: string; music?: string };
+  /** Whether a person has accepted the long text that this key names. */
+  isAccepted(key: string): boolean;
+}
+
+export interface Expansion {
+  clips: WantedClip[];
+  videos: WantedVideo[];
+  findings: Finding[];
+  /** One for each `copy_review` finding, in their order. */
+  copyKeys: string[];
+}
+
+export interface Expander {
+  /** Whether the product meets the plan's `where`. */
+  selects(product: Product): boolean;
+  photosWanted: number;
+  /** `photos` are SHA-256s, at least one, the main one first. */
+  expand(product: Product, photos: string[]): Expansion;
+}
+
+/** The texts of one video. */
+interface Script {
+  cut: Cut;
+  ratio: Ratio;
+  prompt: string;
+  captions: Captions;
+}
+
+const MAX_SCENES = 3;
+
+export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
+  const own = ownLocale(plan);
+  const editions = editionsOf(plan);
+  const where = plan.where === undefined ? undefined : compileCondition(plan.where);
+  const brand = Object.entries({ color: plan.brand.color, ...inputs.brand }).filter(([, value]) => value);
+  const looks = new Map<Template, Look>(
+    plan.templates.map((template) => [template, { style: template.style, ...Object.fromEntries(brand) }]),
+  );
+
+  function scriptsFor(edition: Edition, texts: ProductTexts, screening: Screening): Script[] {
+    const scripts = edition.cuts
+      .filter((cut) => plan.missing_translation === "fallback" || screening.isTranslated(cut, edition))
+      .filter((cut) => screening.hasPrices(cut))
+      .flatMap((cut) =>
+        plan.aspect_ratios.map((ratio) => ({
+          cut,
+          ratio,
+          prompt: texts.prompt(cut, ratio),
+          captions: texts.captions(cut, edition.locale, ratio),
+        })),
+      );
+    if (edition.template.footage?.prompt.trim() && scripts.some(({ prompt }) => prompt === "")) {
+      throw new BadRow("prompt", `The prompt of ${edition.template.name} is empty for this product.`);
+    }
+    return scripts.length > 0 && withinLimits(edition, scripts, texts, screening) ? scripts : [];
+  }
+
+  function withinLimits({ template, locale }: Edition, scripts: Script[], texts: ProductTexts, screening: Screening) {
+    const { limits } = template;
+    // Every text is checked, so that a person sees all that is too long at once.
+    const fits = LIMITED_FIELDS.flatMap((field) => {
+      const [base, local] = [texts.view(own)[field], texts.view(locale)[field]];
+      const usesBase = scripts.some(({ cut: { prompt } }) => prompt?.locale === own && prompt.text.fields.has(field));
+      return [
+        screening.fits(field, local, limits[field], local === base ? undefined : locale),
+        !usesBase || screening.fits(field, base, limits[field]),
+      ];
+    });
+    for (const { cut, prompt, captions } of scripts) {
+      fits.push(screening.fits("prompt", prompt, limits.prompt, cut.prompt?.locale === own ? undefined : locale));
+      for (const name of ["headline", "title", "cta"] as const) {
+        fits.push(screening.fits(name, captions[name] ?? "", limits[name], locale));
+      }
+    }
+    return fits.every(Boolean);
+  }
+
+  function expandRow(product: Product, photos: string[]): Expansion {
+    const image = photos[0] as string;
+    const scenes = [...new Set(photos)].slice(0, MAX_SCENES);
+    const texts = new ProductTexts(product);
+    const screening = new Screening(product, (key) => inputs.isAccepted(key));
+    const clips = new Map<string, WantedClip>();
+    const videos: WantedVideo[] = [];
+
+    function clipFor({ name, duration, footage }: Template, { prompt, ratio }: Script): string | undefined {
+      if (!footage) return undefined;
+      const shot = { prompt, ratio, duration, image };
+      const id = clipId(footage, shot);
+      if (!clips.has(id)) {
+        const routes = [footage, ...footage.fallbacks].map(({ provider, model, params }) => ({
+          provider,
+          model,
+          params,
+        }));
+        clips.set(id, { kind: "clip", id, product: product.id, template: name, shot, routes });
+      }
+      return id;
+    }
+
+    for (const edition of editions) {
+      const { template, locale } = edition;
+      for (const script of scriptsFor(edition, texts, screening)) {
+        const clip = clipFor(template, script);
+        const video = {
+          catalog: plan.catalog,
+          product: product.id,
+          template: template.name,
+          version: template.version,
+          locale,
+          ratio: script.ratio,
+          variant: script.cut.variant,
+          duration: template.duration,
+          ...(clip ? { clip } : { photos: scenes }),
+          ...(template.captions && { captions: script.captions, look: looks.get(template) }),
+        };
+        videos.push({ kind: "video", id: videoId(video), ...video });
+      }
+    }
+    return { clips: [...clips.values()], videos, findings: screening.findings, copyKeys: screening.copyKeys };
+  }
+
+  return {
+    selects: (product) => where?.run({ product: productIn(product, own), locale: own }) ?? true,
+    photosWanted: plan.templates.every(({ footage }) => footage) ? 1 : MAX_SCENES,
+    expand(product, photos) {
+      try {
+        return expandRow(product, photos);
+      } catch (error) {
+        if (!(error instanceof BadRow)) throw error;
+        const finding = findingOn(product, {
+          field: error.field,
+          value: "",
+          reason: error.message,
+          action: "skip_row",
+        });
+        return { clips: [], videos: [], findings: [finding], copyKeys: [] };
+      }
+    },
+  };
+}
+
+/** Differs whenever a video of the product in this locale would show another price. */
+export function shownPrice(product: Product, locale: string): string {
+  const { price, compare_at_price, price_varies, currency } = pricingIn(product, locale);
+  return [price, compare_at_price, price_varies ? "from" : "", currency].join("|");
+}

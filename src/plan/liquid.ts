@@ -1,0 +1,132 @@
+import Big from "big.js";
+import { Context, defaultOperators, Liquid, Tokenizer, TypeGuards, toValue, toValueSync, Value } from "liquidjs";
+import type { ProductView } from "./locale.ts";
+import { DECIMAL, formatMoney } from "./money.ts";
+
+export interface Scope {
+  product: ProductView;
+  locale: string;
+  aspect_ratio?: string;
+  variant?: Record<string, string>;
+}
+
+/** A variable as written: `product.name` is ["product", "name"]. A computed step is null. */
+export type VariablePath = (string | null)[];
+
+export interface Compiled<Result> {
+  variables: VariablePath[];
+  /** Names that it gives a value to. */
+  assigned: string[];
+  run(scope: Scope): Result;
+}
+
+export class UnknownCurrency extends Error {}
+
+// No loops and no files. A time limit would do instead of the first, but would fail good rows on a busy machine.
+const TAGS = ["assign", "if", "unless", "case", "comment", "#", "raw", "echo", "liquid"];
+// The clock and chance would buy a new clip on every import; *_exp filters hide variables from analysis.
+const WITHHELD_FILTER = /^date|^sample$|_exp$/;
+const MAX_RENDERED_LENGTH = 100_000;
+
+function decimalOf(value: unknown): Big | undefined {
+  const isDecimal = Number.isFinite(value) || (typeof value === "string" && DECIMAL.test(value));
+  return isDecimal ? new Big(value as string | number) : undefined;
+}
+
+/** Prices and cells are text, and Liquid would put "9.00" above "10.00" and a missing price below both. */
+function ordering(holds: (order: number) => boolean) {
+  return (left: unknown, right: unknown) => {
+    const [a, b] = [decimalOf(left), decimalOf(right)];
+    if (a && b) return holds(a.cmp(b));
+    if (a || b || !left || !right || typeof left !== "string" || typeof right !== "string") return false;
+    return holds(Number(left > right) - Number(left < right));
+  };
+}
+
+function equal(left: unknown, right: unknown, context: Context): boolean {
+  // Two texts stay texts: the id "007" is not "7".
+  const [a, b] = typeof left === "number" || typeof right === "number" ? [decimalOf(left), decimalOf(right)] : [];
+  if (a && b) return a.eq(b);
+  const liquidEqual = defaultOperators["=="] as (left: unknown, right: unknown, context: Context) => boolean;
+  return toValueSync(liquidEqual(left, right, context));
+}
+
+const engine = new Liquid({
+  strictFilters: true,
+  strictVariables: true,
+  lenientIf: true,
+  memoryLimit: 2_000_000,
+  locale: "en",
+  operators: {
+    ...defaultOperators,
+    "==": equal,
+    "!=": (left: unknown, right: unknown, context: Context) => !equal(left, right, context),
+    ">": ordering((order) => order > 0),
+    ">=": ordering((order) => order >= 0),
+    "<": ordering((order) => order < 0),
+    "<=": ordering((order) => order <= 0),
+  },
+});
+
+for (const tag of Object.keys(engine.tags).filter((name) => !TAGS.includes(name))) {
+  engine.registerTag(tag, {
+    parse() {
+      throw new Error(`{% ${tag} %} is not available: a plan may use assign, if, unless and case`);
+    },
+    render() {},
+  });
+}
+for (const filter of Object.keys(engine.filters).filter((name) => WITHHELD_FILTER.test(name))) {
+  engine.unregisterFilter(filter);
+}
+
+engine.registerFilter("money", function (input: unknown) {
+  const amount = toValue(input);
+  if (amount === null || amount === undefined || amount === "") return "";
+  if (!decimalOf(amount)) throw new Error(`money needs a number, not "${String(amount).slice(0, 40)}"`);
+  const { product, locale } = this.context.environments as Scope;
+  if (product.currency === null) throw new UnknownCurrency("the price has no currency");
+  return formatMoney(amount as string | number, product.currency, locale);
+});
+
+function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigned"> {
+  const { globals, locals } = engine.parseAndAnalyzeSync(source);
+  const variables = Object.values(globals)
+    .flat()
+    .map(({ segments }) => segments.map((step) => (typeof step === "object" ? null : String(step))));
+  return { variables, assigned: Object.keys(locals) };
+}
+
+/** Throws where the source is not Liquid that a plan may use. */
+export function compileText(source: string): Compiled<string> {
+  const parsed = engine.parse(source);
+  return {
+    ...namesIn(source),
+    run(scope) {
+      const text: string = engine.renderSync(parsed, scope);
+      if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
+      // `truncate` can cut an emoji in half.
+      return text.replace(/\p{Surrogate}/gu, "").normalize();
+    },
+  };
+}
+
+/** Throws where the source is not one whole condition. */
+export function compileCondition(source: string): Compiled<boolean> {
+  const tokenizer = new Tokenizer(source, engine.options.operators);
+  const { postfix } = tokenizer.readExpression();
+  const joins = postfix.filter((token) => TypeGuards.isOperatorToken(token) && token.operator !== "not").length;
+  const operands = postfix.filter((token) => !TypeGuards.isOperatorToken(token)).length;
+  // Liquid stops quietly at what it cannot read, so `product.price = 10` would select everything.
+  if (tokenizer.remaining().trim() !== "" || operands !== joins + 1) {
+    throw new Error('must be a condition without braces, such as product.price > 10 and product.brand == "Acme"');
+  }
+  const value = new Value(source, engine);
+  return {
+    ...namesIn(`{% if ${source} %}{% endif %}`),
+    run(scope) {
+      // An empty cell is false here, unlike in Liquid: `where: product.brand` means those that have one.
+      return Boolean(toValue(toValueSync(value.value(new Context(scope, engine.options, { sync: true }), true))));
+    },
+  };
+}

@@ -1,0 +1,139 @@
+import { messageOf } from "../base/errors.ts";
+import { type Compiled, compileCondition, compileText, type VariablePath } from "./liquid.ts";
+import { BLANK_PRODUCT, textFor } from "./locale.ts";
+import type { Plan, Template } from "./schema.ts";
+import { propertiesRead } from "./text.ts";
+
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+export const MAX_VIDEOS_PER_PRODUCT = 2_000;
+
+const PRODUCT_FIELDS = Object.keys(BLANK_PRODUCT);
+const VALUE_VARIABLES = ["product", "locale", "aspect_ratio"];
+const TEXT_VARIABLES = [...VALUE_VARIABLES, "variant"];
+
+/** At most: findings can only lower it. */
+export function videosPerProduct(plan: Plan): number {
+  const variants = plan.templates.reduce((sum, template) => sum + Object.keys(template.variants).length, 0);
+  return variants * plan.locales.length * plan.aspect_ratios.length;
+}
+
+export function ownLocale(plan: Plan): string {
+  return plan.locales[0] as string;
+}
+
+/** A template's prompt and captions, each with its path in the template. */
+export function textsOf(template: Template): { path: string[]; source: string }[] {
+  const captions = Object.entries(template.captions ?? {}).map(([name, source]) => ({
+    path: ["captions", name],
+    source,
+  }));
+  return template.footage ? [{ path: ["footage", "prompt"], source: template.footage.prompt }, ...captions] : captions;
+}
+
+/** What is wrong between the fields of a plan, and inside its Liquid. */
+export function* problemsOf(plan: Plan): Generator<Problem> {
+  const videos = videosPerProduct(plan);
+  if (videos > MAX_VIDEOS_PER_PRODUCT) {
+    const message = `make ${videos} videos of each product; the limit is ${MAX_VIDEOS_PER_PRODUCT}`;
+    yield { path: ["templates"], message };
+    return;
+  }
+  if (plan.budget === undefined && plan.templates.some(isPaid)) {
+    yield { path: ["budget"], message: "is required for paid footage: the US dollars this catalog may spend a month" };
+  }
+  if (plan.where !== undefined) yield* liquidProblems(["where"], plan.where, ["product"], compileCondition);
+  for (const [index, template] of plan.templates.entries()) {
+    if (plan.templates.findIndex(({ name }) => name === template.name) < index) {
+      yield { path: ["templates", index, "name"], message: `"${template.name}" is the name of an earlier template` };
+    }
+    for (const { path, message } of templateProblems(template, ownLocale(plan))) {
+      yield { path: ["templates", index, ...path], message };
+    }
+  }
+}
+
+function isPaid({ footage }: Template): boolean {
+  return footage !== undefined && [footage, ...footage.fallbacks].some(({ provider }) => provider !== "sandbox");
+}
+
+function* templateProblems(template: Template, locale: string): Generator<Problem> {
+  if (!template.footage && !template.captions) yield { path: [], message: "needs footage, captions or both" };
+  if (isPaid(template) && !template.footage?.prompt.trim()) {
+    yield { path: ["footage", "prompt"], message: "is required for paid footage" };
+  }
+  for (const [name, variant] of Object.entries(template.variants)) {
+    for (const [key, value] of Object.entries(variant)) {
+      const path = ["variants", name, key];
+      if (typeof value === "string") {
+        yield* liquidProblems(path, value, VALUE_VARIABLES);
+        continue;
+      }
+      if (textFor(value, locale) === undefined) yield { path, message: `needs a text for ${locale}, the first locale` };
+      for (const [tag, source] of Object.entries(value)) yield* liquidProblems([...path, tag], source, VALUE_VARIABLES);
+    }
+  }
+  for (const { path, source } of textsOf(template)) {
+    const problems = liquidProblems(path, source, TEXT_VARIABLES);
+    if (problems.length > 0) yield* problems;
+    else for (const message of missingValues(compileText(source), template, locale)) yield { path, message };
+  }
+}
+
+function liquidProblems(
+  path: PropertyKey[],
+  source: string,
+  known: string[],
+  compile: (source: string) => Compiled<unknown> = compileText,
+): Problem[] {
+  try {
+    const { variables, assigned } = compile(source);
+    const messages = [
+      ...assigned.filter((name) => TEXT_VARIABLES.includes(name)).map((name) => `cannot assign to ${name}`),
+      ...variables.flatMap((variable) => variableProblem(variable, known) ?? []),
+    ];
+    return [...new Set(messages)].map((message) => ({ path, message }));
+  } catch (error) {
+    const message = messageOf(error).replace(
+      /^undefined filter: (date\w*|sample)\b/,
+      "$1 is not available, as a text that changes by itself would make new videos on every import",
+    );
+    return [{ path, message }];
+  }
+}
+
+function variableProblem([root, property, next]: VariablePath, known: string[]): string | undefined {
+  if (!root || !known.includes(root)) return `unknown variable ${root ?? "in brackets"}; use ${known.join(", ")}`;
+  if (root !== "product" && root !== "variant") return undefined;
+  if (!property) return `${root} must be followed by a dot and the name of a field`;
+  if (root === "product" && !PRODUCT_FIELDS.includes(property)) {
+    return `unknown variable product.${property}; a product has ${PRODUCT_FIELDS.join(", ")}`;
+  }
+  if (root === "product" && property === "columns") {
+    return next === undefined ? 'product.columns must name a column, as in product.columns["Material"]' : undefined;
+  }
+  return next === undefined || next === "size" ? undefined : `unknown variable ${root}.${property}.${next}`;
+}
+
+/** A value that only some variants have is fine under `if` or `default`, which a trial shows. */
+function* missingValues(text: Compiled<string>, template: Template, locale: string): Generator<string> {
+  const variants = Object.entries(template.variants);
+  const keys = [...new Set(propertiesRead(text, "variant"))];
+  for (const key of keys) {
+    const lacking = variants.filter(([, variant]) => !Object.hasOwn(variant, key)).map(([name]) => name);
+    if (lacking.length === 0) continue;
+    if (lacking.length === variants.length) {
+      yield `unknown variable variant.${key}: no variant has it`;
+      continue;
+    }
+    const variant = Object.fromEntries(keys.filter((other) => other !== key).map((other) => [other, "1"]));
+    try {
+      text.run({ product: BLANK_PRODUCT, locale, aspect_ratio: "9:16", variant });
+    } catch (error) {
+      if (messageOf(error).includes(`variant.${key}`)) yield `variant.${key} is missing from ${lacking.join(", ")}`;
+    }
+  }
+}

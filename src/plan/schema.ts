@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { COLUMN_FIELDS } from "../catalog/fields.ts";
+import { canonicalLocale } from "./locale.ts";
+import { PLATFORMS } from "./platforms.ts";
+import { RATIOS, STYLES } from "./wanted.ts";
+
+export const PROVIDER_NAMES = ["atlas", "fal", "replicate", "runway", "kling", "sandbox"] as const;
+export const CAPTION_NAMES = ["headline", "title", "price", "former_price", "cta"] as const;
+export const LIMITED_FIELDS = ["name", "description", "category", "brand"] as const;
+const LIMITED_TEXTS = ["headline", "title", "cta", "prompt"] as const;
+
+const MAX_TEXT_LENGTH = 10_000;
+
+/** YAML reads `version: 3` and `catalog: 2027` as numbers, though their writer means text. */
+function text<Schema extends z.ZodType>(schema: Schema) {
+  return z.preprocess((value) => (typeof value === "number" ? String(value) : value), schema);
+}
+
+function distinctList<Item extends z.ZodType>(item: Item) {
+  return z.array(item).refine((items) => new Set(items).size === items.length, "lists the same value twice");
+}
+
+const name = text(
+  z
+    .string()
+    .normalize()
+    .regex(
+      /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,63}$/u,
+      "must be up to 64 letters, digits, spaces, dots, hyphens or underscores, starting with a letter or digit",
+    ),
+);
+
+const liquid = text(z.string().max(MAX_TEXT_LENGTH));
+
+const usd = text(z.string().regex(/^\d{1,9}(\.\d{1,6})?$/, "must be an amount of US dollars, such as 200 or 0.60"));
+
+const locale = z.string().superRefine((tag, context) => {
+  const canonical = canonicalLocale(tag);
+  if (canonical !== tag) context.addIssue(canonical ? `write it as ${canonical}` : "must be a locale, such as de-DE");
+});
+
+const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
+const currency = z
+  .string()
+  .toUpperCase()
+  .refine((code) => CURRENCIES.has(code), "must be an ISO 4217 code, such as EUR");
+
+const color = z
+  .string({ error: 'must be a colour in quotes, such as "#00bb55": without them, # starts a comment' })
+  .toLowerCase()
+  .regex(/^#([0-9a-f]{3}){1,2}$/, 'must be a hex colour, such as "#00bb55"')
+  // One spelling per colour, since it is part of a video's id.
+  .overwrite((hex) => (hex.length === 4 ? hex.replace(/[0-9a-f]/g, "$&$&") : hex));
+
+const file = z
+  .string()
+  .min(1)
+  .max(255)
+  .refine(
+    (path) => !/^[\\/]|:|\p{Cc}/u.test(path) && !path.split(/[\\/]/).includes(".."),
+    "must name a file beside the plan, or in a folder below it",
+  );
+
+const routeFields = {
+  provider: z.enum(PROVIDER_NAMES),
+  // Some providers take the model as a path of their address.
+  model: z
+    .string()
+    .max(200)
+    .regex(/^\w[\w.:@+-]*(\/\w[\w.:@+-]*)*$/, "must be the provider's name for a model, not an address")
+    .optional(),
+  params: z.record(z.string(), z.json()).default({}),
+  price: usd.refine((amount) => Number(amount) !== 0, "must be above 0, or the budget would cap nothing").optional(),
+};
+
+function withModel<Route extends { provider: string; model?: string }>(route: Route, context: z.RefinementCtx) {
+  if (route.provider !== "sandbox" && route.model === undefined) {
+    context.addIssue({ code: "custom", path: ["model"], message: `is required for ${route.provider}` });
+  }
+  return { ...route, model: route.model ?? "sandbox" };
+}
+
+const footage = z
+  .strictObject({
+    ...routeFields,
+    prompt: liquid.default(""),
+    fallbacks: z.array(z.strictObject(routeFields).transform(withModel)).max(5).default([]),
+  })
+  .transform(withModel);
+
+const variantValue = z.union([liquid, z.record(locale, liquid)]);
+
+const template = z.strictObject({
+  name,
+  version: name.default("1"),
+  duration: z.number().min(1).max(60).default(6),
+  style: z.enum(STYLES).default("bold"),
+  limits: z.partialRecord(z.enum([...LIMITED_FIELDS, ...LIMITED_TEXTS]), z.int().positive()).default({}),
+  variants: z
+    .record(name, z.record(z.string(), variantValue))
+    .default({})
+    .overwrite((variants) => (Object.keys(variants).length > 0 ? variants : { default: {} })),
+  footage: footage.optional(),
+  captions: z.partialRecord(z.enum(CAPTION_NAMES), liquid).optional(),
+});
+
+/** Each field by itself. What must hold between fields is in rules.ts. */
+export const planFields = z.strictObject({
+  catalog: name,
+  currency: currency.optional(),
+  columns: z.partialRecord(z.enum(COLUMN_FIELDS), text(z.string().min(1))).default({}),
+  locales: distinctList(locale).min(1).max(50).default(["en-US"]),
+  aspect_ratios: distinctList(z.enum(RATIOS)).min(1).default(["9:16"]),
+  missing_translation: z.enum(["skip", "fallback"]).default("skip"),
+  where: liquid.optional(),
+  budget: usd.optional(),
+  unknown_submit: z.enum(["hold", "resubmit"]).default("hold"),
+  review: z
+    .strictObject({ approval: z.enum(["auto", "manual"]).default("auto"), decode: z.boolean().default(true) })
+    .prefault({}),
+  brand: z
+    .strictObject({ logo: file.optional(), color: color.optional(), font: file.optional(), music: file.optional() })
+    .default({}),
+  platforms: distinctList(z.enum(PLATFORMS)).default([]),
+  templates: z.array(template).min(1).max(50),
+});
+
+export type Plan = z.output<typeof planFields>;
+export type Template = Plan["templates"][number];
+export type Variant = Template["variants"][string];
+export type CaptionName = (typeof CAPTION_NAMES)[number];

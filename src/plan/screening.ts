@@ -1,0 +1,72 @@
+import type { Finding, Product } from "../catalog/product.ts";
+import type { Cut, Edition } from "./cuts.ts";
+import { copyKey } from "./identity.ts";
+import { BadRow } from "./product-texts.ts";
+
+const SHOWN_LENGTH = 120;
+
+/** Decides what of one product may be made, and keeps the reasons for the rest, each once. */
+export class Screening {
+  readonly #product: Product;
+  readonly #isAccepted: (key: string) => boolean;
+  readonly #findings = new Map<string, Finding>();
+  readonly copyKeys: string[] = [];
+
+  constructor(product: Product, isAccepted: (key: string) => boolean) {
+    this.#product = product;
+    this.#isAccepted = isAccepted;
+  }
+
+  get findings(): Finding[] {
+    return [...this.#findings.values()];
+  }
+
+  isTranslated(cut: Cut, { template, locale }: Edition): boolean {
+    const product = this.#product;
+    const missing = cut.needsTranslated.filter((field) => product[field] && !product.locales[locale]?.[field]);
+    const orFallBack = "or set `missing_translation: fallback`.";
+    for (const field of missing) {
+      const reason = `There is no ${field} for ${locale}. Fill in a column ${field}_${locale}, ${orFallBack}`;
+      this.#skipLocale(locale, field, product[field], reason);
+    }
+    for (const key of cut.untranslated) {
+      const reason = `Variant ${cut.variant} of ${template.name} has no ${key} for ${locale}. Add it, ${orFallBack}`;
+      this.#skipLocale(locale, `variant.${key}`, cut.variant, reason);
+    }
+    return missing.length === 0 && cut.untranslated.length === 0;
+  }
+
+  hasPrices(cut: Cut): boolean {
+    return cut.pricedIn.every((locale) => {
+      const local = this.#product.locales[locale]?.price;
+      if (local === null) this.#skipLocale(locale, "price", "", `The price for ${locale} cannot be read.`);
+      if (local === undefined && this.#product.price === null) {
+        throw new BadRow("price", "The plan uses the price, and this product has none.");
+      }
+      return local !== null;
+    });
+  }
+
+  /** `locale` is given where the text is that locale's alone. */
+  fits(field: string, text: string, limit: number | undefined, locale?: string): boolean {
+    if (limit === undefined || text.length <= limit) return true;
+    const { length } = [...text];
+    const key = copyKey(this.#product.id, field, text);
+    if (length <= limit || this.#isAccepted(key)) return true;
+    if (!this.#findings.has(key)) {
+      const reason = `The ${field} has ${length} characters; the template's limit is ${limit}. Shorten or accept it.`;
+      this.#findings.set(key, findingOn(this.#product, { field, value: text, reason, action: "copy_review", locale }));
+      this.copyKeys.push(key);
+    }
+    return false;
+  }
+
+  #skipLocale(locale: string, field: string, value: string, reason: string): void {
+    this.#findings.set(reason, findingOn(this.#product, { field, value, reason, action: "skip_locale", locale }));
+  }
+}
+
+export function findingOn(product: Product, { locale, value, ...rest }: Omit<Finding, "row" | "product">): Finding {
+  const shown = value.length > SHOWN_LENGTH ? `${[...value.slice(0, SHOWN_LENGTH)].slice(0, -1).join("")}…` : value;
+  return { row: product.row, product: product.id, ...rest, value: shown, ...(locale && { locale }) };
+}

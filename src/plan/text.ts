@@ -1,0 +1,53 @@
+import { type Compiled, compileText, type Scope } from "./liquid.ts";
+import { textFor } from "./locale.ts";
+import type { Variant } from "./schema.ts";
+
+/** A prompt or caption for one variant in one locale, with what it reads, also through the variant's values. */
+export interface BoundText {
+  /** Fields of the product. */
+  fields: Set<string>;
+  readsRatio: boolean;
+  /** The variant's values that it uses and that the locale lacks. The catalog's own stand in for them. */
+  untranslated: string[];
+  render(scope: Scope): string;
+}
+
+export function readsVariable(text: Compiled<unknown>, name: string): boolean {
+  return text.variables.some(([root]) => root === name);
+}
+
+export function propertiesRead(text: Compiled<unknown>, name: string): string[] {
+  return text.variables.flatMap(([root, property]) => (root === name && property ? [property] : []));
+}
+
+/** Binds the texts of one plan, parsing each source once. */
+export function createBinder(ownLocale: string) {
+  const parsed = new Map<string, Compiled<string>>();
+
+  function compile(source: string): Compiled<string> {
+    const text = parsed.get(source) ?? compileText(source);
+    parsed.set(source, text);
+    return text;
+  }
+
+  function bind(source: string, variant: Variant, locale: string): BoundText {
+    const text = compile(source);
+    const keys = propertiesRead(text, "variant");
+    const used = Object.entries(variant).filter(([key]) => keys.includes(key));
+    const values = used.map(
+      ([key, value]) => [key, compile(textFor(value, locale) ?? textFor(value, ownLocale) ?? "")] as const,
+    );
+    const parts = [text, ...values.map(([, value]) => value)];
+    return {
+      fields: new Set(parts.flatMap((part) => propertiesRead(part, "product"))),
+      readsRatio: parts.some((part) => readsVariable(part, "aspect_ratio")),
+      untranslated: used.filter(([, value]) => textFor(value, locale) === undefined).map(([key]) => key),
+      render(scope) {
+        const rendered = Object.fromEntries(values.map(([key, value]) => [key, value.run(scope)]));
+        return text.run({ ...scope, variant: rendered }).trim();
+      },
+    };
+  }
+
+  return { compile, bind };
+}
