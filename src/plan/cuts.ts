@@ -6,7 +6,7 @@ import { type BoundText, createBinder, readsVariable } from "./text.ts";
 /** One variant of a template in one locale: all that can be worked out before a product is known. */
 export interface Cut {
   variant: string;
-  /** The same object in every locale that shares its clips. */
+  /** In the catalog's own locale, so that locales share clips, unless it mentions `locale`. */
   prompt?: { text: BoundText; locale: string };
   captions: [CaptionName, BoundText][];
   /** The product's fields that must be translated for it. */
@@ -33,16 +33,13 @@ export function editionsOf(plan: Plan): Edition[] {
   return plan.templates.flatMap((template) => {
     const source = template.footage?.prompt;
     const promptIsLocal = source !== undefined && readsVariable(compile(source), "locale");
-    const variants = Object.entries(template.variants).map(([name, values]) => {
-      const promptIn = (locale: string) =>
-        source === undefined ? undefined : { text: bind(source, values, locale), locale };
-      return { name, values, promptIn, shared: promptIn(own) };
-    });
 
     return plan.locales.map((locale) => {
+      const promptLocale = promptIsLocal ? locale : own;
       const foreign = !sameLanguage(locale, own);
-      const cuts = variants.map(({ name, values, promptIn, shared }): Cut => {
-        const prompt = promptIsLocal ? promptIn(locale) : shared;
+      const cuts = Object.entries(template.variants).map(([name, values]): Cut => {
+        const prompt =
+          source === undefined ? undefined : { text: bind(source, values, promptLocale), locale: promptLocale };
         const captions = CAPTION_NAMES.flatMap((caption): Cut["captions"] => {
           const text = template.captions?.[caption];
           return text === undefined ? [] : [[caption, bind(text, values, locale)]];

@@ -55,6 +55,8 @@ const engine = new Liquid({
   strictFilters: true,
   strictVariables: true,
   lenientIf: true,
+  // An empty cell is false: `if product.brand` means those that have one.
+  jsTruthy: true,
   memoryLimit: 2_000_000,
   locale: "en",
   operators: {
@@ -97,16 +99,24 @@ function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigne
   return { variables, assigned: Object.keys(locals) };
 }
 
+/** One spelling for each text, and no half of an emoji that `truncate` cut through. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "").normalize();
+}
+
 /** Throws where the source is not Liquid that a plan may use. */
 export function compileText(source: string): Compiled<string> {
+  if (!/\{[{%]/.test(source)) {
+    const text = wellFormed(source);
+    return { variables: [], assigned: [], run: () => text };
+  }
   const parsed = engine.parse(source);
   return {
     ...namesIn(source),
     run(scope) {
       const text: string = engine.renderSync(parsed, scope);
       if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
-      // `truncate` can cut an emoji in half.
-      return text.replace(/\p{Surrogate}/gu, "").normalize();
+      return wellFormed(text);
     },
   };
 }
@@ -125,7 +135,6 @@ export function compileCondition(source: string): Compiled<boolean> {
   return {
     ...namesIn(`{% if ${source} %}{% endif %}`),
     run(scope) {
-      // An empty cell is false here, unlike in Liquid: `where: product.brand` means those that have one.
       return Boolean(toValue(toValueSync(value.value(new Context(scope, engine.options, { sync: true }), true))));
     },
   };

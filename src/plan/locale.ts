@@ -17,11 +17,12 @@ export function sameLanguage(first: string, second: string): boolean {
 /** The text for this very locale, else the most general one in its language. */
 export function textFor(value: string | Record<string, string>, locale: string): string | undefined {
   if (typeof value === "string") return value;
+  if (value[locale] !== undefined) return value[locale];
   // Sorted, so that the order of keys in the plan changes no id.
   const [nearest] = Object.keys(value)
     .filter((tag) => sameLanguage(tag, locale))
     .sort();
-  return value[locale] ?? (nearest && value[nearest]);
+  return nearest && value[nearest];
 }
 
 export type Pricing = Pick<LocalFields, "price" | "compare_at_price" | "price_varies" | "currency">;

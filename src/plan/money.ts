@@ -2,6 +2,8 @@ import Big from "big.js";
 
 export const DECIMAL = /^-?\d+(\.\d+)?$/;
 
+const MAX_INTL_DIGITS = 20;
+
 const formatters = new Map<string, Intl.NumberFormat>();
 
 function formatter(locale: string, currency: string, digits?: number): Intl.NumberFormat {
@@ -35,7 +37,7 @@ export function formatMoney(amount: string | number, currency: string, locale: s
   const decimal = exact.toFixed();
   const needed = decimal.split(".")[1]?.length ?? 0;
   return (
-    formatter(locale, currency, needed > usual ? Math.max(needed, 2) : usual)
+    formatter(locale, currency, needed > usual ? Math.min(Math.max(needed, 2), MAX_INTL_DIGITS) : usual)
       .format(decimal as `${number}`)
       // ICU versions disagree on these characters, and the text is part of an id.
       .replace(/\s/g, "\u00a0")

@@ -23,6 +23,7 @@ export function propertiesRead(text: Compiled<unknown>, name: string): string[] 
 /** Binds the texts of one plan, parsing each source once. */
 export function createBinder(ownLocale: string) {
   const parsed = new Map<string, Compiled<string>>();
+  const bound = new Map<string, BoundText>();
 
   function compile(source: string): Compiled<string> {
     const text = parsed.get(source) ?? compileText(source);
@@ -30,10 +31,17 @@ export function createBinder(ownLocale: string) {
     return text;
   }
 
+  /** Variants that agree on the values it uses get the same object, so a product renders it once for them all. */
   function bind(source: string, variant: Variant, locale: string): BoundText {
-    const text = compile(source);
-    const keys = propertiesRead(text, "variant");
+    const keys = propertiesRead(compile(source), "variant");
     const used = Object.entries(variant).filter(([key]) => keys.includes(key));
+    const identity = JSON.stringify([source, used, locale]);
+    const text = bound.get(identity) ?? withValues(compile(source), used, locale);
+    bound.set(identity, text);
+    return text;
+  }
+
+  function withValues(text: Compiled<string>, used: [string, Variant[string]][], locale: string): BoundText {
     const values = used.map(
       ([key, value]) => [key, compile(textFor(value, locale) ?? textFor(value, ownLocale) ?? "")] as const,
     );

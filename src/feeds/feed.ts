@@ -1,0 +1,104 @@
+import { stringify } from "csv-stringify/sync";
+import type { Platform } from "../plan/platforms.ts";
+import { RATIOS, type Ratio } from "../plan/wanted.ts";
+import { matchBySku, matchToFeed } from "./match.ts";
+import { readPlatformFeed } from "./platform-feed.ts";
+import { breaches, type Media, RULES } from "./platform-rules.ts";
+
+export { PLATFORMS, type Platform } from "../plan/platforms.ts";
+export { planProblems } from "./plan-problems.ts";
+export { spreadsheetCsv } from "./spreadsheet.ts";
+
+export interface FeedVideo {
+  id: string;
+  product: string;
+  skus: string[];
+  /** The product's page. */
+  link: string;
+  locale: string;
+  ratio: Ratio;
+  template: string;
+  variant: string;
+  url: string;
+  media: Media;
+}
+
+export interface Feed {
+  csv: string;
+  rows: number;
+  /** Every video that is on no row, those of products that the matched feed lacks included. */
+  leftOut: { video: string; reason: string }[];
+  /** Ids in the matched feed that no one product answers to; without a feed, SKUs that products share. */
+  unmatched: string[];
+}
+
+const EXPIRY_PARAMETER = /^(x-amz-|x-goog-)?expires$/i;
+
+/** A supplemental feed: a row for each of the platform's items, with its product's videos. */
+export function buildFeed(platform: Platform, videos: FeedVideo[], options: { match?: Uint8Array } = {}): Feed {
+  const rules = RULES[platform];
+  const ordered = videos.toSorted(byPreference);
+  const match = options.match ? matchToFeed(ordered, readPlatformFeed(options.match)) : matchBySku(ordered);
+  const matched = new Set(match.products.values());
+  const urlsByProduct = new Map<string, string[]>();
+  const leftOut: Feed["leftOut"] = [];
+
+  for (const video of ordered) {
+    const urls = urlsByProduct.get(video.product) ?? [];
+    const reasons = refusals(platform, video);
+    if (!matched.has(video.product)) {
+      const lack = options.match ? "matches no item of the feed, by SKU or link" : "has no SKU of its own";
+      reasons.push(`Product ${video.product} ${lack}`);
+    }
+    if (reasons.length === 0 && urls.length === rules.videosPerItem) {
+      reasons.push(`${rules.name} takes ${rules.videosPerItem} for each item; choose by ratio or variant`);
+    }
+    if (reasons.length > 0) leftOut.push({ video: video.id, reason: `${reasons.join(". ")}.` });
+    else urlsByProduct.set(video.product, [...urls, feedUrl(video.url)]);
+  }
+
+  const width = [...urlsByProduct.values()].reduce((most, urls) => Math.max(most, urls.length), 1);
+  const rows = [...match.products]
+    .sort(([a], [b]) => compare(a, b))
+    .flatMap(([id, product]) => {
+      const urls = urlsByProduct.get(product);
+      return urls ? [[id, ...rules.cells(urls, width)]] : [];
+    });
+  // No BOM and no escaped formulas: a platform knows an item only by its exact id.
+  const csv = stringify([rules.header(width), ...rows], { quoted_match: /\s/ });
+  return { csv, rows: rows.length, leftOut, unmatched: match.unmatched };
+}
+
+function compare(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+/** Upright video first, since that is what stays where a platform takes only a few. */
+function byPreference(a: FeedVideo, b: FeedVideo): number {
+  return (
+    compare(a.product, b.product) ||
+    RATIOS.indexOf(a.ratio) - RATIOS.indexOf(b.ratio) ||
+    compare(a.locale, b.locale) ||
+    compare(a.template, b.template) ||
+    compare(a.variant, b.variant) ||
+    compare(a.id, b.id)
+  );
+}
+
+/** ASCII, and free of the comma that parts Google's links. */
+function feedUrl(url: string): string {
+  return new URL(url).href.replaceAll(",", "%2C");
+}
+
+function refusals(platform: Platform, { ratio, media, url }: FeedVideo): string[] {
+  const { name, maxUrlLength } = RULES[platform];
+  const found = breaches(platform, { ...media, ratio, shortSide: Math.min(media.width, media.height) });
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) {
+    found.push("The video has no web address; set REELQUEUE_PUBLIC_URL");
+  } else if ([...new URL(url).searchParams.keys()].some((parameter) => EXPIRY_PARAMETER.test(parameter))) {
+    found.push("The video's address expires, and a feed needs one that lasts");
+  } else if (maxUrlLength && feedUrl(url).length > maxUrlLength) {
+    found.push(`${name} takes addresses of up to ${maxUrlLength} characters`);
+  }
+  return found;
+}
