@@ -1,0 +1,76 @@
+import { Refusal } from "../base/errors.ts";
+import type { HttpClient } from "../net/http-client.ts";
+import type { Storage } from "../storage/storage.ts";
+import { Account, type Adapter } from "./account.ts";
+import { atlas } from "./atlas.ts";
+import type { Provider, ProviderRules } from "./contract.ts";
+import { outputDownloader } from "./download.ts";
+import { createSandbox, sandboxRules } from "./sandbox.ts";
+
+const ADAPTERS = new Map<string, Adapter>(Object.entries({ atlas }));
+
+export const providerRules: Record<string, ProviderRules> = {
+  ...Object.fromEntries([...ADAPTERS].map(([name, adapter]) => [name, adapter.rules])),
+  sandbox: sandboxRules,
+};
+
+export interface Providers {
+  /**
+   * Cached. `address` overrides the configured one: a task is polled where it was accepted.
+   * With no key, calls to the API fail with an `auth` fault that names the variable, and nothing is sent.
+   */
+  get(name: string, address?: string): Provider;
+  /** The variable to set, when this provider needs a key and has none. */
+  missingKey(name: string): string | undefined;
+}
+
+type Env = Record<string, string | undefined>;
+
+/** Refuses a base URL that is not an origin. */
+export function createProviders(deps: {
+  env: Env;
+  http: HttpClient;
+  storage: Storage;
+  submitTimeoutMs: number;
+}): Providers {
+  const { env, http, submitTimeoutMs } = deps;
+  const sandbox = createSandbox(deps.storage);
+  const configured = new Map([...ADAPTERS].map(([name, adapter]) => [name, addressOf(adapter, env)]));
+  const cache = new Map<string, Provider>();
+
+  function connect(adapter: Adapter, address: string): Provider {
+    const account = new Account(adapter, { address, key: keyOf(adapter, env), http, submitTimeoutMs });
+    return { ...adapter.connect(account), address, download: outputDownloader(http, address) };
+  }
+
+  return {
+    get(name, address = configured.get(name)) {
+      if (name === "sandbox") return sandbox;
+      const adapter = ADAPTERS.get(name);
+      if (!adapter || !address) {
+        throw new Refusal(`Unknown provider "${name}". The providers are ${Object.keys(providerRules).join(", ")}.`);
+      }
+      const provider = cache.get(`${name} ${address}`) ?? connect(adapter, address);
+      cache.set(`${name} ${address}`, provider);
+      return provider;
+    },
+
+    missingKey(name) {
+      const adapter = ADAPTERS.get(name);
+      return adapter && !keyOf(adapter, env) ? `${adapter.variablePrefix}_API_KEY` : undefined;
+    },
+  };
+}
+
+function keyOf({ variablePrefix, customaryKeyVariable }: Adapter, env: Env): string | undefined {
+  return env[`${variablePrefix}_API_KEY`]?.trim() || (customaryKeyVariable && env[customaryKeyVariable]?.trim());
+}
+
+function addressOf(adapter: Adapter, env: Env): string {
+  const variable = `${adapter.variablePrefix}_BASE_URL`;
+  const url = URL.parse(env[variable]?.trim() || adapter.address);
+  if (!url?.protocol.startsWith("http") || url.href !== `${url.origin}/`) {
+    throw new Refusal(`${variable} must be an origin with no path, such as ${adapter.address}.`);
+  }
+  return url.origin;
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import type { ErrorClass } from "../lifecycle/error-classes.ts";
+
+const MAX_RETRY_AFTER_MS = 3_600_000;
+
+export interface ApiReply {
+  status: number;
+  ok: boolean;
+  /** Undefined where the body is not JSON. */
+  json: unknown;
+  headers: Record<string, string | undefined>;
+}
+
+/** A field that is of use when it has this form, and must not spoil the reply when it has another. */
+export function lenient<T extends z.ZodType>(schema: T) {
+  return schema.optional().catch(undefined);
+}
+
+/** The entries of a list that have this form. */
+export function listOf<T extends z.ZodType>(schema: T) {
+  return z.array(lenient(schema)).transform((items) => items.filter((item) => item !== undefined));
+}
+
+export const taskId = z.string().min(1).max(200);
+export const isoTime = z.string().transform(Date.parse).pipe(z.number());
+export const amount = z.union([z.number().nonnegative(), z.string().regex(/^\d+(\.\d+)?$/)]);
+/** One link, or the first of a list. */
+export const firstLink = z.union([z.string().min(1), z.array(z.string().min(1)).transform((links) => links[0])]);
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The words in an error, however the provider nests them. Other fields are left out, since they may echo the input. */
+export function reasonIn(value: unknown, depth = 4): string {
+  if (typeof value === "string") return value;
+  if (typeof value !== "object" || value === null || depth === 0) return "";
+  if (Array.isArray(value)) return value.map((item) => reasonIn(item, depth - 1)).join("; ");
+  const { msg, message, detail, error, title } = value as Record<string, unknown>;
+  return [msg, message, detail, error, title].map((part) => reasonIn(part, depth - 1)).find(Boolean) ?? "";
+}
+
+export function soundsLikeModeration(reason: string): boolean {
+  return /nsfw|moderation|sensitive|safety|content.policy|risk.control/i.test(reason);
+}
+
+/** What an HTTP status means at most providers. */
+export function classOfStatus({ status, json }: ApiReply): ErrorClass {
+  if (status === 429) return "rate_limit";
+  if (status === 402) return "balance";
+  if (status === 401 || status === 403 || status === 451) return "auth";
+  if (!isRefusal(status)) return "network";
+  return soundsLikeModeration(reasonIn(json)) ? "moderation" : "invalid_request";
+}
+
+/** A gateway can answer 408 or 499 after passing the request on, so those two prove nothing. */
+export function isRefusal(status: number): boolean {
+  return status >= 400 && status < 500 && status !== 408 && status !== 499;
+}
+
+export function retryAfterMs({ headers }: ApiReply): number | undefined {
+  const value = headers["retry-after"] ?? "";
+  const wait = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return wait > 0 ? Math.min(Math.ceil(wait), MAX_RETRY_AFTER_MS) : undefined;
+}
