@@ -1,0 +1,41 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Refusal } from "../base/errors.ts";
+import { UnusableImage } from "./decode.ts";
+import { tryFfmpeg, untrustedInput } from "./ffmpeg.ts";
+import { openFont } from "./fonts.ts";
+import { readPhoto } from "./photo.ts";
+
+/** Refuses a brand file that the renderer could not use, before any video depends on it. */
+export async function checkBrandFile(kind: "logo" | "font" | "music", bytes: Buffer): Promise<void> {
+  if (kind === "font") openFont(bytes);
+  else if (kind === "logo") await checkLogo(bytes);
+  else await checkMusic(bytes);
+}
+
+async function checkLogo(bytes: Buffer): Promise<void> {
+  try {
+    await readPhoto(bytes, 256);
+  } catch (error) {
+    throw error instanceof UnusableImage ? new Refusal(`The brand logo cannot be used: ${error.message}.`) : error;
+  }
+}
+
+async function checkMusic(bytes: Buffer): Promise<void> {
+  // An M4A may keep its index at the end, which ffmpeg cannot reach through a pipe.
+  const folder = await mkdtemp(join(tmpdir(), "reelqueue-music-"));
+  try {
+    const file = join(folder, "music");
+    await writeFile(file, bytes);
+    const args = [...untrustedInput("audio", file), "-map", "0:a:0", "-t", "1", "-f", "s16le", "pipe:1"];
+    const { outputs, failure } = await tryFfmpeg(args, { timeLimit: 60 });
+    if (failure !== undefined || outputs[0].length === 0) {
+      throw new Refusal(
+        "The brand music holds no sound that can be read. Use an MP3, M4A, AAC, WAV, FLAC or Ogg file.",
+      );
+    }
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

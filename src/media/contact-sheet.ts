@@ -1,0 +1,61 @@
+import sharp, { type OverlayOptions } from "sharp";
+import { drawArtwork } from "./artwork.ts";
+import { css, INK, mix, WHITE } from "./color.ts";
+import { fromPixels, type Pixels, toPixels } from "./decode.ts";
+import { column, marksAt, START, svgFile, svgOf } from "./drawing.ts";
+import { fontStack } from "./fonts.ts";
+import { aspectOf, type Box, FRAME } from "./frame.ts";
+import type { Scene } from "./scene.ts";
+import { paragraph } from "./text.ts";
+
+const CELL_HEIGHT = 560;
+const LABEL_HEIGHT = 68;
+const GAP = 28;
+const WIDEST = 2200;
+const BACKGROUND = mix(INK, WHITE, 0.06);
+
+/** A JPEG with one labelled frame of each scene: its first photo, with every caption in place. */
+export async function contactSheet(cells: { label: string; scene: Scene }[]): Promise<Buffer> {
+  const layers: OverlayOptions[] = [];
+  let [x, y, width] = [GAP, GAP, 2 * GAP];
+  for (const { label, scene } of cells) {
+    const cellWidth = Math.round(CELL_HEIGHT * aspectOf(scene.ratio));
+    if (x + cellWidth + GAP > WIDEST) [x, y] = [GAP, y + CELL_HEIGHT + LABEL_HEIGHT + GAP / 2];
+    const { data, ...size } = await toPixels(
+      fromPixels(await drawFrame(scene)).resize(cellWidth, CELL_HEIGHT, { fit: "fill" }),
+    );
+    layers.push(
+      { input: data, raw: { ...size, channels: 4 }, left: x, top: y },
+      {
+        input: drawLabel(label, { x: 0, y: 0, width: cellWidth, height: LABEL_HEIGHT }),
+        left: x,
+        top: y + CELL_HEIGHT,
+      },
+    );
+    x += cellWidth + GAP;
+    width = Math.max(width, x);
+  }
+  const height = y + CELL_HEIGHT + LABEL_HEIGHT + GAP / 2;
+  return sharp({ create: { width, height, channels: 3, background: css(BACKGROUND) } })
+    .composite(layers)
+    .jpeg({ quality: 86, chromaSubsampling: "4:4:4" })
+    .toBuffer();
+}
+
+/** The scene at full size, as it stands when the camera is closest. */
+export async function drawFrame(scene: Scene): Promise<Pixels> {
+  if (!("photos" in scene.source)) throw new Error("a frame of a clip cannot be drawn without ffmpeg");
+  const { ground, stage, stills, marks } = await drawArtwork(scene, scene.source.photos.slice(0, 1));
+  const frame = { x: 0, y: 0, ...FRAME[scene.ratio] };
+  const lettered = svgFile(frame, `<rect width="100%" height="100%" fill="${css(ground)}"/>${svgOf(marks)}`);
+  const raw = { width: stage.width, height: stage.height, channels: 4 } as const;
+  return toPixels(
+    sharp(lettered).composite(stills.map(({ data }) => ({ input: data, raw, left: stage.x, top: stage.y }))),
+  );
+}
+
+function drawLabel(text: string, box: Box): Buffer {
+  const pen = { cue: "title", fonts: fontStack("text"), color: mix(WHITE, INK, 0.2), size: 20, leading: 1.3 } as const;
+  const lines = column(paragraph(text, pen, { width: box.width, height: box.height - 10 }), 0, START);
+  return svgFile(box, svgOf(marksAt(lines, 0, 10)));
+}

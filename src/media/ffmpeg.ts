@@ -1,0 +1,112 @@
+import { spawn } from "node:child_process";
+import { resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { Refusal } from "../base/errors.ts";
+
+/** ffmpeg ran to its end and rejected its input or its arguments. */
+export class FfmpegFailed extends Error {}
+
+export interface FfmpegOptions {
+  /** Seconds until it is killed. */
+  timeLimit: number;
+  signal?: AbortSignal;
+  /** Written to `pipe:0`. */
+  input?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+export interface FfmpegResult {
+  /** What it wrote to `pipe:1` and `pipe:3`. */
+  outputs: [Buffer, Buffer];
+  /** Its last complaints, when it exited with an error. */
+  failure?: string;
+}
+
+const INSTALL: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "brew install ffmpeg",
+  win32: "winget install Gyan.FFmpeg",
+};
+const HOW_TO_INSTALL = `Install it with: ${INSTALL[process.platform] ?? "sudo apt-get install ffmpeg"}`;
+
+/** None of these demuxers follows a reference to another file, as playlists and concat scripts do. */
+const DEMUXERS = { video: "mov,matroska", audio: "mp3,mov,aac,wav,flac,ogg" };
+
+/** Without the prefix, a path with a colon or a leading dash would be read as a protocol or an option. */
+export function fileUrl(file: string): string {
+  return `file:${resolve(file)}`;
+}
+
+export function untrustedInput(kind: keyof typeof DEMUXERS, file: string): string[] {
+  return ["-protocol_whitelist", "file", "-format_whitelist", DEMUXERS[kind], "-i", fileUrl(file)];
+}
+
+/** Settles only once the process is gone. A bad exit status is a result; being killed or missing is an error. */
+export async function tryFfmpeg(args: string[], { timeLimit, signal, input }: FfmpegOptions): Promise<FfmpegResult> {
+  signal?.throwIfAborted();
+  const child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-loglevel", "error", ...args], {
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+  });
+  let fault: unknown;
+  const stop = (reason: unknown) => {
+    fault ??= reason;
+    child.kill("SIGKILL");
+  };
+  const abort = () => stop(signal?.reason);
+  const timer = setTimeout(() => stop(new Error(`ffmpeg did not finish within ${timeLimit} s`)), timeLimit * 1000);
+  signal?.addEventListener("abort", abort);
+  child.on("error", (error: NodeJS.ErrnoException) => {
+    fault ??= error.code === "ENOENT" ? new Refusal(`ffmpeg is not on PATH. ${HOW_TO_INSTALL}`) : error;
+  });
+
+  let log = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    log = (log + text).slice(-2000);
+  });
+  async function* feed() {
+    try {
+      yield* input ?? [];
+    } catch (error) {
+      if (!child.stdin.destroyed) stop(error);
+    }
+  }
+  // A broken pipe only means that ffmpeg has stopped reading; its exit status says why.
+  pipeline(feed, child.stdin).catch(() => {});
+
+  try {
+    const [status, first, second] = await Promise.all([
+      new Promise<number | null>((closed) => child.on("close", closed)),
+      buffer(child.stdout),
+      buffer(child.stdio[3] as Readable),
+    ]);
+    if (fault) throw fault;
+    // ffmpeg catches Ctrl-C and SIGTERM and exits with 255, which says nothing about its input.
+    if (status === null || status === 255) throw new Error("ffmpeg was stopped by a signal");
+    return { outputs: [first, second], failure: status === 0 ? undefined : lastComplaints(log) };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+  }
+}
+
+function lastComplaints(log: string): string {
+  const lines = log.trim().split(/\r?\n/);
+  return lines
+    .slice(-3)
+    .map((line) => line.replace(/^(\[.*? @ \w+\] )+|^file:.*?: /, ""))
+    .join("; ");
+}
+
+export async function runFfmpeg(args: string[], options: FfmpegOptions): Promise<Buffer> {
+  const { outputs, failure } = await tryFfmpeg(args, options);
+  if (failure !== undefined) throw new FfmpegFailed(`ffmpeg failed: ${failure}`);
+  return outputs[0];
+}
+
+export async function assertFfmpeg(): Promise<void> {
+  const { outputs } = await tryFfmpeg(["-encoders"], { timeLimit: 60 });
+  const missing = ["libx264", "aac"].filter((encoder) => !outputs[0].includes(` ${encoder} `));
+  if (missing.length > 0) {
+    throw new Refusal(`The ffmpeg on PATH has no ${missing.join(" or ")} encoder; a full build has. ${HOW_TO_INSTALL}`);
+  }
+}

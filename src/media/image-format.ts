@@ -1,0 +1,50 @@
+export type ImageFormat = "jpeg" | "png" | "webp" | "avif";
+
+const USABLE: [ImageFormat, RegExp][] = [
+  ["jpeg", /^\xff\xd8\xff/],
+  ["png", /^\x89PNG/],
+  ["webp", /^RIFF.{4}WEBP/s],
+  ["avif", /^.{4}ftyp(.{4}){0,8}avi[fs]/s],
+];
+
+const MISTAKES: [string, RegExp][] = [
+  ["a web page, not an image", /<(!doctype html|html|head|body|script)\b/i],
+  ["an SVG, an unsupported format", /<svg\b/i],
+  ["a web page or other text, not an image", /^(\xef\xbb\xbf)?\s*[<{]/],
+  ["a GIF, an unsupported format", /^GIF8/],
+  ["a HEIC, an unsupported format", /^.{4}ftyp(hei|hev|mif1)/s],
+  ["a TIFF, an unsupported format", /^(II\*|MM.\*)/s],
+  ["a PDF, an unsupported format", /^%PDF/],
+];
+
+const head = (bytes: Buffer) => bytes.toString("latin1", 0, 512);
+
+/** Told by signature, so that no other decoder in libvips ever sees untrusted bytes. */
+export function formatOf(bytes: Buffer): ImageFormat | undefined {
+  const start = head(bytes);
+  return USABLE.find(([, signature]) => signature.test(start))?.[0];
+}
+
+/** What a file of no usable format is instead. */
+export function describeOther(bytes: Buffer): string {
+  const start = head(bytes);
+  return MISTAKES.find(([, signature]) => signature.test(start))?.[0] ?? "in an unsupported format";
+}
+
+/** Whether the file ends where its format says it should. Cameras append data, so false is only a suspicion. */
+export function endsProperly(bytes: Buffer, format: ImageFormat): boolean {
+  if (bytes.length < 16) return false;
+  switch (format) {
+    case "jpeg":
+      return bytes.readUInt16BE(bytes.length - 2) === 0xffd9;
+    case "png":
+      return bytes.toString("latin1", bytes.length - 8, bytes.length - 4) === "IEND";
+    case "webp":
+      return bytes.readUInt32LE(4) + 8 <= bytes.length;
+    case "avif": {
+      let end = 0;
+      while (end + 8 <= bytes.length && bytes.readUInt32BE(end) >= 8) end += bytes.readUInt32BE(end);
+      return end === bytes.length;
+    }
+  }
+}

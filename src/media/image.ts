@@ -1,0 +1,72 @@
+import sharp, { type Metadata, type Sharp } from "sharp";
+import type { Ratio } from "../plan/wanted.ts";
+import { contrast, css, type Rgb, WHITE } from "./color.ts";
+import { fromPixels, type Pixels, readHeader, toPixels } from "./decode.ts";
+import { aspectOf, FRAME, fitInside, type Size } from "./frame.ts";
+import { type Photo, readPhoto } from "./photo.ts";
+
+export { IMAGE_LIMITS, UnusableImage } from "./decode.ts";
+
+/** Small enough to travel as a data URI to any provider. */
+const FOR_MODEL = { longest: 1920, bytes: 2_000_000 };
+/** Behind a cutout so pale that it would vanish on white. */
+const STUDIO_GREY: Rgb = [176, 181, 189];
+
+/** The size of the image once upright. */
+export async function inspectImage(bytes: Buffer): Promise<Size> {
+  return (await readHeader(bytes)).autoOrient;
+}
+
+/** An upright, opaque JPEG of bounded size. With `fitTo` it is extended to that ratio, never cropped. */
+export async function photoForModel(bytes: Buffer, fitTo?: Ratio): Promise<Buffer> {
+  const header = await readHeader(bytes);
+  if (bytes.length <= FOR_MODEL.bytes && suitsModel(header, fitTo)) return bytes;
+  const photo = await readPhoto(bytes, FOR_MODEL.longest);
+  const image = fitTo ? await extend(photo, fitTo) : fromPixels(photo.pixels);
+  image.flatten({ background: css(groundOf(photo)) });
+  const jpeg = await image.jpeg({ quality: 90 }).toBuffer();
+  return jpeg.length <= FOR_MODEL.bytes ? jpeg : image.jpeg({ quality: 60 }).toBuffer();
+}
+
+function suitsModel({ format, space, orientation = 1, hasProfile, width, height }: Metadata, fitTo?: Ratio): boolean {
+  const plainJpeg = format === "jpeg" && space === "srgb" && orientation === 1 && !hasProfile;
+  const inShape = !fitTo || Math.abs(width / height / aspectOf(fitTo) - 1) < 0.005;
+  return plainJpeg && inShape && Math.max(width, height) <= FOR_MODEL.longest;
+}
+
+function groundOf({ kind, edge, tone }: Photo): Rgb {
+  if (kind === "plain") return edge;
+  return kind === "cutout" && contrast(tone, WHITE) < 1.25 ? STUDIO_GREY : WHITE;
+}
+
+/** The smallest canvas of the ratio that holds the picture, up to a full frame. */
+function canvasFor(picture: Size, ratio: Ratio): Size {
+  const frame = FRAME[ratio];
+  const [across = 1, down = 1] = ratio.split(":").map(Number);
+  const unit = Math.min(frame.width / across, Math.ceil(Math.max(picture.width / across, picture.height / down)));
+  return { width: unit * across, height: unit * down };
+}
+
+async function extend(photo: Photo, ratio: Ratio): Promise<Sharp> {
+  const canvas = canvasFor(photo.pixels, ratio);
+  const { x, y, width, height } = fitInside(photo.pixels, { x: 0, y: 0, ...canvas });
+  const margins = { left: x, top: y, right: canvas.width - width - x, bottom: canvas.height - height - y };
+  const fitted = fromPixels(photo.pixels).resize(width, height, { fit: "fill" });
+  if (photo.kind !== "scene") return fitted.extend({ ...margins, background: css(groundOf(photo)) });
+
+  // The photo's own edges, drawn out and blurred: a mirror image would show the model a second product.
+  const sharpPart = await toPixels(fitted);
+  const drawnOut = await toPixels(fromPixels(sharpPart).extend({ ...margins, extendWith: "copy" }));
+  const { data } = await toPixels(
+    (await blurred(drawnOut, canvas)).composite([
+      { input: sharpPart.data, raw: { width, height, channels: 4 }, left: x, top: y },
+    ]),
+  );
+  return sharp(data, { raw: { ...canvas, channels: 4 } });
+}
+
+/** Blurs a thumbnail and enlarges that, which costs a fraction of a wide blur at full size. */
+async function blurred(pixels: Pixels, size: Size): Promise<Sharp> {
+  const thumbnail = await toPixels(fromPixels(pixels).resize(96, 96, { fit: "inside" }).blur(3));
+  return fromPixels(thumbnail).resize(size.width, size.height, { fit: "fill" });
+}

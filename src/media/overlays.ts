@@ -1,0 +1,89 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import sharp from "sharp";
+import { toPixels } from "./decode.ts";
+import { CUES, type Cue, type Mark, svgFile, svgOf } from "./drawing.ts";
+import { fileUrl } from "./ffmpeg.ts";
+import { type Box, FPS, type Size } from "./frame.ts";
+import { BLEED, type Layout, SLIDE } from "./layout.ts";
+
+/** The marks of one cue as a file of RGBA pixels, and when they show, in frames. */
+export interface Overlay extends Box {
+  file: string;
+  enters: number;
+  leaves?: number;
+  /** Frames that coming and going take; none for what is there from the start. */
+  fade: number;
+  /** Pixels from its place at which it starts. */
+  slide: number;
+}
+
+/** Frames from the start at which each cue comes in. Videos shorter than `FULL_PACE` frames hurry. */
+const ENTRANCES: Record<Cue, number> = { logo: 0, headline: 0, title: 14, price: 24, cta: 38 };
+const FADE = 12;
+const FULL_PACE = 4 * FPS;
+/** How much of the video the headline keeps when the details take its place. */
+const HEADLINE_SHARE = 0.36;
+
+function boundsOf(marks: Mark[]): Box {
+  const even = (value: number) => 2 * Math.round(value / 2);
+  const x = even(Math.min(...marks.map((mark) => mark.x)) - BLEED + 1);
+  const y = even(Math.min(...marks.map((mark) => mark.y)) - BLEED + 1);
+  const right = even(Math.max(...marks.map((mark) => mark.x + mark.width)) + BLEED - 2);
+  const bottom = even(Math.max(...marks.map((mark) => mark.y + mark.height)) + BLEED - 2);
+  return { x, y, width: right - x, height: bottom - y };
+}
+
+export async function writeOverlays(
+  { marks, takesTurns }: Omit<Layout, "stage">,
+  size: Size,
+  frames: number,
+  folder: string,
+): Promise<Overlay[]> {
+  const pace = Math.min(1, frames / FULL_PACE);
+  const turn = takesTurns ? Math.round(frames * HEADLINE_SHARE) : undefined;
+  const overlays: Overlay[] = [];
+  for (const cue of CUES) {
+    const own = marks.filter((mark) => mark.cue === cue);
+    if (own.length === 0) continue;
+    const box = boundsOf(own);
+    const file = join(folder, cue);
+    await writeFile(file, (await toPixels(sharp(svgFile(box, svgOf(own))))).data);
+    const fade = cue === "logo" ? 0 : Math.ceil(FADE * pace);
+    const waits = turn !== undefined && ENTRANCES[cue] > 0;
+    overlays.push({
+      ...box,
+      file,
+      fade,
+      enters: Math.round(waits ? turn + (ENTRANCES[cue] - ENTRANCES.title) * pace * 0.6 : ENTRANCES[cue] * pace),
+      leaves: cue === "headline" ? turn : undefined,
+      slide: box.y + box.height / 2 > size.height * 0.62 ? -SLIDE : SLIDE,
+    });
+  }
+  return overlays;
+}
+
+export function overlayInputs(overlays: Overlay[]): string[] {
+  return overlays.flatMap(({ width, height, file }) => [
+    ...["-f", "rawvideo", "-pixel_format", "rgba", "-video_size", `${width}x${height}`, "-framerate", `${FPS}`],
+    ...["-i", fileUrl(file)],
+  ]);
+}
+
+/** Filters that lead from `[picture0]` to `[pictureN]`. The overlays are inputs 1 to N. */
+export function overlayFilters(overlays: Overlay[]): string[] {
+  return overlays.flatMap(({ x, y, enters, leaves, fade, slide }, index) => {
+    // Only the frames that differ are made; the overlay filter holds the last one.
+    const layer = [
+      "scale=out_color_matrix=bt709:out_range=tv,format=yuva420p",
+      `loop=loop=${leaves ?? fade}:size=1,setpts=(N+${enters})/${FPS}/TB`,
+      ...(fade > 0 ? [`fade=in:0:${fade}:alpha=1`] : []),
+      ...(leaves ? [`fade=out:${Math.max(0, leaves - Math.ceil(fade / 2))}:${Math.ceil(fade / 2)}:alpha=1`] : []),
+    ];
+    const top = fade > 0 ? `'${y}+round(${slide}*pow(max(0,1-(t*${FPS}-${enters})/${fade}),3))'` : y;
+    return [
+      `[${index + 1}:v]${layer.join(",")}[layer${index}]`,
+      `[picture${index}][layer${index}]overlay=x=${x}:y=${top}:eof_action=${leaves ? "pass" : "repeat"}[picture${index + 1}]`,
+    ];
+  });
+}

@@ -1,0 +1,42 @@
+import { stat } from "node:fs/promises";
+import { FilePathSource, Input, MATROSKA, MP4, QTFF, WEBM } from "mediabunny";
+import { messageOf } from "../base/errors.ts";
+
+export interface VideoFacts {
+  /** Seconds of picture, however long the sound runs. */
+  duration: number;
+  /** As displayed: after rotation and pixel aspect. */
+  width: number;
+  height: number;
+  hasAudio: boolean;
+}
+
+export class UnreadableVideo extends Error {}
+
+/** Reads the headers only. A fault of the disk is thrown as it is, since it says nothing about the video. */
+export async function probeVideo(file: string): Promise<VideoFacts> {
+  if ((await stat(file)).size === 0) throw new UnreadableVideo("the video file is empty");
+  const input = new Input({ source: new FilePathSource(file), formats: [MP4, QTFF, WEBM, MATROSKA] });
+  try {
+    return await readFacts(input);
+  } catch (error) {
+    if (error instanceof UnreadableVideo || (error instanceof Error && "syscall" in error)) throw error;
+    throw new UnreadableVideo(`the video's headers are damaged: ${messageOf(error)}`);
+  } finally {
+    input.dispose();
+  }
+}
+
+async function readFacts(input: Input): Promise<VideoFacts> {
+  if (!(await input.canRead())) throw new UnreadableVideo("the file is not an MP4, MOV or WebM video");
+  const track = await input.getPrimaryVideoTrack();
+  if (!track) throw new UnreadableVideo("the file has no video track, or is cut off before its index");
+  const duration = (await track.computeDuration()) - Math.max(0, await track.getFirstTimestamp());
+  if (!(duration > 0)) throw new UnreadableVideo("the video has no frames");
+  return {
+    duration: Math.round(duration * 1000) / 1000,
+    width: await track.getDisplayWidth(),
+    height: await track.getDisplayHeight(),
+    hasAudio: (await input.getAudioTracks()).length > 0,
+  };
+}
