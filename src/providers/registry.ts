@@ -5,9 +5,13 @@ import { Account, type Adapter } from "./account.ts";
 import { atlas } from "./atlas.ts";
 import type { Provider, ProviderRules } from "./contract.ts";
 import { outputDownloader } from "./download.ts";
+import { fal } from "./fal.ts";
+import { kling } from "./kling.ts";
+import { replicate } from "./replicate.ts";
+import { runway } from "./runway.ts";
 import { createSandbox, sandboxRules } from "./sandbox.ts";
 
-const ADAPTERS = new Map<string, Adapter>(Object.entries({ atlas }));
+const ADAPTERS = new Map<string, Adapter>(Object.entries({ atlas, fal, replicate, runway, kling }));
 
 export const providerRules: Record<string, ProviderRules> = {
   ...Object.fromEntries([...ADAPTERS].map(([name, adapter]) => [name, adapter.rules])),

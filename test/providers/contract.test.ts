@@ -121,7 +121,7 @@ describe.each(NAMES)("%s", (name) => {
     const status = await poll((await submit()).task);
     expect(status).toMatchObject({ phase: "failed", fault: { message: expect.stringContaining(reason) } });
     expect(status.fault.class).toMatch(errorClass);
-    if (fate === "output_gone") expect(status.refunded).toBe(false);
+    expect(status.refunded).toBe(sim.tasks[0].refunded);
   });
 
   test("an unknown status word is still running", async () => {

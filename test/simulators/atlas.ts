@@ -48,6 +48,7 @@ const wire = (sim: Simulator): Wire => ({
   scheme: "Bearer",
   newId,
   refusals,
+  refunds: ["fail", "fail_5xx", "moderation", "bad_params"],
   routes: [
     {
       step: "upload",

@@ -1,7 +1,17 @@
 import { startAtlas } from "./atlas.ts";
+import { startFal } from "./fal.ts";
+import { startKling } from "./kling.ts";
+import { startReplicate } from "./replicate.ts";
+import { startRunway } from "./runway.ts";
 
 export type { Simulator } from "./simulator.ts";
 export type * from "./types.ts";
-export { startAtlas };
+export { startAtlas, startFal, startKling, startReplicate, startRunway };
 
-export const simulators = { atlas: startAtlas };
+export const simulators = {
+  atlas: startAtlas,
+  fal: startFal,
+  replicate: startReplicate,
+  runway: startRunway,
+  kling: startKling,
+};

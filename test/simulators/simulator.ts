@@ -19,7 +19,6 @@ const DEFAULTS: Options = {
   dedupeUploads: false,
   outputSide: 144,
 };
-const FAILURES: Fate[] = ["fail", "fail_5xx", "moderation", "bad_params"];
 const SERVER_ERROR = { status: 500, body: { message: "internal error" } };
 const REPLACED: Partial<Record<CallFault, Reply>> = {
   error_after: SERVER_ERROR,
@@ -118,7 +117,9 @@ export class Simulator {
   /** Charges for an order and starts its task. */
   async accept(call: Call, { image, ...order }: Order) {
     const photo = typeof image === "string" ? this.#photos.get(image) : await describePhoto(image);
-    const ratio = order.ratio?.includes(":") ? order.ratio : (photo?.ratio ?? "1:1");
+    const ratio = order.ratio?.includes(":")
+      ? lowestTerms(order.ratio.split(":").map(Number))
+      : (photo?.ratio ?? "1:1");
     const footage = await footageOf(ratio, order.duration, this.options.outputSide);
     const id = this.#wire.newId();
     const task: Task = {
@@ -155,7 +156,7 @@ export class Simulator {
     if (task.fate === "unknown_status") return task.fate;
     if (this.#running.has(task) && Date.now() < task.createdAt + this.options.latencyMs) return "running";
     this.#running.delete(task);
-    if (FAILURES.includes(task.fate) && !task.refunded) {
+    if (this.#wire.refunds.includes(task.fate) && !task.refunded) {
       task.refunded = true;
       this.options.balance += task.price;
     }
@@ -196,7 +197,9 @@ export class Simulator {
   async #serve(host: Call["host"], request: IncomingMessage, bytes: Buffer, response: ServerResponse) {
     const { method, headers } = request;
     const { pathname: path, searchParams: query } = new URL(request.url, this.url);
-    const route = this.#routes.find((r) => (r.host ?? "api") === host && r.method === method && r.path.test(path));
+    const route = this.#routes
+      .filter((route) => (route.host ?? "api") === host && route.method === method)
+      .find((route) => route.path.test(path) && (!route.query || query.has(route.query)));
     const params = route?.path.exec(path).groups ?? {};
     const json =
       headers["content-type"]?.includes("json") && bytes.length > 0 ? JSON.parse(bytes.toString()) : undefined;
@@ -249,7 +252,10 @@ async function describePhoto(bytes: Buffer) {
   const { width, height } = await sharp(bytes)
     .metadata()
     .catch(() => ({ width: 1, height: 1 }));
+  return { sha256: createHash("sha256").update(bytes).digest("hex"), ratio: lowestTerms([width, height]) };
+}
+
+function lowestTerms([width, height]: number[]) {
   const common = (a: number, b: number) => (b === 0 ? a : common(b, a % b));
-  const ratio = [width, height].map((side) => side / common(width, height)).join(":");
-  return { sha256: createHash("sha256").update(bytes).digest("hex"), ratio };
+  return [width, height].map((side) => side / common(width, height)).join(":");
 }

@@ -107,6 +107,8 @@ export interface Route {
   method: string;
   /** A group named `task` selects the task. */
   path: RegExp;
+  /** A query parameter that must be there. */
+  query?: string;
   handle(incoming: Incoming): Reply | Promise<Reply>;
 }
 
@@ -116,5 +118,7 @@ export interface Wire {
   scheme: string;
   newId(): string;
   refusals: Record<Refusal, Reply>;
+  /** The endings for which the provider is known to give the money back. */
+  refunds: Fate[];
   routes: Route[];
 }

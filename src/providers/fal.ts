@@ -1,0 +1,149 @@
+import { z } from "zod";
+import type { Account, Adapter } from "./account.ts";
+import type { LostSend, TaskStatus } from "./contract.ts";
+import { earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
+import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
+import { type ApiReply, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+
+const STORAGE_HOST = "https://rest.fal.ai";
+const PLATFORM_HOST = "https://api.fal.ai";
+
+const FIELDS = { imageField: "image_url", promptField: "prompt", durationSuffix: "" };
+
+const MODELS: ModelTable = {
+  names: { pattern: /^\w[\w.-]*(\/\w[\w.-]*)+$/, example: "fal-ai/veo3.1/fast/image-to-video" },
+  unlisted: FIELDS,
+  listed: {
+    "fal-ai/bytedance/seedance/v1.5/pro/image-to-video": {
+      ...FIELDS,
+      durations: secondsBetween(4, 12),
+      ratio: ratioField("aspect_ratio", ["9:16", "1:1", "16:9"]),
+      choices: { resolution: ["480p", "720p", "1080p"] },
+    },
+    "fal-ai/veo3.1/fast/image-to-video": {
+      ...FIELDS,
+      durations: [4, 6, 8],
+      durationSuffix: "s",
+      ratio: ratioField("aspect_ratio", ["9:16", "16:9"]),
+      choices: { resolution: ["720p", "1080p"] },
+    },
+    "fal-ai/kling-video/v3/standard/image-to-video": {
+      ...FIELDS,
+      imageField: "start_image_url",
+      durations: secondsBetween(3, 15),
+    },
+  },
+};
+
+const Upload = z.object({ upload_url: z.string(), file_url: z.string().min(1) });
+const Submitted = z.object({ request_id: taskId }).transform(({ request_id }) => request_id);
+const Status = z.object({ status: z.string(), error: z.unknown().optional() });
+const Result = z.object({ video: lenient(z.object({ url: z.string().min(1) })) });
+const Failure = z.object({
+  error_type: lenient(z.string()),
+  /** A list where the model itself raised the error. */
+  detail: lenient(listOf(z.object({ type: z.string() }))),
+});
+const History = z.object({
+  items: listOf(z.object({ request_id: taskId, sent_at: isoTime, json_input: z.looseObject({}).catch({}) })),
+  next_cursor: lenient(z.string()),
+});
+
+export const fal: Adapter = {
+  title: "fal",
+  variablePrefix: "FAL",
+  customaryKeyVariable: "FAL_KEY",
+  address: "https://queue.fal.run",
+  rules: rulesOf(MODELS),
+  headers: (key) => ({ authorization: `Key ${key}` }),
+  classify: (reply) => (isLocked(reply) ? "balance" : undefined),
+
+  connect: (account) => ({
+    version: 1,
+
+    async prepare(request, jpeg, mark) {
+      assertPossible(MODELS, request);
+      const { upload_url, file_url } = account.read(await startUpload(account, mark), Upload);
+      await account.upload(upload_url, { method: "PUT", headers: { "content-type": "image/jpeg" }, body: jpeg });
+      const input = modelInput(MODELS, request, file_url);
+      return {
+        reference: referenceOf(request.model, input),
+        send: await account.prepareSubmit(`/${request.model}`, input, Submitted),
+      };
+    },
+
+    poll: (task, model) => poll(account, task, model),
+
+    async findSubmissions(sends) {
+      const found: [string, string][] = [];
+      for (const model of new Set(sends.map((send) => send.model))) {
+        const ofModel = sends.filter((send) => send.model === model);
+        found.push(...(await matchHistory(ofModel, history(account, model, ofModel))));
+      }
+      return new Map(found);
+    },
+
+    async probe(concern) {
+      const reply = await startUpload(account, "probe");
+      if (isLocked(reply)) return concern === "auth";
+      return concern === "auth" ? account.keyWorks(reply) : undefined;
+    },
+  }),
+};
+
+/** fal tells of an empty balance with a 403. */
+function isLocked({ status, json }: ApiReply): boolean {
+  return status === 403 && reasonIn(json).startsWith("User is locked");
+}
+
+function startUpload(account: Account, name: string): Promise<ApiReply> {
+  const body = { content_type: "image/jpeg", file_name: `${name}.jpg` };
+  return account.call("/storage/upload/initiate?storage_type=fal-cdn-v3", { host: STORAGE_HOST, body });
+}
+
+async function poll(account: Account, task: string, model: string): Promise<TaskStatus> {
+  // Requests live under the app, without the rest of the endpoint's path.
+  const app = model.split("/", /^(workflows|comfy)\//.test(model) ? 3 : 2).join("/");
+  const path = `/${app}/requests/${encodeURIComponent(task)}`;
+  const progress = await account.call(`${path}/status?logs=0`);
+  const { status, error } = account.readTask(progress, Status);
+  if (status !== "COMPLETED") return { ...account.observed(progress, status), phase: "running" };
+
+  // COMPLETED only means over. The result repeats what the model answered, error status and all.
+  const result = await account.call(path);
+  const seen = account.observed(result, status);
+  const failure = Failure.safeParse(result.json).data;
+  const type = failure?.detail?.[0]?.type ?? failure?.error_type ?? result.headers["x-fal-error-type"];
+  // An internal error can also be a passing fault of this very call, and a task wrongly called failed is bought again.
+  const broke = result.status >= 499 && (Boolean(error) || (type !== undefined && type !== "internal_error"));
+  const rejected = result.status === 422 || (result.status === 400 && Boolean(error ?? type));
+  if (broke || rejected) {
+    const reason = reasonIn(result.json) || reasonIn(error) || (type ?? "");
+    const moderated = soundsLikeModeration(`${type} ${reason}`);
+    const fault = account.fault(moderated ? "moderation" : rejected ? "invalid_request" : "provider_failed", reason);
+    // Server errors are free by fal's rule; a rejected input may be charged.
+    return { ...seen, phase: "failed", fault, refunded: result.status >= 500 };
+  }
+
+  const link = result.status === 404 || result.status === 410 ? undefined : account.readTask(result, Result).video?.url;
+  if (link) return { ...seen, phase: "succeeded", link };
+  const fault = account.fault("output_gone", "The request is complete but has no video output");
+  return { ...seen, phase: "failed", fault, refunded: false };
+}
+
+async function* history(account: Account, model: string, sends: LostSend[]): AsyncGenerator<PastTask[]> {
+  const since = earliest(sends);
+  const start = new Date(since).toISOString();
+  const query = new URLSearchParams({ endpoint_id: model, start, expand: "payloads", limit: "100" });
+  for (;;) {
+    const reply = await account.call(`/v1/models/requests/by-endpoint?${query}`, { host: PLATFORM_HOST });
+    if (account.lacks(reply)) return;
+    const { items, next_cursor } = account.read(reply, History);
+    // The order may be that of finishing, so one slow old request must not end the search.
+    yield items
+      .filter((item) => item.sent_at >= since)
+      .map((item) => ({ task: item.request_id, model, at: item.sent_at, input: item.json_input }));
+    if (!next_cursor) return;
+    query.set("cursor", next_cursor);
+  }
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { type Account, type Adapter, photoForm } from "./account.ts";
+import type { TaskStatus } from "./contract.ts";
+import { earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
+import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
+import { firstLink, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+
+const FIELDS = { imageField: "image", promptField: "prompt" };
+
+const MODELS: ModelTable = {
+  names: { pattern: /^\w[\w.-]*\/\w[\w.-]*(:\w+)?$/, example: "owner/name or owner/name:version" },
+  unlisted: FIELDS,
+  listed: {
+    "bytedance/seedance-2.0-fast": {
+      ...FIELDS,
+      durations: secondsBetween(4, 15),
+      ratio: ratioField("aspect_ratio", ["9:16", "1:1", "16:9"]),
+    },
+  },
+};
+
+const FAILED = ["failed", "canceled", "aborted"];
+
+const Uploaded = z.object({ urls: z.object({ get: z.string().min(1) }) });
+const Submitted = z.object({ id: taskId }).transform(({ id }) => id);
+const Prediction = z.object({
+  status: z.string(),
+  output: lenient(firstLink),
+  error: z.unknown().optional(),
+  metrics: lenient(z.object({ predict_time: z.number() })),
+});
+const History = z.object({
+  results: listOf(z.object({ id: taskId, model: z.string(), created_at: isoTime, input: z.looseObject({}).catch({}) })),
+  next: lenient(z.string()),
+});
+
+export const replicate: Adapter = {
+  title: "Replicate",
+  variablePrefix: "REPLICATE",
+  customaryKeyVariable: "REPLICATE_API_TOKEN",
+  address: "https://api.replicate.com",
+  rules: { ...rulesOf(MODELS), submitsPerSecond: 10 },
+  headers: (key) => ({ authorization: `Bearer ${key}` }),
+
+  connect: (account) => ({
+    version: 1,
+
+    async prepare(request, jpeg, mark) {
+      assertPossible(MODELS, request);
+      const upload = await account.call("/v1/files", { body: photoForm("content", jpeg, mark) });
+      const input = modelInput(MODELS, request, account.read(upload, Uploaded).urls.get);
+      const [name = "", version] = request.model.split(":");
+      const path = version ? "/v1/predictions" : `/v1/models/${name}/predictions`;
+      return {
+        reference: referenceOf(name, input),
+        send: await account.prepareSubmit(path, { version, input }, Submitted),
+      };
+    },
+
+    poll: (task) => poll(account, task),
+    findSubmissions: (sends) => matchHistory(sends, history(account, earliest(sends))),
+    probe: async (concern) => (concern === "auth" ? account.keyWorks(await account.call("/v1/account")) : undefined),
+  }),
+};
+
+async function poll(account: Account, task: string): Promise<TaskStatus> {
+  const reply = await account.call(`/v1/predictions/${encodeURIComponent(task)}`);
+  const { status, output, error, metrics } = account.readTask(reply, Prediction);
+  const seen = { ...account.observed(reply, status), ...(metrics && { usage: metrics }) };
+
+  if (FAILED.includes(status)) {
+    const reason = reasonIn(error) || status;
+    const fault = account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
+    return { ...seen, phase: "failed", fault, refunded: false };
+  }
+  if (status !== "succeeded") return { ...seen, phase: "running" };
+  if (output) return { ...seen, phase: "succeeded", link: output };
+  const fault = account.fault("output_gone", "The prediction has no output; outputs are deleted after an hour");
+  return { ...seen, phase: "failed", fault, refunded: false };
+}
+
+async function* history(account: Account, since: number): AsyncGenerator<PastTask[]> {
+  let query: string | undefined = `?${new URLSearchParams({ created_after: new Date(since).toISOString() })}`;
+  while (query) {
+    const reply = await account.call(`/v1/predictions${query}`);
+    if (account.lacks(reply)) return;
+    const page: z.infer<typeof History> = account.read(reply, History);
+    yield page.results.map(({ id, model, created_at, input }) => ({ task: id, model, at: created_at, input }));
+    // Only the cursor is taken from the reply's URL: the key goes to the configured address alone.
+    query = URL.parse(page.next ?? "")?.search;
+  }
+}

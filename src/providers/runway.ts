@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { type Account, type Adapter, photoForm } from "./account.ts";
+import type { TaskStatus } from "./contract.ts";
+import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "./models.ts";
+import { firstLink, lenient, reasonIn, taskId } from "./replies.ts";
+
+const MICROS_PER_CREDIT = 10_000;
+
+const WIDE_AND_TALL = { "9:16": "720:1280", "16:9": "1280:720" };
+const FIELDS = {
+  imageField: "promptImage",
+  promptField: "promptText",
+  maxPromptLength: 1000,
+  ratio: { field: "ratio", values: { ...WIDE_AND_TALL, "1:1": "960:960" } },
+};
+const VEO = {
+  ...FIELDS,
+  durations: [4, 6, 8],
+  ratio: { field: "ratio", values: WIDE_AND_TALL },
+  choices: { ratio: ["720:1280", "1280:720", "1080:1920", "1920:1080"] },
+};
+
+const MODELS: ModelTable = {
+  unlisted: FIELDS,
+  listed: {
+    "gen4.5": { ...FIELDS, durations: secondsBetween(2, 10) },
+    gen4_turbo: FIELDS,
+    "veo3.1": VEO,
+    "veo3.1_fast": VEO,
+  },
+};
+
+const Upload = z.object({ uploadUrl: z.string(), fields: z.record(z.string(), z.string()), runwayUri: z.string() });
+const Submitted = z.object({ id: taskId }).transform(({ id }) => id);
+const Task = z.object({
+  status: z.string(),
+  output: lenient(firstLink),
+  failure: lenient(z.string()),
+  failureCode: lenient(z.string()),
+  cost: lenient(z.object({ credits: z.number().nonnegative() })),
+});
+const Organization = z.object({ creditBalance: z.number() });
+
+/** Runway has no list of tasks and no client reference, so a lost submit cannot be looked up. */
+export const runway: Adapter = {
+  title: "Runway",
+  variablePrefix: "RUNWAY",
+  customaryKeyVariable: "RUNWAYML_API_SECRET",
+  address: "https://api.dev.runwayml.com",
+  rules: rulesOf(MODELS),
+  headers: (key) => ({ authorization: `Bearer ${key}`, "x-runway-version": "2024-11-06" }),
+  classify: ({ status, json }) =>
+    status === 400 && /(enough|insufficient) credit/i.test(reasonIn(json)) ? "balance" : undefined,
+
+  connect: (account) => ({
+    version: 1,
+
+    async prepare(request, jpeg, mark) {
+      assertPossible(MODELS, request);
+      const started = await account.call("/v1/uploads", { body: { filename: `${mark}.jpg`, type: "ephemeral" } });
+      const { uploadUrl, fields, runwayUri } = account.read(started, Upload);
+      await account.upload(uploadUrl, { method: "POST", body: photoForm("file", jpeg, mark, fields) });
+      const body = { ...modelInput(MODELS, request, runwayUri), model: request.model };
+      return { send: await account.prepareSubmit("/v1/image_to_video", body, Submitted) };
+    },
+
+    poll: (task) => poll(account, task),
+
+    async probe(concern) {
+      const reply = await account.call("/v1/organization");
+      const keyWorks = account.keyWorks(reply);
+      if (concern === "auth") return keyWorks;
+      return keyWorks ? account.read(reply, Organization).creditBalance > 0 : undefined;
+    },
+  }),
+};
+
+async function poll(account: Account, task: string): Promise<TaskStatus> {
+  const reply = await account.call(`/v1/tasks/${encodeURIComponent(task)}`);
+  const { status, output, failure, failureCode, cost } = account.readTask(reply, Task);
+  const seen = {
+    ...account.observed(reply, status),
+    ...(cost && { cost: Math.round(cost.credits * MICROS_PER_CREDIT), usage: cost }),
+  };
+
+  if (status === "FAILED" || status === "CANCELLED") {
+    const reason = [failure ?? status, failureCode && `(${failureCode})`].filter(Boolean).join(" ");
+    const fault = account.fault(failureCode?.startsWith("SAFETY.") ? "moderation" : "provider_failed", reason);
+    return { ...seen, phase: "failed", fault, refunded: cost?.credits === 0 };
+  }
+  if (status !== "SUCCEEDED") return { ...seen, phase: "running" };
+  if (output) return { ...seen, phase: "succeeded", link: output };
+  const fault = account.fault("output_gone", "The task succeeded but has no output");
+  return { ...seen, phase: "failed", fault, refunded: false };
+}
