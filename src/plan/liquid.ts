@@ -99,7 +99,7 @@ function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigne
   return { variables, assigned: Object.keys(locals) };
 }
 
-/** One spelling for each text, and no half of an emoji that `truncate` cut through. */
+/** One spelling for each text, and no half of an emoji that `split` cut through. */
 function wellFormed(text: string): string {
   return text.replace(/\p{Surrogate}/gu, "").normalize();
 }
@@ -131,6 +131,7 @@ export function compileCondition(source: string): Compiled<boolean> {
   if (tokenizer.remaining().trim() !== "" || operands !== joins + 1) {
     throw new Error('must be a condition without braces, such as product.price > 10 and product.brand == "Acme"');
   }
+  if (postfix.some(TypeGuards.isRangeToken)) throw new Error("cannot hold a range; compare with >= and <=");
   const value = new Value(source, engine);
   return {
     ...namesIn(`{% if ${source} %}{% endif %}`),
