@@ -2,7 +2,7 @@ import { open } from "node:fs/promises";
 import { Agent, type Dispatcher, type FormData, request } from "undici";
 import { messageOf } from "../base/errors.ts";
 import { guardedConnector } from "./addresses.ts";
-import { atMost, flattenHeaders, type HttpReply, readAtMost, TooLarge, USER_AGENT } from "./messages.ts";
+import { atMost, flattenHeaders, type HttpReply, readAtMost, TooLarge, throwFirst, USER_AGENT } from "./messages.ts";
 import { openSinglePost, type SinglePost, type SinglePostOptions } from "./single-post.ts";
 
 export { BlockedAddress } from "./addresses.ts";
@@ -72,7 +72,7 @@ export function createHttpClient({ allowHosts }: { allowHosts: string[] }): Http
         signal: options.signal,
         headersTimeout: options.idleTimeoutMs,
         bodyTimeout: options.idleTimeoutMs,
-      });
+      }).catch(throwFirst);
       const { location, "content-length": length } = response.headers;
       if (!follows || !REDIRECTS.has(response.statusCode) || typeof location !== "string") {
         if (method === "HEAD" || !(Number(length) > options.maxBytes)) return response;

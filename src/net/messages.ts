@@ -16,6 +16,11 @@ export interface HttpReply {
   body: Buffer;
 }
 
+/** A name with several addresses fails with one error for each, under an empty message. */
+export function throwFirst(error: unknown): never {
+  throw error instanceof AggregateError ? error.errors[0] : error;
+}
+
 export function flattenHeaders(headers: IncomingHttpHeaders): HttpReply["headers"] {
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value?.toString()]));
 }

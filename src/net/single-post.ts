@@ -2,7 +2,7 @@ import { request } from "node:http";
 import type { Socket } from "node:net";
 import { buildConnector } from "undici";
 import { messageOf } from "../base/errors.ts";
-import { flattenHeaders, type HttpReply, readAtMost, USER_AGENT } from "./messages.ts";
+import { flattenHeaders, type HttpReply, readAtMost, throwFirst, USER_AGENT } from "./messages.ts";
 
 /** Well under the five seconds after which the least patient common servers drop an idle connection. */
 const FRESH_MS = 3000;
@@ -75,9 +75,9 @@ export async function openSinglePost(url: URL, options: SinglePostOptions): Prom
 
 function connect(url: URL): Promise<Socket> {
   const target = { protocol: url.protocol, host: url.host, hostname: url.hostname.replace(/^\[|\]$/g, "") };
-  return new Promise((resolve, reject) => {
+  return new Promise<Socket>((resolve, reject) => {
     connector({ ...target, port: url.port }, (error, socket) => (error ? reject(error) : resolve(socket)));
-  });
+  }).catch(throwFirst);
 }
 
 function exchange(socket: Socket, url: URL, options: SinglePostOptions, onSent: () => void): Promise<HttpReply> {

@@ -173,8 +173,7 @@ export class Account {
   }
 
   #unreachable(error: unknown): never {
-    // A name with several addresses fails with one error for each, under an empty message.
-    throw this.error("network", messageOf(error instanceof AggregateError ? error.errors[0] : error));
+    throw this.error("network", messageOf(error));
   }
 
   #redact(text: string): string {

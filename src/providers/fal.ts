@@ -12,7 +12,8 @@ const FIELDS = { imageField: "image_url", promptField: "prompt", durationSuffix:
 
 const MODELS: ModelTable = {
   names: { pattern: /^\w[\w.-]*(\/\w[\w.-]*)+$/, example: "fal-ai/veo3.1/fast/image-to-video" },
-  unlisted: FIELDS,
+  // In sync mode the output comes inline, once, and is not kept.
+  unlisted: { ...FIELDS, choices: { sync_mode: [false] } },
   listed: {
     "fal-ai/bytedance/seedance/v1.5/pro/image-to-video": {
       ...FIELDS,

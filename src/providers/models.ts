@@ -101,49 +101,62 @@ function problems(table: ModelTable, shape: ClipShape): string[] {
   if (model.durations && !model.durations.includes(shape.duration)) {
     found.push(`${shape.model} cannot make ${shape.duration} seconds; it makes ${model.durations.join(", ")}.`);
   }
-  if (
-    model.ratio &&
-    !model.ratio.values[shape.ratio] &&
-    !(model === table.unlisted && model.ratio.field in shape.params)
-  ) {
+  const listed = model !== table.unlisted;
+  const ownRatio = !listed && model.ratio !== undefined && model.ratio.field in shape.params;
+  if (model.ratio && !model.ratio.values[shape.ratio] && !ownRatio) {
     found.push(`${shape.model} cannot make ${shape.ratio}; it makes ${Object.keys(model.ratio.values).join(", ")}.`);
   }
   for (const [name, value] of Object.entries(shape.params)) {
-    const problem = paramProblem(model, model !== table.unlisted, shape, name, value);
+    const problem = paramProblem({ model, listed, shape, name, value });
     if (problem) found.push(`params.${name} ${problem}.`);
   }
   return found;
 }
 
-function paramProblem(model: Model, listed: boolean, shape: ClipShape, name: string, value: unknown) {
-  const given = JSON.stringify(value);
-  if (["model", "prompt", "image", model.promptField, model.imageField].includes(name) && (listed || value !== IMAGE)) {
-    return "cannot be set: the model, the prompt and the photo come from the template and the product";
-  }
-  if (listed && (value === IMAGE || value === RATIO)) return `cannot be ${value}, which is for unlisted models`;
+interface Param {
+  model: Model;
+  listed: boolean;
+  shape: ClipShape;
+  name: string;
+  value: unknown;
+}
 
-  const choices = model.choices && Object.hasOwn(model.choices, name) ? model.choices[name] : undefined;
+function paramProblem(param: Param): string | undefined {
+  const { model, listed, shape, name, value } = param;
+  const given = JSON.stringify(value);
+  if (listed && (value === IMAGE || value === RATIO)) return `cannot be ${value}, which is for unlisted models`;
+  if (["model", "prompt", model.promptField].includes(name)) return "cannot be set: it comes from the template";
+  if (["image", model.imageField].includes(name) && value !== IMAGE) return "cannot be set: it is the product's photo";
+
+  const choices = choicesOf(param);
   if (choices && !choices.includes(value)) {
-    return `cannot be ${given} for ${shape.model}; it takes ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`;
+    const allowed = choices.map((choice) => JSON.stringify(choice)).join(", ");
+    return `cannot be ${given} for ${shape.model}; it takes ${allowed}`;
   }
-  if (name === "duration") {
-    const agrees = listed
-      ? value === spellDuration(model, shape.duration)
-      : Number.parseFloat(String(value)) === shape.duration;
-    if (!agrees) return `is ${given}, but the template's duration is ${shape.duration}; leave it out`;
+  if (name === "duration" && !durationAgrees(param)) {
+    return `cannot be ${given}: the template's duration, ${shape.duration}, is sent already`;
   }
-  if (RATIO_FIELDS.includes(name)) {
-    const sent = model.ratio?.values[shape.ratio];
-    // Without a ratio field the photo is fitted first, so a model that is told to follow it makes the right shape.
-    const followsPhoto = !model.ratio && (value === "auto" || value === "adaptive");
-    const agrees =
-      listed && !choices
-        ? name === model.ratio?.field && value === sent
-        : value === RATIO || followsPhoto || sameShape(value, shape.ratio);
-    if (!agrees)
-      return `is ${given}, but the plan asks for ${shape.ratio}; ${listed ? "leave it out" : `write ${RATIO}`}`;
+  if (RATIO_FIELDS.includes(name) && !ratioAgrees(param)) {
+    return `cannot be ${given} where the plan asks for ${shape.ratio}; ${listed ? "leave it out" : `write ${RATIO}`}`;
   }
   return undefined;
+}
+
+function choicesOf({ model, name }: Param): readonly unknown[] | undefined {
+  return model.choices && Object.hasOwn(model.choices, name) ? model.choices[name] : undefined;
+}
+
+/** An unlisted model may need the same duration spelt another way. */
+function durationAgrees({ model, listed, shape, value }: Param): boolean {
+  return listed ? value === spellDuration(model, shape.duration) : Number.parseFloat(String(value)) === shape.duration;
+}
+
+function ratioAgrees(param: Param): boolean {
+  const { model, listed, shape, name, value } = param;
+  if (listed && !choicesOf(param)) return name === model.ratio?.field && value === model.ratio.values[shape.ratio];
+  // Without a ratio field the photo is fitted first, so a model that is told to follow it makes the right shape.
+  const followsPhoto = !model.ratio && (value === "auto" || value === "adaptive");
+  return followsPhoto || value === RATIO || sameShape(value, shape.ratio);
 }
 
 /** Providers round pixel sizes such as 1080:1350 to their encoder's blocks. */

@@ -8,7 +8,7 @@ export function redact(text: string, key?: string): string {
     .slice(0, MAX_SCANNED)
     .replace(/data:[\w.+-]+\\?\/[^\s"']+/gi, "[data]")
     .replace(/(https?:\\?\/\\?\/)[^\s"'/@]+@/gi, "$1")
-    .replace(/\?[^\s"'?=]+=[^\s"']*|(?<=\.\w{2,4})\?[^\s"']+/g, "")
+    .replace(/\?[^\s"']+/g, "")
     .replace(/[\w+/=-]{200,}/g, "[data]")
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim();
