@@ -99,15 +99,10 @@ function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigne
   return { variables, assigned: Object.keys(locals) };
 }
 
-/** One spelling for each text, and no half of an emoji that `split` cut through. */
-function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "").normalize();
-}
-
 /** Throws where the source is not Liquid that a plan may use. */
 export function compileText(source: string): Compiled<string> {
   if (!/\{[{%]/.test(source)) {
-    const text = wellFormed(source);
+    const text = source.normalize();
     return { variables: [], assigned: [], run: () => text };
   }
   const parsed = engine.parse(source);
@@ -116,7 +111,8 @@ export function compileText(source: string): Compiled<string> {
     run(scope) {
       const text: string = engine.renderSync(parsed, scope);
       if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
-      return wellFormed(text);
+      // One spelling for each text, since it is part of an id.
+      return text.normalize();
     },
   };
 }

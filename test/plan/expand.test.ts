@@ -54,13 +54,6 @@ describe("clips and videos", () => {
     const plan = captioned({ title: "{{ variant.t }}" }, {}, { variants: { a: { t: "{{ product.name }}" } } });
     expect(expand(plan, { name: "{{ locale }} <b>" }).videos[0].captions.title).toBe("{{ locale }} <b>");
   });
-
-  test("a filter leaves no half of an emoji", () => {
-    const { videos } = expand(captioned({ title: "{{ product.name | split: '' | slice: 0, 3 | join: '' }}" }), {
-      name: "ab😀c",
-    });
-    expect(videos[0].captions.title).toBe("ab");
-  });
 });
 
 test.each([
