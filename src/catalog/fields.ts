@@ -2,7 +2,6 @@
 export const COLUMN_FIELDS = [
   "id",
   "sku",
-  "group",
   "parent",
   "name",
   "description",
@@ -19,3 +18,44 @@ export const COLUMN_FIELDS = [
   "currency",
   "status",
 ] as const;
+
+/** Fields that only a format's table names. */
+const FORMAT_FIELDS = [
+  // The shop's own key: what rows are grouped by or refer to, and the id where that is empty.
+  "key",
+  "row_type",
+  "variant_list",
+  "member_list",
+  "visibility",
+  "store_view",
+  "image_position",
+  "sale_period",
+  "discount_amount",
+  "discount_percent",
+  "discount_mode",
+  "surcharge",
+  "price_type",
+  "net_price",
+  "tax_rule",
+] as const;
+
+/** In the order in which they claim a header that could be either. */
+export const FIELDS = [...COLUMN_FIELDS, ...FORMAT_FIELDS];
+export type Field = (typeof FIELDS)[number];
+
+export const TEXT_FIELDS = ["name", "description", "category", "link"] as const satisfies Field[];
+
+/** What belongs to one price, and means nothing beside another. */
+export const OFFER_FIELDS = [
+  "price",
+  "sale_price",
+  "sale_start",
+  "sale_end",
+  "sale_period",
+  "compare_at_price",
+  "discount_amount",
+  "discount_percent",
+] as const satisfies Field[];
+
+/** Field → the indexes of its columns, the preferred one first. */
+export type Columns = Partial<Record<Field, number[]>>;

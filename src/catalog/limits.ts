@@ -1,8 +1,11 @@
 /** Set above what real shops bring. `fileBytes` stays under the longest string that V8 can hold. */
 export const CATALOG_LIMITS = {
   fileBytes: 500_000_000,
-  rows: 2_000_000,
+  rows: 1_500_000,
   columns: 2_000,
-  cellCharacters: 1_000_000,
+  /** One cell, and a row's cells together. Descriptions sometimes embed a photo. */
+  cellBytes: 5_000_000,
   idCharacters: 255,
+  /** HTML tags read of one cell. The parser's time grows with the square of their nesting. */
+  tags: 10_000,
 } as const;

@@ -1,46 +1,69 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
-import { parse } from "csv-parse/sync";
-import { messageOf } from "../base/errors.ts";
+import { decode } from "./decode.ts";
+import type { Columns } from "./fields.ts";
+import { fault, stop } from "./findings.ts";
+import { groupItems } from "./grouping.ts";
+import { checkIds, missingIdColumn } from "./id-checks.ts";
+import { itemsOf } from "./items.ts";
+import { chooseLayout, type Layout } from "./layout.ts";
 import type { Catalog, Finding, Product, ReadOptions } from "./product.ts";
+import { productBuilder } from "./product-builder.ts";
+import { isFiller, isRemark, misshapenRows } from "./row-shape.ts";
+import { foldStoreViews } from "./store-views.ts";
+import { readTable, type Table } from "./table.ts";
 
+/** Never throws for a bad file: it gives a `stop_import` finding, and the products that could be read. */
 export function readCatalog(bytes: Uint8Array, options: ReadOptions): Catalog {
-  const encoding = options.encoding ?? "utf-8";
-  const findings: Finding[] = [];
-  let records: Record<string, string>[];
-  try {
-    records = parse(legacyHookDecode(bytes, encoding), { columns: true, trim: true });
-  } catch (error) {
-    findings.push({ row: null, field: "file", value: "", reason: messageOf(error), action: "stop_import" });
-    return { layout: null, products: [], findings };
+  const decoded = decode(bytes, options.encoding);
+  if ("action" in decoded) return { layout: null, products: [], findings: [decoded] };
+  const { encoding, misread } = decoded;
+  const table = readTable(decoded.source, Object.values(options.columns ?? {}));
+  if ("action" in table) return { layout: null, products: [], findings: [misread ?? table] };
+
+  const fileFindings: Finding[] = table.broken ? [table.broken] : [];
+  const layout = chooseLayout(table, options, fileFindings);
+  if (!layout.columns.id) fileFindings.push(missingIdColumn(table));
+  const summary = { format: layout.format.name, encoding, delimiter: table.delimiter, columns: chosenHeaders(layout) };
+
+  const rowFindings: Finding[] = [];
+  const products = readProducts(table, layout, options, rowFindings);
+  // What is wrong with the rows of a misread file is a symptom, and would bury the cause.
+  if (misread) return { layout: summary, products, findings: [misread] };
+  if (fileFindings.some(({ action }) => action === "stop_import"))
+    return { layout: summary, products, findings: fileFindings };
+  if (products.length === 0) {
+    fileFindings.push(stop(null, "file", "", "The file has a header but no products. Export the products again."));
   }
-  const seen = new Set<string>();
-  const products = records.map((record, index): Product => {
-    const { sku: id = "", name = "", description = "", price = "", category = "", image_url, ...columns } = record;
-    const report = (field: string, reason: string, action: Finding["action"]) =>
-      findings.push({ row: index + 2, product: id, field, value: "", reason, action });
-    const amount = /^\d+(\.\d\d?)?$/.test(price) ? Number(price).toFixed(2) : null;
-    if (!id || seen.has(id)) report("id", "The id is empty or repeated.", "stop_import");
-    if (!image_url) report("image", "The product has no image.", "skip_row");
-    if (!amount) report("price", "The price cannot be read.", options.needsPrice === false ? "note" : "skip_row");
-    seen.add(id);
-    return {
-      id,
-      row: index + 2,
-      name,
-      description,
-      category,
-      brand: "",
-      link: "",
-      price: amount,
-      compare_at_price: null,
-      price_varies: false,
-      currency: options.currency ?? null,
-      images: image_url ? [image_url] : [],
-      active: true,
-      skus: [id],
-      columns,
-      locales: {},
-    };
+  rowFindings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
+  return { layout: summary, products, findings: fileFindings.concat(rowFindings) };
+}
+
+function readProducts(table: Table, layout: Layout, options: ReadOptions, findings: Finding[]): Product[] {
+  const hasIds = Boolean(layout.columns.id?.length);
+  const rows = table.rows.filter((row) => {
+    if (isFiller(row, table.headers)) return false;
+    if (!hasIds || !isRemark(row, layout)) return true;
+    const reason =
+      "This row is not a product: it has no image, and no id and name together. It looks like a total or a remark.";
+    findings.push({ ...fault(row.number, "id", row.cells.filter(Boolean).join(" "), reason), action: "skip_row" });
+    return false;
   });
-  return { layout: { format: "Sheet", encoding, delimiter: ",", columns: {} }, products, findings };
+  const misshapen = misshapenRows(rows, table, layout);
+  const items = itemsOf(foldStoreViews(rows, layout), layout, misshapen);
+  const families = groupItems(items, layout, findings).sort((a, b) => a.head.number - b.head.number);
+  checkIds(families, layout, findings);
+  return families.map(productBuilder(items, layout, options, findings));
+}
+
+function chosenHeaders({ headers, columns, locales }: Layout): Record<string, string> {
+  const named = (own: Columns, suffix: string) =>
+    Object.entries(own).flatMap(([field, indexes]) => {
+      const repeatsId = field !== "id" && indexes[0] === columns.id?.[0];
+      return repeatsId || indexes.length === 0
+        ? []
+        : [[field + suffix, indexes.map((index) => headers[index]).join(" + ")]];
+    });
+  return Object.fromEntries([
+    ...named(columns, ""),
+    ...[...locales].flatMap(([locale, own]) => named(own, `_${locale}`)),
+  ]);
 }

@@ -1,0 +1,66 @@
+const CODES = new Set(Intl.supportedValuesOf("currency"));
+
+/** Signs, in lower case and without dots, by the currencies that they can mean. */
+const SIGNS: [codes: string, signs: string][] = [
+  ["EUR", "€ euro euros евро avro"],
+  ["GBP", "£"],
+  ["TRY", "₺ tl ytl trl"],
+  ["RUB", "₽ р руб рублей rur"],
+  ["UAH", "₴ грн"],
+  ["KZT", "₸ тг тенге"],
+  ["PLN", "zł"],
+  ["CZK", "kč"],
+  ["HUF", "ft"],
+  ["RON", "lei"],
+  ["CHF", "fr sfr"],
+  ["INR", "₹"],
+  ["IDR", "rp"],
+  ["MYR", "rm"],
+  ["KRW", "₩ 원"],
+  ["VND", "₫ đ"],
+  ["THB", "฿"],
+  ["PHP", "₱"],
+  ["ILS", "₪"],
+  ["NGN", "₦"],
+  ["AZN", "₼"],
+  ["JPY", "円"],
+  ["BRL", "r$"],
+  ["USD", "us$ $us"],
+  ["CAD", "c$ ca$ $ca"],
+  ["AUD", "a$ au$"],
+  ["NZD", "nz$"],
+  ["HKD", "hk$"],
+  ["SGD", "s$"],
+  ["MXN", "mx$"],
+  ["TWD", "nt$"],
+  ["USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP BRL JMD TTD BBD BSD BZD BMD FJD NAD XCD", "$"],
+  ["SEK NOK DKK ISK", "kr"],
+  ["JPY CNY", "¥ ￥"],
+  ["INR PKR LKR NPR MUR", "rs ₨"],
+];
+
+const MEANINGS = new Map(
+  SIGNS.flatMap(([codes, signs]) => signs.split(" ").map((sign) => [sign, codes.split(" ")] as const)),
+);
+
+/** The ISO 4217 codes that a sign or code can stand for. */
+export function currenciesOf(sign: string): string[] | undefined {
+  const plain = sign.replaceAll(".", "").toLowerCase();
+  const code = plain.toUpperCase();
+  return MEANINGS.get(plain) ?? (CODES.has(code) ? [code] : undefined);
+}
+
+/** Splits `Price (EUR)`, `price_eur`, `Preis in €` or `Цена, руб.` into the name and the currency's sign. */
+export function splitHeaderCurrency(header: string): { name: string; sign: string } | undefined {
+  const [, name, sign] = /^(.{1,100}?)(?: in| в)?[\s_,([/-]+([\p{L}\p{Sc}]{1,6})\.?[)\]]?$/u.exec(header) ?? [];
+  return name && sign && currenciesOf(sign) ? { name, sign } : undefined;
+}
+
+// Listed here, not asked of Intl, whose answers change between Node versions: prices are hashed into ids.
+const NO_DECIMALS = new Set(["JPY", "KRW", "VND", "CLP", "ISK", "PYG", "UGX", "XAF", "XOF", "IDR"]);
+const THREE_DECIMALS = new Set(["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"]);
+
+export function decimalsOf(currency: string | null): number {
+  if (currency === null) return 2;
+  return NO_DECIMALS.has(currency) ? 0 : THREE_DECIMALS.has(currency) ? 3 : 2;
+}

@@ -1,0 +1,20 @@
+import type { Finding } from "./product.ts";
+
+/** A finding whose action depends on the product it turns out to be about. */
+export type Fault = Omit<Finding, "action">;
+
+const SHOWN_CHARACTERS = 120;
+
+/** A cell on one line, short enough to show and log. */
+export function shown(cell: string): string {
+  const cut = cell.length > SHOWN_CHARACTERS ? `${cell.slice(0, SHOWN_CHARACTERS)}…` : cell;
+  return cut.replace(/[\p{Cc}\p{Cs}]+/gu, " ");
+}
+
+export function fault(row: number | null, field: string, cell: string, reason: string): Fault {
+  return { row, field, value: shown(cell), reason };
+}
+
+export function stop(row: number | null, field: string, cell: string, reason: string): Finding {
+  return { ...fault(row, field, cell, reason), action: "stop_import" };
+}

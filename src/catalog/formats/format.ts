@@ -1,0 +1,40 @@
+import type { Field } from "../fields.ts";
+
+/**
+ * - `variant`: sold as a choice of another product.
+ * - `attachment`: adds at most an image to another product.
+ * - `rule`: sets or raises the price of some of another product's variants.
+ * - `bundle`: a product whose sale price is a percentage of its price, and whose members do not set it.
+ */
+export type RowRole = "variant" | "attachment" | "rule" | "bundle";
+
+/** One shop's export, as data. Headers match whatever their case, spacing, accents and punctuation. */
+export interface Format {
+  name: string;
+  /** The file has this format when it has a header from each of these lists. */
+  signature: string[][];
+  /** Headers, the preferred one first. Where a file has none of a field's, those of ordinary sheets are tried. */
+  columns: Partial<Record<Field, string[]>>;
+  /**
+   * How rows join a product.
+   * - `repeated_key`: they repeat its `key`.
+   * - `parent`: they name its row in `parent`, or its row names them in `variant_list`.
+   * - `shared_parent`: as `parent`, but the product needs no row of its own.
+   * - `row_above`: they follow its row.
+   */
+  grouping: "repeated_key" | "parent" | "shared_parent" | "row_above";
+  /** By the first word of `row_type`, in lower case. */
+  roles?: Record<string, RowRole>;
+  /** A variant with no price has its product's. */
+  variantsInheritPrice?: true;
+  /** A product's own row is an item on sale beside its variants. */
+  parentIsItem?: true;
+  /** Statuses that mean "not on sale" here, beside the usual ones. */
+  inactive?: string[];
+  /** The shop writes a decimal point in every language. */
+  decimalPoint?: true;
+  /** Line breaks are written `\n`, and commas in lists `\,`. */
+  backslashEscapes?: true;
+  /** Price headers that leave open whether tax is included. */
+  taxUnstated?: string[];
+}

@@ -1,0 +1,192 @@
+import type { Format } from "./format.ts";
+
+const handle = ["Handle", "URL handle"];
+
+const SHOPIFY: Format = {
+  name: "Shopify",
+  signature: [
+    handle,
+    ["URL handle", "Variant SKU", "Variant Price", "Image Src", "Body (HTML)", "Option1 Value", "Product image URL"],
+  ],
+  grouping: "repeated_key",
+  decimalPoint: true,
+  columns: {
+    id: handle,
+    key: handle,
+    sku: ["Variant SKU", "SKU"],
+    name: ["Title"],
+    description: ["Body (HTML)", "Description"],
+    category: ["Product Category", "Type"],
+    brand: ["Vendor"],
+    image: ["Image Src", "Product image URL"],
+    image_position: ["Image Position"],
+    more_images: ["Variant Image", "Variant image URL"],
+    price: ["Variant Price", "Price"],
+    compare_at_price: ["Variant Compare At Price", "Compare-at price"],
+    status: ["Status", "Published", "Published on online store"],
+  },
+};
+
+const MAGENTO: Format = {
+  name: "Magento",
+  signature: [
+    ["sku"],
+    ["store_view_code", "attribute_set_code", "product_online", "configurable_variations", "base_image"],
+  ],
+  grouping: "parent",
+  roles: { bundle: "bundle" },
+  inactive: ["2"],
+  decimalPoint: true,
+  columns: {
+    id: ["sku"],
+    row_type: ["product_type"],
+    store_view: ["store_view_code"],
+    visibility: ["visibility"],
+    variant_list: ["configurable_variations"],
+    member_list: ["bundle_values", "associated_skus"],
+    category: ["categories"],
+    image: ["base_image", "image", "small_image"],
+    price: ["price"],
+    price_type: ["bundle_price_type"],
+    sale_start: ["special_price_from_date", "special_from_date"],
+    sale_end: ["special_price_to_date", "special_to_date"],
+    status: ["product_online", "status"],
+  },
+};
+
+const eitherPrice = "Price tax excluded or Price tax included";
+
+const PRESTASHOP: Format = {
+  name: "PrestaShop",
+  signature: [["Active (0/1)", "Image URLs (x,y,z...)", "Categories (x,y,z...)", "Tax rules ID", eitherPrice]],
+  grouping: "parent",
+  decimalPoint: true,
+  taxUnstated: [eitherPrice],
+  columns: {
+    id: ["Product ID", "ID", "Reference #"],
+    sku: ["Reference #"],
+    description: ["Description", "Short description", "Summary"],
+    category: ["Categories (x,y,z...)"],
+    image: ["Image URLs (x,y,z...)"],
+    price: ["Price tax included", eitherPrice],
+    tax_rule: ["Tax rules ID", "Tax rule ID"],
+    discount_amount: ["Discount amount"],
+    discount_percent: ["Discount percent"],
+    sale_start: ["Discount from (yyyy-mm-dd)", "Discount from"],
+    sale_end: ["Discount to (yyyy-mm-dd)", "Discount to"],
+    status: ["Active (0/1)"],
+  },
+};
+
+const SHOPWARE_6: Format = {
+  name: "Shopware 6",
+  signature: [["product_number"], ["price_gross", "price_net", "cover_media_url", "tax_id"]],
+  grouping: "parent",
+  variantsInheritPrice: true,
+  decimalPoint: true,
+  columns: {
+    id: ["product_number"],
+    key: ["id"],
+    parent: ["parent_id"],
+    brand: ["manufacturer_name"],
+    image: ["cover_media_url"],
+    price: ["price_gross"],
+    compare_at_price: ["list_price_gross"],
+  },
+};
+
+/** `EK` is the default customer group here, not the purchase cost. */
+const SHOPWARE_5: Format = {
+  name: "Shopware 5",
+  signature: [["ordernumber"], ["mainnumber", "price_EK"]],
+  grouping: "parent",
+  parentIsItem: true,
+  columns: {
+    id: ["ordernumber"],
+    parent: ["mainnumber"],
+    description: ["description_long", "description"],
+    brand: ["supplier"],
+    price: ["price_EK"],
+    compare_at_price: ["pseudoprice_EK"],
+  },
+};
+
+const bigCommerceSku = ["Product Code/SKU", "SKU"];
+const bigCommerceKey = ["Product ID", "ID"];
+
+const BIGCOMMERCE: Format = {
+  name: "BigCommerce",
+  signature: [
+    ["Item Type", "Item"],
+    ["Product Code/SKU", "Internal Image URL (Export)", "Image URL (Import)", "Is Visible"],
+  ],
+  grouping: "row_above",
+  roles: { sku: "variant", variant: "variant", rule: "rule", image: "attachment", video: "attachment" },
+  variantsInheritPrice: true,
+  decimalPoint: true,
+  columns: {
+    id: [...bigCommerceSku, ...bigCommerceKey],
+    sku: bigCommerceSku,
+    key: bigCommerceKey,
+    row_type: ["Item Type", "Item"],
+    category: ["Category", "Categories"],
+    image: ["Internal Image URL (Export)", "Image URL (Import)", "Product Image URL", "Product Image File"],
+    image_position: ["Image Sort Order"],
+    more_images: ["Variant Image URL"],
+    price: ["Price"],
+    status: ["Product Visible?", "Is Visible"],
+  },
+};
+
+const WIX: Format = {
+  name: "Wix",
+  signature: [["handleId"], ["fieldType"]],
+  grouping: "repeated_key",
+  roles: { variant: "variant" },
+  variantsInheritPrice: true,
+  decimalPoint: true,
+  columns: {
+    id: ["handleId"],
+    key: ["handleId"],
+    sku: ["sku"],
+    row_type: ["fieldType"],
+    category: ["collection"],
+    surcharge: ["surcharge"],
+    discount_amount: ["discountValue"],
+    discount_mode: ["discountMode"],
+  },
+};
+
+const BITRIX: Format = {
+  name: "1C-Bitrix",
+  signature: [["IE_NAME"]],
+  grouping: "repeated_key",
+  columns: {
+    id: ["IE_XML_ID", "IE_ID"],
+    key: ["IE_XML_ID", "IE_ID"],
+    name: ["IE_NAME"],
+    description: ["IE_DETAIL_TEXT", "IE_PREVIEW_TEXT"],
+    category: ["IC_GROUP2", "IC_GROUP1", "IC_GROUP0"],
+    image: ["IE_DETAIL_PICTURE"],
+    more_images: ["IE_PREVIEW_PICTURE"],
+    price: ["CV_PRICE_1"],
+    currency: ["CV_CURRENCY_1"],
+    status: ["IE_ACTIVE"],
+  },
+};
+
+const slug = ["URL", "Адрес"];
+
+const OKAYCMS: Format = {
+  name: "OkayCMS or Simpla",
+  signature: [slug, ["Product", "Товар"], ["Variant", "Вариант"], ["Annotation", "Аннотация", "Visible", "Видим"]],
+  grouping: "repeated_key",
+  columns: {
+    id: [...slug, "SKU", "Артикул"],
+    key: slug,
+    sku: ["SKU", "Артикул"],
+    description: ["Description", "Описание", "Annotation", "Аннотация"],
+  },
+};
+
+export const SHOPS = [SHOPIFY, MAGENTO, PRESTASHOP, SHOPWARE_6, SHOPWARE_5, BIGCOMMERCE, WIX, BITRIX, OKAYCMS];

@@ -1,0 +1,44 @@
+import type { Format } from "./format.ts";
+
+const sku = ["SKU", "Artikelnummer", "Артикул", "Stok kodu (SKU)", "Stok kodu"];
+const key = ["ID", "Kimlik"];
+const rowType = ["Type", "Typ", "Тип", "Tür"];
+const status = ["Published", "Veröffentlicht", "Опубликован", "Опубликовано", "Yayımlanmış", "Yayınlanmış"];
+const price = ["Regular price", "Regulärer Preis", "Normaler Preis", "Базовая цена", "Обычная цена", "Normal fiyat"];
+
+/** Headers follow the admin's language; the values of `Type` stay English. */
+export const WOOCOMMERCE: Format = {
+  name: "WooCommerce",
+  signature: [price, [...rowType, ...status], [...sku, ...key]],
+  grouping: "parent",
+  roles: { variation: "variant" },
+  // 2 is "pending review".
+  inactive: ["2"],
+  backslashEscapes: true,
+  columns: {
+    id: [...sku, ...key],
+    sku,
+    key,
+    row_type: rowType,
+    status,
+    parent: ["Parent", "Übergeordnetes Produkt", "Übergeordnet", "Родительский", "Родитель", "Ebeveyn"],
+    member_list: ["Grouped products", "Gruppierte Produkte", "Сгруппированные товары", "Gruplanmış ürünler"],
+    brand: ["Brands", "Marken", "Бренды", "Markalar"],
+    price,
+    sale_start: [
+      "Date sale price starts",
+      "Datum, an dem Angebotspreis beginnt",
+      "Дата начала действия скидки",
+      "Дата начала действия продажной цены",
+      "İndirimli fiyatın başladığı tarih",
+    ],
+    sale_end: [
+      "Date sale price ends",
+      "Datum, an dem Angebotspreis endet",
+      "Дата окончания действия скидки",
+      "Дата окончания действия продажной цены",
+      "İndirimli fiyatın bittiği tarih",
+    ],
+    sale_price: ["Sale price", "Angebotspreis", "Акционная цена", "Цена распродажи", "İndirimli satış fiyatı"],
+  },
+};

@@ -1,0 +1,157 @@
+import type { Field } from "./fields.ts";
+import { fault } from "./findings.ts";
+import type { Item } from "./items.ts";
+import type { Layout } from "./layout.ts";
+import type { Finding } from "./product.ts";
+import { cellOf } from "./table.ts";
+import { idText } from "./text.ts";
+
+/** The rows of one product. No order in it depends on the file's. */
+export interface Family {
+  id: string;
+  /** The row that has the product's texts. */
+  head: Item;
+  /** Variants, further images and price rules. */
+  others: Item[];
+  /** The head is one of the variants, not only their description. */
+  headIsItem: boolean;
+  /** The head stands for variants that have no parent row. */
+  headless?: true;
+  /** The products that a grouped product offers; they set its price. */
+  members?: Item[];
+}
+
+export function groupItems(items: Item[], layout: Layout, findings: Finding[]): Family[] {
+  const orphan = (item: Item, cell: string) => {
+    const reason = "This row is part of a product that is not in the file. Export it together with that product.";
+    if (item.misshapen) findings.push({ ...item.misshapen, action: "skip_row" });
+    else if (item.active) findings.push({ ...fault(item.number, "parent", cell, reason), action: "skip_row" });
+  };
+  const { grouping } = layout.format;
+  const group = grouping === "repeated_key" ? byKey : grouping === "row_above" ? byRowAbove : byParent;
+  return group(items, layout, orphan);
+}
+
+type Orphan = (item: Item, cell: string) => void;
+
+const TIE_BREAKS: Field[] = ["image_position", "description", "category", "image", "more_images"];
+
+function inFixedOrder(items: Item[], { columns }: Layout): Item[] {
+  const compare = (a: string, b: string) => (a === b ? 0 : !b || (a && a < b) ? -1 : 1);
+  return items.sort((a, b) => {
+    let order = compare(a.sku, b.sku);
+    for (const field of TIE_BREAKS) order ||= compare(cellOf(a, columns[field]), cellOf(b, columns[field]));
+    return order;
+  });
+}
+
+function append<Key>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+function byKey(items: Item[], layout: Layout): Family[] {
+  const { columns } = layout;
+  const groups = new Map<string | Item, Item[]>();
+  for (const item of items) append(groups, idText(cellOf(item, columns.key)) || item.id || item, item);
+
+  const families: Family[] = [];
+  for (const group of groups.values()) {
+    // Each further name under one key is another product, which the check for repeated ids then reports.
+    const heads = new Map<string, Item>();
+    const fullness = (item: Item) => (cellOf(item, columns.description) ? 1 : 0);
+    for (const item of inFixedOrder(group, layout)) {
+      const name = item.role || item.misshapen ? "" : cellOf(item, columns.name);
+      const known = heads.get(name);
+      if (name && (!known || fullness(item) > fullness(known))) heads.set(name, item);
+    }
+    const [head = group[0] as Item, ...rivals] = heads.values();
+    const others = group.filter(
+      (item) => item !== head && !(rivals.length > 0 && heads.get(cellOf(item, columns.name)) === item),
+    );
+    families.push({ id: head.id, head, others, headIsItem: !others.some((item) => item.role === "variant") });
+    for (const rival of rivals) families.push({ id: rival.id, head: rival, others: [], headIsItem: true });
+  }
+  return families;
+}
+
+function byRowAbove(items: Item[], layout: Layout, orphan: Orphan): Family[] {
+  const families: Family[] = [];
+  for (const item of items) {
+    const above = families.at(-1);
+    if (!item.role) families.push({ id: item.id, head: item, others: [], headIsItem: false });
+    else if (above) above.others.push(item);
+    else orphan(item, item.id);
+  }
+  for (const family of families) inFixedOrder(family.others, layout);
+  return families;
+}
+
+function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
+  const { columns, format } = layout;
+  const headIsItem = format.parentIsItem ?? false;
+  const related = columns.parent ?? columns.variant_list ?? columns.member_list;
+  const find = related ? finder(items, layout) : () => undefined;
+  const listed = (item: Item, field: Field) =>
+    referencesIn(cellOf(item, columns[field])).flatMap((name) => find(name) ?? []);
+  const parentName = (item: Item) => idText(cellOf(item, columns.parent)).replace(/^0$/, "");
+  const namesParent = (item: Item) => parentName(item) !== "" && find(parentName(item)) !== item;
+
+  const variants = new Map<Item | string, Item[]>();
+  const parts = new Set<Item>();
+  const members = new Map<Item, Item[]>();
+  for (const item of related ? items : []) {
+    for (const variant of listed(item, "variant_list")) {
+      if (variant === item) continue;
+      append(variants, item, variant);
+      parts.add(variant);
+    }
+    if (cellOf(item, columns.member_list)) members.set(item, listed(item, "member_list"));
+    if (!namesParent(item)) continue;
+    const parent = find(parentName(item));
+    if (parent && !namesParent(parent)) append(variants, parent, item);
+    else if (format.grouping === "shared_parent") append(variants, parentName(item), item);
+    else orphan(item, parentName(item));
+    parts.add(item);
+  }
+
+  const inSets = new Set([...members.values()].flat());
+  const families: Family[] = [];
+  for (const head of items) {
+    if (parts.has(head)) continue;
+    if (head.role === "variant" || /^not visible/i.test(cellOf(head, columns.visibility))) {
+      if (!inSets.has(head)) orphan(head, head.id);
+      continue;
+    }
+    const others = inFixedOrder(variants.get(head) ?? [], layout);
+    const priced = head.role === "bundle" || others.length > 0 ? undefined : members.get(head);
+    families.push({ id: head.id, head, others, headIsItem: headIsItem || parentName(head) !== "", members: priced });
+  }
+  for (const [name, group] of variants) {
+    if (typeof name !== "string") continue;
+    const head = inFixedOrder(group, layout).find((item) => item.active) ?? (group[0] as Item);
+    const others = group.filter((item) => item !== head);
+    families.push({ id: others.length > 0 ? name : head.id, head, others, headIsItem: true, headless: true });
+  }
+  return families;
+}
+
+/** Finds a row as other rows name it: by id, SKU, the shop's key, or WooCommerce's `id:123`. */
+function finder(items: Item[], { columns }: Layout): (name: string) => Item | undefined {
+  const byName = new Map<string, Item>();
+  const byKey = new Map<string, Item>();
+  for (const item of items) {
+    byName.set(item.id, item).set(item.sku, item);
+    if (columns.key) byKey.set(idText(cellOf(item, columns.key)), item);
+  }
+  return (name) => (name ? (byName.get(name) ?? byKey.get(name.replace(/^id:\s*/, ""))) : undefined);
+}
+
+/** Magento's `sku=A,size=S|sku=B,size=M` and `A=2,B=1`, or WooCommerce's `A, B`. */
+function referencesIn(cell: string): string[] {
+  if (!cell) return [];
+  const named = [...cell.matchAll(/(?:^|[,|])sku=([^,|]+)/g)].map((match) => match[1] ?? "");
+  const names = named.length > 0 ? named : cell.split(",").map((part) => part.replace(/=[\d.]+$/, ""));
+  return names.map((name) => idText(name.trim()));
+}

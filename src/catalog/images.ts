@@ -1,0 +1,35 @@
+import type { Columns } from "./fields.ts";
+import { cellOf, type Row } from "./table.ts";
+
+/** A URL may hold commas itself, so a list is only split before a URL or after a file's extension. */
+const BETWEEN_IMAGES = /[,;|\s](?=https?:\/\/)|(?<=\.(?:jpe?g|png|webp|avif|gif))(?=\s{0,3}[,;|\n])/i;
+const NO_IMAGE = /^(?:no_selection|#?n\/?a|none|null|-+|0)?$/i;
+const FORMULA = /^=(?:IMAGE|HYPERLINK)\("([^"]+)"/i;
+
+export function looksLikeImage(cell: string): boolean {
+  return /^https?:\/\/|\.(?:jpe?g|png|webp|avif|gif)$/i.test(cell);
+}
+
+/** The rows' main images by their stated position, then the further ones. Addresses keep their exact characters. */
+export function imagesOf(rows: Row[], columns: Columns): string[] {
+  const position = (row: Row) => Number.parseFloat(cellOf(row, columns.image_position) || "1e9");
+  const ordered = columns.image_position ? rows.toSorted((a, b) => position(a) - position(b)) : rows;
+  const images: string[] = [];
+  for (const indexes of [columns.image, columns.more_images]) {
+    for (const row of ordered) {
+      for (const index of indexes ?? []) {
+        const cell = row.cells[index];
+        if (cell) addImages(cell, images);
+      }
+    }
+  }
+  return images.length > 1 ? [...new Set(images)] : images;
+}
+
+function addImages(cell: string, images: string[]): void {
+  const list = FORMULA.exec(cell)?.[1] ?? cell;
+  for (const part of /[,;|\s]/.test(list) ? list.split(BETWEEN_IMAGES) : [list]) {
+    const image = part.replace(/^[,;|\s]+|[,;|\s]{1,4}$/g, "");
+    if (!NO_IMAGE.test(image)) images.push(image.startsWith("//") ? `https:${image}` : image);
+  }
+}

@@ -1,0 +1,87 @@
+import { type DecimalMark, parseAmount } from "./amount.ts";
+import { currenciesOf, decimalsOf, splitHeaderCurrency } from "./currency.ts";
+import type { Columns } from "./fields.ts";
+import { type Fault, fault } from "./findings.ts";
+import type { Layout } from "./layout.ts";
+import { cellOf, type Row } from "./table.ts";
+import { unguarded } from "./text.ts";
+
+export interface Money {
+  value: string;
+  /** Null when neither the file nor the plan settles it. */
+  currency: string | null;
+}
+
+export type MoneyField =
+  "price" | "sale_price" | "compare_at_price" | "net_price" | "discount_amount" | "discount_percent" | "surcharge";
+
+/** Reads a row's amount: undefined for an empty cell. `cell` stands in for the row's own. */
+export type ReadMoney = (row: Row, field: MoneyField, cell?: string) => Money | Fault | undefined;
+
+const NOTHING = /^(?:[-–—]|n\/?a|null|none)?$/i;
+
+/** For the columns of one price list, whose cells together may prove the decimal mark. */
+export function moneyReader(
+  rows: Row[],
+  columns: Columns,
+  layout: Layout,
+  planCurrency: string | undefined,
+): ReadMoney {
+  const headerSign = (field: MoneyField) => splitHeaderCurrency(layout.headers[columns[field]?.[0] ?? -1] ?? "")?.sign;
+  const headerSigns = new Map(
+    (["sale_price", "compare_at_price"] as const).map((field) => [field as MoneyField, headerSign(field)]),
+  );
+  const priceSign = headerSign("price");
+  const planned = planCurrency?.toUpperCase();
+  let proven: { mark: DecimalMark | undefined } | undefined;
+
+  return (row, field, cell = cellOf(row, columns[field])) => {
+    if (cell === "" || NOTHING.test(cell)) return undefined;
+    const fail = (reason: string) => fault(row.number, field === "net_price" ? "price" : field, cell, reason);
+    const amount = parseAmount(unguarded(cell));
+    if (!amount) return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
+
+    const currencyCell = cellOf(row, columns.currency);
+    if (currencyCell && !currenciesOf(currencyCell)) {
+      return fault(row.number, "currency", currencyCell, "This is not a currency. Write its code, such as EUR.");
+    }
+    const signs = [...amount.signs, currencyCell, headerSigns.get(field) ?? priceSign].filter(
+      (sign) => sign,
+    ) as string[];
+    const meant = signs.length > 0 ? commonMeanings(signs) : undefined;
+    if (meant?.length === 0) return fail(`The row gives this price two currencies: ${signs.join(" and ")}. Keep one.`);
+    if (meant && meant.length > 1 && planned && !meant.includes(planned)) {
+      return fail(
+        `"${signs[0]}" is not the plan's currency, ${planned}. Write the price's own code, such as ${meant[0]}.`,
+      );
+    }
+    const currency = (meant?.length === 1 ? meant[0] : planned) ?? null;
+
+    const { doubt, value } = amount;
+    const decimals = decimalsOf(currency);
+    if (!doubt || decimals === 0) return { value, currency };
+    proven ??= { mark: provenMark(rows, columns, layout) };
+    // Three decimals on a euro price are more likely a slip than a price, whatever the other cells say.
+    if (proven.mark === doubt.mark && decimals === 3) return { value: doubt.value, currency };
+    if (proven.mark && proven.mark !== doubt.mark && decimals === 2) return { value, currency };
+    return fail(
+      `This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. Write ${value.slice(0, -3)} for the one, or ${doubt.value.padEnd(doubt.value.indexOf(".") + 5, "0").replace(".", doubt.mark)} for the other.`,
+    );
+  };
+}
+
+function commonMeanings(signs: string[]): string[] {
+  return signs.map((sign) => currenciesOf(sign) ?? []).reduce((a, b) => a.filter((code) => b.includes(code)));
+}
+
+function provenMark(rows: Row[], columns: Columns, { format }: Layout): DecimalMark | undefined {
+  const marks = new Set<DecimalMark>();
+  for (const indexes of [columns.price, columns.sale_price, columns.compare_at_price]) {
+    for (const row of rows) {
+      const mark = parseAmount(unguarded(cellOf(row, indexes)))?.proves;
+      if (mark) marks.add(mark);
+    }
+  }
+  if (marks.size === 0 && format.decimalPoint) return ".";
+  return marks.size === 1 ? [...marks][0] : undefined;
+}

@@ -1,0 +1,71 @@
+import { type Fault, fault } from "./findings.ts";
+import { looksLikeImage } from "./images.ts";
+import type { Layout } from "./layout.ts";
+import { cellOf, type Row, type Table } from "./table.ts";
+
+const TOTAL = /^(?:(?:sub|grand )?totals?|sum|summe|gesamt|gesamtsumme|итого|всего|(?:genel )?toplam):?$/i;
+
+/** Rows that say nothing: the header again, where exports were joined, and a template's `# help` texts. */
+export function isFiller(row: Row, headers: string[]): boolean {
+  const { cells } = row;
+  if (cells[0] === headers[0] && headers.every((header, index) => header === (cells[index] ?? ""))) return true;
+  return cells[0]?.startsWith("# ") === true && cells.every((cell) => !cell || cell.startsWith("#"));
+}
+
+/** Totals, headings and remarks: no image, and no more than one cell of words, which is not a product's id. */
+export function isRemark(row: Row, { columns, format }: Layout): boolean {
+  if (cellOf(row, columns.image) || cellOf(row, columns.more_images)) return false;
+  if (cellOf(row, columns.parent) || cellOf(row, columns.row_type)) return false;
+  const id = cellOf(row, columns.id) || cellOf(row, columns.key);
+  if (id && cellOf(row, columns.name)) return false;
+  const filled = row.cells.filter(Boolean);
+  if (id && !TOTAL.test(id)) return filled.length === 1 && (format.grouping !== "repeated_key" || /\s/.test(id));
+  return filled.filter((cell) => /^\P{N}*\p{L}{4}|^\D+$/u.test(cell)).length <= 1;
+}
+
+/**
+ * Rows whose cells may have slid into other columns. Programs also add or drop empty cells at a row's end,
+ * which is harmless where the whole file does it, or where an image in its place shows that the prices are in theirs.
+ */
+export function misshapenRows(rows: Row[], table: Table, layout: Layout): Map<Row, Fault> {
+  const { headers, delimiter } = table;
+  const named = headers.findLastIndex(Boolean) + 1;
+  const prices = [layout.columns, ...layout.locales.values()].flatMap((columns) =>
+    [columns.price, columns.sale_price, columns.compare_at_price].flatMap((indexes) => indexes ?? []),
+  );
+  const image = layout.columns.image?.[0] ?? -1;
+  const anchored = ({ cells }: Row) => prices.every((price) => price < image) && looksLikeImage(cells[image] ?? "");
+  const splitPrice = ({ cells }: Row) =>
+    delimiter === "," &&
+    prices.some(
+      (at) =>
+        /^[^,]*\d,\d{1,3}(?:\.\d\d)?\D*$/.test(`${cells[at]},${cells[at + 1]}`) && !/\.\d\d?$/.test(cells[at] ?? ""),
+    );
+
+  const short = rows.filter(({ cells }) => cells.length < named);
+  const dropsEmptyEnds = short.length > 1 && rows.every(({ cells }) => cells.at(-1));
+  const addsEmptyEnds = rows.every(({ cells }) => cells.length > headers.length);
+  const usualLength = rows.reduce((least, { cells }) => Math.min(least, cells.length), Number.POSITIVE_INFINITY);
+
+  const isSound = (row: Row) => {
+    const { cells } = row;
+    if (cells.length < named) return dropsEmptyEnds || anchored(row) || !cellOf(row, prices);
+    if (cells.length === named) return true;
+    const filled = cells.findLastIndex(Boolean) + 1;
+    if (filled > headers.length) return false;
+    if (cells.length <= headers.length) return filled <= named || anchored(row);
+    return anchored(row) || (addsEmptyEnds && cells.length === usualLength && !splitPrice(row));
+  };
+
+  const faults = new Map<Row, Fault>();
+  for (const row of rows) {
+    if (isSound(row)) continue;
+    const fix =
+      row.cells.length < named
+        ? "Add the missing cell"
+        : `Put quotes around any cell that holds ${delimiter === "\t" ? "a tab" : `a "${delimiter}"`}`;
+    const reason = `The row has ${row.cells.length} cells but the header names ${named}, so its values may be in the wrong columns. ${fix}.`;
+    faults.set(row, fault(row.number, "row", row.cells.join(delimiter), reason));
+  }
+  return faults;
+}

@@ -1,0 +1,117 @@
+import { CsvError, type Options, parse } from "csv-parse/sync";
+import { stop } from "./findings.ts";
+import { findHeaderRow, type HeaderRow } from "./header-row.ts";
+import { CATALOG_LIMITS } from "./limits.ts";
+import type { Finding } from "./product.ts";
+
+export interface Row {
+  /** As a spreadsheet shows it. */
+  number: number;
+  /** Trimmed. There may be more or fewer than the header has. */
+  cells: string[];
+}
+
+export interface Table {
+  headers: string[];
+  headerRow: number;
+  delimiter: string;
+  /** Without the empty ones. */
+  rows: Row[];
+  /** Why `rows` ends before the file does. */
+  broken?: Finding;
+}
+
+/** The first of these columns that has something in the row. */
+export function cellOf(row: Row, indexes: number[] | undefined): string {
+  if (indexes) {
+    for (const index of indexes) {
+      const cell = row.cells[index];
+      if (cell) return cell;
+    }
+  }
+  return "";
+}
+
+/** From the strictest: RFC 4180, then spaces around quoted cells, then bare quotes as in `12" pan`. */
+const QUOTINGS: Options[] = [{}, { trim: true }, { ltrim: true, relax_quotes: true }];
+
+export function readTable(source: Buffer, mappedHeaders: string[] = []): Table | Finding {
+  const header = findHeaderRow(source, mappedHeaders);
+  if (!header) {
+    const reason = source.includes('"') ? unclosedQuote("the header") : "The file is empty. Export the products again.";
+    return stop(null, "file", "", reason);
+  }
+  if (header.cells.length > CATALOG_LIMITS.columns) {
+    const reason = `The file has more than the limit of ${CATALOG_LIMITS.columns} columns. Remove the unused ones.`;
+    return stop(header.number, "file", "", reason);
+  }
+  const table: Table = { headers: [], headerRow: header.number, delimiter: header.delimiter, rows: [] };
+  for (const quoting of QUOTINGS) {
+    const { rows, failure } = readRows(source, header, quoting);
+    if (rows.length > CATALOG_LIMITS.rows + 1) {
+      const limit = CATALOG_LIMITS.rows.toLocaleString("en-US");
+      return stop(
+        null,
+        "file",
+        "",
+        `The file is over the limit of ${limit} rows. Split it, and import with --partial.`,
+      );
+    }
+    table.headers = (rows[0]?.cells ?? header.cells).map((cell) => cell.normalize());
+    table.rows = rows.slice(1).filter((row) => row.cells.some(Boolean));
+    table.broken = failure?.finding;
+    if (failure?.final !== false) break;
+  }
+  return table;
+}
+
+interface Reading {
+  rows: Row[];
+  /** `final` when a more lenient quoting would fail too. */
+  failure?: { finding: Finding; final: boolean };
+}
+
+function readRows(source: Buffer, header: HeaderRow, quoting: Options): Reading {
+  const rows: Row[] = [];
+  const numberAfter = (emptyLines: number) => header.number + rows.length + emptyLines;
+  try {
+    parse(source.subarray(header.offset), {
+      ...quoting,
+      delimiter: header.delimiter,
+      record_delimiter: "\n",
+      relax_column_count: true,
+      skip_empty_lines: true,
+      max_record_size: CATALOG_LIMITS.cellBytes,
+      ignore_last_delimiters: CATALOG_LIMITS.columns + 1,
+      to: CATALOG_LIMITS.rows + 2,
+      on_record: (cells: string[], { empty_lines }) => {
+        rows.push({ number: numberAfter(empty_lines), cells: cells.map((cell) => cell.trim()) });
+        return null;
+      },
+    });
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const tooLong = error.code === "CSV_MAX_RECORD_SIZE";
+    const reason = tooLong
+      ? `This row's cells are over the limit of ${CATALOG_LIMITS.cellBytes / 1_000_000} MB. Shorten them, or close the quote (") that it leaves open.`
+      : unclosedQuote("this row");
+    const finding = stop(numberAfter(Number(error.empty_lines)), "file", "", reason);
+    return { rows, failure: { finding, final: tooLong || error.code === "CSV_QUOTE_NOT_CLOSED" } };
+  }
+  return quoting.relax_quotes ? upToRunawayQuote(rows) : { rows };
+}
+
+/** A lenient reading lets an open quote run on to the next one, which would give a product another row's price. */
+function upToRunawayQuote(rows: Row[]): Reading {
+  for (const [index, row] of rows.entries()) {
+    const cell = row.cells.find((cell) => cell.startsWith('"') && cell.includes("\n"));
+    if (cell === undefined) continue;
+    const finding = stop(row.number, "file", cell, unclosedQuote("this row"));
+    return { rows: rows.slice(0, index), failure: { finding, final: true } };
+  }
+  return { rows };
+}
+
+function unclosedQuote(place: string): string {
+  return `A quote (") in ${place} is not closed, so the rows after it cannot be told apart. Close it, and write a quote inside a cell twice ("").`;
+}

@@ -1,0 +1,81 @@
+import { compile } from "html-to-text";
+import { CATALOG_LIMITS } from "./limits.ts";
+
+const blocks = (...selectors: string[]) => selectors.map((selector) => ({ selector, format: "block" }));
+const skipped = (...selectors: string[]) => selectors.map((selector) => ({ selector, format: "skip" }));
+
+const htmlToText = compile({
+  wordwrap: false,
+  preserveNewlines: true,
+  // Shop descriptions are fragments: there is no <body> to search for.
+  baseElements: { selectors: [] },
+  limits: { maxDepth: 200, ellipsis: "" },
+  formatters: {
+    cell: (element, walk, builder) => {
+      walk(element.children, builder);
+      builder.addInline(" ");
+    },
+  },
+  selectors: [
+    ...blocks("h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li", "blockquote", "table", "tr", "dt", "dd", "hr"),
+    ...skipped("img", "script", "style", "title", "iframe", "noscript", "svg"),
+    { selector: "a", format: "inline" },
+    { selector: "td", format: "cell" },
+    { selector: "th", format: "cell" },
+  ],
+});
+
+/** A closing tag, or one that needs none. `size <M>` and `a < b` are text. */
+const TAG = /<(?:\/[a-z][a-z\d:]*\s*>|(?:br|p|li|ul|hr|img|div|span|meta)[\s/>]|!--)/i;
+const ENTITY = /&(?:#\d+|#x[\da-f]+|[a-z][a-z\d]+);/i;
+/** Control characters other than tab and line feed, zero-width spaces and soft hyphens. */
+const INVISIBLE = /[^\P{Cc}\t\n]|[\u200b\u2060\u00ad]/gu;
+const PRINTABLE_ASCII = /^[ -~]*$/;
+
+function withoutMarkup(cell: string): string {
+  if (cell.includes("<") && TAG.test(cell)) {
+    const html = cell.length > CATALOG_LIMITS.tags ? cell.split("<", CATALOG_LIMITS.tags + 1).join("<") : cell;
+    return htmlToText(html.replaceAll("\\n", "\n")).replaceAll("\u00a0", " ");
+  }
+  return cell.includes("&") && ENTITY.test(cell) ? htmlToText(cell.replaceAll("<", "&lt;")) : cell;
+}
+
+/** Plain text in NFC, with no empty lines. */
+export function paragraphs(cell: string): string {
+  const text = withoutMarkup(cell);
+  if (PRINTABLE_ASCII.test(text)) return text.trim();
+  const lines = text.replace(INVISIBLE, "").normalize().split("\n");
+  return lines
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** Plain text in NFC, on one line. */
+export function oneLine(cell: string): string {
+  return paragraphs(cell).replace(/[\n\t]/g, " ");
+}
+
+/** Undoes what keeps a spreadsheet from reading a cell as a number or a formula: `'007` and `="007"`. */
+export function unguarded(cell: string): string {
+  if (cell[0] === "'") return /^'([\d=+\-@].*?)'?$/s.exec(cell)?.[1] ?? cell;
+  return cell[0] === "=" ? (/^="(.*)"$/.exec(cell)?.[1] ?? cell) : cell;
+}
+
+/** An id stays the text it was: no number is parsed and no markup is read. */
+export function idText(cell: string): string {
+  return unguarded(PRINTABLE_ASCII.test(cell) ? cell : cell.replace(INVISIBLE, "").normalize().trim());
+}
+
+/** WooCommerce writes a line break as `\n`, doubles the backslash of a real `\n`, and writes a list's own commas `\,`. */
+export function unescaped(cell: string): string {
+  return unguarded(cell).replace(/\\\\n|\\n|\\,/g, (found) => (found === "\\n" ? "\n" : found.slice(1)));
+}
+
+/** A category that a shopper could read: ids and Magento's root are left out. */
+export function categoryText(cell: string): string {
+  if (/^[\d,;|\s]*$|^[\da-f]{32}\b/.test(cell)) return "";
+  if (!cell.startsWith("Default Category")) return oneLine(cell);
+  const paths = cell.split(/,(?=Default Category)/).map((path) => path.replace(/^Default Category\/?/, ""));
+  return oneLine(paths.find(Boolean) ?? "");
+}
