@@ -1,3 +1,4 @@
+import { Refusal } from "../base/errors.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import { type Cut, type Edition, editionsOf } from "./cuts.ts";
 import { clipId, videoId } from "./identity.ts";
@@ -27,7 +28,7 @@ export interface Expansion {
 }
 
 export interface Expander {
-  /** Whether the product meets the plan's `where`. */
+  /** Whether the product meets the plan's `where`. Throws a `Refusal` if that names a column the catalog lacks. */
   selects(product: Product): boolean;
   photosWanted: number;
   /** `photos` are SHA-256s, at least one, the main one first. */
@@ -48,12 +49,14 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   const own = ownLocale(plan);
   const editions = editionsOf(plan);
   const where = plan.where === undefined ? undefined : compileCondition(plan.where);
+  const whereColumns = where?.variables.flatMap(([, field, name]) => (field === "columns" && name ? [name] : [])) ?? [];
   const brand = Object.entries({ color: plan.brand.color, ...inputs.brand }).filter(([, value]) => value);
   const looks = new Map<Template, Look>(
     plan.templates.map((template) => [template, { style: template.style, ...Object.fromEntries(brand) }]),
   );
 
   function scriptsFor(edition: Edition, texts: ProductTexts, screening: Screening): Script[] {
+    if (!screening.isIntact(edition.locale)) return [];
     const scripts = edition.cuts
       .filter((cut) => plan.missing_translation === "fallback" || screening.isTranslated(cut, edition))
       .filter((cut) => screening.hasPrices(cut))
@@ -137,7 +140,12 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   }
 
   return {
-    selects: (product) => where?.run({ product: productIn(product, own), locale: own }) ?? true,
+    selects(product) {
+      // Left to select nothing, a mistyped column would cancel all of the last import's unpaid work.
+      const unknown = whereColumns.find((column) => !Object.hasOwn(product.columns, column));
+      if (unknown) throw new Refusal(`The plan's \`where\` reads the column "${unknown}", which the catalog lacks.`);
+      return where?.run({ product: productIn(product, own), locale: own }) ?? true;
+    },
     photosWanted: plan.templates.every(({ footage }) => footage) ? 1 : MAX_SCENES,
     expand(product, photos) {
       try {

@@ -1,6 +1,7 @@
 import type { Finding, Product } from "../catalog/product.ts";
 import type { Cut, Edition } from "./cuts.ts";
 import { copyKey } from "./identity.ts";
+import { TRANSLATED_FIELDS } from "./locale.ts";
 import { BadRow } from "./product-texts.ts";
 
 const SHOWN_LENGTH = 120;
@@ -36,10 +37,15 @@ export class Screening {
     return missing.length === 0 && cut.untranslated.length === 0;
   }
 
+  /** A translation with lost letters is not used. Reading the catalog has reported it. */
+  isIntact(locale: string): boolean {
+    return !TRANSLATED_FIELDS.some((field) => this.#product.locales[locale]?.[field]?.includes("\ufffd"));
+  }
+
+  /** False where a locale's own price is unreadable, which reading the catalog has reported. */
   hasPrices(cut: Cut): boolean {
     return cut.pricedIn.every((locale) => {
       const local = this.#product.locales[locale]?.price;
-      if (local === null) this.#skipLocale(locale, "price", "", `The price for ${locale} cannot be read.`);
       if (local === undefined && this.#product.price === null) {
         throw new BadRow("price", "The plan uses the price, and this product has none.");
       }

@@ -20,7 +20,7 @@ const LANGUAGES = [
   },
   {
     locale: "fr-FR",
-    signs: /\b(et|avec|pour|les|une|du|votre)\b/g,
+    signs: /\b(avec|pour|les|une|dans|votre)\b/g,
     hooks: ["À découvrir", "Votre prochain coup de cœur"],
     cta: "Acheter",
   },

@@ -67,11 +67,16 @@ test.each([
   ["product.compare_at_price == nil", {}, true],
   ['product.id == "7"', { id: "007" }, false],
   ['product.columns["In stock"] < 5', { columns: { "In stock": "" } }, false],
-  ["product.columns.Season == 'spring'", {}, false],
+  ["product.columns.Season == 'spring'", { columns: { Season: "spring" } }, true],
   ["product.brand and product.price > 1", { brand: "" }, false],
   ["product.brand != blank and not product.name contains 'cap'", {}, true],
 ])("where: %s on %j is %s", (where, fields, selected) => {
   expect(expanderOf(campaign({ where })).selects(product(fields))).toBe(selected);
+});
+
+test("a `where` on a column that the catalog lacks is refused", () => {
+  const { selects } = expanderOf(campaign({ where: "product.columns.Saeson == 'spring'" }));
+  expect(() => selects(product({ columns: { Season: "spring" } }))).toThrow('the column "Saeson"');
 });
 
 describe("translations", () => {
@@ -103,6 +108,11 @@ describe("translations", () => {
     const captions = { price: "{{ product.price | money }}", title: "{{ product.brand }} {{ product.category }}" };
     expect(expand(campaign({}, { captions }), { category: "", locales: {} }).videos).toHaveLength(12);
     expect(localesOf(expand(campaign({ locales: ["en-US", "en-GB"] })))).toEqual(["en-US", "en-GB"]);
+  });
+
+  test("a translation with lost letters is not used", () => {
+    const locales = { "de-DE": { name: "Wollm\ufffdtze" }, "tr-TR": { name: "Yün şapka" } };
+    expect(localesOf(expand(campaign(), { locales }))).toEqual(["en-US", "tr-TR"]);
   });
 
   test("another script is another language", () => {

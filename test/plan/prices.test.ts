@@ -91,7 +91,7 @@ describe("a locale's own price", () => {
     const plan = captioned({ price: MONEY }, { locales: ["en-US", "tr-TR"], missing_translation: "fallback" });
     expect(expand(plan, inTurkey({ price: null }))).toMatchObject({
       videos: [{ locale: "en-US" }],
-      findings: [{ field: "price", locale: "tr-TR", action: "skip_locale" }],
+      findings: [],
     });
   });
 });

@@ -14,6 +14,7 @@ test("makes one free video of a product, in the file's currency", () => {
 test.each([
   ["Mütze aus Wolle mit Bommel", "de-DE", "Jetzt kaufen"],
   ["Bonnet pour les enfants", "fr-FR", "Acheter"],
+  ["Lorem ipsum et netus et fames", "en-US", "Shop now"],
   ["Чайник электрический", "ru-RU", "Купить"],
   ["Işıklı ağaç", "tr-TR", "Hemen al"],
 ])("speaks the language of %s", (name, locale, cta) => {
