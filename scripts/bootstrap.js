@@ -16,7 +16,9 @@ export function bootstrap({ needed = [], optional = [] } = {}) {
   const lacking = needed.filter((program) => !install(program));
   if (lacking.length > 0) {
     const command = commandToInstall(lacking);
-    const advice = command ? `Run this, then try again:\n\n  ${command}\n` : "Put that on PATH, then try again.";
+    const advice = command
+      ? `Run this, then try again:\n\n  ${command}\n`
+      : "Install micromamba, which can fetch them, then try again.";
     fail(`could not install ${namesOf(lacking)}. ${advice}`);
   }
   installPackages();

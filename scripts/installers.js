@@ -75,7 +75,7 @@ function fromDebianArchive({ provides, debianArchives }) {
   if (!name) return;
   const folder = emptyToolFolder(name);
   mkdirSync(folder);
-  if (!announced(["apt-get", "download", name], { cwd: folder })) return;
+  if (!announced(["apt-get", "download", name], { cwd: folder, stdio: "ignore" })) return;
   const [archive] = readdirSync(folder);
   run(["dpkg-deb", "--extract", archive, "."], { cwd: folder });
   rmSync(join(folder, archive));

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Storage } from "./storage.ts";
 
-/** Few, since this runs at start-up and SeaweedFS takes about a second over each loser. */
+/** Few, since this runs at start-up and SeaweedFS makes the losers of a race wait for seconds. */
 const RACERS = 3;
 
 /** Whether only one writer can create a key. Some S3 servers accept `If-None-Match` and ignore it. */

@@ -59,7 +59,7 @@ export async function retried<T>(request: () => Promise<T>): Promise<T> {
 export class S3Client extends Client {
   readonly bucket: string;
 
-  constructor({ endpoint, bucket, accessKey, secretKey, region, timeoutMs = 15_000 }: S3Connection) {
+  constructor({ endpoint, bucket, accessKey, secretKey, region, timeoutMs = 20_000 }: S3Connection) {
     const url = URL.parse(endpoint);
     if (!url || !/^https?:$/.test(url.protocol) || url.href !== `${url.origin}/`) {
       throw new Refusal("S3_ENDPOINT must be an http:// or https:// address with no path; S3_BUCKET names the bucket.");

@@ -53,50 +53,6 @@ async function proxyTo(server: TestS3, key: string, meddle) {
   return s3Storage({ ...optionsFor(server, "proxied"), endpoint: `http://127.0.0.1:${proxy.address().port}` });
 }
 
-for (const [index, { name, missing, races }] of SERVERS.entries()) {
-  describe.skipIf(missing)(name, () => {
-    let server: TestS3;
-    beforeAll(async () => {
-      server = await started[index];
-    });
-
-    storageContract({
-      races,
-      open: (place) => s3Storage({ ...optionsFor(server, place), prefix: "team/videos" }),
-      async destroy(place) {
-        const client = new S3Client(optionsFor(server, place));
-        for await (const object of client.listObjectsV2(place, "", true)) await client.removeObject(place, object.name);
-        await client.removeBucket(place);
-      },
-    });
-
-    test("objects have their content type and address, and lent files are cleared away", async () => {
-      const options = optionsFor(server, "typed");
-      const storage = s3Storage({ ...options, prefix: "shop/" });
-      await storage.putFile("videos/v.mp4", import.meta.filename);
-      const { metaData } = await new S3Client(options).statObject("typed", "shop/videos/v.mp4");
-      expect(metaData["content-type"]).toBe("video/mp4");
-      expect(storage.uri("videos/v.mp4")).toBe("s3://typed/shop/videos/v.mp4");
-      expect(await keysOf(s3Storage({ ...options, prefix: "sho" }), "")).toEqual([]);
-      expect(await storage.withFile("videos/v.mp4", async () => readdirSync(tmpDir))).toHaveLength(1);
-      expect(readdirSync(tmpDir)).toEqual([]);
-    });
-
-    test("a wrong key is an outage that names its cause", async () => {
-      const storage = s3Storage({ ...optionsFor(server, "locked"), secretKey: "not-the-secret" });
-      await expect(storage.read("a")).rejects.toThrow(StorageUnavailable);
-      await expect(storage.read("a")).rejects.toThrow(/SignatureDoesNotMatch|AccessDenied/);
-    });
-
-    test("a frozen server is an outage", async () => {
-      const storage = s3Storage({ ...optionsFor(server, "frozen"), timeoutMs: 200 });
-      process.kill(server.pid, "SIGSTOP");
-      onTestFinished(() => process.kill(server.pid, "SIGCONT"));
-      await expect(storage.read("a")).rejects.toThrow(/no answer in 0.2 s/);
-    });
-  });
-}
-
 describe.skipIf(SERVERS[0].missing)("faults on the way to MinIO", () => {
   let server: TestS3;
   beforeAll(async () => {
@@ -165,6 +121,50 @@ describe.skipIf(SERVERS[0].missing)("faults on the way to MinIO", () => {
     expect(String(await unused.read("jobs/1/intent"))).toBe("first");
   });
 });
+
+for (const [index, { name, missing, races }] of SERVERS.entries()) {
+  describe.skipIf(missing)(name, () => {
+    let server: TestS3;
+    beforeAll(async () => {
+      server = await started[index];
+    });
+
+    storageContract({
+      races,
+      open: (place) => s3Storage({ ...optionsFor(server, place), prefix: "team/videos" }),
+      async destroy(place) {
+        const client = new S3Client(optionsFor(server, place));
+        for await (const object of client.listObjectsV2(place, "", true)) await client.removeObject(place, object.name);
+        await client.removeBucket(place);
+      },
+    });
+
+    test("objects have their content type and address, and lent files are cleared away", async () => {
+      const options = optionsFor(server, "typed");
+      const storage = s3Storage({ ...options, prefix: "shop/" });
+      await storage.putFile("videos/v.mp4", import.meta.filename);
+      const { metaData } = await new S3Client(options).statObject("typed", "shop/videos/v.mp4");
+      expect(metaData["content-type"]).toBe("video/mp4");
+      expect(storage.uri("videos/v.mp4")).toBe("s3://typed/shop/videos/v.mp4");
+      expect(await keysOf(s3Storage({ ...options, prefix: "sho" }), "")).toEqual([]);
+      expect(await storage.withFile("videos/v.mp4", async () => readdirSync(tmpDir))).toHaveLength(1);
+      expect(readdirSync(tmpDir)).toEqual([]);
+    });
+
+    test("a wrong key is an outage that names its cause", async () => {
+      const storage = s3Storage({ ...optionsFor(server, "locked"), secretKey: "not-the-secret" });
+      await expect(storage.read("a")).rejects.toThrow(StorageUnavailable);
+      await expect(storage.read("a")).rejects.toThrow(/SignatureDoesNotMatch|AccessDenied/);
+    });
+
+    test("a frozen server is an outage", async () => {
+      const storage = s3Storage({ ...optionsFor(server, "frozen"), timeoutMs: 200 });
+      process.kill(server.pid, "SIGSTOP");
+      onTestFinished(() => process.kill(server.pid, "SIGCONT"));
+      await expect(storage.read("a")).rejects.toThrow(/no answer in 0.2 s/);
+    });
+  });
+}
 
 test.for([
   { endpoint: "localhost:9000" },
