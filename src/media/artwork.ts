@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { parseColor, type Rgb } from "./color.ts";
 import type { Pixels } from "./decode.ts";
-import { type Mark, NOTHING } from "./drawing.ts";
+import { NOTHING } from "./drawing.ts";
 import { openFont } from "./fonts.ts";
-import type { Box } from "./frame.ts";
+import { type Box, FRAME } from "./frame.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { drawLogo } from "./logo.ts";
+import { drawOrnament } from "./ornament.ts";
 import { readPhoto } from "./photo.ts";
 import type { Scene } from "./scene.ts";
 import { drawStill } from "./still.ts";
@@ -40,14 +41,15 @@ export async function drawCaptions(scene: Scene, ground?: Rgb): Promise<Layout> 
 }
 
 /** Everything that is drawn for a video made from photos. */
-export async function drawArtwork(scene: Scene, files: Buffer[]): Promise<Staging & { marks: Mark[] }> {
+export async function drawArtwork(scene: Scene, files: Buffer[]): Promise<Staging & Layout> {
   const photos = await Promise.all(files.map((bytes) => readPhoto(bytes, PHOTO_PIXELS)));
   if (!photos[0]) throw new Error("a video without a clip needs a photo");
   const ground = STYLE_SHEETS[scene.style].ground(await brandColor(scene), photos[0]);
   const layout = await drawCaptions(scene, ground);
   const stage = onGrid(layout.stage);
   const stills = await Promise.all(photos.map((photo) => drawStill(photo, ground, stage)));
-  return { ground, stage, stills, marks: layout.marks };
+  const ornament = drawOrnament(STYLE_SHEETS[scene.style].rings, ground, FRAME[scene.ratio], stage);
+  return { ...layout, ground, stage, stills, marks: [...ornament, ...layout.marks] };
 }
 
 /** The camera moves four samples at a time, and a colour sample spans two pixels. */

@@ -1,25 +1,21 @@
 import type { Staging } from "./artwork.ts";
-import { FPS, type Size } from "./frame.ts";
-import { filledPicture, type Picture, type Plane, toPicture } from "./yuv.ts";
+import { FPS } from "./frame.ts";
+import { blankPicture, type Picture, type Plane, toPicture } from "./yuv.ts";
 
 /** A scene moves between this and full size, so the product never leaves its stage. */
 const FARTHEST = 0.9;
 const DISSOLVE_FRAMES = 10;
-/** Two samples of a 32-bit word, with room for each to be multiplied by up to 256. */
-const PAIR = 0x00ff00ff;
-const HALF = 0x00800080;
 
 /**
- * The frames of a slow push in on each still, and back out on the next. Each is valid until the next is asked for.
+ * The stage, frame by frame: a slow push in on each still, and back out on the next. Frames share a buffer.
  *
  * ffmpeg's zoompan and scale move in whole pixels, which shakes, and its sub-pixel filters cost several times the
  * encoding. This resamples only the stage, four samples to a machine word.
  */
-export function* film({ ground, stage, stills }: Staging, size: Size, frames: number): Generator<Uint8Array> {
+export function* film({ stage, stills }: Staging, frames: number): Generator<Uint8Array> {
   const sources = stills.map(toPicture);
-  const frame = filledPicture(size, ground);
-  const shot = filledPicture(stage, ground);
-  const next = filledPicture(stage, ground);
+  const shot = blankPicture(stage);
+  const next = blankPicture(stage);
   const perScene = frames / sources.length;
 
   const shoot = (scene: number, index: number, into: Picture) => {
@@ -39,23 +35,20 @@ export function* film({ ground, stage, stills }: Staging, size: Size, frames: nu
       shoot(scene + 1, index, next);
       dissolve(shot.data, next.data, 1 - framesLeft / DISSOLVE_FRAMES);
     }
-    for (const plane of [0, 1, 2] as const) {
-      const step = plane === 0 ? 1 : 2;
-      paste(shot.planes[plane], frame.planes[plane], stage.x / step, stage.y / step);
-    }
-    yield frame.data;
+    yield shot.data;
   }
 }
 
 const words = ({ buffer, byteOffset, length }: Uint8Array) => new Int32Array(buffer, byteOffset, length / 4);
 
-/** Mixes four samples at once. `share` is of `to`, in 256ths. */
-function blend(from: number, to: number, share: number): number {
-  const rest = 256 - share;
-  const even = (Math.imul(from & PAIR, rest) + Math.imul(to & PAIR, share) + HALF) >>> 8;
-  const odd = Math.imul((from >>> 8) & PAIR, rest) + Math.imul((to >>> 8) & PAIR, share) + HALF;
-  return (even & PAIR) | (odd & ~PAIR);
-}
+/** Mixes four samples at once, two in each half with room to be multiplied. `share` is of `to`, in 256ths. */
+const blend = (from: number, to: number, share: number): number => {
+  const evens = from & 0xff00ff;
+  const odds = (from >> 8) & 0xff00ff;
+  const even = (Math.imul((to & 0xff00ff) - evens, share) + (evens << 8) + 0x800080) | 0;
+  const odd = (Math.imul(((to >> 8) & 0xff00ff) - odds, share) + (odds << 8) + 0x800080) | 0;
+  return ((even >> 8) & 0xff00ff) | (odd & ~0xff00ff);
+};
 
 /** Bilinear scaling about the centre. Beyond its edges the source continues as it ends: in the ground's colour. */
 function zoom(source: Plane, target: Plane, scale: number): void {
@@ -65,27 +58,33 @@ function zoom(source: Plane, target: Plane, scale: number): void {
   const to = words(target.data);
   const origin = (position: number, length: number) => (position - (length - 1) / 2) / scale + (length - 1) / 2;
 
-  // The four samples of a word share the phase of their middle, which is off by at most a sixth of a pixel.
-  const columns = Int32Array.from({ length: across }, (_, word) =>
-    Math.round((origin(word * 4 + 1.5, width) - 1.5 + width) * 256),
-  );
-  const line = new Int32Array(across * 3).fill(Math.imul(source.data[0] as number, 0x01010101));
+  // One row, with a row's width of ground on either side.
+  const line = new Int32Array(across * 3).fill(from[0] as number);
+  const middle = line.subarray(across, 2 * across);
   const samples = new DataView(line.buffer);
+  // The four samples of a word share the phase of their middle, which is off by at most a sixth of a pixel.
+  const columns = middle.map((_, word) => Math.round((origin(word * 4 + 1.5, width) - 1.5 + width) * 256));
 
   for (let y = 0; y < height; y++) {
     const position = Math.round(Math.max(0, Math.min(height - 2, origin(y, height))) * 256);
-    const upper = (position >> 8) * across;
-    for (let word = 0; word < across; word++) {
-      const one = from[upper + word] as number;
-      const other = from[upper + across + word] as number;
-      line[across + word] = one === other ? one : blend(one, other, position & 255);
-    }
-    for (let word = 0; word < across; word++) {
-      const column = columns[word] as number;
-      const one = samples.getInt32(column >> 8, true);
-      const other = samples.getInt32((column >> 8) + 1, true);
-      to[y * across + word] = one === other ? one : blend(one, other, column & 255);
-    }
+    blendRows(from, (position >> 8) * across, position & 255, middle);
+    sampleRow(samples, columns, to, y * across);
+  }
+}
+
+function blendRows(source: Int32Array, upper: number, share: number, into: Int32Array): void {
+  const across = into.length;
+  for (let word = 0; word < across; word++) {
+    into[word] = blend(source[(upper + word) | 0] as number, source[(upper + across + word) | 0] as number, share);
+  }
+}
+
+/** `columns` are positions in `row`, in 256ths of a sample. */
+function sampleRow(row: DataView, columns: Int32Array, into: Int32Array, start: number): void {
+  for (let word = 0; word < columns.length; word++) {
+    const column = columns[word] as number;
+    const left = column >> 8;
+    into[(start + word) | 0] = blend(row.getInt32(left, true), row.getInt32(left + 1, true), column & 255);
   }
 }
 
@@ -94,12 +93,6 @@ function dissolve(picture: Uint8Array, next: Uint8Array, share: number): void {
   const to = words(next);
   const part = Math.round(share * 256);
   for (let word = 0; word < from.length; word++) from[word] = blend(from[word] as number, to[word] as number, part);
-}
-
-function paste(part: Plane, whole: Plane, x: number, y: number): void {
-  for (let row = 0; row < part.height; row++) {
-    whole.data.set(part.data.subarray(row * part.width, (row + 1) * part.width), (y + row) * whole.width + x);
-  }
 }
 
 export function frameCount(duration: number): number {

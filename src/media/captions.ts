@@ -17,7 +17,7 @@ export interface Lettering {
 
 const GAP = 22;
 /** A row of price and button may shrink to this before the button moves to a row of its own. */
-const ROW_SCALES = [1, 0.92, 0.84, 0.76];
+const ROW_SCALES = [1, 0.92, 0.84];
 
 export function alignOf({ theme, rightToLeft }: Lettering): Align {
   return theme.centered ? CENTER : rightToLeft ? END : START;

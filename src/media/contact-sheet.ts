@@ -1,7 +1,7 @@
 import sharp, { type OverlayOptions } from "sharp";
 import { drawArtwork } from "./artwork.ts";
 import { css, INK, mix, WHITE } from "./color.ts";
-import { fromPixels, type Pixels, toPixels } from "./decode.ts";
+import { fromPixels, layer, type Pixels, toPixels } from "./decode.ts";
 import { column, marksAt, START, svgFile, svgOf } from "./drawing.ts";
 import { fontStack } from "./fonts.ts";
 import { aspectOf, type Box, FRAME } from "./frame.ts";
@@ -21,17 +21,12 @@ export async function contactSheet(cells: { label: string; scene: Scene }[]): Pr
   for (const { label, scene } of cells) {
     const cellWidth = Math.round(CELL_HEIGHT * aspectOf(scene.ratio));
     if (x + cellWidth + GAP > WIDEST) [x, y] = [GAP, y + CELL_HEIGHT + LABEL_HEIGHT + GAP / 2];
-    const { data, ...size } = await toPixels(
-      fromPixels(await drawFrame(scene)).resize(cellWidth, CELL_HEIGHT, { fit: "fill" }),
-    );
-    layers.push(
-      { input: data, raw: { ...size, channels: 4 }, left: x, top: y },
-      {
-        input: drawLabel(label, { x: 0, y: 0, width: cellWidth, height: LABEL_HEIGHT }),
-        left: x,
-        top: y + CELL_HEIGHT,
-      },
-    );
+    const cell = await toPixels(fromPixels(await drawFrame(scene)).resize(cellWidth, CELL_HEIGHT, { fit: "fill" }));
+    layers.push(layer(cell, { x, y }), {
+      input: drawLabel(label, { x: 0, y: 0, width: cellWidth, height: LABEL_HEIGHT }),
+      left: x,
+      top: y + CELL_HEIGHT,
+    });
     x += cellWidth + GAP;
     width = Math.max(width, x);
   }
@@ -47,15 +42,14 @@ export async function drawFrame(scene: Scene): Promise<Pixels> {
   if (!("photos" in scene.source)) throw new Error("a frame of a clip cannot be drawn without ffmpeg");
   const { ground, stage, stills, marks } = await drawArtwork(scene, scene.source.photos.slice(0, 1));
   const frame = { x: 0, y: 0, ...FRAME[scene.ratio] };
-  const lettered = svgFile(frame, `<rect width="100%" height="100%" fill="${css(ground)}"/>${svgOf(marks)}`);
-  const raw = { width: stage.width, height: stage.height, channels: 4 } as const;
+  const blank = sharp({ create: { ...FRAME[scene.ratio], channels: 3, background: css(ground) } });
   return toPixels(
-    sharp(lettered).composite(stills.map(({ data }) => ({ input: data, raw, left: stage.x, top: stage.y }))),
+    blank.composite([...stills.map((still) => layer(still, stage)), { input: svgFile(frame, svgOf(marks)) }]),
   );
 }
 
 function drawLabel(text: string, box: Box): Buffer {
-  const pen = { cue: "title", fonts: fontStack("text"), color: mix(WHITE, INK, 0.2), size: 20, leading: 1.3 } as const;
+  const pen = { cue: "title", fonts: fontStack("text"), color: mix(WHITE, INK, 0.2), size: 22, leading: 1.25 } as const;
   const lines = column(paragraph(text, pen, { width: box.width, height: box.height - 10 }), 0, START);
   return svgFile(box, svgOf(marksAt(lines, 0, 10)));
 }

@@ -1,4 +1,4 @@
-import sharp, { type Metadata, type Sharp } from "sharp";
+import sharp, { type Metadata, type OverlayOptions, type Sharp } from "sharp";
 import { messageOf } from "../base/errors.ts";
 import type { Size } from "./frame.ts";
 import { describeOther, endsProperly, formatOf } from "./image-format.ts";
@@ -21,6 +21,11 @@ export function fromPixels({ data, width, height }: Pixels): Sharp {
 export async function toPixels(image: Sharp): Promise<Pixels> {
   const { data, info } = await image.toColourspace("srgb").ensureAlpha().raw().toBuffer({ resolveWithObject: true });
   return { data, width: info.width, height: info.height };
+}
+
+/** For sharp's `composite`. */
+export function layer({ data, width, height }: Pixels, { x, y }: { x: number; y: number }): OverlayOptions {
+  return { input: data, raw: { width, height, channels: RGBA }, left: x, top: y };
 }
 
 function damaged(error: unknown): never {

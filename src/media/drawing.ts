@@ -2,7 +2,7 @@ import { css, type Rgb } from "./color.ts";
 import type { Box, Size } from "./frame.ts";
 
 /** What appears together, in the order it is stacked. */
-export const CUES = ["logo", "headline", "title", "price", "cta"] as const;
+export const CUES = ["ornament", "logo", "headline", "title", "price", "cta"] as const;
 export type Cue = (typeof CUES)[number];
 
 /** SVG shapes with their origin at `x`, `y`. They hold only numbers, never a user's text. */

@@ -1,5 +1,5 @@
 import { fileUrl, untrustedInput } from "./ffmpeg.ts";
-import { FPS, type Size } from "./frame.ts";
+import { type Box, FPS, type Size } from "./frame.ts";
 
 /** Kilobits a second. A photo moves in only part of the frame; footage moves everywhere. */
 export const BIT_RATE = { photos: 2500, footage: 6000, rehearsal: 1200 };
@@ -14,33 +14,34 @@ export interface Stream {
   filter: string;
 }
 
-export function rawPicture({ width, height }: Size, url = "pipe:0"): Stream {
+export function rawInput({ width, height }: Size, pixelFormat: "yuv420p" | "rgba", url: string): string[] {
+  const shape = ["-pixel_format", pixelFormat, "-video_size", `${width}x${height}`, "-framerate", `${FPS}`];
+  return ["-f", "rawvideo", ...shape, "-i", url];
+}
+
+/**
+ * Sets the piped stage in the frame and continues its edges outwards. Giving `pad` the colour instead would leave
+ * a seam, since it converts colours differently from one version of ffmpeg to the next.
+ */
+export function stagedPicture(stage: Box, { width, height }: Size): Stream {
+  const borders = [stage.x, width - stage.x - stage.width, stage.y, height - stage.y - stage.height];
+  const surround = `pad=${width}:${height}:${stage.x}:${stage.y},fillborders=${borders.join(":")}:smear`;
   return {
-    input: [
-      "-f",
-      "rawvideo",
-      "-pixel_format",
-      "yuv420p",
-      "-video_size",
-      `${width}x${height}`,
-      "-framerate",
-      `${FPS}`,
-      "-i",
-      url,
-    ],
-    filter: "[0:v]setparams=colorspace=bt709:range=tv",
+    input: rawInput(stage, "yuv420p", "pipe:0"),
+    filter: `[0:v]setparams=colorspace=bt709:range=tv,${surround}`,
   };
 }
 
 /** Fills the frame with the clip. One that is a little short is slowed down, which shows less than a held frame. */
 export function clipPicture(file: string, clip: Size & { duration: number }, frame: Size, duration: number): Stream {
   const scale = Math.max(frame.width / clip.width, frame.height / clip.height);
-  const cover = (length: number) => 2 * Math.ceil((length * scale) / 2 - 1e-6);
+  const kept = (side: keyof Size) => (frame[side] / scale / clip[side]).toFixed(6);
+  const crop = `crop=iw*${kept("width")}:ih*${kept("height")}`;
   const stretch = Math.min(1.12, Math.max(1, duration / clip.duration));
   const filters = [
     `setpts=(PTS-STARTPTS)*${stretch.toFixed(5)}`,
-    `scale=${cover(clip.width)}:${cover(clip.height)}:flags=bicubic:out_color_matrix=bt709:out_range=tv`,
-    `format=yuv420p,crop=${frame.width}:${frame.height},setsar=1`,
+    `${crop},scale=${frame.width}:${frame.height}:out_color_matrix=bt709:out_range=tv`,
+    "format=yuv420p,setsar=1",
     `fps=${FPS},tpad=stop_mode=clone:stop=-1`,
   ];
   return { input: ["-threads", "1", ...untrustedInput("video", file)], filter: `[0:v:0]${filters.join(",")}` };

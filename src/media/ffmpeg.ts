@@ -1,19 +1,15 @@
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
 import { Refusal } from "../base/errors.ts";
-
-/** ffmpeg ran to its end and rejected its input or its arguments. */
-export class FfmpegFailed extends Error {}
 
 export interface FfmpegOptions {
   /** Seconds until it is killed. */
   timeLimit: number;
   signal?: AbortSignal;
-  /** Written to `pipe:0`. */
-  input?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** Written to `pipe:0`. A chunk has been sent before the next is asked for, so one buffer can serve for all. */
+  input?: Iterable<Uint8Array>;
 }
 
 export interface FfmpegResult {
@@ -42,7 +38,10 @@ export function untrustedInput(kind: keyof typeof DEMUXERS, file: string): strin
 }
 
 /** Settles only once the process is gone. A bad exit status is a result; being killed or missing is an error. */
-export async function tryFfmpeg(args: string[], { timeLimit, signal, input }: FfmpegOptions): Promise<FfmpegResult> {
+export async function tryFfmpeg(
+  args: string[],
+  { timeLimit, signal, input = [] }: FfmpegOptions,
+): Promise<FfmpegResult> {
   signal?.throwIfAborted();
   const child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-loglevel", "error", ...args], {
     stdio: ["pipe", "pipe", "pipe", "pipe"],
@@ -63,15 +62,7 @@ export async function tryFfmpeg(args: string[], { timeLimit, signal, input }: Ff
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     log = (log + text).slice(-2000);
   });
-  async function* feed() {
-    try {
-      yield* input ?? [];
-    } catch (error) {
-      if (!child.stdin.destroyed) stop(error);
-    }
-  }
-  // A broken pipe only means that ffmpeg has stopped reading; its exit status says why.
-  pipeline(feed, child.stdin).catch(() => {});
+  feed(child.stdin, input).catch(stop);
 
   try {
     const [status, first, second] = await Promise.all([
@@ -89,6 +80,16 @@ export async function tryFfmpeg(args: string[], { timeLimit, signal, input }: Ff
   }
 }
 
+async function feed(stdin: Writable, chunks: Iterable<Uint8Array>): Promise<void> {
+  // A broken pipe only means that ffmpeg has stopped reading; its exit status says why.
+  stdin.on("error", () => {});
+  for (const chunk of chunks) {
+    const broken = await new Promise((sent) => stdin.write(chunk, sent));
+    if (broken) return;
+  }
+  stdin.end();
+}
+
 function lastComplaints(log: string): string {
   const lines = log.trim().split(/\r?\n/);
   return lines
@@ -97,10 +98,9 @@ function lastComplaints(log: string): string {
     .join("; ");
 }
 
-export async function runFfmpeg(args: string[], options: FfmpegOptions): Promise<Buffer> {
-  const { outputs, failure } = await tryFfmpeg(args, options);
-  if (failure !== undefined) throw new FfmpegFailed(`ffmpeg failed: ${failure}`);
-  return outputs[0];
+export async function runFfmpeg(args: string[], options: FfmpegOptions): Promise<void> {
+  const { failure } = await tryFfmpeg(args, options);
+  if (failure !== undefined) throw new Error(`ffmpeg failed: ${failure}`);
 }
 
 export async function assertFfmpeg(): Promise<void> {

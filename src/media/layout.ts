@@ -1,7 +1,7 @@
 import type { Ratio } from "../plan/wanted.ts";
 import { alignOf, drawDetails, drawHeadline, type Lettering } from "./captions.ts";
 import { CENTER, column, type Drawing, END, isDrawn, type Mark, marksAt, START } from "./drawing.ts";
-import { type Box, FRAME, inset, safeZone } from "./frame.ts";
+import { type Box, FRAME, inset, type Size, safeZone } from "./frame.ts";
 
 export interface Layout {
   marks: Mark[];
@@ -9,6 +9,8 @@ export interface Layout {
   stage: Box;
   /** The details take the headline's place, instead of joining it. */
   takesTurns?: boolean;
+  /** The details stand at the foot of the safe zone, so they come in from above. */
+  detailsDrop?: boolean;
 }
 
 interface Brief {
@@ -17,19 +19,39 @@ interface Brief {
   ratio: Ratio;
   /** Where captions come to rest. */
   area: Box;
+  /** Scales all the type and the room it may take. */
+  squeeze: number;
 }
 
-/** How far captions travel as they come in, towards the nearer edge of the frame. */
+/** How far captions travel as they come in. */
 export const SLIDE = 28;
 /** Room for accents, overhangs and compression ringing beyond a line's box. */
 export const BLEED = 10;
 const GAP = 26;
+/** Long captions are set smaller, step by step, until they leave the product this share of the frame's height. */
+const SMALLEST_STAGE = 0.46;
+const SQUEEZES = [0.9, 0.8, 0.7];
 
 /** Arranges the captions in the safe zone, leaving the product as much of the frame as they can. */
 export function layOut(lettering: Lettering, logo: Drawing, ratio: Ratio, overFootage: boolean): Layout {
-  const brief = { lettering, logo, ratio, area: inset(safeZone(ratio, lettering.rightToLeft), BLEED) };
-  if (ratio === "9:16") return overFootage ? inTurns(brief) : above(brief);
-  return ratio === "16:9" && !overFootage ? beside(brief) : aboveAndBelow(brief, overFootage);
+  const area = inset(safeZone(ratio, lettering.rightToLeft), BLEED);
+  const arrange = (squeeze: number) => {
+    const brief = { lettering, logo, ratio, area, squeeze };
+    if (ratio === "9:16") return overFootage ? inTurns(brief) : above(brief);
+    return ratio === "16:9" && !overFootage ? beside(brief) : aboveAndBelow(brief, overFootage);
+  };
+  const fits = ({ stage, marks, detailsDrop }: Layout) =>
+    stage.height >= FRAME[ratio].height * SMALLEST_STAGE &&
+    (detailsDrop || marks.every((mark) => mark.y + mark.height + SLIDE <= area.y + area.height));
+  return SQUEEZES.reduce((layout, squeeze) => (fits(layout) ? layout : arrange(squeeze)), arrange(1));
+}
+
+function headlineIn({ lettering, squeeze }: Brief, { width, height }: Size, scale: number): Drawing {
+  return drawHeadline(lettering, { width, height: height * squeeze }, scale * squeeze);
+}
+
+function detailsIn({ lettering, squeeze }: Brief, { width, height }: Size, scale: number): Drawing {
+  return drawDetails(lettering, { width, height: height * squeeze }, scale * squeeze);
 }
 
 function place({ lettering }: Brief, part: Drawing, area: Box, y: number): Mark[] {
@@ -47,21 +69,21 @@ function tallArea({ lettering, area, ratio }: Brief): Box {
 function above(brief: Brief): Layout {
   const { lettering, logo } = brief;
   const area = tallArea(brief);
-  const headline = drawHeadline(lettering, { width: area.width, height: 216 }, 0.92);
-  const details = drawDetails(lettering, { width: area.width, height: 116 }, 1);
+  const headline = headlineIn(brief, { width: area.width, height: 240 }, 1);
+  const details = detailsIn(brief, { width: area.width, height: 128 }, 1.06);
   const all = column([logo, headline, details], GAP, alignOf(lettering));
   const top = area.y + all.height + 2 * GAP;
-  const height = Math.min(1000, 1760 - top);
+  const height = Math.min(960, 1780 - top);
   return { marks: place(brief, all, area, area.y), stage: { x: 60, y: top, width: 960, height } };
 }
 
 /** 9:16 footage has its product in the middle, so the text shares the strip above it. */
 function inTurns(brief: Brief): Layout {
-  const { lettering, logo } = brief;
+  const { logo } = brief;
   const area = tallArea(brief);
   const y = area.y + (isDrawn(logo) ? logo.height + GAP * 0.6 : 0);
-  const headline = drawHeadline(lettering, { width: area.width, height: 230 }, 0.9);
-  const details = drawDetails(lettering, { width: area.width, height: 104 }, 0.9);
+  const headline = headlineIn(brief, { width: area.width, height: 250 }, 1);
+  const details = detailsIn(brief, { width: area.width, height: 116 }, 1);
   const top = y + Math.max(headline.height, details.height) + GAP;
   return {
     marks: [...place(brief, logo, area, area.y), ...place(brief, headline, area, y), ...place(brief, details, area, y)],
@@ -75,13 +97,14 @@ function aboveAndBelow(brief: Brief, overFootage: boolean): Layout {
   const roomy = ratio === "4:5" && !overFootage;
   const scale = roomy ? 0.95 : 0.82;
   const width = Math.min(area.width, 1100);
-  const logoOnTop = alignOf(lettering) === CENTER;
-  const beside = logoOnTop || !isDrawn(logo) ? 0 : logo.width + GAP;
-  const room = { width: Math.min(width, area.width - beside), height: roomy ? 216 : 164 };
-  const headline = drawHeadline(lettering, room, scale * 0.92);
+  const { centered } = lettering.theme;
+  const logoOnTop = centered && ratio !== "16:9";
+  const logoWidth = logoOnTop || !isDrawn(logo) ? 0 : (logo.width + GAP) * (centered ? 2 : 1);
+  const room = { width: Math.min(width, area.width - logoWidth), height: roomy ? 216 : 164 };
+  const headline = headlineIn(brief, room, scale * 0.92);
   const head = logoOnTop ? column([logo, headline], GAP * 0.6, CENTER) : headline;
   const corner = area.x + (area.width - logo.width) * (lettering.rightToLeft ? START : END);
-  const details = drawDetails(lettering, { width: ratio === "16:9" ? 820 : width, height: 116 * scale }, scale);
+  const details = detailsIn(brief, { width: ratio === "16:9" ? 820 : width, height: 116 * scale }, scale);
   const foot = area.y + area.height - details.height;
   const top = area.y + Math.max(head.height, logo.height) + GAP;
   return {
@@ -91,6 +114,7 @@ function aboveAndBelow(brief: Brief, overFootage: boolean): Layout {
       ...place(brief, details, area, foot),
     ],
     stage: { x: area.x, y: top, width: area.width, height: foot - GAP - top },
+    detailsDrop: true,
   };
 }
 
@@ -99,8 +123,8 @@ function beside(brief: Brief): Layout {
   const { lettering, logo, area } = brief;
   const width = 800;
   const text = { ...area, x: lettering.rightToLeft ? area.x + area.width - width : area.x, width };
-  const headline = drawHeadline(lettering, { width, height: 340 }, 1.05);
-  const details = drawDetails(lettering, { width, height: 170 }, 1.08);
+  const headline = headlineIn(brief, { width, height: 340 }, 1.05);
+  const details = detailsIn(brief, { width, height: 170 }, 1.08);
   const all = column([logo, headline, details], GAP * 1.3, alignOf(lettering));
   const taken = isDrawn(all) ? width + 2 * GAP : 0;
   return {

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import sharp from "sharp";
 import { toPixels } from "./decode.ts";
 import { CUES, type Cue, type Mark, svgFile, svgOf } from "./drawing.ts";
+import { rawInput } from "./encoding.ts";
 import { fileUrl } from "./ffmpeg.ts";
-import { type Box, FPS, type Size } from "./frame.ts";
+import { type Box, FPS } from "./frame.ts";
 import { BLEED, type Layout, SLIDE } from "./layout.ts";
 
 /** The marks of one cue as a file of RGBA pixels, and when they show, in frames. */
@@ -19,7 +20,7 @@ export interface Overlay extends Box {
 }
 
 /** Frames from the start at which each cue comes in. Videos shorter than `FULL_PACE` frames hurry. */
-const ENTRANCES: Record<Cue, number> = { logo: 0, headline: 0, title: 14, price: 24, cta: 38 };
+const ENTRANCES: Record<Cue, number> = { ornament: 0, logo: 0, headline: 0, title: 14, price: 24, cta: 38 };
 const FADE = 12;
 const FULL_PACE = 4 * FPS;
 /** How much of the video the headline keeps when the details take its place. */
@@ -35,8 +36,7 @@ function boundsOf(marks: Mark[]): Box {
 }
 
 export async function writeOverlays(
-  { marks, takesTurns }: Omit<Layout, "stage">,
-  size: Size,
+  { marks, takesTurns, detailsDrop }: Omit<Layout, "stage">,
   frames: number,
   folder: string,
 ): Promise<Overlay[]> {
@@ -49,41 +49,41 @@ export async function writeOverlays(
     const box = boundsOf(own);
     const file = join(folder, cue);
     await writeFile(file, (await toPixels(sharp(svgFile(box, svgOf(own))))).data);
-    const fade = cue === "logo" ? 0 : Math.ceil(FADE * pace);
-    const waits = turn !== undefined && ENTRANCES[cue] > 0;
+    const fade = cue === "ornament" || cue === "logo" ? 0 : Math.ceil(FADE * pace);
+    const isDetail = ENTRANCES[cue] > 0;
+    const waits = turn !== undefined && isDetail;
     overlays.push({
       ...box,
       file,
       fade,
       enters: Math.round(waits ? turn + (ENTRANCES[cue] - ENTRANCES.title) * pace * 0.6 : ENTRANCES[cue] * pace),
       leaves: cue === "headline" ? turn : undefined,
-      slide: box.y + box.height / 2 > size.height * 0.62 ? -SLIDE : SLIDE,
+      slide: detailsDrop && isDetail ? -SLIDE : SLIDE,
     });
   }
   return overlays;
 }
 
 export function overlayInputs(overlays: Overlay[]): string[] {
-  return overlays.flatMap(({ width, height, file }) => [
-    ...["-f", "rawvideo", "-pixel_format", "rgba", "-video_size", `${width}x${height}`, "-framerate", `${FPS}`],
-    ...["-i", fileUrl(file)],
-  ]);
+  return overlays.flatMap((overlay) => rawInput(overlay, "rgba", fileUrl(overlay.file)));
 }
 
 /** Filters that lead from `[picture0]` to `[pictureN]`. The overlays are inputs 1 to N. */
 export function overlayFilters(overlays: Overlay[]): string[] {
   return overlays.flatMap(({ x, y, enters, leaves, fade, slide }, index) => {
-    // Only the frames that differ are made; the overlay filter holds the last one.
     const layer = [
       "scale=out_color_matrix=bt709:out_range=tv,format=yuva420p",
-      `loop=loop=${leaves ?? fade}:size=1,setpts=(N+${enters})/${FPS}/TB`,
+      `loop=loop=${leaves ?? fade}:size=1,setpts=N`,
       ...(fade > 0 ? [`fade=in:0:${fade}:alpha=1`] : []),
       ...(leaves ? [`fade=out:${Math.max(0, leaves - Math.ceil(fade / 2))}:${Math.ceil(fade / 2)}:alpha=1`] : []),
+      // Left to hold the last frame itself, the overlay filter would copy the whole picture whenever a layer moves.
+      ...(leaves ? [] : ["tpad=stop_mode=clone:stop=-1"]),
+      `setpts=N+${enters}`,
     ];
     const top = fade > 0 ? `'${y}+round(${slide}*pow(max(0,1-(t*${FPS}-${enters})/${fade}),3))'` : y;
     return [
       `[${index + 1}:v]${layer.join(",")}[layer${index}]`,
-      `[picture${index}][layer${index}]overlay=x=${x}:y=${top}:eof_action=${leaves ? "pass" : "repeat"}[picture${index + 1}]`,
+      `[picture${index}][layer${index}]overlay=x=${x}:y=${top}:eof_action=pass[picture${index + 1}]`,
     ];
   });
 }

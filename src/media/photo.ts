@@ -16,6 +16,8 @@ export interface Photo {
 
 /** Levels by which a plain background may vary, as JPEG noise does. */
 const NOISE = 6;
+/** Anything that differs by more counts as subject: better to keep noise than to cut a white product off white. */
+const FAINT = 2;
 const CLEAR = 8;
 /** Less than all of the border, so that a stray speck does not matter. */
 const PLAIN_SHARE = 0.98;
@@ -32,15 +34,15 @@ export async function readPhoto(bytes: Buffer, longest: number): Promise<Photo> 
   const [red, green, blue] = edge;
 
   const isClear = (offset: number) => at(offset + 3) < CLEAR;
-  const isEdge = (offset: number) =>
-    Math.abs(at(offset) - red) <= NOISE &&
-    Math.abs(at(offset + 1) - green) <= NOISE &&
-    Math.abs(at(offset + 2) - blue) <= NOISE;
+  const nearEdge = (levels: number) => (offset: number) =>
+    Math.abs(at(offset) - red) <= levels &&
+    Math.abs(at(offset + 1) - green) <= levels &&
+    Math.abs(at(offset + 2) - blue) <= levels;
   const share = (test: (offset: number) => boolean) => border.filter(test).length / border.length;
 
   // A tightly cropped cutout touches much of its border.
-  const kind = share(isClear) > 0.1 ? "cutout" : share(isEdge) >= PLAIN_SHARE ? "plain" : "scene";
-  const found = findSubject(pixels, { cutout: isClear, plain: isEdge, scene: () => false }[kind]);
+  const kind = share(isClear) > 0.1 ? "cutout" : share(nearEdge(NOISE)) >= PLAIN_SHARE ? "plain" : "scene";
+  const found = findSubject(pixels, { cutout: isClear, plain: nearEdge(FAINT), scene: () => false }[kind]);
   if (found) return { pixels, kind, edge, ...found };
   return { pixels, kind: "scene", edge, subject: { x: 0, y: 0, width, height }, tone: edge };
 }

@@ -32,7 +32,8 @@ async function readFacts(input: Input): Promise<VideoFacts> {
   const track = await input.getPrimaryVideoTrack();
   if (!track) throw new UnreadableVideo("the file has no video track, or is cut off before its index");
   const duration = (await track.computeDuration()) - Math.max(0, await track.getFirstTimestamp());
-  if (!(duration > 0)) throw new UnreadableVideo("the video has no frames");
+  // The duration is read from the last frame, and is zero where the file ends before it.
+  if (!(duration > 0)) throw new UnreadableVideo("the video is cut off: its last frame is missing");
   return {
     duration: Math.round(duration * 1000) / 1000,
     width: await track.getDisplayWidth(),

@@ -10,12 +10,12 @@ import {
   graphArgs,
   music,
   outputArgs,
-  rawPicture,
   SILENCE,
   type Stream,
+  stagedPicture,
 } from "./encoding.ts";
 import { runFfmpeg } from "./ffmpeg.ts";
-import { FPS, FRAME, type Size } from "./frame.ts";
+import { FPS, FRAME } from "./frame.ts";
 import type { Layout } from "./layout.ts";
 import { overlayFilters, overlayInputs, writeOverlays } from "./overlays.ts";
 import { probeVideo } from "./probe.ts";
@@ -25,7 +25,6 @@ import type { Scene } from "./scene.ts";
 export type { Scene };
 
 interface Cut {
-  size: Size;
   frames: number;
   picture: Stream;
   /** The frames, where the picture is raw. */
@@ -44,7 +43,7 @@ export async function renderVideo(scene: Scene, outFile: string, signal?: AbortS
   const { source, duration, musicFile } = scene;
   const size = FRAME[scene.ratio];
   const frames = frameCount(duration);
-  const common = { size, frames, musicFile };
+  const common = { frames, musicFile };
   if ("clipFile" in source) {
     const clip = await probeVideo(source.clipFile);
     const picture = clipPicture(source.clipFile, clip, size, duration);
@@ -54,7 +53,7 @@ export async function renderVideo(scene: Scene, outFile: string, signal?: AbortS
   }
   const photos = source.photos.slice(0, Math.max(1, Math.floor(duration / SHORTEST_SCENE_SECONDS)));
   const artwork = await drawArtwork(scene, photos);
-  const filmed = { picture: rawPicture(size), feed: film(artwork, size, frames), captions: artwork };
+  const filmed = { picture: stagedPicture(artwork.stage, size), feed: film(artwork, frames), captions: artwork };
   return encode({ ...common, ...filmed, sound: SILENCE, bitRate: BIT_RATE.photos }, outFile, signal);
 }
 
@@ -67,8 +66,8 @@ export async function renderRehearsal(
 ): Promise<void> {
   const { size, staging, marks } = await drawRehearsal(photo, shape.ratio);
   const frames = frameCount(shape.duration);
-  const filmed = { picture: rawPicture(size), feed: film(staging, size, frames), captions: { marks } };
-  return encode({ size, frames, ...filmed, sound: SILENCE, bitRate: BIT_RATE.rehearsal }, outFile, signal);
+  const filmed = { picture: stagedPicture(staging.stage, size), feed: film(staging, frames), captions: { marks } };
+  return encode({ frames, ...filmed, sound: SILENCE, bitRate: BIT_RATE.rehearsal }, outFile, signal);
 }
 
 async function encode(cut: Cut, outFile: string, signal?: AbortSignal): Promise<void> {
@@ -76,7 +75,7 @@ async function encode(cut: Cut, outFile: string, signal?: AbortSignal): Promise<
   const duration = frames / FPS;
   const folder = await mkdtemp(join(dirname(outFile), ".render-"));
   try {
-    const overlays = await writeOverlays(cut.captions, cut.size, frames, folder);
+    const overlays = await writeOverlays(cut.captions, frames, folder);
     const sound = cut.musicFile ? music(cut.musicFile, overlays.length + 1, duration) : cut.sound;
     const filters = [`${picture.filter}[picture0]`, ...overlayFilters(overlays)];
     const draft = join(folder, "video");

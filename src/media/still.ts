@@ -1,6 +1,6 @@
 import sharp, { type OverlayOptions } from "sharp";
 import { BLACK, contrast, css, mix, type Rgb, WHITE } from "./color.ts";
-import { fromPixels, type Pixels, toPixels } from "./decode.ts";
+import { fromPixels, layer, type Pixels, toPixels } from "./decode.ts";
 import { svgFile } from "./drawing.ts";
 import { type Box, fitInside, inset } from "./frame.ts";
 import type { Photo } from "./photo.ts";
@@ -8,7 +8,7 @@ import type { Photo } from "./photo.ts";
 const RADIUS = 36;
 
 /**
- * The product as large as `size` allows, on `ground`, which reaches every edge so that the frame can continue it.
+ * The product as large as `stage` allows, on `ground`, which reaches every edge so that the frame can continue it.
  * No part of the subject is ever cut.
  */
 export async function drawStill(photo: Photo, ground: Rgb, stage: Box): Promise<Pixels> {
@@ -37,10 +37,6 @@ async function subjectAt({ pixels, subject }: Photo, box: Box): Promise<Pixels> 
     height: subject.height,
   });
   return toPixels(part.resize(box.width, box.height, { fit: "fill" }));
-}
-
-function layer({ data, width, height }: Pixels, { x, y }: Box): OverlayOptions {
-  return { input: data, raw: { width, height, channels: 4 }, left: x, top: y };
 }
 
 /** Stands on a disc that sets it off from the ground. */
@@ -90,7 +86,7 @@ function keyOut({ data, width, height }: Pixels, [red, green, blue]: Rgb): void 
 async function scene(photo: Photo, ground: Rgb, room: Box): Promise<Setting> {
   const border = 10;
   const box = fitInside(photo.subject, inset(room, border));
-  const mount = contrast(ground, WHITE) < 1.1 ? mix(ground, BLACK, 0.15) : WHITE;
+  const mount = contrast(ground, WHITE) < 1.04 ? mix(ground, BLACK, 0.15) : WHITE;
   const print = await subjectAt(photo, box);
   roundCorners(print, Math.min(RADIUS - border, box.width / 4, box.height / 4));
   return { decor: rounded(inset(box, -border), mount), layers: [layer(print, box)] };

@@ -26,6 +26,8 @@ export interface Theme {
 }
 
 interface StyleSheet {
+  /** How many rings fill the empty corner of a video made from photos. */
+  rings: number;
   /** The colour that fills the frame around the photos, given the first. */
   ground(brand: Rgb, photo: Photo): Rgb;
   /** `ground` is absent over footage, whose colours are unknown: there, all text needs a plate. */
@@ -41,6 +43,7 @@ const quieter = (ground: Rgb) => legibleOn(ground, mix(inkOn(ground), ground, 0.
 const vanishes = (photo: Photo, ground: Rgb) => photo.kind !== "plain" && contrast(photo.tone, ground) < 1.2;
 
 const bold: StyleSheet = {
+  rings: 3,
   ground: (brand) => brand,
   theme(brand, ground) {
     const ink = inkOn(brand);
@@ -71,6 +74,7 @@ const bold: StyleSheet = {
 };
 
 const card: StyleSheet = {
+  rings: 1,
   ground(brand, photo) {
     const tint = mix(brand, WHITE, 0.84);
     return vanishes(photo, tint) ? mix(brand, SLATE, 0.75) : tint;
@@ -98,6 +102,7 @@ const card: StyleSheet = {
 };
 
 const minimal: StyleSheet = {
+  rings: 0,
   ground(_brand, photo) {
     if (photo.kind === "plain") return photo.edge;
     const paper = photo.kind === "scene" ? mix(photo.tone, WHITE, 0.86) : PAPER;
@@ -105,23 +110,23 @@ const minimal: StyleSheet = {
   },
   theme(brand, ground) {
     // Over white footage the smoke comes out as this grey, the worst case for white text.
-    const behind = ground ?? mix(WHITE, INK, 0.72);
-    const smoke: Plate | undefined = ground ? undefined : { fill: INK, opacity: 0.72, radius: 8, padding: [32, 20] };
+    const behind = ground ?? mix(WHITE, INK, 0.8);
+    const smoke: Plate | undefined = ground ? undefined : { fill: INK, opacity: 0.8, radius: 8, padding: [32, 20] };
     const ink = inkOn(behind);
     const accent = ground ? legibleOn(ground, brand) : ink;
     return {
       centered: true,
-      headline: { weight: "text", size: ground ? 84 : 68, leading: 1.14, color: ink, plate: smoke },
+      headline: { weight: "text", size: ground ? 96 : 68, leading: 1.14, color: ink, plate: smoke },
       title: { weight: "text", size: 42, leading: 1.25, color: ground ? quieter(ground) : ink },
       price: { weight: "strong", size: 54, leading: 1.2, color: accent },
       formerPrice: { weight: "text", size: 36, leading: 1.2, color: quieter(behind) },
       cta: {
         weight: "strong",
-        size: 26,
+        size: 28,
         leading: 1.2,
         color: accent,
         capitals: true,
-        plate: { fill: accent, opacity: 0, outline: accent, radius: PILL, padding: [32, 18] },
+        plate: { fill: accent, opacity: 0, outline: accent, radius: PILL, padding: [26, 18] },
       },
       panel: smoke,
     };

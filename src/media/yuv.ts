@@ -1,4 +1,3 @@
-import type { Rgb } from "./color.ts";
 import type { Pixels } from "./decode.ts";
 import type { Size } from "./frame.ts";
 
@@ -16,22 +15,22 @@ const luma = (r: number, g: number, b: number) => (11966 * r + 40254 * g + 4064 
 const blueness = (r: number, g: number, b: number) => (-6596 * r - 22188 * g + 28784 * b + 8421376) >> 16;
 const redness = (r: number, g: number, b: number) => (28784 * r - 26145 * g - 2639 * b + 8421376) >> 16;
 
-export function filledPicture({ width, height }: Size, color: Rgb): Picture {
+export function blankPicture({ width, height }: Size): Picture {
   const area = width * height;
   const data = new Uint8Array(area * 1.5);
   const half = { width: width / 2, height: height / 2 };
   return {
     data,
     planes: [
-      { width, height, data: data.subarray(0, area).fill(luma(...color)) },
-      { ...half, data: data.subarray(area, area * 1.25).fill(blueness(...color)) },
-      { ...half, data: data.subarray(area * 1.25).fill(redness(...color)) },
+      { width, height, data: data.subarray(0, area) },
+      { ...half, data: data.subarray(area, area * 1.25) },
+      { ...half, data: data.subarray(area * 1.25) },
     ],
   };
 }
 
 export function toPicture({ data, width, height }: Pixels): Picture {
-  const picture = filledPicture({ width, height }, [0, 0, 0]);
+  const picture = blankPicture({ width, height });
   const [{ data: y }, { data: u }, { data: v }] = picture.planes;
   const at = (offset: number) => data[offset] as number;
   for (let pixel = 0; pixel < y.length; pixel++) y[pixel] = luma(at(pixel * 4), at(pixel * 4 + 1), at(pixel * 4 + 2));

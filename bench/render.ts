@@ -1,0 +1,74 @@
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { frameCount } from "../src/media/camera.ts";
+import { BIT_RATE, graphArgs, outputArgs, rawInput, SILENCE } from "../src/media/encoding.ts";
+import { fileUrl, runFfmpeg } from "../src/media/ffmpeg.ts";
+import { FRAME } from "../src/media/frame.ts";
+import { renderVideo, type Scene } from "../src/media/render.ts";
+
+const PHOTOS = ["mug.png", "headphones.jpg", "lamp.jpg"];
+const LIMIT = { timeLimit: 600 };
+const TICKS_PER_SECOND = 100;
+
+const example = (name: string) => readFile(new URL(`../examples/${name}`, import.meta.url));
+
+/** User and system time of this process and its finished children. Node does not report the latter, so: Linux only. */
+async function cpuSeconds(): Promise<number> {
+  const fields = (await readFile("/proc/self/stat", "utf8")).split(") ").at(-1)?.split(" ") ?? [];
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
+}
+
+async function cpuOf(work: () => Promise<unknown>): Promise<number> {
+  const before = await cpuSeconds();
+  await work();
+  return (await cpuSeconds()) - before;
+}
+
+async function sceneOf(photo: string): Promise<Scene> {
+  return {
+    ratio: "9:16",
+    duration: 6,
+    locale: "en-US",
+    style: "bold",
+    color: "#0b6b5a",
+    logo: await example("logo.png"),
+    captions: {
+      headline: "New this spring",
+      title: "Wireless studio headphones",
+      price: "€129.00",
+      former_price: "€169.00",
+      cta: "Shop now",
+    },
+    source: { photos: [await example(`images/${photo}`)] },
+  };
+}
+
+/**
+ * CPU seconds for a 6 s 1080x1920 video from a photo, and for ffmpeg to encode that video's frames from a raw file
+ * with the same settings. Each is the mean over a cutout, a photo on white and a scene.
+ */
+export async function benchRender(): Promise<{ ours: number; baseline: number }> {
+  const folder = await mkdtemp(join(tmpdir(), "reelqueue-bench-"));
+  const video = join(folder, "video");
+  const raw = fileUrl(join(folder, "frames"));
+  const result = { ours: 0, baseline: 0 };
+  try {
+    // A worker loads its fonts once, not for each video.
+    await renderVideo({ ...(await sceneOf("mug.png")), duration: 1 }, video);
+    for (const photo of PHOTOS) {
+      const scene = await sceneOf(photo);
+      result.ours += (await cpuOf(() => renderVideo(scene, video))) / PHOTOS.length;
+      await runFfmpeg(["-i", fileUrl(video), "-f", "rawvideo", "-y", raw], LIMIT);
+      const encodeOnly = [
+        ...rawInput(FRAME[scene.ratio], "yuv420p", raw),
+        ...graphArgs([], "[0:v]", SILENCE, frameCount(scene.duration)),
+        ...outputArgs(video, BIT_RATE.photos),
+      ];
+      result.baseline += (await cpuOf(() => runFfmpeg(encodeOnly, LIMIT))) / PHOTOS.length;
+    }
+    return result;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
