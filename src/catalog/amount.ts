@@ -18,12 +18,16 @@ export interface Amount {
 const LONGEST_CELL = 60;
 /** Longer numbers are barcodes in the wrong column. */
 const MOST_DIGITS = 11;
+const CLEAN = /^[1-9]\d{0,8}\.\d\d$/;
+/** Only these are folded: NFKC would also turn 19⁹⁹ into 1999. */
+const FULL_WIDTH = /[\uff01-\uff5e]+/g;
 const CELL = /^([\p{L}\p{Sc}]+\.?)?\s*([.,]?\d(?:[\d.,'’\s]*\d)?)([.,][-–—]{1,2})?\s*([\p{L}\p{Sc}]+\.?)?$/u;
 /** Groups of three, or India's twos and a three, with one kind of mark. */
 const GROUPED = /^[1-9]\d{0,2}([.,'’\s])(?:\d{3}\1)*\d{3}$|^[1-9]\d?(,)(?:\d\d,)+\d{3}$/;
 
 export function parseAmount(cell: string): Amount | undefined {
-  const parts = cell.length <= LONGEST_CELL && CELL.exec(cell);
+  if (CLEAN.test(cell)) return { value: cell, signs: [], proves: "." };
+  const parts = cell.length <= LONGEST_CELL && CELL.exec(cell.replace(FULL_WIDTH, (wide) => wide.normalize("NFKC")));
   if (!parts) return undefined;
   const [, before, digits = "", dash, after] = parts;
   const signs = [before, after].filter((sign) => sign !== undefined);

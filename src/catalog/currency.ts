@@ -1,11 +1,9 @@
-const CODES = new Set(Intl.supportedValuesOf("currency"));
-
 /** Signs, in lower case and without dots, by the currencies that they can mean. */
 const SIGNS: [codes: string, signs: string][] = [
   ["EUR", "€ euro euros евро avro"],
   ["GBP", "£"],
-  ["TRY", "₺ tl ytl trl"],
-  ["RUB", "₽ р руб рублей rur"],
+  ["TRY", "₺ tl ytl"],
+  ["RUB", "₽ р руб рублей rur RUR"],
   ["UAH", "₴ грн"],
   ["KZT", "₸ тг тенге"],
   ["PLN", "zł"],
@@ -39,21 +37,24 @@ const SIGNS: [codes: string, signs: string][] = [
   ["INR PKR LKR NPR MUR", "rs ₨"],
 ];
 
-const MEANINGS = new Map(
-  SIGNS.flatMap(([codes, signs]) => signs.split(" ").map((sign) => [sign, codes.split(" ")] as const)),
-);
+const MEANINGS = new Map<string, string[]>([
+  ...Intl.supportedValuesOf("currency").map((code): [string, string[]] => [code, [code]]),
+  ...SIGNS.flatMap(([codes, signs]) => signs.split(" ").map((sign): [string, string[]] => [sign, codes.split(" ")])),
+]);
 
 /** The ISO 4217 codes that a sign or code can stand for. */
 export function currenciesOf(sign: string): string[] | undefined {
+  const exact = MEANINGS.get(sign);
+  if (exact) return exact;
   const plain = sign.replaceAll(".", "").toLowerCase();
-  const code = plain.toUpperCase();
-  return MEANINGS.get(plain) ?? (CODES.has(code) ? [code] : undefined);
+  return MEANINGS.get(plain) ?? MEANINGS.get(plain.toUpperCase());
 }
 
 /** Splits `Price (EUR)`, `price_eur`, `Preis in €` or `Цена, руб.` into the name and the currency's sign. */
 export function splitHeaderCurrency(header: string): { name: string; sign: string } | undefined {
   const [, name, sign] = /^(.{1,100}?)(?: in| в)?[\s_,([/-]+([\p{L}\p{Sc}]{1,6})\.?[)\]]?$/u.exec(header) ?? [];
-  return name && sign && currenciesOf(sign) ? { name, sign } : undefined;
+  // `price_fr` is French, not in francs.
+  return name && sign && currenciesOf(sign) && !/^(?!tl)[a-z]{2}$/i.test(sign) ? { name, sign } : undefined;
 }
 
 // Listed here, not asked of Intl, whose answers change between Node versions: prices are hashed into ids.

@@ -40,7 +40,7 @@ export function decode(bytes: Uint8Array, label = "utf-8"): Decoded | Finding {
   const text = legacyHookDecode(bytes, named);
 
   const opening = text.slice(0, 1000);
-  if (opening.includes("\0")) {
+  if (opening.split("\0").length > 3) {
     const reason = 'The file is not UTF-8 text. If it is UTF-16, pass --encoding utf-16le; or save it as "CSV UTF-8".';
     return stop(null, "encoding", encoding, reason);
   }

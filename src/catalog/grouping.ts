@@ -91,8 +91,10 @@ function byRowAbove(items: Item[], layout: Layout, orphan: Orphan): Family[] {
 function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
   const { columns, format } = layout;
   const headIsItem = format.parentIsItem ?? false;
-  const related = columns.parent ?? columns.variant_list ?? columns.member_list;
-  const find = related ? finder(items, layout) : () => undefined;
+  if (!(columns.parent ?? columns.variant_list ?? columns.member_list ?? columns.row_type ?? columns.visibility)) {
+    return items.map((head) => ({ id: head.id, head, others: [], headIsItem }));
+  }
+  const find = finder(items, layout);
   const listed = (item: Item, field: Field) =>
     referencesIn(cellOf(item, columns[field])).flatMap((name) => find(name) ?? []);
   const parentName = (item: Item) => idText(cellOf(item, columns.parent)).replace(/^0$/, "");
@@ -101,7 +103,7 @@ function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
   const variants = new Map<Item | string, Item[]>();
   const parts = new Set<Item>();
   const members = new Map<Item, Item[]>();
-  for (const item of related ? items : []) {
+  for (const item of items) {
     for (const variant of listed(item, "variant_list")) {
       if (variant === item) continue;
       append(variants, item, variant);
@@ -142,7 +144,8 @@ function finder(items: Item[], { columns }: Layout): (name: string) => Item | un
   const byName = new Map<string, Item>();
   const byKey = new Map<string, Item>();
   for (const item of items) {
-    byName.set(item.id, item).set(item.sku, item);
+    // A variation may repeat its parent's SKU.
+    if (item.role !== "variant" || !byName.has(item.id)) byName.set(item.id, item).set(item.sku, item);
     if (columns.key) byKey.set(idText(cellOf(item, columns.key)), item);
   }
   return (name) => (name ? (byName.get(name) ?? byKey.get(name.replace(/^id:\s*/, ""))) : undefined);

@@ -37,7 +37,7 @@ export function findHeaderRow(source: Buffer, mappedHeaders: string[]): HeaderRo
   const rowsLike = (row: HeaderRow) =>
     candidates.filter(({ delimiter, cells }) => delimiter === row.delimiter && cells.length === row.cells.length);
   const fullest = best(candidates, (row) => (filled(row) > 1 ? filled(row) * rowsLike(row).length ** 2 : 0));
-  if (!fullest) return candidates.find(filled);
+  if (!fullest) return candidates.find(({ cells }) => cells.some(fold));
   return candidates.find((row) => row.delimiter === fullest.delimiter && filled(row) > filled(fullest) / 2);
 }
 

@@ -48,8 +48,11 @@ export function checkIds(families: Family[], layout: Layout, findings: Finding[]
 
   for (const { id, head, others, headless } of families) {
     claim(id, head);
-    if (variantsHaveIds) {
-      for (const item of headless ? [head, ...others] : others) if (item.id !== id) claim(item.id, item);
+    if (variantsHaveIds && others.length > 0) {
+      for (const item of headless ? [head, ...others] : others) {
+        if (!item.id && item.active && !item.misshapen) findings.push(empty(item));
+        if (item.id !== id) claim(item.id, item);
+      }
     }
     if (!head.active || head.misshapen) continue;
     const report = (reason: string, action: Finding["action"]) =>
@@ -57,6 +60,7 @@ export function checkIds(families: Family[], layout: Layout, findings: Finding[]
     const damage = damageTo(id);
     if (!id) findings.push(empty(head));
     else if (damage) report(damage, "skip_row");
+    else if (/^\d+[.,]0$/.test(id)) report(`This id looks as if it was saved as a number. ${KEEP_AS_TEXT}`, "note");
     else if (DATE.test(id)) report(`This id looks as if a spreadsheet turned it into a date. ${KEEP_AS_TEXT}`, "note");
     else if (id.length > CATALOG_LIMITS.idCharacters || id.includes("\n")) {
       const reason = `An id is one line of at most ${CATALOG_LIMITS.idCharacters} characters. Check that "${shown(header ?? "")}" is the id column.`;

@@ -3,6 +3,7 @@ import { cellOf, type Row } from "./table.ts";
 
 /** A URL may hold commas itself, so a list is only split before a URL or after a file's extension. */
 const BETWEEN_IMAGES = /[,;|\s](?=https?:\/\/)|(?<=\.(?:jpe?g|png|webp|avif|gif))(?=\s{0,3}[,;|\n])/i;
+const ONE_URL = /^https?:[^,;|\s]+$/;
 const NO_IMAGE = /^(?:no_selection|#?n\/?a|none|null|-+|0)?$/i;
 const FORMULA = /^=(?:IMAGE|HYPERLINK)\("([^"]+)"/i;
 
@@ -14,22 +15,25 @@ export function looksLikeImage(cell: string): boolean {
 export function imagesOf(rows: Row[], columns: Columns): string[] {
   const position = (row: Row) => Number.parseFloat(cellOf(row, columns.image_position) || "1e9");
   const ordered = columns.image_position ? rows.toSorted((a, b) => position(a) - position(b)) : rows;
-  const images: string[] = [];
+  let images: string[] = [];
   for (const indexes of [columns.image, columns.more_images]) {
+    if (!indexes) continue;
     for (const row of ordered) {
-      for (const index of indexes ?? []) {
+      for (const index of indexes) {
         const cell = row.cells[index];
-        if (cell) addImages(cell, images);
+        if (!cell) continue;
+        if (images.length === 0) images = imagesIn(cell);
+        else for (const image of imagesIn(cell)) images.push(image);
       }
     }
   }
   return images.length > 1 ? [...new Set(images)] : images;
 }
 
-function addImages(cell: string, images: string[]): void {
-  const list = FORMULA.exec(cell)?.[1] ?? cell;
-  for (const part of /[,;|\s]/.test(list) ? list.split(BETWEEN_IMAGES) : [list]) {
-    const image = part.replace(/^[,;|\s]+|[,;|\s]{1,4}$/g, "");
-    if (!NO_IMAGE.test(image)) images.push(image.startsWith("//") ? `https:${image}` : image);
-  }
+function imagesIn(cell: string): string[] {
+  if (ONE_URL.test(cell)) return [cell];
+  return (FORMULA.exec(cell)?.[1] ?? cell)
+    .split(BETWEEN_IMAGES)
+    .map((part) => part.replace(/^[,;|\s]+|[,;|\s]{1,4}$/g, "").replace(/^\/\//, "https://"))
+    .filter((image) => !NO_IMAGE.test(image));
 }

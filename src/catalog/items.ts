@@ -1,4 +1,3 @@
-import type { Field } from "./fields.ts";
 import type { Fault } from "./findings.ts";
 import type { RowRole } from "./formats/format.ts";
 import { fold } from "./headers.ts";
@@ -30,16 +29,15 @@ export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map
   );
   const roles = new Map(Object.entries(format.roles ?? {}));
   const roleOf = remembered((cell) => roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
-  const text = (row: Row, field: Field) => idText(cellOf(row, columns[field]));
 
   return rows.map((row) => {
-    const id = text(row, "id") || text(row, "key");
+    const id = idText(cellOf(row, columns.id) || cellOf(row, columns.key));
     return {
       number: row.number,
       cells: row.cells,
       id,
       // Rows that repeat the product's id are not known by it.
-      sku: text(row, "sku") || (format.grouping === "repeated_key" ? "" : id),
+      sku: idText(cellOf(row, columns.sku)) || (format.grouping === "repeated_key" ? "" : id),
       role: roleOf(cellOf(row, columns.row_type)),
       active: misshapen.has(row) || !columns.status?.some((index) => isInactive(row.cells[index] ?? "")),
       misshapen: misshapen.get(row),

@@ -1,3 +1,4 @@
+import Big from "big.js";
 import { type DecimalMark, parseAmount } from "./amount.ts";
 import { currenciesOf, decimalsOf, splitHeaderCurrency } from "./currency.ts";
 import type { Columns } from "./fields.ts";
@@ -18,7 +19,7 @@ export type MoneyField =
 /** Reads a row's amount: undefined for an empty cell. `cell` stands in for the row's own. */
 export type ReadMoney = (row: Row, field: MoneyField, cell?: string) => Money | Fault | undefined;
 
-const NOTHING = /^(?:[-–—]|n\/?a|null|none)?$/i;
+const NOTHING = /^(?:[-–—]|n\/?a|null|none)$/i;
 
 /** For the columns of one price list, whose cells together may prove the decimal mark. */
 export function moneyReader(
@@ -36,37 +37,39 @@ export function moneyReader(
   let proven: { mark: DecimalMark | undefined } | undefined;
 
   return (row, field, cell = cellOf(row, columns[field])) => {
-    if (cell === "" || NOTHING.test(cell)) return undefined;
+    if (cell === "") return undefined;
     const fail = (reason: string) => fault(row.number, field === "net_price" ? "price" : field, cell, reason);
     const amount = parseAmount(unguarded(cell));
-    if (!amount) return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
+    if (!amount) {
+      if (NOTHING.test(cell)) return undefined;
+      return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
+    }
 
+    const { doubt, value, signs } = amount;
     const currencyCell = cellOf(row, columns.currency);
     if (currencyCell && !currenciesOf(currencyCell)) {
       return fault(row.number, "currency", currencyCell, "This is not a currency. Write its code, such as EUR.");
     }
-    const signs = [...amount.signs, currencyCell, headerSigns.get(field) ?? priceSign].filter(
-      (sign) => sign,
-    ) as string[];
+    const inHeader = headerSigns.get(field) ?? priceSign;
+    if (currencyCell) signs.push(currencyCell);
+    if (inHeader) signs.push(inHeader);
     const meant = signs.length > 0 ? commonMeanings(signs) : undefined;
     if (meant?.length === 0) return fail(`The row gives this price two currencies: ${signs.join(" and ")}. Keep one.`);
     if (meant && meant.length > 1 && planned && !meant.includes(planned)) {
-      return fail(
-        `"${signs[0]}" is not the plan's currency, ${planned}. Write the price's own code, such as ${meant[0]}.`,
-      );
+      return fail(`"${signs[0]}" cannot be the plan's currency, ${planned}. Write the code, such as ${meant[0]}.`);
     }
     const currency = (meant?.length === 1 ? meant[0] : planned) ?? null;
+    if (!doubt) return { value, currency };
 
-    const { doubt, value } = amount;
     const decimals = decimalsOf(currency);
-    if (!doubt || decimals === 0) return { value, currency };
+    if (decimals === 0) return { value, currency };
     proven ??= { mark: provenMark(rows, columns, layout) };
     // Three decimals on a euro price are more likely a slip than a price, whatever the other cells say.
     if (proven.mark === doubt.mark && decimals === 3) return { value: doubt.value, currency };
     if (proven.mark && proven.mark !== doubt.mark && decimals === 2) return { value, currency };
-    return fail(
-      `This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. Write ${value.slice(0, -3)} for the one, or ${doubt.value.padEnd(doubt.value.indexOf(".") + 5, "0").replace(".", doubt.mark)} for the other.`,
-    );
+    const asDecimals = new Big(doubt.value).toFixed(4).replace(".", doubt.mark);
+    const fix = `Write ${Number(value)} for the one, or ${asDecimals} for the other.`;
+    return fail(`This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. ${fix}`);
   };
 }
 

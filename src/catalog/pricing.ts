@@ -7,6 +7,9 @@ import { cellOf } from "./table.ts";
 
 export type Prices = Pick<LocalFields, "price" | "compare_at_price" | "price_varies" | "currency">;
 
+/** Undefined where the file gives no price. */
+export type Priced = Prices | Fault | undefined;
+
 /** The rows that a shopper can buy. An inactive product keeps all its variants, so that it is listed whole. */
 export function itemsOnSale({ head, others, headIsItem }: Family): Item[] {
   const variants = others.filter((item) => item.role !== "attachment" && item.role !== "rule");
@@ -15,41 +18,39 @@ export function itemsOnSale({ head, others, headIsItem }: Family): Item[] {
   return headIsItem ? [head, ...live] : live;
 }
 
-/** The lowest price among a product's variants. One that cannot be read leaves the lowest unknown. */
-export function pricesOf(family: Family, onSale: Item[], list: PriceList): Prices | Fault | undefined {
-  const { head, others, members } = family;
-  const parent = list.format.variantsInheritPrice ? head : undefined;
+/** The lowest price among a product's variants, or among the members of a grouped product. */
+export function pricesOf({ head, others, members }: Family, onSale: Item[], list: PriceList): Priced {
+  if (others.length === 0 && !members) return lowestOf(onSale, undefined, list);
   const rules = others.filter((item) => item.role === "rule" && cellOf(item, list.columns.price));
-  const items = members?.length ? members.filter((item) => item.active || !head.active) : onSale.concat(rules);
+  const items = members?.filter((item) => item.active || !head.active) ?? onSale.concat(rules);
+  const parent = list.format.variantsInheritPrice && head;
+  // Sheets often price the product's own row, and leave its variants empty.
+  return lowestOf(items, parent, list) ?? lowestOf([head], undefined, list);
+}
 
-  const offers: Offer[] = [];
+/** One price that cannot be read leaves the lowest unknown. */
+function lowestOf(items: Item[], parent: Item | undefined, list: PriceList): Priced {
+  let lowest: Offer | undefined;
+  let currency: string | null = null;
+  let varies = false;
   for (const item of items) {
-    const offer = offerOf(item, item === head ? undefined : parent, list);
+    const offer = offerOf(item, item === parent ? undefined : parent, list);
     if (isFault(offer)) return offer;
     if (!offer) continue;
-    const other = offers.find(({ currency }) => currency !== null)?.currency;
-    if (other && offer.currency && other !== offer.currency) {
-      const reason = `The product's variants are priced in both ${other} and ${offer.currency}. Use one currency.`;
+    if (currency && offer.currency && currency !== offer.currency) {
+      const reason = `The product's variants are priced in both ${currency} and ${offer.currency}. Use one currency.`;
       return fault(item.number, "currency", offer.currency, reason);
     }
-    offers.push(offer);
+    currency ??= offer.currency;
+    varies ||= lowest !== undefined && offer.value !== lowest.value;
+    if (!lowest || isLower(offer, lowest)) lowest = offer;
   }
-  if (offers.length === 0) {
-    // Sheets often price the product's own row, and leave its variants empty.
-    return items.length === 0 || items.includes(head)
-      ? undefined
-      : pricesOf({ ...family, members: undefined }, [head], list);
-  }
-  // Among equals, the smallest former price: it is true of them all.
-  const lowest = offers.reduce((a, b) =>
-    (Number(a.value) - Number(b.value) || Number(a.former) - Number(b.former)) <= 0 ? a : b,
-  );
-  return {
-    price: lowest.value,
-    compare_at_price: lowest.former,
-    price_varies: offers.some(({ value }) => value !== lowest.value),
-    currency: offers.find(({ currency }) => currency !== null)?.currency ?? null,
-  };
+  return lowest && { price: lowest.value, compare_at_price: lowest.former, price_varies: varies, currency };
+}
+
+/** Among equal prices, the smallest former price is true of them all. */
+function isLower(a: Offer, b: Offer): boolean {
+  return (Number(a.value) - Number(b.value) || Number(a.former) - Number(b.former)) < 0;
 }
 
 export function missingPrice({ head }: Family, onSale: Item[], { columns }: PriceList): Fault {

@@ -1,169 +1,182 @@
-import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
+import { type Columns, TEXT_FIELDS } from "./fields.ts";
 import { type Fault, fault } from "./findings.ts";
 import type { Family } from "./grouping.ts";
-import { damageTo, isFormulaError } from "./id-checks.ts";
+import { damageTo } from "./id-checks.ts";
 import { imagesOf } from "./images.ts";
 import type { Item } from "./items.ts";
 import type { Layout } from "./layout.ts";
 import { isFault, type PriceList } from "./offer.ts";
 import { moneyReader } from "./price-cells.ts";
-import { itemsOnSale, missingPrice, type Prices, pricesOf } from "./pricing.ts";
+import { itemsOnSale, missingPrice, type Priced, type Prices, pricesOf } from "./pricing.ts";
 import type { Finding, LocalFields, Product, ReadOptions } from "./product.ts";
+import { lostLetters, otherColumnsReader, type TextField, textReader } from "./product-texts.ts";
 import { cellOf, type Row } from "./table.ts";
-import { categoryText, oneLine, paragraphs, unescaped } from "./text.ts";
 
-type TextField = (typeof TEXT_FIELDS)[number] | "brand";
-type Report = (fault: Fault, action: Finding["action"], locale?: string) => void;
+type ReadText = (row: Row) => string;
 
-const CLEANERS: Record<TextField, (cell: string) => string> = {
-  name: (cell) => (isFormulaError(cell) ? "" : oneLine(cell)),
-  description: paragraphs,
-  category: categoryText,
-  brand: oneLine,
-  link: (cell) => cell,
-};
+interface Locale {
+  tag: string;
+  texts: { field: (typeof TEXT_FIELDS)[number]; read: ReadText }[];
+  prices: PriceList | undefined;
+}
 
-/** Fields whose main column is not offered a second time under `columns`. */
-const OFFERED: Field[] = ["id", ...TEXT_FIELDS, "brand", "image", "price", "compare_at_price", "currency"];
+const NO_PRICE: Prices = { price: null, compare_at_price: null, price_varies: false, currency: null };
 
-/** Does once what is the same for every row, and returns the function that makes one product. */
-export function productBuilder(items: Item[], layout: Layout, options: ReadOptions, findings: Finding[]) {
-  const { format, headers, columns } = layout;
-  const priceList = (own: Columns): PriceList => {
-    const read = moneyReader(items, own, layout, options.currency);
-    return { format, headers, columns: own, read, now: options.now };
-  };
-  const basePrices = priceList(columns);
-  const locales = [...layout.locales].map(([locale, own]) => ({ locale, own, prices: priceList(own) }));
-  const [ownLocale, ...otherLocales] = locales;
-  const otherColumns = otherColumnsReader(layout);
-  const needsPrice = options.needsPrice ?? true;
-  const noPrice: Prices = {
-    price: null,
-    compare_at_price: null,
-    price_varies: false,
-    currency: options.currency?.toUpperCase() ?? null,
-  };
-  const noName =
-    (columns.name ?? ownLocale?.own.name)
-      ? "The product has no name. Fill it in."
-      : "The file has no name column. Name yours in the plan, as in `columns: { name: Modell }`.";
-  const noImage =
-    (columns.image ?? columns.more_images)
-      ? "The product has no image. Give a photo's URL or path."
-      : "The file has no image column. Add `image_url`, or name yours in the plan, as in `columns: { image: Ansicht }`.";
+/** Makes products of their rows and reports what is wrong with each. What is the same for every row is done once. */
+export class ProductBuilder {
+  readonly #columns: Columns;
+  readonly #findings: Finding[];
+  readonly #needsPrice: boolean;
+  readonly #noPrice: Prices;
+  readonly #texts: Record<TextField, ReadText>;
+  readonly #otherColumns: (row: Row) => Record<string, string>;
+  readonly #basePrices: PriceList;
+  /** Where the file has prices under the first locale's name. */
+  readonly #ownPrices: PriceList | undefined;
+  readonly #hasNames: boolean;
+  readonly #locales: Locale[];
 
-  const textOf = (row: Row, field: TextField, from: Columns | undefined): string => {
-    for (const index of from?.[field] ?? []) {
-      const cell = row.cells[index];
-      const text = cell && CLEANERS[field](format.backslashEscapes ? unescaped(cell) : cell);
-      if (text) return text;
-    }
-    return "";
-  };
-
-  return (family: Family): Product => {
-    const { id, head } = family;
-    const rows = [head, ...family.others];
-    const onSale = itemsOnSale(family);
-    const active = head.active && onSale.length > 0;
-    const report: Report = (fault, action, locale) => {
-      if (active) findings.push({ ...fault, ...(id && { product: id }), ...(locale && { locale }), action });
+  constructor(items: Item[], layout: Layout, options: ReadOptions, findings: Finding[]) {
+    const { format, headers, columns } = layout;
+    const priceList = (own: Columns): PriceList => {
+      const read = moneyReader(items, own, layout, options.currency);
+      return { format, headers, columns: own, read, now: options.now };
     };
-    const misshapen = rows.concat(family.members ?? []).find((item) => item.misshapen)?.misshapen;
-    const read = (list: PriceList) => (misshapen ? undefined : pricesOf(family, onSale, list));
-    const text = (field: TextField) => textOf(head, field, ownLocale?.own) || textOf(head, field, columns);
-
-    const base = read(basePrices);
-    const own = ownLocale?.own.price && read(ownLocale.prices);
-    const prices = own ?? base;
-    const known = prices && !isFault(prices) ? prices : noPrice;
-    const product: Product = {
-      id,
-      row: head.number,
+    const [[, own] = ["", {} as Columns], ...others] = layout.locales;
+    const text = (field: TextField) => textReader(field, [own, columns], format);
+    this.#columns = columns;
+    this.#findings = findings;
+    this.#needsPrice = options.needsPrice ?? true;
+    this.#noPrice = { ...NO_PRICE, currency: options.currency?.toUpperCase() ?? null };
+    this.#texts = {
       name: text("name"),
       description: text("description"),
       category: text("category"),
       brand: text("brand"),
       link: text("link"),
-      price: known.price,
-      compare_at_price: known.compare_at_price,
-      price_varies: known.price_varies,
-      currency: known.currency,
-      images: imagesOf(active ? rows.filter((item) => item.active) : rows, columns),
+    };
+    this.#otherColumns = otherColumnsReader(layout);
+    this.#basePrices = priceList(columns);
+    this.#ownPrices = own.price && priceList(own);
+    this.#hasNames = Boolean(columns.name ?? own.name);
+    this.#locales = others.map(([tag, local]) => ({
+      tag,
+      texts: TEXT_FIELDS.flatMap((field) =>
+        local[field] ? [{ field, read: textReader(field, [local], format) }] : [],
+      ),
+      prices: (local.price ?? local.sale_price) && priceList(local),
+    }));
+  }
+
+  build(family: Family): Product {
+    const { head, others, members } = family;
+    const onSale = itemsOnSale(family);
+    const active = head.active && onSale.length > 0;
+    const misshapen = head.misshapen ?? (others.find(isMisshapen) ?? members?.find(isMisshapen))?.misshapen;
+    const base = misshapen ?? pricesOf(family, onSale, this.#basePrices);
+    const own = misshapen ? undefined : localPrices(family, onSale, this.#ownPrices, base);
+    const priced =
+      own ?? base ?? missingPrice(family, onSale, (!this.#columns.price && this.#ownPrices) || this.#basePrices);
+    const prices = isFault(priced) ? this.#noPrice : priced;
+    const product: Product = {
+      id: family.id,
+      row: head.number,
+      name: this.#texts.name(head),
+      description: this.#texts.description(head),
+      category: this.#texts.category(head),
+      brand: this.#texts.brand(head),
+      link: this.#texts.link(head),
+      price: prices.price,
+      compare_at_price: prices.compare_at_price,
+      price_varies: prices.price_varies,
+      currency: prices.currency,
+      images: imagesOf([head, ...others.filter((item) => item.active || !active)], this.#columns),
       active,
-      skus: skusOf(id, onSale, report),
-      columns: otherColumns(head),
+      skus: family.id ? [family.id] : [],
+      columns: this.#otherColumns(head),
       locales: {},
     };
-
-    for (const { locale, own: localColumns, prices: list } of otherLocales) {
-      const fields: Partial<LocalFields> = {};
-      for (const field of TEXT_FIELDS) {
-        const value = textOf(head, field, localColumns);
-        if (value) fields[field] = value;
-        if (value.includes("\ufffd")) report(lostLetters(head, field, value), "skip_locale", locale);
-      }
-      // A price that the file gives for the first locale is not the one that other locales fall back to.
-      const local = localPrices(family, onSale, list, read(list)) ?? (own ? base : undefined);
-      if (isFault(local)) report(local, needsPrice ? "skip_locale" : "note", locale);
-      product.locales[locale] = Object.assign(fields, isFault(local) ? { ...noPrice, currency: null } : local);
-    }
-
+    if (others.length > 0 || head.sku !== family.id) this.#addSkus(product, onSale);
     if (misshapen) {
-      report(misshapen, "skip_row");
+      this.#report(product, misshapen, "skip_row");
       return product;
     }
-    if (!product.name) report(fault(head.number, "name", cellOf(head, columns.name), noName), "skip_row");
-    if (product.images.length === 0)
-      report(fault(head.number, "image", cellOf(head, columns.image), noImage), "skip_row");
-    if (known === noPrice) {
-      const list = ownLocale?.own.price && !columns.price ? ownLocale.prices : basePrices;
-      report(isFault(prices) ? prices : missingPrice(family, onSale, list), needsPrice ? "skip_row" : "note");
-    }
-    for (const field of ["id", "name", "brand", "category", "description"] as const) {
-      if (!product[field].includes("\ufffd")) continue;
-      report(lostLetters(head, field, product[field]), field === "id" || field === "name" ? "skip_row" : "note");
+    this.#checkTextsAndImages(product, head);
+    if (isFault(priced)) this.#report(product, priced, this.#needsPrice ? "skip_row" : "note");
+    for (const locale of this.#locales) {
+      // A price under the first locale's name is not the one that the other locales share.
+      const local = localPrices(family, onSale, locale.prices, priced) ?? (own && base);
+      product.locales[locale.tag] = this.#localFields(product, head, locale, local);
     }
     return product;
-  };
-}
-
-/** An empty cell leaves the locale with the catalog's price. A zero, or a sale with no price beside it, must not. */
-function localPrices(family: Family, onSale: Item[], list: PriceList, found: Prices | Fault | undefined) {
-  if (found || !onSale.some((item) => cellOf(item, list.columns.price))) return found;
-  return missingPrice(family, onSale, list);
-}
-
-function lostLetters(row: Row, field: string, text: string): Fault {
-  const from = Math.max(0, text.indexOf("\ufffd") - 40);
-  const reason = "Letters were lost (�) before this file was saved. Type them in again, or export the file anew.";
-  return fault(row.number, field, text.slice(from), reason);
-}
-
-function skusOf(id: string, onSale: Item[], report: Report): string[] {
-  const skus = new Set<string>();
-  for (const { sku, number } of onSale) {
-    const damage = sku !== id && damageTo(sku);
-    if (damage) report(fault(number, "sku", sku, `Feeds leave this SKU out. ${damage}`), "note");
-    else if (sku) skus.add(sku);
   }
-  return skus.size > 0 ? [...skus].sort() : id ? [id] : [];
+
+  #addSkus(product: Product, onSale: Item[]): void {
+    const skus = new Set<string>();
+    for (const { sku, number } of onSale) {
+      const damage = sku !== product.id && damageTo(sku);
+      if (damage) this.#report(product, fault(number, "sku", sku, `Feeds leave this SKU out. ${damage}`), "note");
+      else if (sku) skus.add(sku);
+    }
+    if (skus.size > 0) product.skus = [...skus].sort();
+  }
+
+  #checkTextsAndImages(product: Product, head: Item): void {
+    const columns = this.#columns;
+    if (!product.name) {
+      const reason = this.#hasNames
+        ? "The product has no name. Fill it in."
+        : "The file has no name column. Name yours in the plan, as in `columns: { name: Modell }`.";
+      this.#report(product, fault(head.number, "name", cellOf(head, columns.name), reason), "skip_row");
+    }
+    if (product.images.length === 0) {
+      const reason =
+        (columns.image ?? columns.more_images)
+          ? "The product has no image. Give a photo's URL or path."
+          : "The file has no image column. Add `image_url`, or name yours in the plan, as in `columns: { image: Ansicht }`.";
+      this.#report(product, fault(head.number, "image", cellOf(head, columns.image), reason), "skip_row");
+    }
+    this.#report(product, lostLetters(head, "id", product.id) ?? lostLetters(head, "name", product.name), "skip_row");
+    this.#report(product, lostLetters(head, "brand", product.brand), "note");
+    this.#report(product, lostLetters(head, "category", product.category), "note");
+    this.#report(product, lostLetters(head, "description", product.description), "note");
+  }
+
+  #localFields(product: Product, head: Item, { tag, texts }: Locale, priced: Priced): Partial<LocalFields> {
+    const fields: Partial<LocalFields> = {};
+    for (const { field, read } of texts) {
+      const text = read(head);
+      if (!text) continue;
+      fields[field] = text;
+      this.#report(product, lostLetters(head, field, text), field === "name" ? "skip_locale" : "note", tag);
+    }
+    if (!isFault(priced)) return priced ? Object.assign(fields, priced) : fields;
+    this.#report(product, priced, this.#needsPrice ? "skip_locale" : "note", tag);
+    return Object.assign(fields, NO_PRICE);
+  }
+
+  /** Nothing is made of an inactive product, so nothing about it needs a person. */
+  #report({ id, active }: Product, found: Fault | undefined, action: Finding["action"], locale?: string): void {
+    if (!found || !active) return;
+    const finding: Finding = { row: found.row, field: found.field, value: found.value, reason: found.reason, action };
+    if (id) finding.product = id;
+    if (locale) finding.locale = locale;
+    this.#findings.push(finding);
+  }
 }
 
-function otherColumnsReader({ headers, columns }: Layout): (row: Row) => Record<string, string> {
-  const offered = new Set(OFFERED.map((field) => columns[field]?.[0]));
-  const others = headers
-    .map((header, index) => ({ header, index }))
-    .filter(({ header, index }) => header && !offered.has(index) && headers.indexOf(header) === index);
-  // Copying one object keeps every product's shape the same, and a header named `__proto__` an ordinary key.
-  const blank = Object.fromEntries(others.map(({ header }) => [header, ""]));
-  return ({ cells }) => {
-    const values = { ...blank };
-    for (const { header, index } of others) {
-      const cell = cells[index];
-      if (cell) values[header] = cell.normalize();
-    }
-    return values;
-  };
+function isMisshapen(item: Item): boolean {
+  return item.misshapen !== undefined;
+}
+
+/** Only an empty cell leaves a locale with the catalog's price, and its own price never borrows that one's currency. */
+function localPrices(family: Family, onSale: Item[], list: PriceList | undefined, shared: Priced): Priced {
+  if (!list) return undefined;
+  const priced = pricesOf(family, onSale, list);
+  if (!priced) {
+    return onSale.some((item) => cellOf(item, list.columns.price)) ? missingPrice(family, onSale, list) : undefined;
+  }
+  if (isFault(priced) || priced.currency || isFault(shared) || !shared?.currency) return priced;
+  const reason = `This locale's price names no currency, and may not be in ${shared.currency}. Write its code beside the number, or set the plan's \`currency:\`.`;
+  return fault(family.head.number, "currency", priced.price ?? "", reason);
 }

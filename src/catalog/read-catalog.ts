@@ -6,7 +6,7 @@ import { checkIds, missingIdColumn } from "./id-checks.ts";
 import { itemsOf } from "./items.ts";
 import { chooseLayout, type Layout } from "./layout.ts";
 import type { Catalog, Finding, Product, ReadOptions } from "./product.ts";
-import { productBuilder } from "./product-builder.ts";
+import { ProductBuilder } from "./product-builder.ts";
 import { isFiller, isRemark, misshapenRows } from "./row-shape.ts";
 import { foldStoreViews } from "./store-views.ts";
 import { readTable, type Table } from "./table.ts";
@@ -43,7 +43,7 @@ function readProducts(table: Table, layout: Layout, options: ReadOptions, findin
     if (isFiller(row, table.headers)) return false;
     if (!hasIds || !isRemark(row, layout)) return true;
     const reason =
-      "This row is not a product: it has no image, and no id and name together. It looks like a total or a remark.";
+      "This row looks like a total or a remark, and is left out. A product needs an id, a name and an image.";
     findings.push({ ...fault(row.number, "id", row.cells.filter(Boolean).join(" "), reason), action: "skip_row" });
     return false;
   });
@@ -51,7 +51,8 @@ function readProducts(table: Table, layout: Layout, options: ReadOptions, findin
   const items = itemsOf(foldStoreViews(rows, layout), layout, misshapen);
   const families = groupItems(items, layout, findings).sort((a, b) => a.head.number - b.head.number);
   checkIds(families, layout, findings);
-  return families.map(productBuilder(items, layout, options, findings));
+  const builder = new ProductBuilder(items, layout, options, findings);
+  return families.map((family) => builder.build(family));
 }
 
 function chosenHeaders({ headers, columns, locales }: Layout): Record<string, string> {

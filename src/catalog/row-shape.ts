@@ -1,3 +1,4 @@
+import { parseAmount } from "./amount.ts";
 import { type Fault, fault } from "./findings.ts";
 import { looksLikeImage } from "./images.ts";
 import type { Layout } from "./layout.ts";
@@ -12,15 +13,19 @@ export function isFiller(row: Row, headers: string[]): boolean {
   return cells[0]?.startsWith("# ") === true && cells.every((cell) => !cell || cell.startsWith("#"));
 }
 
-/** Totals, headings and remarks: no image, and no more than one cell of words, which is not a product's id. */
+/** Totals, headings, units and remarks. A row with an image is never one. */
 export function isRemark(row: Row, { columns, format }: Layout): boolean {
   if (cellOf(row, columns.image) || cellOf(row, columns.more_images)) return false;
   if (cellOf(row, columns.parent) || cellOf(row, columns.row_type)) return false;
   const id = cellOf(row, columns.id) || cellOf(row, columns.key);
-  if (id && cellOf(row, columns.name)) return false;
+  const name = cellOf(row, columns.name);
+  if (id && name && !TOTAL.test(name)) return false;
   const filled = row.cells.filter(Boolean);
-  if (id && !TOTAL.test(id)) return filled.length === 1 && (format.grouping !== "repeated_key" || /\s/.test(id));
-  return filled.filter((cell) => /^\P{N}*\p{L}{4}|^\D+$/u.test(cell)).length <= 1;
+  if (/[\p{L}\p{N}]/u.test(id) && !name && !TOTAL.test(id)) {
+    return filled.length === 1 && (format.grouping !== "repeated_key" || /\s/.test(id));
+  }
+  const texts = filled.filter((cell) => /\p{L}/u.test(cell) && !parseAmount(cell));
+  return texts.length <= 1 || !(name || parseAmount(cellOf(row, columns.price)));
 }
 
 /**
@@ -59,6 +64,11 @@ export function misshapenRows(rows: Row[], table: Table, layout: Layout): Map<Ro
 
   const faults = new Map<Row, Fault>();
   for (const row of rows) {
+    const name = cellOf(row, layout.columns.name);
+    if (name.includes("\n") && name.split(delimiter).length >= named && named > 2) {
+      const reason = 'A quote (") in the name runs on into the next row. Write a quote inside a cell twice ("").';
+      faults.set(row, fault(row.number, "name", name, reason));
+    }
     if (isSound(row)) continue;
     const fix =
       row.cells.length < named

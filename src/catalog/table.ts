@@ -72,33 +72,36 @@ interface Reading {
 }
 
 function readRows(source: Buffer, header: HeaderRow, quoting: Options): Reading {
-  const rows: Row[] = [];
-  const numberAfter = (emptyLines: number) => header.number + rows.length + emptyLines;
-  try {
-    parse(source.subarray(header.offset), {
+  // Empty lines are parsed as rows, so that a row's place gives its number: asking the parser doubles its time.
+  const firstRows = (count: number): Row[] => {
+    const records: string[][] = parse(source.subarray(header.offset), {
       ...quoting,
       delimiter: header.delimiter,
       record_delimiter: "\n",
       relax_column_count: true,
-      skip_empty_lines: true,
       max_record_size: CATALOG_LIMITS.cellBytes,
       ignore_last_delimiters: CATALOG_LIMITS.columns + 1,
-      to: CATALOG_LIMITS.rows + 2,
-      on_record: (cells: string[], { empty_lines }) => {
-        rows.push({ number: numberAfter(empty_lines), cells: cells.map((cell) => cell.trim()) });
-        return null;
-      },
+      to: count,
     });
+    return records.map((cells, index) => {
+      for (let column = 0; column < cells.length; column++) cells[column] = cells[column]?.trim() ?? "";
+      return { number: header.number + index, cells };
+    });
+  };
+  try {
+    const rows = firstRows(CATALOG_LIMITS.rows + 2);
+    return quoting.relax_quotes ? upToRunawayQuote(rows) : { rows };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
+    const sound = Number(error.records);
     const tooLong = error.code === "CSV_MAX_RECORD_SIZE";
     const reason = tooLong
       ? `This row's cells are over the limit of ${CATALOG_LIMITS.cellBytes / 1_000_000} MB. Shorten them, or close the quote (") that it leaves open.`
       : unclosedQuote("this row");
-    const finding = stop(numberAfter(Number(error.empty_lines)), "file", "", reason);
-    return { rows, failure: { finding, final: tooLong || error.code === "CSV_QUOTE_NOT_CLOSED" } };
+    const final = tooLong || error.code === "CSV_QUOTE_NOT_CLOSED" || quoting === QUOTINGS.at(-1);
+    const finding = stop(header.number + sound, "file", "", reason);
+    return { rows: final && sound > 0 ? firstRows(sound) : [], failure: { finding, final } };
   }
-  return quoting.relax_quotes ? upToRunawayQuote(rows) : { rows };
 }
 
 /** A lenient reading lets an open quote run on to the next one, which would give a product another row's price. */

@@ -30,12 +30,13 @@ const TAG = /<(?:\/[a-z][a-z\d:]*\s*>|(?:br|p|li|ul|hr|img|div|span|meta)[\s/>]|
 const ENTITY = /&(?:#\d+|#x[\da-f]+|[a-z][a-z\d]+);/i;
 /** Control characters other than tab and line feed, zero-width spaces and soft hyphens. */
 const INVISIBLE = /[^\P{Cc}\t\n]|[\u200b\u2060\u00ad]/gu;
-const PRINTABLE_ASCII = /^[ -~]*$/;
+/** One line of Latin and Cyrillic letters and common signs, which NFC leaves as they are. */
+const CLEAN = /^[ -~\u00a1-\u00ac\u00ae-\u02ff\u0400-\u045f\u2010-\u2027€™]*$/;
 
 function withoutMarkup(cell: string): string {
   if (cell.includes("<") && TAG.test(cell)) {
     const html = cell.length > CATALOG_LIMITS.tags ? cell.split("<", CATALOG_LIMITS.tags + 1).join("<") : cell;
-    return htmlToText(html.replaceAll("\\n", "\n")).replaceAll("\u00a0", " ");
+    return htmlToText(html.replaceAll("\\n", "\n"));
   }
   return cell.includes("&") && ENTITY.test(cell) ? htmlToText(cell.replaceAll("<", "&lt;")) : cell;
 }
@@ -43,8 +44,12 @@ function withoutMarkup(cell: string): string {
 /** Plain text in NFC, with no empty lines. */
 export function paragraphs(cell: string): string {
   const text = withoutMarkup(cell);
-  if (PRINTABLE_ASCII.test(text)) return text.trim();
-  const lines = text.replace(INVISIBLE, "").normalize().split("\n");
+  if (CLEAN.test(text)) return text.trim();
+  const lines = text
+    .replace(INVISIBLE, "")
+    .replace(/[\t\u00a0]/g, " ")
+    .normalize()
+    .split("\n");
   return lines
     .map((line) => line.trim())
     .filter(Boolean)
@@ -53,7 +58,7 @@ export function paragraphs(cell: string): string {
 
 /** Plain text in NFC, on one line. */
 export function oneLine(cell: string): string {
-  return paragraphs(cell).replace(/[\n\t]/g, " ");
+  return paragraphs(cell).replaceAll("\n", " ");
 }
 
 /** Undoes what keeps a spreadsheet from reading a cell as a number or a formula: `'007` and `="007"`. */
@@ -64,7 +69,7 @@ export function unguarded(cell: string): string {
 
 /** An id stays the text it was: no number is parsed and no markup is read. */
 export function idText(cell: string): string {
-  return unguarded(PRINTABLE_ASCII.test(cell) ? cell : cell.replace(INVISIBLE, "").normalize().trim());
+  return cell && unguarded(CLEAN.test(cell) ? cell : cell.replace(INVISIBLE, "").normalize().trim());
 }
 
 /** WooCommerce writes a line break as `\n`, doubles the backslash of a real `\n`, and writes a list's own commas `\,`. */

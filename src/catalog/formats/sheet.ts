@@ -17,10 +17,7 @@ export const SHEET: Format = {
       "Код товара, ID товара, Код, Ürün ID, Ürün no, Kod, Kimlik",
       "Barcode, EAN, GTIN, UPC, ISBN, Штрихкод, Barkod",
     ),
-    parent: list(
-      "item_group_id, Parent SKU, Parent ID, Parent, Vaterartikel, Vaterartikelnummer, Родительский артикул",
-      "Ana ürün kodu",
-    ),
+    parent: list("item_group_id, Parent SKU, Vaterartikel, Vaterartikelnummer, Родительский артикул", "Ana ürün kodu"),
     name: list(
       "Name, Product name, Title, Product title, Item name, Item title",
       "Artikelname, Produktname, Artikelbezeichnung, Produktbezeichnung, Bezeichnung, Titel, Artikeltext1, Artikeltext",

@@ -24,7 +24,8 @@ export const WOOCOMMERCE: Format = {
     parent: ["Parent", "Übergeordnetes Produkt", "Übergeordnet", "Родительский", "Родитель", "Ebeveyn"],
     member_list: ["Grouped products", "Gruppierte Produkte", "Сгруппированные товары", "Gruplanmış ürünler"],
     brand: ["Brands", "Marken", "Бренды", "Markalar"],
-    price,
+    // An export has no "Price". Where someone added it, it is today's and the regular one is the former.
+    price: ["Price", ...price],
     sale_start: [
       "Date sale price starts",
       "Datum, an dem Angebotspreis beginnt",

@@ -1,0 +1,58 @@
+import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
+import { type Fault, fault } from "./findings.ts";
+import type { Format } from "./formats/format.ts";
+import { isFormulaError } from "./id-checks.ts";
+import type { Layout } from "./layout.ts";
+import type { Row } from "./table.ts";
+import { categoryText, oneLine, paragraphs, unescaped } from "./text.ts";
+
+export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
+
+const CLEANERS: Record<TextField, (cell: string) => string> = {
+  name: (cell) => (isFormulaError(cell) ? "" : oneLine(cell)),
+  description: paragraphs,
+  category: categoryText,
+  brand: oneLine,
+  link: (cell) => cell,
+};
+
+/** Fields whose main column is not offered a second time under `columns`. */
+const OFFERED: Field[] = ["id", ...TEXT_FIELDS, "brand", "image", "price", "compare_at_price", "currency"];
+
+/** Reads a text from the first of its columns that has one, looking through `sources` in order. */
+export function textReader(field: TextField, sources: Columns[], format: Format): (row: Row) => string {
+  const indexes = sources.flatMap((columns) => columns[field] ?? []);
+  const clean = CLEANERS[field];
+  return ({ cells }) => {
+    for (const index of indexes) {
+      const cell = cells[index];
+      const text = cell && clean(format.backslashEscapes ? unescaped(cell) : cell);
+      if (text) return text;
+    }
+    return "";
+  };
+}
+
+export function lostLetters(row: Row, field: string, text: string): Fault | undefined {
+  const at = text.indexOf("\ufffd");
+  if (at < 0) return undefined;
+  const reason = "Letters were lost (\ufffd) before this file was saved. Type them in again, or export the file anew.";
+  return fault(row.number, field, text.slice(Math.max(0, at - 40)), reason);
+}
+
+export function otherColumnsReader({ headers, columns }: Layout): (row: Row) => Record<string, string> {
+  const offered = new Set(OFFERED.map((field) => columns[field]?.[0]));
+  const others = headers
+    .map((header, index) => ({ header, index }))
+    .filter(({ header, index }) => header && !offered.has(index) && headers.indexOf(header) === index);
+  // Copying one object keeps every product's shape the same, and a header named `__proto__` an ordinary key.
+  const blank = Object.fromEntries(others.map(({ header }) => [header, ""]));
+  return ({ cells }) => {
+    const values = { ...blank };
+    for (const { header, index } of others) {
+      const cell = cells[index];
+      if (cell) values[header] = cell.normalize();
+    }
+    return values;
+  };
+}
