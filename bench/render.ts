@@ -19,10 +19,14 @@ async function cpuSeconds(): Promise<number> {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
 }
 
+/** The lesser of two runs: whatever else the machine does can only add to a run. */
 async function cpuOf(work: () => Promise<unknown>): Promise<number> {
-  const before = await cpuSeconds();
-  await work();
-  return (await cpuSeconds()) - before;
+  const run = async () => {
+    const before = await cpuSeconds();
+    await work();
+    return (await cpuSeconds()) - before;
+  };
+  return Math.min(await run(), await run());
 }
 
 async function sceneOf(photo: string): Promise<Scene> {
@@ -54,8 +58,6 @@ export async function benchRender(): Promise<{ ours: number; baseline: number }>
   const raw = fileUrl(join(folder, "frames"));
   const result = { ours: 0, baseline: 0 };
   try {
-    // A worker loads its fonts once, not for each video.
-    await renderVideo({ ...(await sceneOf("mug.png")), duration: 1 }, video);
     for (const photo of PHOTOS) {
       const scene = await sceneOf(photo);
       result.ours += (await cpuOf(() => renderVideo(scene, video))) / PHOTOS.length;

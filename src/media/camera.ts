@@ -5,37 +5,49 @@ import { blankPicture, type Picture, type Plane, toPicture } from "./yuv.ts";
 /** A scene moves between this and full size, so the product never leaves its stage. */
 const FARTHEST = 0.9;
 const DISSOLVE_FRAMES = 10;
+/** In a scene this long two frames are at most about a pixel apart, so every other one is its neighbours' mean. */
+const SLOW_SCENE_FRAMES = 130;
 
 /**
- * The stage, frame by frame: a slow push in on each still, and back out on the next. Frames share a buffer.
+ * The stage, frame by frame: a slow push in on each still, and back out on the next. Frames reuse their buffers.
  *
  * ffmpeg's zoompan and scale move in whole pixels, which shakes, and its sub-pixel filters cost several times the
  * encoding. This resamples only the stage, four samples to a machine word.
  */
 export function* film({ stage, stills }: Staging, frames: number): Generator<Uint8Array> {
   const sources = stills.map(toPicture);
-  const shot = blankPicture(stage);
-  const next = blankPicture(stage);
   const perScene = frames / sources.length;
+  const incoming = blankPicture(stage);
 
   const shoot = (scene: number, index: number, into: Picture) => {
     const lead = scene > 0 ? DISSOLVE_FRAMES : 0;
     const time = (index - scene * perScene + lead) / (perScene + lead);
     // Eases out, but never to a standstill.
-    const progress = time * (1.5 - 0.5 * time);
+    const progress = time * (1.3 - 0.3 * time);
     const scale = FARTHEST + (1 - FARTHEST) * (scene % 2 ? 1 - progress : progress);
     for (const plane of [0, 1, 2] as const) zoom((sources[scene] as Picture).planes[plane], into.planes[plane], scale);
   };
-
-  for (let index = 0; index < frames; index++) {
+  const draw = (index: number, into: Picture) => {
     const scene = Math.floor(index / perScene);
-    shoot(scene, index, shot);
+    shoot(scene, index, into);
     const framesLeft = (scene + 1) * perScene - index;
     if (scene + 1 < sources.length && framesLeft < DISSOLVE_FRAMES) {
-      shoot(scene + 1, index, next);
-      dissolve(shot.data, next.data, 1 - framesLeft / DISSOLVE_FRAMES);
+      shoot(scene + 1, index, incoming);
+      dissolve(into.data, incoming.data, 1 - framesLeft / DISSOLVE_FRAMES);
     }
-    yield shot.data;
+  };
+
+  let [shown, next] = [blankPicture(stage), blankPicture(stage)];
+  for (let index = 0; index < frames; index++) {
+    const skips = perScene >= SLOW_SCENE_FRAMES && index > 0 && index + 1 < frames;
+    if (skips) index++;
+    draw(index, next);
+    if (skips) {
+      average(shown.data, next.data);
+      yield shown.data;
+    }
+    yield next.data;
+    [shown, next] = [next, shown];
   }
 }
 
@@ -93,6 +105,16 @@ function dissolve(picture: Uint8Array, next: Uint8Array, share: number): void {
   const to = words(next);
   const part = Math.round(share * 256);
   for (let word = 0; word < from.length; word++) from[word] = blend(from[word] as number, to[word] as number, part);
+}
+
+function average(picture: Uint8Array, next: Uint8Array): void {
+  const from = words(picture);
+  const to = words(next);
+  for (let word = 0; word < from.length; word++) {
+    const one = from[word] as number;
+    const other = to[word] as number;
+    from[word] = (one & other) + (((one ^ other) >> 1) & 0x7f7f7f7f);
+  }
 }
 
 export function frameCount(duration: number): number {

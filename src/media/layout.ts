@@ -72,7 +72,8 @@ function above(brief: Brief): Layout {
   const headline = headlineIn(brief, { width: area.width, height: 240 }, 1);
   const details = detailsIn(brief, { width: area.width, height: 128 }, 1.06);
   const all = column([logo, headline, details], GAP, alignOf(lettering));
-  const top = area.y + all.height + 2 * GAP;
+  // With little text, the product rises no higher than the middle of the frame.
+  const top = Math.max(480, area.y + all.height + 2 * GAP);
   const height = Math.min(960, 1780 - top);
   return { marks: place(brief, all, area, area.y), stage: { x: 60, y: top, width: 960, height } };
 }

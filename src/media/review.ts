@@ -66,9 +66,8 @@ function inspection(file: string, facts: VideoFacts): string[] {
   const graph = [
     `[0:v:0]setpts=PTS-STARTPTS,fps=${SAMPLES_PER_SECOND},split[all][one]`,
     `[all]scale=${GRID}:${GRID}:flags=area:out_range=pc,format=gray[grids]`,
-    // JPEG is always BT.601. Older versions of ffmpeg change the matrix correctly only by way of RGB.
-    `[one]select='eq(n,${posterSample})',scale=${width}:${height},setsar=1,format=gbrp[rgb]`,
-    "[rgb]scale=out_color_matrix=bt601:out_range=pc,format=yuvj420p[poster]",
+    // JPEG is always BT.601, whatever the video is.
+    `[one]select='eq(n,${posterSample})',scale=${width}:${height}:out_color_matrix=bt601:out_range=pc,setsar=1,format=yuvj420p[poster]`,
   ];
   return [
     ["-xerror", "-threads", "1", "-err_detect", "explode", ...untrustedInput("video", file)],

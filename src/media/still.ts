@@ -47,7 +47,9 @@ async function cutout(photo: Photo, ground: Rgb, room: Box): Promise<Setting> {
     mix(ground, WHITE, 0.8),
     mix(ground, BLACK, 0.6),
   ];
-  const disc = shades.find((shade) => contrast(shade, photo.tone) >= 1.5) ?? WHITE;
+  // A product in the ground's own tone has only the disc to stand out by.
+  const enough = contrast(ground, photo.tone) < 1.3 ? 3 : 1.5;
+  const disc = shades.find((shade) => contrast(shade, photo.tone) >= enough) ?? WHITE;
   const centre = `cx="${room.x + room.width / 2}" cy="${room.y + room.height / 2}"`;
   const decor = `<circle ${centre} r="${Math.min(room.width, room.height) / 2}" fill="${css(disc)}"/>`;
   return { decor, layers: [layer(await subjectAt(photo, box), box)] };

@@ -1,5 +1,5 @@
 import type { Style } from "../plan/wanted.ts";
-import { BLACK, contrast, INK, inkOn, legibleOn, mix, type Rgb, WHITE } from "./color.ts";
+import { contrast, INK, inkOn, legibleOn, mix, type Rgb, WHITE } from "./color.ts";
 import type { Plate } from "./drawing.ts";
 import type { Weight } from "./fonts.ts";
 import type { Photo } from "./photo.ts";
@@ -84,7 +84,12 @@ const card: StyleSheet = {
     return {
       centered: false,
       headline: ground
-        ? { weight: "strong", size: 92, leading: 1.1, color: legibleOn(ground, mix(brand, BLACK, 0.35)) }
+        ? {
+            weight: "strong",
+            size: 92,
+            leading: 1.1,
+            color: legibleOn(ground, mix(brand, inkOn(ground), inkOn(ground) === WHITE ? 0.9 : 0.4)),
+          }
         : { weight: "strong", size: 76, leading: 1.1, color: inkOn(brand), plate: label },
       title: { weight: "strong", size: 44, leading: 1.2, color: INK },
       price: { weight: "strong", size: 64, leading: 1.1, color: legibleOn(WHITE, brand) },

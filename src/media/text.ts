@@ -32,7 +32,7 @@ export function line(text: string | undefined, pen: Pen, width: number): Drawing
   const size = Math.min(pen.size, width / run.width);
   const box = { width: run.width * size, height: size * pen.leading };
   const strike = pen.struck
-    ? `<rect y="${box.height / 2 - size * 0.02}" width="${box.width}" height="${size * 0.07}"/>`
+    ? `<rect y="${box.height / 2 - size * 0.02}" width="${box.width}" height="${size * 0.06}"/>`
     : "";
   const glyphs = outline(run, size, (box.height + size * CAP_HEIGHT) / 2);
   return drawing(pen.cue, box, `<g fill="${css(pen.color)}">${glyphs}${strike}</g>`);

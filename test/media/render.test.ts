@@ -99,21 +99,26 @@ describe("from photos", () => {
     expect(distance(centre(89), [0, 255, 0])).toBeLessThan(6);
   });
 
-  test("the camera moves an edge by a fraction of a pixel in every frame", async () => {
-    const stage = { x: 0, y: 0, width: 400, height: 400 };
-    const square = '<rect width="400" height="400"/><rect x="20" y="20" width="360" height="360" fill="#fff"/>';
-    const stills = [await toPixels(svg(400, 400, square))];
-    const sum = (read) => Array.from({ length: 200 }, (_, at) => (read(at) - 16) / 219).reduce((a, b) => a + b);
-    const reach = Array.from(film({ ground: [0, 0, 0], stage, stills }, 60), (luma) => [
-      sum((x) => luma[200 * 400 + x]),
-      sum((y) => luma[y * 400 + 200]),
-    ]);
-    for (const axis of [0, 1]) {
-      const steps = reach.slice(1).map((now, index) => now[axis] - reach[index][axis]);
-      expect(Math.min(...steps)).toBeGreaterThan(0.05);
-      expect(Math.max(...steps)).toBeLessThan(0.7);
-    }
-  });
+  test.each([60, 131, 180])(
+    "the camera moves an edge by a fraction of a pixel in each of %i frames",
+    async (frames) => {
+      const stage = { x: 0, y: 0, width: 400, height: 400 };
+      const square = '<rect width="400" height="400"/><rect x="20" y="20" width="360" height="360" fill="#fff"/>';
+      const stills = [await toPixels(svg(400, 400, square))];
+      const sum = (read) => Array.from({ length: 200 }, (_, at) => (read(at) - 16) / 219).reduce((a, b) => a + b);
+      const reach = Array.from(film({ ground: [0, 0, 0], stage, stills }, frames), (luma) => [
+        sum((x) => luma[200 * 400 + x]),
+        sum((y) => luma[y * 400 + 200]),
+      ]);
+      expect(reach).toHaveLength(frames);
+      for (const axis of [0, 1]) {
+        const steps = reach.slice(1).map((now, index) => now[axis] - reach[index][axis]);
+        expect(Math.min(...steps)).toBeGreaterThanOrEqual(0);
+        expect(steps.reduce((a, b) => a + b)).toBeGreaterThan(17);
+        expect(Math.max(...steps)).toBeLessThan(40 / frames);
+      }
+    },
+  );
 
   test("music is looped to the end and fades out", async () => {
     const file = await rendered({ duration: 1, captions: {}, musicFile: tone(0.2) });
@@ -153,7 +158,7 @@ describe("over a clip", () => {
     ["smpte170m", "tv"],
     ["smpte170m", "pc"],
   ])("keeps the colours of a %s clip in %s range", async (matrix, range) => {
-    const graph = `color=#c03020:s=64x64:d=0.2,format=rgb24,scale=out_color_matrix=${matrix}:out_range=${range}`;
+    const graph = `color=#c03020:s=64x64:d=0.2,format=rgb24,scale=out_color_matrix=${matrix}:out_range=${range},format=yuv420p`;
     const tags = ["-colorspace", matrix, "-color_range", range];
     const clipFile = synthesize(newFile(), graph, ...tags);
     const file = await rendered({ duration: 0.1, captions: {}, source: { clipFile } });

@@ -99,7 +99,7 @@ describe("inspectFrames", () => {
   });
 
   test("writes a poster in the video's shape and colours", async () => {
-    const graph = "color=#c03020:s=180x320:d=1,format=rgb24,scale=out_color_matrix=bt709";
+    const graph = "color=#c03020:s=180x320:d=1,format=rgb24,scale=out_color_matrix=bt709,format=yuv420p";
     const { poster } = await inspect(synthesize(newFile(), graph, "-colorspace", "bt709"));
     expect(await sharp(poster).metadata()).toMatchObject({ format: "jpeg", width: 540, height: 960 });
     expect(distance(colorAt(await pixelsOf(poster), 9, 9), [0xc0, 0x30, 0x20])).toBeLessThan(6);
