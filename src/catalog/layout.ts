@@ -96,7 +96,8 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
   const hasValues = (index: number) => rows.some((row) => row.cells[index]);
 
   const named = (field: Field, header: string) => {
-    const name = fold(header);
+    const [name = "", end] = header.split("…").map(fold);
+    if (end !== undefined) return all.filter((column) => column.name.startsWith(name) && column.name.endsWith(end));
     if (NUMBERED.has(field)) return all.filter(({ stem }) => stem === name).sort((a, b) => a.number - b.number);
     const exact = all.filter((column) => column.name === name);
     if (!MONEY.has(field)) return exact;

@@ -72,8 +72,12 @@ interface Reading {
 }
 
 function readRows(source: Buffer, header: HeaderRow, quoting: Options): Reading {
-  // Empty lines are parsed as rows, so that a row's place gives its number: asking the parser doubles its time.
   const firstRows = (count: number): Row[] => {
+    const emptyLines: number[] = [];
+    const countEmptyLines: Options["on_record"] = (cells, { empty_lines }) => {
+      emptyLines.push(empty_lines);
+      return cells;
+    };
     const records: string[][] = parse(source.subarray(header.offset), {
       ...quoting,
       delimiter: header.delimiter,
@@ -82,10 +86,13 @@ function readRows(source: Buffer, header: HeaderRow, quoting: Options): Reading 
       max_record_size: CATALOG_LIMITS.cellBytes,
       ignore_last_delimiters: CATALOG_LIMITS.columns + 1,
       to: count,
+      skip_empty_lines: true,
+      // Asking costs half as much again as parsing a short row.
+      on_record: source.includes("\n\n") ? countEmptyLines : undefined,
     });
     return records.map((cells, index) => {
       for (let column = 0; column < cells.length; column++) cells[column] = cells[column]?.trim() ?? "";
-      return { number: header.number + index, cells };
+      return { number: header.number + index + (emptyLines[index] ?? 0), cells };
     });
   };
   try {
@@ -99,7 +106,7 @@ function readRows(source: Buffer, header: HeaderRow, quoting: Options): Reading 
       ? `This row's cells are over the limit of ${CATALOG_LIMITS.cellBytes / 1_000_000} MB. Shorten them, or close the quote (") that it leaves open.`
       : unclosedQuote("this row");
     const final = tooLong || error.code === "CSV_QUOTE_NOT_CLOSED" || quoting === QUOTINGS.at(-1);
-    const finding = stop(header.number + sound, "file", "", reason);
+    const finding = stop(header.number + sound + Number(error.empty_lines), "file", "", reason);
     return { rows: final && sound > 0 ? firstRows(sound) : [], failure: { finding, final } };
   }
 }

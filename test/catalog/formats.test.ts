@@ -119,6 +119,16 @@ describe("WooCommerce", () => {
     });
   });
 
+  it.each([
+    "Datum, an dem Angebotspreis endet",
+    "Datum, an dem der Angebotspreis endet",
+    "Дата окончания действия скидки",
+  ])("ends a sale by %s", (header) => {
+    expect(pricesIn(read([`ID;Type;Regular price;Sale price;${header}`, "1;simple;10;8;2027-01-31"]))).toEqual([
+      "10.00",
+    ]);
+  });
+
   it("reports a variation whose parent is missing", () => {
     const catalog = read([...WOO, "7,variation,x-s,X,1,,,5,x.jpg,x"]);
     expect(brief(catalog)).toEqual(["8 parent skip_row"]);

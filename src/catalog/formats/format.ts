@@ -13,7 +13,10 @@ export interface Format {
   name: string;
   /** The file has this format when it has a header from each of these lists. */
   signature: string[][];
-  /** Headers, the preferred one first. Where a file has none of a field's, those of ordinary sheets are tried. */
+  /**
+   * Headers, the preferred one first; `…` stands for any words.
+   * Where a file has none of a field's, those of ordinary sheets are tried.
+   */
   columns: Partial<Record<Field, string[]>>;
   /**
    * How rows join a product.

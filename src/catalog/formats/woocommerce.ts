@@ -26,20 +26,15 @@ export const WOOCOMMERCE: Format = {
     brand: ["Brands", "Marken", "Бренды", "Markalar"],
     // An export has no "Price". Where someone added it, it is today's and the regular one is the former.
     price: ["Price", ...price],
+    // Translations of these two change between versions, and one that is missed would keep an ended sale running.
     sale_start: [
       "Date sale price starts",
-      "Datum, an dem Angebotspreis beginnt",
-      "Дата начала действия скидки",
-      "Дата начала действия продажной цены",
-      "İndirimli fiyatın başladığı tarih",
+      "Datum…beginnt",
+      "Angebotspreis…ab",
+      "Дата начала…",
+      "İndirim…başladığı tarih",
     ],
-    sale_end: [
-      "Date sale price ends",
-      "Datum, an dem Angebotspreis endet",
-      "Дата окончания действия скидки",
-      "Дата окончания действия продажной цены",
-      "İndirimli fiyatın bittiği tarih",
-    ],
+    sale_end: ["Date sale price ends", "Datum…endet", "Angebotspreis…bis", "Дата окончания…", "İndirim…bittiği tarih"],
     sale_price: ["Sale price", "Angebotspreis", "Акционная цена", "Цена распродажи", "İndirimli satış fiyatı"],
   },
 };
