@@ -1,0 +1,103 @@
+import { type Clock, type Job, moveTo, type Source } from "./job.ts";
+import { resume, tellVideos } from "./resume.ts";
+import { currentSends, lastSend, neverCharged, patchSend, sendNumbered, withSends } from "./sends.ts";
+
+export const ACTIONS = ["approve", "reject", "regenerate", "redrive", "resubmit", "attach", "cancel"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+/** It names what the decider saw, so that applying it late, or again after a rebuild, cannot hit something newer. */
+export interface Decision {
+  number: number;
+  action: Action;
+  by: string;
+  at: number;
+  note?: string;
+  generation: number;
+  send?: number;
+  task?: string;
+  asset?: string;
+  source?: Source;
+}
+
+export function decisionAbout(job: Job, choice: Pick<Decision, "action" | "by" | "at" | "note" | "task">): Decision {
+  const seen = job.kind === "clip" ? { send: lastSend(job)?.number } : { source: job.source };
+  return { ...choice, number: (job.decisions ?? 0) + 1, generation: job.generation, asset: job.asset?.sha256, ...seen };
+}
+
+export function hasUnknownSend(job: Job): boolean {
+  if (job.kind !== "clip" || !["submitting", "needs_attention"].includes(job.state) || job.asset) return false;
+  return lastSend(job)?.outcome === "unknown";
+}
+
+/** What a person may do to the job now. */
+export function choicesFor(job: Job): Action[] {
+  if (hasUnknownSend(job)) return ["attach", "resubmit", "cancel"];
+  switch (job.state) {
+    case "review":
+      return job.awaitsApproval ? ["approve", "reject", "regenerate"] : [];
+    case "needs_attention":
+      return ["approve", "reject", "regenerate", "cancel"];
+    case "complete":
+      return ["reject", "regenerate"];
+    case "dead":
+      return ["redrive", "regenerate", "cancel"];
+    case "held":
+    case "ready":
+      return ["cancel"];
+    case "rejected":
+    case "cancelled":
+      return job.endedBy === "person" ? ["regenerate"] : [];
+    default:
+      return [];
+  }
+}
+
+export function applyDecision(before: Job, decision: Decision, clock: Clock): Job {
+  const job = { ...before, decisions: decision.number };
+  if (decision.generation !== job.generation) return job;
+  switch (decision.action) {
+    case "approve":
+      if (!job.asset || job.asset.sha256 !== decision.asset || job.state === "complete") return job;
+      return tellVideos(moveTo(job, "complete", clock.now));
+    case "reject":
+      return end(job, "rejected", decision, clock);
+    case "cancel":
+      return end(job, "cancelled", decision, clock);
+    case "regenerate": {
+      const fresh = { ...job, generation: job.generation + 1, asset: undefined };
+      return tellVideos(resume(fresh.kind === "clip" ? { ...fresh, route: undefined } : fresh, clock));
+    }
+    case "redrive": {
+      const allowed = authorise(job, decision, ["failed", "refused"]);
+      return job.state === "dead" ? resume(allowed, clock) : allowed;
+    }
+    case "resubmit": {
+      const allowed = authorise(job, decision, ["unknown"]);
+      const stillWaits = job.kind === "clip" && hasUnknownSend(job) && lastSend(job)?.number === decision.send;
+      return stillWaits ? resume(allowed, clock) : allowed;
+    }
+    case "attach": {
+      if (job.kind !== "clip") return job;
+      const send = sendNumbered(job, decision.send);
+      return send
+        ? withSends(job, [{ ...send, outcome: "accepted", task: decision.task, fault: undefined }], clock)
+        : job;
+    }
+  }
+}
+
+function authorise(job: Job, decision: Decision, outcomes: string[]): Job {
+  if (job.kind !== "clip") return job;
+  const send = sendNumbered(job, decision.send);
+  return send && outcomes.includes(send.outcome) ? patchSend(job, send.number, { authorised: true }) : job;
+}
+
+function end(job: Job, state: "rejected" | "cancelled", decision: Decision, clock: Clock): Job {
+  if (job.kind === "video") {
+    if ((job.source?.generation ?? 0) > (decision.source?.generation ?? 0) && state === "rejected") return job;
+    return moveTo({ ...job, source: decision.source }, state, clock.now, { endedBy: "person" });
+  }
+  // The decision lost a race with a submit, and what is paid for is collected.
+  const boughtSince = currentSends(job).some((send) => send.number > (decision.send ?? 0) && !neverCharged(send));
+  return boughtSince ? job : tellVideos(moveTo(job, state, clock.now, { endedBy: "person" }));
+}

@@ -1,0 +1,63 @@
+import type { Job, Stage } from "./job.ts";
+import { lastSend, nextRoute, sendNumbered } from "./sends.ts";
+
+export type Step = Stage | "reconcile" | "reclaim" | "tell_videos";
+
+export interface NextAction {
+  step: Step;
+  /** The queue whose worker takes it. */
+  queue: Stage;
+  /** Zero when it is due. */
+  waitMs: number;
+}
+
+/** The lane of videos that are drawn here. Each provider is a lane too. */
+export const RENDER_LANE = "render";
+
+/**
+ * What a worker should do with the job, and when; undefined when none can do anything.
+ * `dueAt` is the due index's, which knows of renewed leases and of admission from a backlog.
+ */
+export function nextAction(job: Job, evidence: { dueAt: number | undefined }, now: number): NextAction | undefined {
+  if (evidence.dueAt === undefined) return undefined;
+  const waitMs = Math.max(0, evidence.dueAt - now);
+  if (job.state === "submitting") return { step: "reconcile", queue: "poll", waitMs };
+  const stage = stageOf(job);
+  if (job.lease && stage) return { step: "reclaim", queue: stage, waitMs };
+  if (job.kind === "clip" && job.videosBehind) return { step: "tell_videos", queue: "review", waitMs };
+  return stage && { step: stage, queue: stage, waitMs };
+}
+
+export function stageOf(job: Job): Stage | undefined {
+  switch (job.state) {
+    case "ready":
+    case "leased":
+      return job.kind === "clip" ? "submit" : "render";
+    case "accepted":
+      return "poll";
+    case "downloading":
+      return "download";
+    case "review":
+      return job.awaitsApproval ? undefined : "review";
+    case "retry_wait":
+      return job.stage;
+    default:
+      return undefined;
+  }
+}
+
+/** When the job needs a worker. A ready one has no time until its lane admits it. */
+export function dueAtOf(job: Job): number | undefined {
+  if (job.state === "ready") return undefined;
+  return job.dueAt ?? (job.kind === "clip" && job.videosBehind ? job.since : undefined);
+}
+
+/** The lane in which the job waits for a slot or holds one. An unknown submit holds none. */
+export function laneOf(job: Job): string | undefined {
+  const stage = stageOf(job);
+  if (job.kind === "video") return stage === "render" ? RENDER_LANE : undefined;
+  if (stage === "submit") return nextRoute(job).provider;
+  if (stage === "poll") return sendNumbered(job, job.collecting)?.provider;
+  const send = lastSend(job);
+  return job.state === "submitting" && send?.outcome === "pending" ? send.provider : undefined;
+}

@@ -1,0 +1,34 @@
+import { sha256 } from "../base/hash.ts";
+import { type Fault, RETRY_LIMITS } from "./error-classes.ts";
+import { type Clock, type Job, moveTo, type Stage } from "./job.ts";
+
+const LONGEST_BACKOFF = 30;
+const LONGEST_POLL_WAIT = 20;
+/** A finished task is noticed within this share of the time it took. */
+const POLL_GROWTH = 0.12;
+
+/** The job after a failed step: waiting to try it again, or dead once the fault's class has no retries left. */
+export function afterFault<J extends Job>(job: J, fault: Fault, stage: Stage, clock: Clock): J {
+  const count = (job.retries?.[fault.class] ?? 0) + 1;
+  if (count > RETRY_LIMITS[fault.class]) return moveTo(job, "dead", clock.now, { fault, stage });
+  const counted = { ...job, retries: { ...job.retries, [fault.class]: count } };
+  // Its provider is paused, so it waits in the backlog and holds no slot.
+  if (stage === "submit" && pausesSubmits(fault)) return moveTo(counted, "ready", clock.now, { fault });
+  const wait = fault.class === "crash" ? 0 : Math.max(backoff(job.id, count, clock), fault.retryAfterMs ?? 0);
+  return moveTo(counted, "retry_wait", clock.now, { fault, stage, dueAt: clock.now + wait });
+}
+
+export function pausesSubmits(fault: Fault): boolean {
+  return fault.class === "auth" || fault.class === "balance" || fault.class === "storage";
+}
+
+/** The jitter comes from the id, so jobs that failed together spread out and a test run can be replayed. */
+function backoff(id: string, count: number, clock: Clock): number {
+  const jitter = 0.75 + Number.parseInt(sha256(`${id} ${count}`).slice(0, 2), 16) / 512;
+  return Math.round(clock.retryMs * Math.min(2 ** (count - 1), LONGEST_BACKOFF) * jitter);
+}
+
+export function pollWait(since: number, clock: Clock): number {
+  const grown = Math.round((clock.now - since) * POLL_GROWTH);
+  return Math.min(Math.max(grown, clock.pollMs), clock.pollMs * LONGEST_POLL_WAIT);
+}
