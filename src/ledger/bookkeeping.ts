@@ -1,0 +1,122 @@
+import type { Import } from "../lifecycle/import.ts";
+import type { Job } from "../lifecycle/job.ts";
+import { dueAtOf, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
+import { lastSend } from "../lifecycle/sends.ts";
+import { PROVIDER_NAMES } from "../plan/plan.ts";
+import { type Footprint, footprintOf } from "./footprint.ts";
+import { keys, nameKey } from "./keys.ts";
+
+export const LANES = [...PROVIDER_NAMES, RENDER_LANE];
+
+const NOTHING: Footprint = { members: [], counts: [] };
+
+export function taskField(provider: string, task: string): string {
+  return `${provider}:${task}`;
+}
+
+/** Collects the Redis commands that keep indexes and counts in step with the records of one commit. */
+export class Bookkeeping {
+  readonly #commands: string[][] = [];
+  readonly #counts = new Map<string, number>();
+
+  commands(): string[][] {
+    const increments = [...this.#counts]
+      .filter(([, amount]) => amount !== 0)
+      .map(([counter, amount]) => ["HINCRBY", ...counter.split(" "), String(amount)]);
+    return [...this.#commands, ...increments];
+  }
+
+  job(before: Job | undefined, after: Job): void {
+    const was = before ? footprintOf(before) : NOTHING;
+    const is = footprintOf(after);
+    const isIn = (members: Footprint["members"], key: string, member: string) =>
+      members.some((other) => other[0] === key && other[1] === member);
+    for (const [key, member] of was.members) if (!isIn(is.members, key, member)) this.#run("ZREM", key, member);
+    for (const [key, member, score] of is.members)
+      if (!isIn(was.members, key, member)) this.#run("ZADD", key, score, member);
+    for (const [key, field, amount] of was.counts) this.#count(key, field, -amount);
+    for (const [key, field, amount] of is.counts) this.#count(key, field, amount);
+    for (const id of before?.imports ?? []) {
+      // An ended import that lets go of a job keeps it in its counts, as it last stood.
+      if (before && !after.imports.includes(id)) this.#count(keys.counts(id), `${before.kind}:${before.state}`, 1);
+    }
+    this.#schedule(before, after);
+    this.#claimTasks(before, after);
+    if (before) this.#measure(before, after);
+  }
+
+  import(before: Import | undefined, after: Import): void {
+    if (!before) {
+      this.#run("ZADD", keys.imports, after.at, after.id);
+      this.#run("ZADD", keys.importsOfCatalog(after.catalog), after.sequence, after.id);
+      this.#run("HSET", keys.catalogs, nameKey(after.catalog), after.catalog);
+      if (!after.rejected && after.budget !== undefined)
+        this.#run("HSET", keys.budget(after.catalog), "plan", after.budget);
+    }
+    if (after.standing !== before?.standing) {
+      this.#run(after.standing === "live" ? "SADD" : "SREM", keys.liveImports, after.id);
+      // Nothing more is admitted for it while its jobs are handed over or cancelled.
+      if (before) for (const lane of LANES) this.#run("ZREM", keys.turns(lane), after.id);
+    }
+    if (after.summary && !before?.summary) {
+      for (const [action, count] of Object.entries(after.summary.findings))
+        this.#count(keys.counters, `findings:${action}`, count);
+    }
+    if (after.phase === "done") this.#run("DEL", keys.checkedChunks(after.id));
+    this.#setDue(after.id, after.dueAt);
+  }
+
+  #schedule(before: Job | undefined, after: Job): void {
+    const [oldLane, lane] = [before && laneOf(before), laneOf(after)];
+    const wasReady = before?.state === "ready";
+    if (wasReady && after.state === "ready" && oldLane === lane && before.owner === after.owner) return;
+    if (wasReady && oldLane) this.#run("ZREM", keys.backlog(oldLane, before.owner), after.id);
+    const keepsSlot = after.state !== "ready" && lane === oldLane;
+    if (oldLane && !keepsSlot) this.#run("SREM", keys.slots(oldLane), after.id);
+    if (lane && after.state === "ready") {
+      this.#run("ZADD", keys.backlog(lane, after.owner), after.since, after.id);
+      this.#run("ZADD", keys.turns(lane), "NX", 0, after.owner);
+    } else if (lane && (wasReady || !keepsSlot)) this.#run("SADD", keys.slots(lane), after.id);
+    // An unchanged time is left alone: the index may hold a renewed lease.
+    if (wasReady || dueAtOf(after) !== (before && dueAtOf(before))) this.#setDue(after.id, dueAtOf(after));
+  }
+
+  #claimTasks(before: Job | undefined, after: Job): void {
+    if (after.kind !== "clip") return;
+    const known = before?.kind === "clip" ? before.sends : undefined;
+    for (const { provider, task, number } of after.sends ?? []) {
+      if (!task || known?.some((send) => send.task === task)) continue;
+      this.#run("HSETNX", keys.tasks, taskField(provider, task), `${after.id}/${number}`);
+    }
+  }
+
+  #measure(before: Job, after: Job): void {
+    const count = (field: string, amount = 1) => this.#count(keys.counters, field, amount);
+    const send = after.kind === "clip" ? lastSend(after) : undefined;
+    const wasPending = before.kind === "clip" && lastSend(before)?.outcome === "pending";
+    if (wasPending && send?.outcome === "unknown") count("unknown_submits");
+    if (after.attempts > before.attempts) count(`attempts:${after.kind}`, after.attempts - before.attempts);
+    if (after.state === before.state) return;
+    count(`state_ms:${before.state}`, Math.max(0, after.since - before.since));
+    count(`state_exits:${before.state}`);
+    if (after.state === "complete" && after.attempts > 0)
+      count(`completed_in_attempts:${Math.min(after.attempts, 10)}`);
+    if (after.state === "dead" || after.state === "needs_attention") {
+      this.#run("RPUSH", keys.outbox, JSON.stringify({ type: `job.${after.state}`, subject: after.id }));
+    }
+  }
+
+  #setDue(id: string, dueAt: number | undefined): void {
+    if (dueAt === undefined) this.#run("ZREM", keys.due, id);
+    else this.#run("ZADD", keys.due, dueAt, id);
+  }
+
+  #run(...command: (string | number)[]): void {
+    this.#commands.push(command.map(String));
+  }
+
+  #count(key: string, field: string, amount: number): void {
+    const counter = `${key} ${field}`;
+    this.#counts.set(counter, (this.#counts.get(counter) ?? 0) + amount);
+  }
+}

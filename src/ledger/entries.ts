@@ -1,0 +1,91 @@
+import type { Micros } from "../base/money.ts";
+import type { Fault } from "../lifecycle/error-classes.ts";
+import { FORMAT } from "./format.ts";
+
+/** What one ledger entry adds to an attempt. Entries with the same number make up the attempt. */
+export interface AttemptFacts {
+  number: number;
+  generation?: number;
+  worker?: string;
+  software?: string;
+  adapter?: number;
+  send?: number;
+  route?: number;
+  provider?: string;
+  model?: string;
+  params?: Record<string, unknown>;
+  requestHash?: string;
+  outcome?: string;
+  task?: string;
+  requestId?: string;
+  httpStatus?: number;
+  fault?: Fault;
+  /** The provider's word, when it changed. */
+  status?: string;
+  output?: { key: string; sha256: string; bytes: number; duration: number };
+  usage?: Record<string, string | number>;
+  cost?: Micros;
+}
+
+/** Why a record changed. */
+export interface Cause {
+  event: string;
+  /** The person, where it was one. */
+  by?: string;
+  note?: string;
+  attempt?: AttemptFacts;
+}
+
+export interface Entry extends Cause {
+  v: number;
+  id: string;
+  record: string;
+  /** The record's previous entry; empty for its first. */
+  previous: string;
+  /** The fields that changed; null removes one. */
+  patch: Record<string, unknown>;
+}
+
+export function patchBetween(before: object | undefined, after: object): object {
+  if (!before) return after;
+  const patch: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(after)) {
+    if (value !== undefined && value !== Reflect.get(before, field)) patch[field] = value;
+  }
+  for (const [field, value] of Object.entries(before)) {
+    if (value !== undefined && Reflect.get(after, field) === undefined) patch[field] = null;
+  }
+  return patch;
+}
+
+export function applyPatch(record: object | undefined, patch: Entry["patch"]): Record<string, unknown> {
+  return Object.fromEntries(Object.entries({ ...record, ...patch }).filter(([, value]) => value !== null));
+}
+
+export function entryFields(record: string, previous: string, cause: Cause, patchJson: string): string[] {
+  return [
+    "v",
+    String(FORMAT),
+    "record",
+    record,
+    "previous",
+    previous,
+    "cause",
+    JSON.stringify(cause),
+    "patch",
+    patchJson,
+  ];
+}
+
+export function parseEntry([id, fields]: [string, string[]]): Entry {
+  const [, v, , record = "", , previous = "", , cause = "{}", , patch = "{}"] = fields;
+  return { v: Number(v), id, record, previous, ...JSON.parse(cause), patch: JSON.parse(patch) };
+}
+
+export function timeOf(entryId: string): number {
+  return Number.parseInt(entryId, 10);
+}
+
+export function compareEntryIds(a: string, b: string): number {
+  return timeOf(a) - timeOf(b) || Number(a.split("-")[1]) - Number(b.split("-")[1]);
+}

@@ -1,0 +1,80 @@
+import type { Import } from "../lifecycle/import.ts";
+import type { LiveImports } from "../lifecycle/wanting.ts";
+import { keys } from "./keys.ts";
+import type { Ledger, Stored } from "./ledger.ts";
+
+export async function readImports(ledger: Ledger, ids: string[]): Promise<Import[]> {
+  return [...(await ledger.readMany<Import>(ids)).values()].map(({ record }) => record);
+}
+
+/** The live ones among `ids`, or all. */
+export async function liveImports(ledger: Ledger, ids?: string[]): Promise<LiveImports> {
+  const records = await readImports(ledger, ids ?? (await ledger.redis.smembers(ledger.key(keys.liveImports))));
+  return new Map(records.filter((record) => record.standing === "live").map((record) => [record.id, record]));
+}
+
+/** Newest first, from below a place in the catalog's sequence. */
+export async function* importsOfCatalog(
+  ledger: Ledger,
+  catalog: string,
+  before = Number.MAX_SAFE_INTEGER,
+): AsyncGenerator<Stored<Import>> {
+  for (let below = before; below > 1; ) {
+    const ids = await ledger.redis.zrevrangebyscore(
+      ledger.key(keys.importsOfCatalog(catalog)),
+      `(${below}`,
+      0,
+      "LIMIT",
+      0,
+      10,
+    );
+    if (ids.length === 0) return;
+    for (const stored of (await ledger.readMany<Import>(ids)).values()) {
+      below = stored.record.sequence;
+      yield stored;
+    }
+  }
+}
+
+export async function latestImport(ledger: Ledger, catalog: string): Promise<Import | undefined> {
+  for await (const { record } of importsOfCatalog(ledger, catalog)) return record;
+  return undefined;
+}
+
+/** The last whole import that was validated before `sequence`, and the partial ones since. Oldest first. */
+export async function baselineOf(ledger: Ledger, catalog: string, sequence?: number): Promise<Import[]> {
+  const baseline: Import[] = [];
+  for await (const { record } of importsOfCatalog(ledger, catalog, sequence)) {
+    if (!record.summary) continue;
+    baseline.unshift(record);
+    if (!record.partial) break;
+  }
+  return baseline;
+}
+
+export async function countsOf(ledger: Ledger, importId: string): Promise<Record<string, number>> {
+  return readCounters(ledger, keys.counts(importId));
+}
+
+/** The hash's fields that are not zero. */
+export async function readCounters(ledger: Ledger, key: string): Promise<Record<string, number>> {
+  const fields = Object.entries(await ledger.redis.hgetall(ledger.key(key)));
+  return Object.fromEntries(fields.map(([field, count]) => [field, Number(count)]).filter(([, count]) => count !== 0));
+}
+
+export async function markChunkChecked(ledger: Ledger, importId: string, chunk: number): Promise<void> {
+  await ledger.redis.sadd(ledger.key(keys.checkedChunks(importId)), chunk);
+}
+
+export async function uncheckedChunks(ledger: Ledger, record: Import): Promise<number[]> {
+  const checked = new Set((await ledger.redis.smembers(ledger.key(keys.checkedChunks(record.id)))).map(Number));
+  const first = record.expanded?.chunk ?? 0;
+  return Array.from({ length: record.chunks - first }, (_, index) => first + index).filter(
+    (chunk) => !checked.has(chunk),
+  );
+}
+
+/** Up to `count` members of an index of job ids, after `cursor`. */
+export function pageOf(ledger: Ledger, index: string, cursor: string | undefined, count: number): Promise<string[]> {
+  return ledger.redis.zrangebylex(ledger.key(index), cursor ? `(${cursor}` : "-", "+", "LIMIT", 0, count);
+}

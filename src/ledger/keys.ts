@@ -1,0 +1,61 @@
+import { sha256 } from "../base/hash.ts";
+import type { State } from "../lifecycle/states.ts";
+
+/** Stands for a user's text in a Redis key or a storage path. */
+export function nameKey(text: string): string {
+  return sha256(text).slice(0, 20);
+}
+
+export function monthOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 7);
+}
+
+export function budgetField(catalog: string, time: number): string {
+  return `${nameKey(catalog)}:${monthOf(time)}`;
+}
+
+/** Key names, below the prefix. Sorted sets of job ids have score 0, so that they page by id. */
+export const keys = {
+  meta: "meta",
+  stream: "ledger",
+  /** The archive segments that the stream continues. */
+  segments: "segments",
+  /** Job → its last entries in histories that a loss of Redis cut off. */
+  earlierEntries: "earlier-entries",
+  due: "due",
+  pauses: "pauses",
+  /** Catalog and month → reserved and spent. */
+  committed: "committed",
+  /** Provider → reserved and spent, over all time. */
+  providerSpend: "provider-spend",
+  /** Provider and task id → the send that owns it. */
+  tasks: "tasks",
+  /** Sends that may have been charged, by time. */
+  charges: "charges",
+  counters: "counters",
+  /** Stopped jobs by state and error class. */
+  causes: "causes",
+  outbox: "outbox",
+  announced: "announced",
+  workers: "workers",
+  images: "images",
+  imports: "imports",
+  liveImports: "live-imports",
+  catalogs: "catalogs",
+  awaitingApproval: "awaiting-approval",
+  unknownSends: "unknown-sends",
+  state: (state: State) => `state:${state}`,
+  jobsOfImport: (id: string) => `jobs:${id}`,
+  jobsOfProduct: (product: string) => `product:${nameKey(product)}`,
+  videosOfClip: (id: string) => `videos:${id}`,
+  counts: (importId: string) => `counts:${importId}`,
+  checkedChunks: (importId: string) => `checked:${importId}`,
+  importsOfCatalog: (catalog: string) => `imports:${nameKey(catalog)}`,
+  budget: (catalog: string) => `budget:${nameKey(catalog)}`,
+  overBudget: (catalog: string) => `over-budget:${nameKey(catalog)}`,
+  backlog: (lane: string, importId: string) => `backlog:${lane}:${importId}`,
+  turns: (lane: string) => `turns:${lane}`,
+  slots: (lane: string) => `slots:${lane}`,
+  link: (id: string, send: number) => `link:${id}:${send}`,
+  lock: (name: string) => `lock:${name}`,
+};

@@ -1,0 +1,200 @@
+import { randomBytes } from "node:crypto";
+import { Unreachable } from "../base/errors.ts";
+import type { Micros } from "../base/money.ts";
+import type { Import } from "../lifecycle/import.ts";
+import type { Job } from "../lifecycle/job.ts";
+import { dueAtOf } from "../lifecycle/next-action.ts";
+import { canMove } from "../lifecycle/states.ts";
+import { Bookkeeping } from "./bookkeeping.ts";
+import type { RedisClient } from "./connection.ts";
+import { type Cause, entryFields, patchBetween } from "./entries.ts";
+import { parseStored } from "./format.ts";
+import { loadScripts, type RunScript } from "./scripts.ts";
+
+export type LedgerRecord = Job | Import;
+
+/** A record as it was read, with what fences a write to it. */
+export interface Stored<R extends LedgerRecord = Job> {
+  record: R;
+  token: string;
+  revision: number;
+  entry: string;
+  epoch: number;
+  dueAt: number | undefined;
+}
+
+export interface Change<R extends LedgerRecord = LedgerRecord> extends Cause {
+  /** Undefined makes the record. */
+  from: Stored<R> | undefined;
+  to: R;
+  /** The change states a fact from storage or a provider, which the state table does not bind. */
+  fromEvidence?: boolean;
+}
+
+export interface CommitOptions {
+  /** Records that the changes were worked out from, and that must still be as they were. */
+  unchanged?: Stored<LedgerRecord>[];
+  reserve?: { provider: string; field: string; amount: Micros; limit: Micros };
+}
+
+export type Refused = "conflict" | "paused" | "over_budget";
+
+/** Redis has lost writes. Nothing is recorded until the ledger has been rebuilt from storage. */
+export class LedgerLost extends Unreachable {
+  constructor() {
+    super("Redis lost data, and the ledger is being rebuilt from storage. Try again in a moment.");
+  }
+}
+
+/** Keeps one Redis call well under 50 ms. */
+export const BATCH = 200;
+
+export function newToken(): string {
+  return randomBytes(9).toString("base64url");
+}
+
+/** Reads and writes records. Every write is fenced, and appended to the ledger stream in the same call. */
+export class Ledger {
+  readonly redis: RedisClient;
+  readonly run: RunScript;
+  readonly #prefix: string;
+  readonly #rebuilding: number | undefined;
+  #clockOffset = Date.now() - performance.now();
+  #seen: { epoch: number; entry: string } | undefined;
+
+  /** `rebuilding` is the epoch that this instance alone may write in, while the others wait. */
+  constructor(redis: RedisClient, prefix: string, rebuilding?: number) {
+    this.redis = redis;
+    this.#prefix = prefix;
+    this.#rebuilding = rebuilding;
+    this.run = loadScripts(redis, this.key(""));
+  }
+
+  forRebuild(epoch: number): Ledger {
+    return new Ledger(this.redis, this.#prefix, epoch);
+  }
+
+  key(name: string): string {
+    return `{${this.#prefix}}:${name}`;
+  }
+
+  /** Redis's time, carried forward from its last reply. */
+  now(): number {
+    return Math.round(performance.now() + this.#clockOffset);
+  }
+
+  /** The last entry that this process wrote: proof, if it is gone, that Redis has gone back. */
+  get seen() {
+    return this.#seen;
+  }
+
+  async read<R extends LedgerRecord = Job>(id: string): Promise<Stored<R> | undefined> {
+    return (await this.readMany<R>([id])).get(id);
+  }
+
+  /** In the order asked for, without those that do not exist. */
+  async readMany<R extends LedgerRecord = Job>(ids: string[]): Promise<Map<string, Stored<R>>> {
+    const found = new Map<string, Stored<R>>();
+    for (let start = 0; start < ids.length; start += BATCH) {
+      const batch = ids.slice(start, start + BATCH);
+      const [now, epoch, ...rest] = await this.run<[number, string, ...string[]]>("read", ...batch);
+      this.#setClock(now);
+      batch.forEach((id, index) => {
+        const [text, dueAt] = [rest[index * 2], rest[index * 2 + 1]];
+        if (text) found.set(id, parseRecord<R>(text, epoch, dueAt ? Number(dueAt) : undefined));
+      });
+    }
+    return found;
+  }
+
+  /** Moves jobs from a lane's backlogs into its free slots, and returns them. */
+  async admit(lane: string, slots: number, mostDownloads: number): Promise<Stored[]> {
+    const [now, epoch, ...rest] = await this.run<[number, string, ...string[]]>("admit", lane, slots, mostDownloads);
+    this.#setClock(now);
+    return rest.filter((_, index) => index % 2 === 1).map((text) => parseRecord(text, epoch, now));
+  }
+
+  /** Returns the new due time, or undefined when `token` (a lease's or a write's) is no longer the record's. */
+  async putOff(id: string, token: string, waitMs: number): Promise<number | undefined> {
+    return (await this.run<number>("put-off", id, Math.round(waitMs), token)) || undefined;
+  }
+
+  async commit(changes: Change[], options: CommitOptions = {}): Promise<Stored<LedgerRecord>[] | Refused> {
+    if (changes.length === 0) return [];
+    const token = newToken();
+    const books = new Bookkeeping();
+    const request = {
+      token,
+      seen: this.#seen,
+      rebuilding: this.#rebuilding,
+      expect: [
+        ...changes.map(({ from, to }) => [to.id, from?.token ?? ""]),
+        ...(options.unchanged ?? []).map(({ record, token }) => [record.id, token]),
+      ],
+      reserve: options.reserve,
+      changes: changes.map((change) => describe(change, books)),
+      commands: books.commands(),
+    };
+    const [outcome, epochText, ...entries] = await this.run<["ok" | "lost" | Refused, ...string[]]>(
+      "commit",
+      JSON.stringify(request),
+    );
+    if (outcome === "lost") throw new LedgerLost();
+    if (outcome !== "ok") return outcome;
+    const epoch = Number(epochText);
+    this.#seen = { epoch, entry: entries.at(-1) as string };
+    return changes.map(({ from, to }, index) => ({
+      record: to,
+      token,
+      revision: (from?.revision ?? 0) + 1,
+      entry: entries[index] as string,
+      epoch,
+      dueAt: dueAfter(from, to),
+    }));
+  }
+
+  #setClock(redisNow: number): void {
+    this.#clockOffset = redisNow - performance.now();
+  }
+}
+
+function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt: number | undefined): Stored<R> {
+  const start = text.indexOf("{");
+  const [token = "", revision, entry = ""] = text.slice(0, start).split(" ");
+  return {
+    record: parseStored(text.slice(start)),
+    token,
+    revision: Number(revision),
+    entry,
+    epoch: Number(epoch),
+    dueAt,
+  };
+}
+
+function describe({ from, to, fromEvidence, ...cause }: Change, books: Bookkeeping) {
+  if (to.kind === "import") books.import(from?.record as Import | undefined, to);
+  else {
+    const before = from?.record as Job | undefined;
+    if (before && !fromEvidence && !canMove(before.state, to.state)) {
+      throw new Error(`${to.id} cannot go from ${before.state} to ${to.state} (${cause.event})`);
+    }
+    books.job(before, to);
+  }
+  const json = JSON.stringify(to);
+  const patch = from ? JSON.stringify(patchBetween(from.record, to)) : json;
+  return {
+    id: to.id,
+    revision: (from?.revision ?? 0) + 1,
+    lease: (to.kind !== "import" && to.lease?.token) || "-",
+    json,
+    entry: entryFields(to.id, from?.entry ?? "", cause, patch),
+  };
+}
+
+/** What the due index holds after the change. */
+function dueAfter(from: Stored<LedgerRecord> | undefined, to: LedgerRecord): number | undefined {
+  if (to.kind === "import") return to.dueAt;
+  const before = from?.record as Job | undefined;
+  if (before?.state === "ready") return to.state === "ready" && to.owner === before.owner ? from?.dueAt : dueAtOf(to);
+  return before && dueAtOf(before) === dueAtOf(to) ? from?.dueAt : dueAtOf(to);
+}

@@ -1,0 +1,65 @@
+-- Writes records, their ledger entries, indexes and counts: all or nothing. Every check comes before the first write.
+-- A record is "<write token> <revision> <entry id> <lease token> <json>". The random write token is the fence:
+-- a revision can repeat after Redis is restored from an older copy, and a token cannot.
+-- KEYS[1] meta; ARGV[1] key prefix; ARGV[2] JSON:
+--   token       this write's token
+--   seen        the last epoch and entry that the caller was told of
+--   rebuilding  the epoch that the caller is rebuilding, if it is
+--   expect      [id, write token] pairs; "" for a record that must not exist
+--   reserve     provider, budget field, amount and limit of a send
+--   changes     id, revision, previous entry, lease token, json, and the entry's fields
+--   commands    [command, key, arguments…] for indexes and counts
+-- Returns an outcome: "ok" with the epoch and the entry ids, "lost", "conflict", "paused" or "over_budget".
+local prefix, request = ARGV[1], cjson.decode(ARGV[2])
+local stream = prefix .. "ledger"
+
+local function head(id)
+  return string.match(redis.call("GETRANGE", prefix .. "record:" .. id, 0, 79), "^(%S+) %d+ (%S+)")
+end
+
+local meta = redis.call("HMGET", KEYS[1], "epoch", "status", "trimmedBefore")
+local epoch = tonumber(meta[1])
+if not epoch then return { "lost" } end
+
+-- The client resends a call whose reply was lost.
+if head(request.changes[1].id) == request.token then
+  local reply = { "ok", meta[1] }
+  for _, change in ipairs(request.changes) do reply[#reply + 1] = select(2, head(change.id)) end
+  return reply
+end
+
+if meta[2] ~= "ready" and request.rebuilding ~= epoch then return { "lost" } end
+
+local seen = request.seen
+if seen and seen.epoch >= epoch then
+  local trimmed = tonumber(string.match(seen.entry, "%d+")) <= tonumber(meta[3] or 0)
+  if seen.epoch > epoch or (not trimmed and #redis.call("XRANGE", stream, seen.entry, seen.entry) == 0) then
+    redis.call("HSET", KEYS[1], "status", "lost")
+    return { "lost" }
+  end
+end
+
+for _, expected in ipairs(request.expect) do
+  if (head(expected[1]) or "") ~= expected[2] then return { "conflict" } end
+end
+
+local reserve = request.reserve
+if reserve then
+  local pauses = redis.call("HMGET", prefix .. "pauses", reserve.provider, "storage")
+  if pauses[1] or pauses[2] then return { "paused" } end
+  local committed = tonumber(redis.call("HGET", prefix .. "committed", reserve.field) or 0)
+  if reserve.amount > 0 and committed + reserve.amount > reserve.limit then return { "over_budget" } end
+end
+
+local reply = { "ok", meta[1] }
+for _, change in ipairs(request.changes) do
+  local entry = redis.call("XADD", stream, "*", unpack(change.entry))
+  local record = table.concat({ request.token, change.revision, entry, change.lease, change.json }, " ")
+  redis.call("SET", prefix .. "record:" .. change.id, record)
+  reply[#reply + 1] = entry
+end
+for _, command in ipairs(request.commands) do
+  command[2] = prefix .. command[2]
+  redis.call(unpack(command))
+end
+return reply

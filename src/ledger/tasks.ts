@@ -1,0 +1,24 @@
+import type { Send } from "../lifecycle/job.ts";
+import { taskField } from "./bookkeeping.ts";
+import { keys } from "./keys.ts";
+import type { Ledger } from "./ledger.ts";
+
+const LINK_LIFETIME_MS = 10 * 60_000;
+
+/** One task belongs to one send. Returns the job of the other send that has it, if one does. */
+export async function claimTask(ledger: Ledger, id: string, send: Send, task: string): Promise<string | undefined> {
+  const [field, claim] = [taskField(send.provider, task), `${id}/${send.number}`];
+  await ledger.redis.hsetnx(ledger.key(keys.tasks), field, claim);
+  const holder = await ledger.redis.hget(ledger.key(keys.tasks), field);
+  return holder === claim ? undefined : holder?.split("/")[0];
+}
+
+/** An output's link may be signed, so it passes from poll to download outside the ledger, and not for long. */
+export async function leaveLink(ledger: Ledger, id: string, send: Send, link: string): Promise<void> {
+  await ledger.redis.set(ledger.key(keys.link(id, send.number)), link, "PX", LINK_LIFETIME_MS);
+}
+
+/** It is there once, so a download that is tried again asks the provider for a fresh one. */
+export async function takeLink(ledger: Ledger, id: string, send: Send): Promise<string | undefined> {
+  return (await ledger.redis.getdel(ledger.key(keys.link(id, send.number)))) ?? undefined;
+}
