@@ -1,0 +1,25 @@
+import { createDecision } from "../ledger/evidence.ts";
+import type { Stored } from "../ledger/ledger.ts";
+import { applyDecision, type Decision, decisionAbout } from "../lifecycle/decisions.ts";
+import { absorb } from "./absorb.ts";
+import { advance } from "./advance.ts";
+import type { Context } from "./context.ts";
+
+/** Stores a decision, then applies it. False when another got there first; that one is applied instead. */
+export async function decide(
+  context: Context,
+  stored: Stored,
+  choice: Pick<Decision, "action" | "by" | "note" | "task">,
+): Promise<boolean> {
+  const decision = decisionAbout(stored.record, { ...choice, at: context.ledger.now() });
+  if (!(await createDecision(context.storage, stored.record, decision))) {
+    await absorb(context, stored.record.id);
+    return false;
+  }
+  const { action, by, note, task } = choice;
+  const attempt = task ? { number: stored.record.attempts, outcome: "accepted", task } : undefined;
+  await advance(context, stored, { event: action, by, note, attempt, fromEvidence: true }, (job, clock) =>
+    (job.decisions ?? 0) < decision.number ? applyDecision(job, decision, clock) : undefined,
+  );
+  return true;
+}

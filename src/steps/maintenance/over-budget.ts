@@ -1,0 +1,33 @@
+import { budgetOf } from "../../ledger/budget.ts";
+import { keys } from "../../ledger/keys.ts";
+import { BATCH, type Ledger, type Stored } from "../../ledger/ledger.ts";
+import type { Clip } from "../../lifecycle/job.ts";
+import { letGo } from "../../lifecycle/resume.ts";
+import { nextRoute } from "../../lifecycle/sends.ts";
+import { record } from "../advance.ts";
+import { type Context, clockOf } from "../context.ts";
+
+/** The first clips held for budget that fit in what is left of it, less `promised`. */
+export async function affordableClips(ledger: Ledger, catalog: string, promised = 0): Promise<Stored<Clip>[]> {
+  const ids = await ledger.redis.zrange(ledger.key(keys.overBudget(catalog)), "0", String(BATCH - 1));
+  if (ids.length === 0) return [];
+  const { limit, committed } = await budgetOf(ledger, catalog, ledger.now());
+  let room = limit - committed - promised;
+  return [...(await ledger.readMany<Clip>(ids)).values()].filter(({ record: clip }) => {
+    const { amount } = nextRoute(clip);
+    if (clip.hold !== "budget" || amount > room) return false;
+    room -= amount;
+    return true;
+  });
+}
+
+/** Lets held clips go after a raise, a refund or the turn of the month. Each still has to reserve its price. */
+export async function releaseAffordable(context: Context, catalog: string): Promise<void> {
+  for (let promised = 0; ; ) {
+    const clips = await affordableClips(context.ledger, catalog, promised);
+    if (clips.length === 0) return;
+    const changes = clips.map((from) => ({ from, to: letGo(from.record, clockOf(context)), event: "released" }));
+    if ((await record(context, changes)) === "conflict") continue;
+    promised += clips.reduce((sum, { record: clip }) => sum + nextRoute(clip).amount, 0);
+  }
+}

@@ -1,0 +1,104 @@
+import { batched } from "../base/batched.ts";
+import { addReceipt, createIntent, readEvidence } from "../ledger/evidence.ts";
+import { readImports } from "../ledger/imports.ts";
+import type { Stored } from "../ledger/ledger.ts";
+import { claimTask } from "../ledger/tasks.ts";
+import { type Clip, moveTo, type Send } from "../lifecycle/job.ts";
+import { pollWait } from "../lifecycle/retry.ts";
+import { currentSends, lastSend, resumeFromSends } from "../lifecycle/sends.ts";
+import type { LostSend } from "../providers/contract.ts";
+import { absorb, recordOutcome } from "./absorb.ts";
+import { record } from "./advance.ts";
+import { type Context, clockOf, perContext } from "./context.ts";
+import { decide } from "./decide.ts";
+import { faultOf } from "./faults.ts";
+import { countExpiry } from "./lease.ts";
+
+/** A provider that loses every reply would otherwise be paid without end. */
+const MOST_RESUBMITS = 2;
+
+const lookupOf = perContext((context, place) => {
+  const [name = "", address] = place.split(" ");
+  return batched(async (sends: LostSend[]) => context.providers.get(name, address).findSubmissions?.(sends));
+});
+
+/** Works out, from evidence alone, what became of a send that nobody is waiting on. Returns how long to wait, if it must. */
+export async function reconcile(context: Context, due: Stored<Clip>): Promise<number | undefined> {
+  const { storage } = context;
+  const { id } = due.record;
+  const send = lastSend(due.record) as Send;
+  if (due.record.lease) await countExpiry(context);
+  // Taking the number first means that its worker, should it wake, cannot send.
+  if (send.outcome === "pending") await createIntent(storage, due.record, { ...send, outcome: "void" });
+  if (send.unsent) await closeUnsent(context, id, send);
+
+  const stored = await absorb<Clip>(context, id);
+  if (stored?.token !== due.token) return undefined;
+  if (send.outcome !== "unknown" || send.generation !== due.record.generation) {
+    await record(context, [
+      { from: due, to: resumeFromSends(due.record, clockOf(context)), event: "resumed", fromEvidence: true },
+    ]);
+    return undefined;
+  }
+
+  const waitedFrom = due.record.since;
+  const askedAt = context.ledger.now();
+  const search = await lookFor(context, due);
+  if (search === "found") return undefined;
+  const clock = clockOf(context);
+  // A history that does not answer gets as long again.
+  const deadline = waitedFrom + clock.reconcileMs * (search === "failed" ? 2 : 1);
+  if (askedAt < deadline) {
+    // On a common beat, so that many unknowns share one lookup.
+    const next = Math.ceil((clock.now + pollWait(waitedFrom, clock)) / clock.pollMs) * clock.pollMs;
+    return Math.max(1, Math.min(next, deadline) - clock.now);
+  }
+  await applyPolicy(context, due, send);
+  return undefined;
+}
+
+async function closeUnsent({ storage }: Context, id: string, send: Send): Promise<void> {
+  const stored = (await readEvidence(storage, id)).sends.find(({ number }) => number === send.number);
+  if (stored?.mark !== send.mark || stored.outcome !== "unknown") return;
+  const fault = {
+    class: "storage",
+    message: "Storage did not confirm the intent, so the request was not sent.",
+  } as const;
+  await addReceipt(storage, id, { ...send, outcome: "refused", fault });
+}
+
+/** Looks for an unknown send in its provider's history, and records the task if it is there. */
+export async function lookFor(context: Context, stored: Stored<Clip>): Promise<"found" | "absent" | "failed"> {
+  const send = lastSend(stored.record) as Send;
+  const { reference, model, at } = send;
+  if (!reference) return "absent";
+  let task: string | undefined;
+  try {
+    task = (await lookupOf(context, `${send.provider} ${send.address}`)({ reference, model, at }))?.get(reference);
+  } catch (error) {
+    context.log.warn({ job: stored.record.id, reason: faultOf(error).message }, "lookup_failed");
+    return "failed";
+  }
+  if (!task || (await claimTask(context.ledger, stored.record.id, send, task))) return "absent";
+  await recordOutcome(
+    context,
+    stored,
+    { ...send, outcome: "accepted", task, fault: undefined },
+    {},
+    "found_in_history",
+  );
+  return "found";
+}
+
+async function applyPolicy(context: Context, due: Stored<Clip>, send: Send): Promise<void> {
+  const [payer] = await readImports(context.ledger, [send.payer]);
+  const resubmits = currentSends(due.record).filter(
+    ({ outcome, authorised }) => outcome === "unknown" && authorised,
+  ).length;
+  if (payer?.policy.unknownSubmit === "resubmit" && resubmits < MOST_RESUBMITS) {
+    await decide(context, due, { action: "resubmit", by: "policy" });
+    return;
+  }
+  const to = moveTo(due.record, "needs_attention", context.ledger.now(), { fault: send.fault });
+  await record(context, [{ from: due, to, event: "not_found" }]);
+}

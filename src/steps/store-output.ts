@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { commitManifest, outputKey, readManifest } from "../ledger/evidence.ts";
+import { newToken } from "../ledger/ledger.ts";
+import type { Job } from "../lifecycle/job.ts";
+import { type Manifest, withManifest } from "../lifecycle/restore.ts";
+import { probeVideo } from "../media/probe.ts";
+import type { Context } from "./context.ts";
+import type { Lease } from "./lease.ts";
+
+type Origin = Pick<Manifest, "send" | "task" | "cost" | "source" | "attempt">;
+
+export async function digestOf(stream: AsyncIterable<Buffer>): Promise<{ sha256: string; bytes: number }> {
+  const hash = createHash("sha256");
+  let bytes = 0;
+  for await (const chunk of stream) {
+    hash.update(chunk);
+    bytes += chunk.length;
+  }
+  return { sha256: hash.digest("hex"), bytes };
+}
+
+/**
+ * Temporary file, verify, store, manifest, ledger: in that order, so that each step can be repeated after a crash.
+ * `make` writes the file and returns true. It is not called when a manifest shows that the work was done.
+ */
+export async function storeOutput<J extends Job>(
+  context: Context,
+  lease: Lease<J>,
+  origin: Origin,
+  make: (file: string) => Promise<boolean>,
+) {
+  const { storage, settings } = context;
+  const job = lease.stored.record;
+  let manifest = await readManifest(storage, job);
+  if (!manifest) {
+    const file = join(settings.tmpDir, `${job.id}-${newToken()}.mp4`);
+    try {
+      if (!(await make(file))) return;
+      const [facts, digest] = await Promise.all([probeVideo(file), digestOf(createReadStream(file))]);
+      const key = outputKey(job, digest.sha256, "mp4");
+      await storage.putFile(key, file);
+      manifest = await commitManifest(storage, job, {
+        ...origin,
+        generation: job.generation,
+        asset: { key, ...digest, ...facts },
+      });
+    } finally {
+      await rm(file, { force: true });
+    }
+  }
+  const stands = manifest;
+  const { key, sha256, bytes, duration } = stands.asset;
+  await lease.advance(
+    { event: "stored", attempt: { number: origin.attempt, output: { key, sha256, bytes, duration } } },
+    (now, clock) => withManifest(now, stands, clock),
+  );
+}

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { hashJson } from "../base/hash.ts";
+import { type Budget, budgetOf } from "../ledger/budget.ts";
+import { ensureReceipt } from "../ledger/evidence.ts";
+import { liveImports, readImports } from "../ledger/imports.ts";
+import { budgetField } from "../ledger/keys.ts";
+import { newToken, type Stored } from "../ledger/ledger.ts";
+import { holdsSample, type Import } from "../lifecycle/import.ts";
+import { type Clip, moveTo, type Send } from "../lifecycle/job.ts";
+import { tellVideos } from "../lifecycle/resume.ts";
+import { lastSend, mergeSends, nextRoute } from "../lifecycle/sends.ts";
+import { liveImportsOf, ownedBy } from "../lifecycle/wanting.ts";
+import { photoForModel } from "../media/image.ts";
+import { providerRules } from "../providers/registry.ts";
+import { record } from "./advance.ts";
+import { readBlob } from "./blobs.ts";
+import type { Context } from "./context.ts";
+import { type Lease, withLease } from "./lease.ts";
+import { sendOnce } from "./send-once.ts";
+
+/** Buys a clip: finds who pays, builds the request, reserves its price, and sends it once. */
+export async function submit(context: Context, due: Stored<Clip>): Promise<void> {
+  const { ledger } = context;
+  const clip = due.record;
+  const live = await liveImports(ledger, clip.imports);
+  const payer = live.get(clip.owner) ?? liveImportsOf(clip, live)[0];
+  const stop = (event: string, to: Clip) => record(context, [{ from: due, to, event }]).then(() => {});
+  if (!payer) {
+    const [owner] = await readImports(ledger, [clip.owner]);
+    const endedBy = owner?.standing === "cancelled" ? "import" : "superseded";
+    return stop("withdrawn", tellVideos(moveTo(clip, "cancelled", ledger.now(), { endedBy })) as Clip);
+  }
+  if (payer.id !== clip.owner && holdsSample(payer) && !clip.decisions) {
+    return stop("held", moveTo(ownedBy(clip, payer), "held", ledger.now(), { hold: "sample" }));
+  }
+  const budget = await budgetOf(ledger, payer.catalog, ledger.now());
+  const { amount } = nextRoute(clip);
+  // Only saves an upload. The reservation is what holds the limit.
+  if (amount > 0 && budget.committed + amount > budget.limit) {
+    return stop("held", moveTo(ownedBy(clip, payer), "held", ledger.now(), { hold: "budget" }));
+  }
+  await withLease(context, due, (lease) => buy(context, lease, payer, budget));
+}
+
+async function buy(context: Context, lease: Lease<Clip>, payer: Import, budget: Budget): Promise<void> {
+  const { ledger, storage } = context;
+  const clip = lease.stored.record;
+  const route = nextRoute(clip);
+  const previous = lastSend(clip);
+  // The next number may be taken only when storage shows how the last one ended.
+  if (previous) await ensureReceipt(storage, clip.id, previous);
+
+  const provider = context.providers.get(route.provider);
+  // A model either follows its input's shape or crops the input to the ratio it is told.
+  const fitTo = providerRules[route.provider]?.free ? undefined : clip.shot.ratio;
+  const photo = await photoForModel(await readBlob(storage, clip.shot.image), fitTo);
+  const request = { model: route.model, params: route.params, ...clip.shot };
+  const mark = newToken();
+  const prepared = await provider.prepare(request, photo, mark);
+  await keepPace(context, route.provider, lease.signal);
+  lease.signal.throwIfAborted();
+
+  const send: Send = {
+    ...route,
+    number: (previous?.number ?? 0) + 1,
+    generation: clip.generation,
+    attempt: clip.attempts,
+    mark,
+    at: ledger.now(),
+    address: provider.address,
+    payer: payer.id,
+    catalog: payer.catalog,
+    requestHash: hashJson({ provider: route.provider, ...request }),
+    reference: prepared.reference,
+    outcome: "pending",
+  };
+  const reserved = await reserve(context, lease, { send, payer, budget, adapter: provider.version });
+  if (reserved) await sendOnce(context, lease, reserved, send, prepared);
+}
+
+async function keepPace({ ledger, settings }: Context, provider: string, signal: AbortSignal): Promise<void> {
+  const perSecond = settings.submitsPerSecond ?? providerRules[provider]?.submitsPerSecond;
+  const waitMs = perSecond ? await ledger.run<number>("pace", provider, 1000 / perSecond) : 0;
+  if (waitMs > 0) await sleep(waitMs, undefined, { signal });
+}
+
+interface Purchase {
+  send: Send;
+  payer: Import;
+  budget: Budget;
+  adapter: number;
+}
+
+/** Enters `submitting` with the price reserved, or puts the clip back and returns nothing. */
+async function reserve(context: Context, lease: Lease<Clip>, { send, payer, budget, adapter }: Purchase) {
+  const { ledger, settings } = context;
+  const { provider, model, params, requestHash, route, amount } = send;
+  const attempt = { number: send.attempt, send: send.number, route, provider, model, params, requestHash, adapter };
+  const reservation = { provider, field: budgetField(payer.catalog, send.at), amount, limit: budget.limit };
+  const held = lease.stored.record.lease;
+  for (let from: Stored<Clip> | undefined = lease.stored; from; from = await ledger.read<Clip>(from.record.id)) {
+    const clip = from.record;
+    const hasNewerSend = (lastSend(clip)?.number ?? 0) >= send.number;
+    if (clip.state !== "leased" || clip.lease?.token !== held?.token) return undefined;
+    const now = ledger.now();
+    const to = moveTo(mergeSends(ownedBy(clip, payer), [send]), "submitting", now, {
+      lease: held,
+      dueAt: now + settings.leaseMs,
+    });
+    const written = hasNewerSend
+      ? "paused"
+      : await record(context, [{ from, to, event: "submitting", attempt }], { reserve: reservation });
+    if (written === "conflict") continue;
+    if (typeof written !== "string") return written[0] as Stored<Clip>;
+    await lease.advance({ event: written === "paused" ? "put_back" : "held" }, (job, clock) =>
+      written === "paused"
+        ? moveTo(job, "ready", clock.now)
+        : moveTo(ownedBy(job, payer), "held", clock.now, { hold: "budget" }),
+    );
+    return undefined;
+  }
+  return undefined;
+}

@@ -1,0 +1,13 @@
+import { wakeUpPayload } from "../queues/payloads.ts";
+import type { Context } from "../src/steps/context.ts";
+import { driveImport } from "../src/steps/import/drive.ts";
+import { startWorker } from "./worker.ts";
+
+/** An import gives up its worker after this long and queues again, so that large ones cannot hold them all. */
+const TURN_MS = 5000;
+
+export function startImportWorker(context: Context) {
+  return startWorker(context, "import", 4, async (job) =>
+    driveImport(context, wakeUpPayload.parse(job.data).id, context.ledger.now() + TURN_MS),
+  );
+}

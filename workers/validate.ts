@@ -1,0 +1,14 @@
+import { once } from "node:events";
+import { validatePayload } from "../queues/payloads.ts";
+import type { Context } from "../src/steps/context.ts";
+import { validate } from "../src/steps/import/validate.ts";
+import { startWorker } from "./worker.ts";
+
+export function startValidateWorker(context: Context) {
+  // A shutdown does not wait for slow image hosts: the chunk is put back, and done again.
+  const putBack = once(context.stopping, "abort").then(() => 0);
+  return startWorker(context, "validate", 3, async (job) => {
+    const { id, chunk } = validatePayload.parse(job.data);
+    return Promise.race([validate(context, id, chunk), putBack]);
+  });
+}
