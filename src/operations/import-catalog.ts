@@ -1,0 +1,204 @@
+import { randomBytes } from "node:crypto";
+import pLimit from "p-limit";
+import type { z } from "zod";
+import { Conflict, Refusal } from "../base/errors.ts";
+import { hashJson, sha256 } from "../base/hash.ts";
+import { toMicros } from "../base/money.ts";
+import { acceptedCopy, fileImport } from "../ledger/catalog-files.ts";
+import { parseStored, toStored } from "../ledger/format.ts";
+import { type Chunk, createImportFile, type Setup } from "../ledger/import-files.ts";
+import { baselineOf, importsOfCatalog, latestImport } from "../ledger/imports.ts";
+import { memoryProblem } from "../ledger/memory.ts";
+import { readPauses } from "../ledger/pauses.ts";
+import { type FiledImport, type Import, newImport } from "../lifecycle/import.ts";
+import { videosPerProduct } from "../plan/plan.ts";
+import { keepBlob } from "../steps/blobs.ts";
+import type { Context } from "../steps/context.ts";
+import { wakeImport } from "../steps/import/flow.ts";
+import { createPhotoFetcher } from "../steps/import/photos.ts";
+import { progressOf } from "../steps/import/progress.ts";
+import { registerImports } from "../steps/import/register.ts";
+import { reportOn } from "../steps/import/report.ts";
+import { snapshotChunk } from "../steps/import/snapshot.ts";
+import { photoStoreOf } from "../steps/import/validate.ts";
+import { KEEP_NOTHING } from "./check.ts";
+import { priceFootage } from "./footage.ts";
+import { dryRunView, getImport } from "./import-status.ts";
+import type { importOptions } from "./requests.ts";
+import { type Brand, chunksOf, type Reading, readBrand, readSubmission, type Submission } from "./submission.ts";
+import type { ImportView } from "./views.ts";
+
+type Options = z.output<typeof importOptions>;
+
+interface Draft {
+  filed: FiledImport;
+  setup: Setup;
+  chunks: Chunk[];
+  brand: Brand;
+}
+
+/** Files an import and hands it to the workers. A file that a finding stops is filed too, as `rejected`. */
+export async function importCatalog(
+  context: Context,
+  sender: string,
+  submission: Submission,
+  options: Options,
+): Promise<ImportView> {
+  const { ledger, storage } = context;
+  const reading = readSubmission(submission, options.encoding);
+  const draft = await draftImport(context, sender, submission, reading, options);
+  if (options.dry_run) return rehearse(context, draft);
+
+  let { filed } = draft;
+  await enterFiled(context, filed.catalog);
+  const underWay = await sameUnderWay(context, filed);
+  const key = options.idempotency_key;
+  filed = { ...filed, id: key ? await idForKey(context, underWay ?? filed, key) : (underWay ?? filed).id };
+  if (await ledger.read(filed.id)) return getImport(context, filed.id);
+  if (!filed.rejected) await refuseIfTooLarge(context, reading);
+
+  await keepBlob(storage, filed.file.sha256, submission.catalog.bytes);
+  for (const bytes of Object.values(draft.brand.files)) await keepBlob(storage, sha256(bytes), bytes);
+  await createImportFile(storage, filed.id, "setup", draft.setup);
+  await pLimit(4).map(draft.chunks, (chunk, index) => createImportFile(storage, filed.id, `chunks/${index}`, chunk));
+  for (;;) {
+    const latest = await latestImport(ledger, filed.catalog);
+    // The same import, sent twice at once.
+    const twin = (await ledger.read<Import>(filed.id))?.record ?? (await sameUnderWay(context, filed));
+    if (twin) return getImport(context, twin.id);
+    const isFiled = await fileImport(storage, {
+      ...filed,
+      sequence: (latest?.sequence ?? 0) + 1,
+      previous: latest?.id,
+      at: ledger.now(),
+    });
+    await enterFiled(context, filed.catalog);
+    if (isFiled) return getImport(context, filed.id);
+  }
+}
+
+async function draftImport(
+  context: Context,
+  sender: string,
+  submission: Submission,
+  reading: Reading,
+  options: Options,
+): Promise<Draft> {
+  const { plan, isStopped } = reading;
+  const brand = await readBrand(plan, submission);
+  const prices = isStopped ? {} : await priceFootage(plan, context.providers);
+  const store = options.dry_run ? KEEP_NOTHING : photoStoreOf(context);
+  const chunks = isStopped ? [] : await chunksOf(reading, submission, options.images_base, store);
+  const { name, bytes } = submission.catalog;
+  const file = { name: name.slice(0, 200), sha256: sha256(bytes), bytes: bytes.length };
+  const { partial, sample, encoding, images_base: imagesBase } = options;
+  const photos = chunks.map((chunk) => hashJson(chunk.photos));
+  return {
+    brand,
+    chunks,
+    setup: {
+      plan,
+      planText: submission.plan,
+      brand: brand.hashes,
+      prices,
+      imagesBase,
+      layout: reading.catalog.layout,
+      leftOut: reading.leftOut,
+      findings: reading.findings,
+    },
+    filed: {
+      v: 1,
+      kind: "import",
+      id: `i-${randomBytes(8).toString("hex")}`,
+      catalog: plan.catalog,
+      sequence: Number.MAX_SAFE_INTEGER,
+      at: context.ledger.now(),
+      sender,
+      fingerprint: hashJson({
+        v: 1,
+        file: file.sha256,
+        plan,
+        brand: brand.hashes,
+        photos,
+        partial,
+        sample,
+        encoding,
+        imagesBase,
+      }),
+      file,
+      rejected: isStopped,
+      partial,
+      sample,
+      budget: plan.budget === undefined ? undefined : toMicros(plan.budget),
+      policy: { unknownSubmit: plan.unknown_submit, ...plan.review },
+      products: reading.products.length,
+      filedChunks: chunks.length,
+    },
+  };
+}
+
+/** Also enters an import whose sender died between filing it and telling the ledger. */
+async function enterFiled(context: Context, catalog: string): Promise<void> {
+  for (const stored of await registerImports(context, catalog)) await wakeImport(context, stored);
+}
+
+async function sameUnderWay({ ledger }: Context, filed: FiledImport): Promise<Import | undefined> {
+  for await (const { record } of importsOfCatalog(ledger, filed.catalog)) {
+    if (record.rejected) continue;
+    if (record.fingerprint !== filed.fingerprint || record.standing !== "live") return undefined;
+    const { settled, waitsFor } = await progressOf(ledger, record, await readPauses(ledger));
+    return !settled || waitsFor.length > 0 ? record : undefined;
+  }
+  return undefined;
+}
+
+/** The id of the import that an idempotency key was first used for. */
+async function idForKey(
+  { storage }: Context,
+  { id, fingerprint }: FiledImport,
+  idempotencyKey: string,
+): Promise<string> {
+  const key = `idempotency/${sha256(idempotencyKey)}.json`;
+  if (await storage.create(key, toStored({ id, fingerprint }))) return id;
+  const first = parseStored<{ id: string; fingerprint: string }>((await storage.read(key)) as Buffer);
+  if (first.fingerprint !== fingerprint)
+    throw new Conflict("This Idempotency-Key was used with another catalog, plan or options.");
+  return first.id;
+}
+
+/** A first estimate, before any work. The exact one follows validation, when it is known how many jobs are new. */
+async function refuseIfTooLarge({ ledger }: Context, { plan, products }: Reading): Promise<void> {
+  const existing = (await baselineOf(ledger, plan.catalog)).reduce(
+    (sum, { summary }) => sum + (summary?.videos ?? 0),
+    0,
+  );
+  const leastClips = plan.templates.some(({ footage }) => footage)
+    ? plan.aspect_ratios.length / videosPerProduct(plan)
+    : 0;
+  const problem = await memoryProblem(
+    ledger,
+    Math.round((products.length * videosPerProduct(plan) - existing) * (1 + leastClips)),
+  );
+  if (problem) throw new Refusal(problem);
+}
+
+/** Does the workers' reading here and writes nothing. Images are fetched, since their bytes shape the ids. */
+async function rehearse(context: Context, { filed, setup, chunks, brand }: Draft): Promise<ImportView> {
+  const inputs = { setup, font: brand.files.font, acceptedCopy: await acceptedCopy(context.storage, filed.catalog) };
+  const fetchPhoto = createPhotoFetcher(
+    context.http,
+    { ...KEEP_NOTHING, recall: photoStoreOf(context).recall },
+    context.settings.retryMs,
+  );
+  async function* snapshots() {
+    for (const chunk of chunks) yield await snapshotChunk(chunk, inputs, fetchPhoto);
+  }
+  const report = await reportOn(
+    context,
+    { ...filed, chunks: chunks.length, partial: filed.partial || filed.rejected },
+    setup,
+    snapshots(),
+  );
+  const previous = (await latestImport(context.ledger, filed.catalog))?.id;
+  return dryRunView({ ...newImport(filed, filed.at), previous }, report);
+}

@@ -1,0 +1,65 @@
+import type { Context } from "../steps/context.ts";
+import { checkpoint, ensureLedger } from "../steps/maintenance/rebuild.ts";
+import { audit } from "./audit/audit.ts";
+import { decideJobs } from "./decide-jobs.ts";
+import { doctor } from "./doctor.ts";
+import { exportImport } from "./export.ts";
+import { findJobs } from "./find-jobs.ts";
+import { importCatalog } from "./import-catalog.ts";
+import { getImport, listFindings, listImports } from "./import-status.ts";
+import { jobViews } from "./job-view.ts";
+import { overview, setPaused } from "./overview.ts";
+import * as requests from "./requests.ts";
+import { parseRequest as parse } from "./requests.ts";
+import type { Service } from "./service.ts";
+import { showJob } from "./show-job.ts";
+import { listCharges, spendTotals } from "./spend.ts";
+import { amend, cancel, release } from "./steer-import.ts";
+
+/** The operations, done in this process in the name of `actor`. Each parses its own request, and rejects if it is bad. */
+export function localService(context: Context, actor: string): Service {
+  /** The checkpoint comes before the answer, so that what was acknowledged is missed if Redis loses it. */
+  async function writing<Result>(write: () => Promise<Result>): Promise<Result> {
+    await ensureLedger(context);
+    const result = await write();
+    await checkpoint(context);
+    return result;
+  }
+
+  return {
+    importCatalog: (submission, options = {}) =>
+      writing(() => importCatalog(context, actor, submission, parse(requests.importOptions, options))),
+    release: (id, request = {}) => writing(() => release(context, actor, id, parse(requests.releaseRequest, request))),
+    cancel: (id) => writing(() => cancel(context, actor, id)),
+    acceptCopy: (id, request = {}) =>
+      writing(() => amend(context, actor, id, "accept", parse(requests.amendRequest, request))),
+    retryImages: (id, request = {}) =>
+      writing(() => amend(context, actor, id, "retry", parse(requests.amendRequest, request))),
+    decide: (request) => writing(() => decideJobs(context, actor, parse(requests.decisionRequest, request))),
+    pause: (provider) => writing(() => setPaused(context, actor, provider, true)),
+    resume: (provider) => writing(() => setPaused(context, actor, provider, false)),
+    audit: (request = {}) => writing(() => audit(context, parse(requests.auditRequest, request))),
+
+    getImport: (id) => getImport(context, id),
+    listImports: async (request = {}) => listImports(context, parse(requests.importsRequest, request)),
+    listFindings: (id) => listFindings(context, id),
+    exportImport: async (id, request = {}, match) =>
+      exportImport(context, id, parse(requests.exportRequest, request), match),
+    overview: () => overview(context),
+    async listJobs(request = {}) {
+      const { cursor, limit, ...filter } = parse(requests.jobsRequest, request);
+      const page = await findJobs(context, filter, cursor, limit);
+      return {
+        items: await jobViews(
+          context,
+          page.found.map(({ record }) => record),
+        ),
+        next_cursor: page.cursor ?? null,
+      };
+    },
+    showJob: (id) => showJob(context, id),
+    listCharges: async (request = {}) => listCharges(context, parse(requests.chargesRequest, request)),
+    spendTotals: async (request = {}) => spendTotals(context, parse(requests.totalsRequest, request)),
+    doctor: () => doctor(context),
+  };
+}

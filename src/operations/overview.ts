@@ -1,0 +1,103 @@
+import { NotFound } from "../base/errors.ts";
+import { toUsd } from "../base/money.ts";
+import { budgetOf, catalogNames } from "../ledger/budget.ts";
+import { readCounters } from "../ledger/imports.ts";
+import { keys } from "../ledger/keys.ts";
+import { liftPause, type Pause, readPauses, STORAGE, setPause, storePause } from "../ledger/pauses.ts";
+import { liveWorkers } from "../ledger/presence.ts";
+import type { ErrorClass } from "../lifecycle/error-classes.ts";
+import { STATES, type State } from "../lifecycle/states.ts";
+import { PROVIDER_NAMES } from "../plan/plan.ts";
+import type { Context } from "../steps/context.ts";
+import { feedLane } from "../steps/wake.ts";
+import { isoTime, type OverviewView, type ProviderView } from "./views.ts";
+
+/** Everything at a glance, from counters and index sizes: it costs the same at any number of jobs. */
+export async function overview(context: Context): Promise<OverviewView> {
+  const { ledger } = context;
+  const size = (index: string) => ledger.redis.zcard(ledger.key(index));
+  const byState = async (from: string, to: string) => {
+    const counts = await Promise.all(
+      STATES.map(
+        async (state) => [state, await ledger.redis.zlexcount(ledger.key(keys.state(state)), from, to)] as const,
+      ),
+    );
+    return Object.fromEntries(counts.filter(([, count]) => count > 0));
+  };
+  const catalogView = async (name: string) => {
+    const { month, limit, committed } = await budgetOf(ledger, name, ledger.now());
+    return {
+      name,
+      month,
+      budget: toUsd(limit),
+      committed: toUsd(committed),
+      over_budget: await size(keys.overBudget(name)),
+    };
+  };
+  const [counts, clips, awaiting, unknown, causes, names, providers, pauses, workers] = await Promise.all([
+    byState("[v", "+"),
+    byState("-", "(v"),
+    size(keys.awaitingApproval),
+    size(keys.unknownSends),
+    readCounters(ledger, keys.causes),
+    catalogNames(ledger),
+    providerViews(context),
+    readPauses(ledger),
+    liveWorkers(ledger),
+  ]);
+  return {
+    counts,
+    clips,
+    dead_letter_depth: (counts.dead ?? 0) + (clips.dead ?? 0),
+    awaiting_approval: awaiting,
+    unknown_submits: unknown,
+    causes: Object.entries(causes)
+      .map(([cause, count]) => ({
+        state: cause.split(":")[0] as State,
+        error: cause.split(":")[1] as ErrorClass,
+        count,
+      }))
+      .sort((a, b) => b.count - a.count),
+    catalogs: await Promise.all(names.sort().map(catalogView)),
+    providers,
+    storage_problem: pauses[STORAGE]?.message ?? null,
+    workers: workers.map(({ name, queues }) => ({ name, queues })),
+  };
+}
+
+async function providerViews({ ledger }: Context): Promise<ProviderView[]> {
+  const [pauses, spent] = await Promise.all([readPauses(ledger), readCounters(ledger, keys.providerSpend)]);
+  return Promise.all(
+    PROVIDER_NAMES.map(async (name) => {
+      const pause = pauses[name];
+      return {
+        name,
+        in_flight: await ledger.redis.scard(ledger.key(keys.slots(name))),
+        spent: toUsd(spent[name] ?? 0),
+        paused: pause
+          ? { cause: pause.cause, reason: pause.message, since: isoTime(pause.since), by: pause.by ?? null }
+          : null,
+      };
+    }),
+  );
+}
+
+/** Stops or restarts a provider's submits. Tasks that it has accepted are still collected. */
+export async function setPaused(
+  context: Context,
+  by: string,
+  provider: string,
+  paused: boolean,
+): Promise<ProviderView> {
+  const { ledger, storage } = context;
+  if (!PROVIDER_NAMES.some((name) => name === provider)) {
+    throw new NotFound(`There is no provider ${provider.slice(0, 80)}. There are ${PROVIDER_NAMES.join(", ")}.`);
+  }
+  const pause: Pause | undefined = paused
+    ? { cause: "person", message: `${by} paused it.`, since: ledger.now(), by }
+    : undefined;
+  await storePause(storage, provider, pause);
+  await (pause ? setPause(ledger, provider, pause) : liftPause(ledger, provider));
+  await feedLane(context, provider);
+  return (await providerViews(context)).find(({ name }) => name === provider) as ProviderView;
+}

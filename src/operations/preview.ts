@@ -1,0 +1,72 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { NotFound, Refusal } from "../base/errors.ts";
+import { contactSheet } from "../media/contact-sheet.ts";
+import { createPhotoFetcher } from "../steps/import/photos.ts";
+import { snapshotChunk } from "../steps/import/snapshot.ts";
+import { scriptOf } from "../steps/render.ts";
+import type { CheckOptions, CheckTools } from "./check.ts";
+import { chunksOf, readBrand, readSubmission, type Submission } from "./submission.ts";
+
+const MOST_CELLS = 60;
+
+/** A contact sheet of one product's videos. The photo stands in for footage, so nothing is bought. */
+export async function preview(
+  tools: CheckTools,
+  submission: Submission,
+  options: Omit<CheckOptions, "offline"> & { product?: string },
+) {
+  const reading = readSubmission(submission, options.encoding);
+  const product = reading.products.find(({ id }) => id === (options.product ?? id));
+  if (!product) {
+    const cause = reading.findings.find(
+      ({ action, product: id }) => action === "stop_import" || (id && id === options.product),
+    );
+    if (cause) throw new Refusal(cause.reason);
+    throw new NotFound(`The catalog has no product ${options.product ?? ""} that the plan makes videos of.`);
+  }
+
+  const photos = new Map<string, Buffer>();
+  const store = { keep: async (sha256: string, bytes: Buffer) => void photos.set(sha256, bytes) };
+  const { hashes, files } = await readBrand(reading.plan, submission);
+  const inputs = {
+    setup: { plan: reading.plan, brand: hashes, imagesBase: options.images_base },
+    font: files.font,
+    acceptedCopy: new Set<string>(),
+  };
+  const [chunk] = await chunksOf({ ...reading, products: [product] }, submission, options.images_base, store);
+  const [snapshot] = chunk
+    ? await snapshotChunk(chunk, inputs, createPhotoFetcher(tools.http, store, tools.retryMs))
+    : [];
+  if (!snapshot?.videos.length)
+    throw new Refusal(`${product.id} gets no videos. ${snapshot?.findings[0]?.reason ?? ""}`);
+
+  const shown = snapshot.videos.slice(0, MOST_CELLS);
+  const cellsWith = (fontFile: string | undefined) =>
+    shown.map((video) => {
+      const hashes = video.photos ?? snapshot.clips.filter(({ id }) => id === video.clip).map(({ shot }) => shot.image);
+      const source = { photos: hashes.flatMap((sha256) => photos.get(sha256) ?? []) };
+      const label = [video.template, video.locale, video.ratio, video.variant].join(" · ");
+      return { label, scene: { ...scriptOf(video), logo: video.look && files.logo, fontFile, source } };
+    });
+  const jpeg = await withFontFile(files.font, (fontFile) => contactSheet(cellsWith(fontFile)));
+  return {
+    product: product.id,
+    jpeg,
+    shown: shown.length,
+    videos: snapshot.videos.length,
+    findings: snapshot.findings,
+  };
+}
+
+async function withFontFile<T>(font: Buffer | undefined, use: (file: string | undefined) => Promise<T>): Promise<T> {
+  if (!font) return use(undefined);
+  const folder = await mkdtemp(join(tmpdir(), "reelqueue-"));
+  try {
+    await writeFile(join(folder, "font"), font);
+    return await use(join(folder, "font"));
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { Refusal } from "../base/errors.ts";
+import { ACTIONS } from "../lifecycle/decisions.ts";
+import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
+import { STATES } from "../lifecycle/states.ts";
+import { PLATFORMS } from "../plan/platforms.ts";
+import { RATIOS } from "../plan/wanted.ts";
+
+/* What operations take. Numbers and flags may come as text, from a command line or a query string. */
+
+const flag = z.union([z.boolean(), z.stringbool()]).default(false);
+const count = z.coerce.number<number | string>().int().positive();
+const name = z.string().min(1).max(1000);
+const day = z.iso.date({ error: "must be a day, such as 2027-01-31" });
+
+export const pageRequest = z.object({ cursor: z.string().max(200).optional(), limit: count.max(1000).default(100) });
+
+export const readOptions = z.object({
+  encoding: name.optional(),
+  images_base: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("The base URL of relative image paths."),
+});
+
+export const importOptions = readOptions.extend({
+  dry_run: flag,
+  partial: flag,
+  sample: count.optional(),
+  idempotency_key: z.string().min(1).max(255).optional(),
+});
+
+export const importsRequest = pageRequest.extend({ catalog: name.optional() });
+
+export const releaseRequest = z.object({
+  budget: z.coerce
+    .string<string | number>()
+    .regex(/^\d{1,9}(\.\d{1,6})?$/, "must be an amount of US dollars, such as 250")
+    .optional(),
+});
+
+/** With neither rows nor products, it is every row that has the finding. */
+export const amendRequest = z.object({ rows: z.array(count).default([]), products: z.array(name).default([]) });
+
+export const jobFilter = z.object({
+  import: name.optional(),
+  state: z.enum(STATES).optional(),
+  product: name.optional(),
+  error: z.enum(ERROR_CLASSES).optional(),
+  kind: z.enum(["video", "clip"]).optional(),
+  awaiting_approval: flag,
+});
+
+export const jobsRequest = jobFilter.extend(pageRequest.shape);
+
+export const decisionRequest = z.object({
+  action: z.enum(ACTIONS),
+  ids: z.array(name).default([]),
+  filter: jobFilter.prefault({}),
+  task: z
+    .string()
+    .regex(/^[\x21-\x7e]{1,300}$/, "must be the provider's id of a task")
+    .optional(),
+  note: z.string().max(500).optional(),
+  dry_run: flag,
+});
+
+const period = z.object({ from: day.optional(), to: day.optional().describe("Included.") });
+
+export const chargesRequest = period.extend(pageRequest.shape);
+
+const commaList = (value: unknown) => (typeof value === "string" ? value.split(",") : value);
+
+export const totalsRequest = period.extend({
+  by: z.preprocess(commaList, z.array(z.enum(["day", "provider", "model", "catalog"]))).default([]),
+});
+
+export const videoChoice = z.object({
+  locale: name.optional().describe("For a feed, the default is the catalog's own."),
+  ratio: z.enum(RATIOS).optional(),
+  variant: name.optional(),
+  template: name.optional(),
+});
+
+export const exportRequest = videoChoice.extend({ format: z.enum(["csv", ...PLATFORMS]).default("csv") });
+
+export const auditRequest = z.object({
+  quick: flag.describe("Checks the sizes of stored videos, not their checksums."),
+  repair: flag.describe("First reads all of storage back into the ledger."),
+});
+
+export function parseRequest<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  throw new Refusal(
+    result.error.issues.map(({ path, message }) => `${z.core.toDotPath(path) || "request"}: ${message}`).join("; "),
+  );
+}

@@ -1,0 +1,40 @@
+import type { z } from "zod";
+import type * as requests from "./requests.ts";
+import type { Submission } from "./submission.ts";
+import type * as views from "./views.ts";
+
+type Request<Name extends Exclude<keyof typeof requests, "parseRequest">> = z.input<(typeof requests)[Name]>;
+
+/** Everything that people do. The CLI and the console use it here; the client is the same thing over HTTP. */
+export interface Service {
+  importCatalog(submission: Submission, options?: Request<"importOptions">): Promise<views.ImportView>;
+  getImport(id: string): Promise<views.ImportView>;
+  listImports(request?: Request<"importsRequest">): Promise<views.Page<views.ImportView>>;
+  listFindings(id: string): Promise<views.FindingView[]>;
+  release(id: string, request?: Request<"releaseRequest">): Promise<views.ImportView>;
+  cancel(id: string): Promise<views.ImportView>;
+  acceptCopy(id: string, request?: Request<"amendRequest">): Promise<views.ImportView>;
+  retryImages(id: string, request?: Request<"amendRequest">): Promise<views.ImportView>;
+  exportImport(id: string, request?: Request<"exportRequest">, match?: Uint8Array): Promise<views.ExportView>;
+  overview(): Promise<views.OverviewView>;
+  listJobs(request?: Request<"jobsRequest">): Promise<views.Page<views.JobView>>;
+  showJob(id: string): Promise<views.JobDetailView>;
+  decide(request: Request<"decisionRequest">): Promise<views.DecisionView>;
+  pause(provider: string): Promise<views.ProviderView>;
+  resume(provider: string): Promise<views.ProviderView>;
+  listCharges(request?: Request<"chargesRequest">): Promise<views.Page<views.ChargeView>>;
+  spendTotals(request?: Request<"totalsRequest">): Promise<views.TotalsView>;
+  audit(request?: Request<"auditRequest">): Promise<views.AuditView>;
+  doctor(): Promise<views.DoctorView>;
+}
+
+export async function* allPages<Item>(
+  read: (cursor: string | undefined) => Promise<views.Page<Item>>,
+): AsyncGenerator<Item> {
+  let cursor: string | undefined;
+  do {
+    const page = await read(cursor);
+    yield* page.items;
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+}

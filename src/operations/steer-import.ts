@@ -1,0 +1,116 @@
+import type { z } from "zod";
+import { Conflict, Refusal } from "../base/errors.ts";
+import { formatUsd, toMicros, toUsd } from "../base/money.ts";
+import { budgetOf, recordRaise } from "../ledger/budget.ts";
+import { acceptCopy, markImport, storeRaise } from "../ledger/catalog-files.ts";
+import { createImportFile, readImportFile, type Snapshot, snapshotsOf } from "../ledger/import-files.ts";
+import { endImport, holdsSample, type Import, inPhase, releaseImport } from "../lifecycle/import.ts";
+import type { Context } from "../steps/context.ts";
+import { driveImport } from "../steps/import/drive.ts";
+import { wakeImport } from "../steps/import/flow.ts";
+import { imageUrl } from "../steps/import/photos.ts";
+import { updateImport } from "../steps/import/register.ts";
+import { releaseAffordable } from "../steps/maintenance/over-budget.ts";
+import { getImport, readImport } from "./import-status.ts";
+import type { amendRequest, releaseRequest } from "./requests.ts";
+import { inChunks } from "./submission.ts";
+import type { ImportView } from "./views.ts";
+
+/** A small import is dealt with before the answer. The workers finish a large one. */
+const INLINE_MS = 2000;
+
+async function readLiveImport(context: Context, id: string): Promise<Import> {
+  const { record } = await readImport(context, id);
+  if (record.standing !== "live") throw new Conflict(`Import ${id} is ${record.standing}.`);
+  return record;
+}
+
+/** Lets held jobs go: those outside the sample, and those that the month's budget now covers. */
+export async function release(
+  context: Context,
+  by: string,
+  id: string,
+  request: z.output<typeof releaseRequest>,
+): Promise<ImportView> {
+  const { ledger, storage } = context;
+  const record = await readLiveImport(context, id);
+  if (request.budget !== undefined) {
+    const { month, planned, limit } = await budgetOf(ledger, record.catalog, ledger.now());
+    const raise = { month, amount: toMicros(request.budget), from: planned, by };
+    if (raise.amount < limit)
+      throw new Refusal(
+        `The budget for ${month} is ${formatUsd(toUsd(limit))} already. Give the month's new total, not what to add.`,
+      );
+    await storeRaise(storage, record.catalog, raise);
+    await recordRaise(ledger, record.catalog, raise);
+  }
+  if (holdsSample(record)) await markImport(storage, record, "released", by, ledger.now());
+  // An entry even when only the budget changed: it says who raised it, and lets its loss be noticed.
+  const why = { event: "released", by, note: request.budget && `budget ${request.budget}` };
+  const released = await updateImport(context, id, why, (now, time) => ({ ...releaseImport(now, time) }));
+  if (released?.record.phase === "releasing") await driveImport(context, id, ledger.now() + INLINE_MS);
+  await releaseAffordable(context, record.catalog);
+  return getImport(context, id);
+}
+
+/** Stops what is not yet paid for. What is paid for is still collected. */
+export async function cancel(context: Context, by: string, id: string): Promise<ImportView> {
+  const { ledger, storage } = context;
+  const { record } = await readImport(context, id);
+  if (record.standing === "live") {
+    await markImport(storage, record, "cancelled", by, ledger.now());
+    await updateImport(context, id, { event: "cancelled", by }, (now, time) => endImport(now, "cancelled", time));
+    await driveImport(context, id, ledger.now() + INLINE_MS);
+  }
+  return getImport(context, id);
+}
+
+const AMENDMENTS = { accept: "copy_review", retry: "image_review" } as const;
+
+/** Validates some of an import's products again: with their long text accepted, or their image fetched anew. */
+export async function amend(
+  context: Context,
+  by: string,
+  id: string,
+  how: keyof typeof AMENDMENTS,
+  { rows, products }: z.output<typeof amendRequest>,
+) {
+  const { ledger, storage } = context;
+  const record = await readLiveImport(context, id);
+  if (record.phase !== "done")
+    throw new Conflict(`Import ${id} is still ${record.phase}. Try again when its findings are in.`);
+  const { plan, imagesBase } = await readImportFile(storage, id, "setup");
+  const isNamed = ({ product }: Snapshot) =>
+    rows.length + products.length === 0 || rows.includes(product.row) || products.includes(product.id);
+  const chosen: Snapshot[] = [];
+  for await (const snapshots of snapshotsOf(storage, record)) {
+    chosen.push(
+      ...snapshots.filter(
+        (snapshot) => isNamed(snapshot) && snapshot.findings.some(({ action }) => action === AMENDMENTS[how]),
+      ),
+    );
+  }
+  if (chosen.length === 0) throw new Refusal(`None of those rows has the finding ${AMENDMENTS[how]}.`);
+  if (how === "retry" && !chosen.some(({ product }) => imageUrl(product.images[0] ?? "", imagesBase))) {
+    throw new Refusal("Those images are files, not URLs. Put them right and import the catalog again.");
+  }
+
+  if (how === "accept")
+    for (const key of chosen.flatMap(({ copyKeys }) => copyKeys))
+      await acceptCopy(storage, record.catalog, key, by, ledger.now());
+  let chunks = record.chunks;
+  for (const part of inChunks(plan, chosen)) {
+    const kept = part
+      .flatMap(({ photos }) => Object.entries(photos))
+      .filter(([image]) => how === "accept" || !imageUrl(image, imagesBase));
+    const chunk = { products: part.map(({ product }) => product), photos: Object.fromEntries(kept) };
+    while (!(await createImportFile(storage, id, `chunks/${chunks++}`, chunk)));
+  }
+  const amended = await updateImport(context, id, { event: how, by }, (now, time) =>
+    now.standing === "live"
+      ? inPhase({ ...now, chunks: Math.max(now.chunks, chunks) }, "validating", time + context.settings.leaseMs)
+      : now,
+  );
+  if (amended) await wakeImport(context, amended);
+  return getImport(context, id);
+}

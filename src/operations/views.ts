@@ -1,0 +1,223 @@
+import { z } from "zod";
+import { FINDING_ACTIONS } from "../catalog/product.ts";
+import { ACTIONS } from "../lifecycle/decisions.ts";
+import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
+import { STATES } from "../lifecycle/states.ts";
+
+/* What operations answer, the same from the CLI and over HTTP. Costs are USD, and times are ISO 8601 in UTC. */
+
+const state = z.enum(STATES);
+const countsByState = z.partialRecord(state, z.int());
+const text = z.string().nullable();
+
+export const findingView = z.object({
+  row: z.int().nullable(),
+  product: z.string().optional(),
+  locale: z.string().optional(),
+  field: z.string(),
+  value: z.string(),
+  reason: z.string(),
+  action: z.enum(FINDING_ACTIONS),
+});
+
+export const importView = z.object({
+  id: z.string().nullable().describe("Null for a dry run."),
+  catalog: z.string(),
+  status: z.enum(["live", "superseded", "cancelled", "rejected", "dry_run"]),
+  phase: z.enum(["validating", "expanding", "releasing", "withdrawing", "done"]),
+  settled: z.boolean().describe("Nothing more can move without a person."),
+  needs_person: z.boolean().describe("Some rows or jobs need a person or budget."),
+  counts: countsByState.describe("Its videos."),
+  clips: countsByState,
+  diff: z.object({ new: z.int(), changed: z.int(), unchanged: z.int(), removed: z.int() }),
+  cost: z.object({ estimated: z.number(), spent: z.number() }),
+  products: z.int(),
+  finding_counts: z.partialRecord(z.enum(FINDING_ACTIONS), z.int()),
+  findings: z.array(findingView).describe("The gravest few."),
+  blocked: z
+    .array(z.object({ clip: z.string(), product_id: z.string(), state, reason: text, videos: z.array(z.string()) }))
+    .describe("The first few clips that videos wait for."),
+  problems: z.array(z.string()).describe("Why it is not moving: a paused provider, or too little memory."),
+  partial: z.boolean(),
+  sample: z.int().nullable().describe("Set while the rest is held."),
+  previous: text,
+  file: z.object({ name: z.string(), sha256: z.string() }),
+  sender: z.string(),
+  created_at: z.string(),
+});
+
+export const jobView = z.object({
+  id: z.string(),
+  kind: z.enum(["video", "clip"]),
+  catalog: z.string(),
+  product_id: z.string(),
+  template: z.string(),
+  template_version: text,
+  locale: text,
+  aspect_ratio: z.string(),
+  variant: text,
+  state,
+  reason: text,
+  error: z.enum(ERROR_CLASSES).nullable(),
+  generation: z.int(),
+  clip: z.object({ id: z.string(), state }).nullable(),
+  asset: z
+    .object({
+      uri: z.string(),
+      sha256: z.string(),
+      bytes: z.int(),
+      duration: z.number(),
+      width: z.int(),
+      height: z.int(),
+      url: text.describe("The lasting public link of a complete video."),
+    })
+    .nullable(),
+  choices: z.array(z.enum(ACTIONS)).describe("What a person may do to it now."),
+  since: z.string(),
+});
+
+export const attemptView = z.object({
+  number: z.int(),
+  generation: z.int().optional(),
+  started_at: z.string(),
+  updated_at: z.string(),
+  worker: z.string().optional(),
+  software_version: z.string().optional(),
+  adapter_version: z.int().optional(),
+  send: z.int().optional(),
+  route: z.int().optional().describe("0 is the plan's choice, and 1 its first fallback."),
+  provider: z.string().optional(),
+  model: z.string().optional(),
+  params: z.record(z.string(), z.unknown()).optional(),
+  request_hash: z.string().optional(),
+  outcome: z.string().optional(),
+  task_id: z.string().optional(),
+  request_id: z.string().optional(),
+  http_status: z.int().optional(),
+  errors: z.array(z.object({ at: z.string(), class: z.enum(ERROR_CLASSES), message: z.string() })),
+  polls: z.array(z.object({ at: z.string(), status: z.string() })),
+  output: z.object({ key: z.string(), sha256: z.string(), bytes: z.int(), duration: z.number() }).optional(),
+  usage: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
+  cost: z.number().optional(),
+});
+
+export const chargeView = z.object({
+  at: z.string(),
+  clip: z.string(),
+  send: z.int(),
+  provider: z.string(),
+  model: z.string(),
+  task_id: text,
+  catalog: z.string(),
+  product_id: z.string(),
+  import: z.string(),
+  outcome: z.string(),
+  amount: z.number().describe("After any refund."),
+  refunded: z.number(),
+  basis: z.enum(["reported", "quoted", "assumed"]),
+  possible_duplicate: z.boolean(),
+});
+
+export const jobDetailView = jobView.extend({
+  next_action: z.string(),
+  costs: z.partialRecord(z.enum(ACTIONS), z.number()).describe("What each choice would buy."),
+  imports: z.array(z.string()),
+  prompt: text,
+  captions: z.record(z.string(), z.string()).nullable(),
+  videos: z.array(z.string()).describe("A clip's first videos."),
+  attempts: z.array(attemptView),
+  charges: z.array(chargeView),
+  timeline: z.array(z.object({ at: z.string(), event: z.string(), state: state.nullable(), by: text, note: text })),
+});
+
+export const decisionView = z.object({
+  action: z.enum(ACTIONS),
+  dry_run: z.boolean(),
+  jobs: z.array(z.string()).describe("The jobs decided on. A video that waits for its clip stands for that clip."),
+  skipped: z.array(z.object({ id: z.string(), reason: z.string() })),
+  cost: z.number(),
+});
+
+export const providerView = z.object({
+  name: z.string(),
+  in_flight: z.int(),
+  spent: z.number(),
+  paused: z.object({ cause: z.string(), reason: z.string(), since: z.string(), by: text }).nullable(),
+});
+
+export const overviewView = z.object({
+  counts: countsByState,
+  clips: countsByState,
+  dead_letter_depth: z.int(),
+  awaiting_approval: z.int(),
+  unknown_submits: z.int(),
+  causes: z.array(z.object({ state, error: z.enum(ERROR_CLASSES), count: z.int() })),
+  catalogs: z.array(
+    z.object({ name: z.string(), month: z.string(), budget: z.number(), committed: z.number(), over_budget: z.int() }),
+  ),
+  providers: z.array(providerView),
+  storage_problem: text,
+  workers: z.array(z.object({ name: z.string(), queues: z.array(z.string()) })),
+});
+
+export const totalsView = z.object({
+  total: z.number(),
+  totals: z.array(
+    z.object({
+      day: z.string().optional(),
+      provider: z.string().optional(),
+      model: z.string().optional(),
+      catalog: z.string().optional(),
+      charges: z.int(),
+      amount: z.number(),
+      refunded: z.number(),
+    }),
+  ),
+});
+
+export const exportView = z.object({
+  csv: z.string(),
+  rows: z.int(),
+  left_out: z.array(z.object({ video: z.string(), reason: z.string() })),
+  unmatched: z.array(z.string()),
+  feed_url: text.describe("The lasting link of the catalog's current feed."),
+});
+
+export const auditView = z.object({
+  ok: z.boolean(),
+  checked: z.object({ entries: z.int(), jobs: z.int(), assets: z.int(), charges: z.int() }),
+  mismatch_count: z.int(),
+  mismatches: z.array(z.object({ subject: z.string(), problem: z.string() })),
+});
+
+export const doctorView = z.object({
+  ok: z.boolean(),
+  checks: z.array(z.object({ name: z.string(), status: z.enum(["ok", "warning", "failed"]), detail: z.string() })),
+});
+
+export function pageView<Item extends z.ZodType>(item: Item) {
+  return z.object({ items: z.array(item), next_cursor: z.string().nullable() });
+}
+
+export interface Page<Item> {
+  items: Item[];
+  next_cursor: string | null;
+}
+
+export type FindingView = z.infer<typeof findingView>;
+export type ImportView = z.infer<typeof importView>;
+export type JobView = z.infer<typeof jobView>;
+export type AttemptView = z.infer<typeof attemptView>;
+export type ChargeView = z.infer<typeof chargeView>;
+export type JobDetailView = z.infer<typeof jobDetailView>;
+export type DecisionView = z.infer<typeof decisionView>;
+export type ProviderView = z.infer<typeof providerView>;
+export type OverviewView = z.infer<typeof overviewView>;
+export type TotalsView = z.infer<typeof totalsView>;
+export type ExportView = z.infer<typeof exportView>;
+export type AuditView = z.infer<typeof auditView>;
+export type DoctorView = z.infer<typeof doctorView>;
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}
