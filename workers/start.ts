@@ -38,7 +38,7 @@ const STARTERS: Record<WorkedQueue, (context: Context) => Worker> = {
 export const WORKED_QUEUES = Object.keys(STARTERS) as WorkedQueue[];
 
 /** Refuses a set-up in which the promise would not hold. */
-async function checkSetUp(context: Context, queues: WorkedQueue[]): Promise<void> {
+export async function checkSetUp(context: Context, queues = WORKED_QUEUES): Promise<void> {
   const [eviction, isExclusive] = await Promise.all([
     evictionProblem(context.ledger),
     honoursExclusiveCreate(context.storage),
@@ -48,7 +48,7 @@ async function checkSetUp(context: Context, queues: WorkedQueue[]): Promise<void
   if (!isExclusive) throw new Refusal(NOT_EXCLUSIVE);
 }
 
-/** Every process also sweeps. Abort `context.stopping` before `close`, which waits for the submits under way. */
+/** Call `checkSetUp` first. Every process also sweeps. Abort `context.stopping` before `close`, which waits for the submits under way. */
 export async function startWorkers(
   context: Context,
   chosen: WorkedQueue[] = WORKED_QUEUES,
@@ -59,7 +59,7 @@ export async function startWorkers(
   );
   setMaxListeners(0, context.stopping);
   await mkdir(settings.tmpDir, { recursive: true });
-  await Promise.all([checkSetUp(context, queues), removeAbandonedFiles(context)]);
+  await removeAbandonedFiles(context);
   await ensureLedger(context);
 
   const presence = { name: context.worker, queues, renders: queues.includes("render") ? RENDERS_AT_ONCE : 0 };

@@ -1,4 +1,4 @@
-import { messageOf } from "../base/errors.ts";
+import { messageOf, Unreachable } from "../base/errors.ts";
 import { standingOf, storeIdOf } from "../ledger/epoch.ts";
 import { evictionProblem, redisInfo } from "../ledger/memory.ts";
 import { assertFfmpeg } from "../media/ffmpeg.ts";
@@ -80,9 +80,11 @@ export async function doctor(context: Context): Promise<DoctorView> {
   for (const name of PROVIDER_NAMES) if (!providerRules[name]?.free) examinations.push([name, providerKey(name)]);
   const checks = await Promise.all(
     examinations.map(async ([name, examine]) => {
-      const [status, detail] = await examine(context).catch((error): Verdict => ["failed", messageOf(error)]);
+      const [status, detail] = await examine(context).catch(
+        (error): Verdict => [error instanceof Unreachable ? "unreachable" : "failed", messageOf(error)],
+      );
       return { name, status, detail };
     }),
   );
-  return { ok: checks.every(({ status }) => status !== "failed"), checks };
+  return { ok: checks.every(({ status }) => status === "ok" || status === "warning"), checks };
 }

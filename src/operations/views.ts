@@ -192,7 +192,9 @@ export const auditView = z.object({
 
 export const doctorView = z.object({
   ok: z.boolean(),
-  checks: z.array(z.object({ name: z.string(), status: z.enum(["ok", "warning", "failed"]), detail: z.string() })),
+  checks: z.array(
+    z.object({ name: z.string(), status: z.enum(["ok", "warning", "failed", "unreachable"]), detail: z.string() }),
+  ),
 });
 
 export function pageView<Item extends z.ZodType>(item: Item) {

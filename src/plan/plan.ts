@@ -6,7 +6,7 @@ import { type Plan, planFields } from "./schema.ts";
 import { createBinder } from "./text.ts";
 
 export { PLATFORMS, type Platform } from "./platforms.ts";
-export { MAX_PLAN_BYTES } from "./read-yaml.ts";
+export { decodePlan, MAX_PLAN_BYTES } from "./read-yaml.ts";
 export { MAX_VIDEOS_PER_PRODUCT, videosPerProduct } from "./rules.ts";
 export { type Plan, PROVIDER_NAMES, type Template } from "./schema.ts";
 

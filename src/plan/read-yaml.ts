@@ -1,9 +1,16 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { type Document, isPair, isScalar, parseDocument, visit } from "yaml";
 import { messageOf, Refusal } from "../base/errors.ts";
 
 export const MAX_PLAN_BYTES = 256 * 1024;
 
 const NUMERIC_FIELDS: unknown[] = ["duration", "limits", "params"];
+
+export function decodePlan(bytes: Uint8Array): string {
+  const text = legacyHookDecode(bytes, "utf-8");
+  if (text.includes("\ufffd")) throw new Refusal("The plan is not UTF-8 text. Save it as UTF-8.");
+  return text;
+}
 
 /** YAML, or JSON, which is YAML too, as plain data of a bounded size. */
 export function readYaml(text: string): unknown {

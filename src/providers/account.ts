@@ -185,7 +185,7 @@ export class Account {
 export function photoForm(field: string, jpeg: Buffer, mark: string, fields: Record<string, string> = {}): FormData {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);
-  form.append(field, new Blob([jpeg], { type: "image/jpeg" }), `${mark}.jpg`);
+  form.append(field, new Blob([new Uint8Array(jpeg)], { type: "image/jpeg" }), `${mark}.jpg`);
   return form;
 }
 

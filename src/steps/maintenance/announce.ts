@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Notification } from "../../../queues/payloads.ts";
 import { hashJson } from "../../base/hash.ts";
@@ -13,6 +14,7 @@ const EVENTS_AT_ONCE = 10_000;
 const EXAMPLES = 20;
 /** With the default waits, the last try comes about eight hours after the first. */
 const DELIVERY_TRIES = 11;
+const DELIVERY_CHECK_MS = 50;
 
 const outboxEvent = z.object({ type: z.string(), subject: z.string() });
 
@@ -35,16 +37,14 @@ export async function announce(context: Context): Promise<void> {
     const stored = await ledger.readMany(subjectsOf(`job.${state}`));
     const jobs = [...stored.values()].map(({ record }) => record).filter((job) => job.state === state);
     if (jobs.length === 0) continue;
-    const examples = jobs
-      .slice(0, EXAMPLES)
-      .map(({ id, kind, catalog, product, fault }) => ({
-        id,
-        kind,
-        catalog,
-        product_id: product,
-        error: fault?.class,
-        reason: fault?.message,
-      }));
+    const examples = jobs.slice(0, EXAMPLES).map(({ id, kind, catalog, product, fault }) => ({
+      id,
+      kind,
+      catalog,
+      product_id: product,
+      error: fault?.class,
+      reason: fault?.message,
+    }));
     const total = await ledger.redis.zcard(ledger.key(keys.state(state)));
     await notify(
       context,
@@ -70,6 +70,17 @@ export async function announce(context: Context): Promise<void> {
     await notify(context, "import.settled", data, data);
     await ledger.redis.hset(ledger.key(keys.announced), record.id, hashJson(data));
   }
+}
+
+/** For a process that is about to leave: gives what is still to be announced one try at delivery. */
+export async function announceBeforeLeaving(context: Context): Promise<void> {
+  const { ledger, queues, settings, stopping } = context;
+  if (!settings.webhook) return;
+  await ledger.redis.del(ledger.key(keys.lock("announce")));
+  await announce(context);
+  const giveUpAt = ledger.now() + settings.leaseMs;
+  while (ledger.now() < giveUpAt && (await queues.get("notify").getJobCountByTypes("waiting", "active")) > 0)
+    await sleep(DELIVERY_CHECK_MS, undefined, { signal: stopping });
 }
 
 /** `identity` makes the message's id, so that announcing it again after a crash does not deliver it as news. */

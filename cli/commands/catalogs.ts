@@ -1,0 +1,75 @@
+import { writeFile } from "node:fs/promises";
+import { parse } from "node:path";
+import { Refusal } from "../../src/base/errors.ts";
+import { readCatalog } from "../../src/catalog/read-catalog.ts";
+import { readLocalFiles } from "../../src/client/local-files.ts";
+import { type CheckReport, check } from "../../src/operations/check.ts";
+import { aboutFile } from "../../src/operations/submission.ts";
+import { starterPlan } from "../../src/plan/starter.ts";
+import { readConfig } from "../config.ts";
+import { counted, EXIT, lines, print, say } from "../output.ts";
+import { describeCheck, findingsTable } from "../text/findings.ts";
+import { storageOf, toolsOf } from "../tools.ts";
+import type { CommonOptions } from "../with-service.ts";
+
+export interface CatalogOptions extends CommonOptions {
+  plan?: string;
+  encoding?: string;
+  images?: string;
+}
+
+async function tools() {
+  const config = readConfig();
+  return toolsOf(config, await storageOf(config));
+}
+
+export async function init(csv: string | undefined, options: CatalogOptions & { out: string }): Promise<void> {
+  const file = csv === undefined ? undefined : (await readLocalFiles({ catalog: csv })).submission.catalog;
+  const catalog = file && readCatalog(file.bytes, { encoding: options.encoding, needsPrice: false, now: new Date() });
+  const stop = catalog?.findings.find(({ action }) => action === "stop_import");
+  // A header that is not recognised is mended in the plan, so the plan is still written.
+  if (stop && (!catalog?.layout || stop.field === "encoding")) throw new Refusal(stop.reason);
+  if (stop) say(`The file cannot be imported yet: ${stop.reason}`);
+  await writeFile(options.out, starterPlan(file ? parse(file.name).name : "catalog", catalog), { flag: "wx" }).catch(
+    (error) => {
+      throw error.code === "EEXIST" ? new Refusal(`${options.out} exists. Name another file with --out.`) : error;
+    },
+  );
+  const both = `${csv ?? "CATALOG.csv"} --plan ${options.out}`;
+  await print(options, { plan: options.out }, ({ plan }) =>
+    lines(`Wrote ${plan}. Edit it, then:`, ...["check", "preview", "run"].map((next) => `  reelqueue ${next} ${both}`)),
+  );
+}
+
+export async function checkCatalog(csv: string, options: CatalogOptions & { offline?: boolean }): Promise<void> {
+  const { plan, encoding, offline = false } = options;
+  let report: CheckReport;
+  let subject = "file";
+  try {
+    const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
+    subject = "plan";
+    const given = plan === undefined ? { ...submission, plan } : submission;
+    report = await check(await tools(), given, { encoding, images_base, offline });
+  } catch (error) {
+    if (options.json && error instanceof Refusal)
+      await print(options, { products: [], findings: [aboutFile("stop_import", subject, error.message)] }, String);
+    throw error;
+  }
+  await print(options, report, describeCheck);
+  const actions = new Set(report.findings.map(({ action }) => action));
+  actions.delete("note");
+  process.exitCode = actions.has("stop_import") ? EXIT.refused : actions.size > 0 ? EXIT.needsPerson : EXIT.done;
+}
+
+export async function previewProduct(csv: string, options: CatalogOptions & { product?: string; out: string }) {
+  const { preview } = await import("../../src/operations/preview.ts");
+  const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
+  const { jpeg, ...sheet } = await preview(await tools(), submission, { ...options, images_base });
+  await writeFile(options.out, jpeg);
+  await print(options, { ...sheet, file: options.out }, ({ file, shown, videos, product, findings }) =>
+    lines(
+      `Wrote ${file}: ${shown < videos ? `${shown} of ` : ""}${counted(videos, "video")} of ${product}.`,
+      findingsTable(findings),
+    ),
+  );
+}

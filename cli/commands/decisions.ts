@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { Refusal } from "../../src/base/errors.ts";
+import type { Action } from "../../src/lifecycle/decisions.ts";
+import type { ProviderView } from "../../src/operations/views.ts";
+import { EXIT, print } from "../output.ts";
+import { describeDecision } from "../text/jobs.ts";
+import { type CommonOptions, withService } from "../with-service.ts";
+import { type FilterOptions, filterOf } from "./looks.ts";
+
+interface DecisionOptions extends FilterOptions {
+  dryRun?: boolean;
+  note?: string;
+  resubmit?: boolean;
+  attach?: string;
+  cancel?: boolean;
+}
+
+function resolutionIn(options: DecisionOptions): Action {
+  const [chosen, ...others] = (["resubmit", "attach", "cancel"] as const).filter((name) => options[name] !== undefined);
+  if (!chosen || others.length > 0) throw new Refusal("resolve needs one of --resubmit, --attach TASK and --cancel.");
+  return chosen;
+}
+
+export async function decide(ids: string[], options: DecisionOptions, command: Command): Promise<void> {
+  const action = command.name() === "resolve" ? resolutionIn(options) : (command.name() as Action);
+  const { attach: task, note, dryRun: dry_run } = options;
+  const view = await withService(options, (service) =>
+    service.decide({ action, ids, filter: filterOf(options), task, note, dry_run }),
+  );
+  await print(options, view, describeDecision);
+  process.exitCode = view.skipped.length > 0 ? EXIT.needsPerson : EXIT.done;
+}
+
+function describeProvider({ name, paused, in_flight }: ProviderView): string {
+  return paused ? `${name} is paused. Its ${in_flight} tasks in flight are still collected.` : `${name} takes submits.`;
+}
+
+export async function pause(provider: string, options: CommonOptions): Promise<void> {
+  await print(options, await withService(options, (service) => service.pause(provider)), describeProvider);
+}
+
+export async function resume(provider: string, options: CommonOptions): Promise<void> {
+  await print(options, await withService(options, (service) => service.resume(provider)), describeProvider);
+}

@@ -1,0 +1,24 @@
+import { counted, EXIT, lines, print, table } from "../output.ts";
+import { type CommonOptions, withService } from "../with-service.ts";
+
+export async function audit(options: CommonOptions & { quick?: boolean; repair?: boolean }): Promise<void> {
+  const view = await withService(options, (service) => service.audit({ quick: options.quick, repair: options.repair }));
+  await print(options, view, ({ ok, checked, mismatches, mismatch_count }) =>
+    lines(
+      `Checked ${checked.entries} ledger entries, ${counted(checked.jobs, "job")}, ${counted(checked.assets, "stored video")} and ${counted(checked.charges, "send")}.`,
+      ok ? "Everything agrees." : `Mismatches: ${mismatch_count}`,
+      table(
+        mismatches.map(({ subject, problem }) => [subject, problem]),
+        "  ",
+      ),
+    ),
+  );
+  process.exitCode = view.ok ? EXIT.done : EXIT.needsPerson;
+}
+
+export async function doctor(options: CommonOptions): Promise<void> {
+  const view = await withService(options, (service) => service.doctor(), { asItIs: true });
+  await print(options, view, ({ checks }) => table(checks.map(({ status, name, detail }) => [status, name, detail])));
+  if (view.ok) return;
+  process.exitCode = view.checks.some(({ status }) => status === "unreachable") ? EXIT.unreachable : EXIT.refused;
+}

@@ -1,0 +1,97 @@
+import { writeFile } from "node:fs/promises";
+import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
+import { readInput, readLocalFiles } from "../../src/client/local-files.ts";
+import type { Service } from "../../src/operations/service.ts";
+import { findingsCsv } from "../../src/operations/tables.ts";
+import type { ImportView } from "../../src/operations/views.ts";
+import { counted, EXIT, lines, print, say, table, write } from "../output.ts";
+import { followImport } from "../progress.ts";
+import { findingsTable } from "../text/findings.ts";
+import { describeImport } from "../text/imports.ts";
+import { type CommonOptions, withService } from "../with-service.ts";
+import type { CatalogOptions } from "./catalogs.ts";
+
+const LEFT_OUT_SHOWN = 20;
+
+export interface ImportOptions extends CatalogOptions {
+  sample?: string;
+  partial?: boolean;
+}
+
+export function exitStatusOf(view: ImportView): number {
+  if (view.status === "rejected") return EXIT.refused;
+  return view.needs_person ? EXIT.needsPerson : EXIT.done;
+}
+
+export async function importCatalog(csv: string, options: ImportOptions & { dryRun?: boolean; wait?: boolean }) {
+  const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
+  const { encoding, sample, partial, dryRun: dry_run } = options;
+  const view = await withService(options, async (service) => {
+    const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial, dry_run });
+    if (filed.settled) return filed;
+    if ((await service.overview()).workers.length === 0)
+      say("No worker is running. Start one with `reelqueue worker` or `reelqueue serve`.");
+    return options.wait ? followImport(service, filed) : filed;
+  });
+  await print(options, view, describeImport);
+  process.exitCode = exitStatusOf(view);
+}
+
+async function steer(options: CommonOptions, act: (service: Service) => Promise<ImportView>): Promise<void> {
+  await print(options, await withService(options, act), describeImport);
+}
+
+export function release(id: string, options: CommonOptions & { budget?: string }) {
+  return steer(options, (service) => service.release(id, { budget: options.budget }));
+}
+
+export function cancel(id: string, options: CommonOptions) {
+  return steer(options, (service) => service.cancel(id));
+}
+
+type RowOptions = CommonOptions & { row?: string[]; product?: string[] };
+
+export function accept(id: string, options: RowOptions) {
+  return steer(options, (service) => service.acceptCopy(id, { rows: options.row, products: options.product }));
+}
+
+export function retry(id: string, options: RowOptions) {
+  return steer(options, (service) => service.retryImages(id, { rows: options.row, products: options.product }));
+}
+
+export async function findings(id: string, options: CommonOptions & { format?: string }): Promise<void> {
+  const found = await withService(options, (service) => service.listFindings(id));
+  const json = options.json || options.format === "json";
+  if (options.format === "csv" && !json) await write(findingsCsv(found));
+  else await print({ json }, found, () => findingsTable(found) || "No findings.");
+}
+
+type ExportRequest = NonNullable<Parameters<Service["exportImport"]>[1]>;
+
+export async function exportImport(
+  id: string,
+  options: CommonOptions & ExportRequest & { match?: string; out?: string },
+) {
+  const { format, locale, ratio, variant, template, out } = options;
+  const match = options.match ? await readInput("feed", options.match, CATALOG_LIMITS.fileBytes) : undefined;
+  const view = await withService(options, (service) =>
+    service.exportImport(id, { format, locale, ratio, variant, template }, match),
+  );
+  if (out) await writeFile(out, view.csv);
+  if (options.json) await print(options, view, String);
+  else if (!out) await write(view.csv);
+
+  const { rows, left_out, unmatched, feed_url } = view;
+  const reasons = left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, reason }) => [video, reason]);
+  say(
+    lines(
+      `${counted(rows, "row")}.`,
+      left_out.length > 0 &&
+        `${counted(left_out.length, "video")} left out (--json lists all):\n${table(reasons, "  ")}`,
+      unmatched.length > 0 &&
+        `${counted(unmatched.length, "product")} not in the platform's feed: ${unmatched.slice(0, LEFT_OUT_SHOWN).join(", ")}`,
+      feed_url && `The catalog's current feed is always at ${feed_url}`,
+    ),
+  );
+  process.exitCode = rows === 0 || unmatched.length > 0 ? EXIT.needsPerson : EXIT.done;
+}

@@ -1,0 +1,73 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { toMicros, toUsd } from "../../src/base/money.ts";
+import { allPages, type Service } from "../../src/operations/service.ts";
+import { CHARGE_COLUMNS, viewsCsv } from "../../src/operations/tables.ts";
+import type { ChargeView, JobView } from "../../src/operations/views.ts";
+import { print, printJsonArray, say, write } from "../output.ts";
+import { describeImport, describeOverview } from "../text/imports.ts";
+import { describeJob, jobsTable } from "../text/jobs.ts";
+import { describeCharges, describeTotals } from "../text/spend.ts";
+import { type CommonOptions, withService } from "../with-service.ts";
+
+const RECENT_IMPORTS = 10;
+const JOBS_SHOWN = 100;
+const PAGE = 1000;
+
+type Filter = NonNullable<Parameters<Service["decide"]>[0]["filter"]>;
+
+export type FilterOptions = CommonOptions & Filter & { awaitingApproval?: boolean };
+
+export function filterOf({ import: id, state, product, error, kind, awaitingApproval }: FilterOptions): Filter {
+  return { import: id, state, product, error, kind, awaiting_approval: awaitingApproval };
+}
+
+export function status(id: string | undefined, options: CommonOptions): Promise<void> {
+  return withService(options, async (service) => {
+    if (id !== undefined) return print(options, await service.getImport(id), describeImport);
+    const [overview, recent] = await Promise.all([service.overview(), service.listImports({ limit: RECENT_IMPORTS })]);
+    return print(options, { ...overview, imports: recent.items }, describeOverview);
+  });
+}
+
+export function jobs(options: FilterOptions & { limit?: string }): Promise<void> {
+  if (options.limit && !/^[1-9]\d*$/.test(options.limit)) throw new Refusal("--limit must be a whole number above 0.");
+  const most = Number(options.limit ?? (options.json ? Number.POSITIVE_INFINITY : JOBS_SHOWN));
+  return withService(options, async (service) => {
+    async function* chosen() {
+      let count = 0;
+      const limit = Math.min(most + 1, PAGE);
+      for await (const job of allPages((cursor) => service.listJobs({ ...filterOf(options), cursor, limit }))) {
+        if (count++ === most) return say(`These are the first ${most}. Narrow the filter, or raise --limit.`);
+        yield job;
+      }
+    }
+    if (options.json) return printJsonArray(chosen());
+    const found: JobView[] = [];
+    for await (const job of chosen()) found.push(job);
+    return print(options, found, jobsTable);
+  });
+}
+
+export async function show(id: string, options: CommonOptions): Promise<void> {
+  await print(options, await withService(options, (service) => service.showJob(id)), describeJob);
+}
+
+export function spend(options: CommonOptions & { from?: string; to?: string; by?: string; format?: string }) {
+  const { from, to, by } = options;
+  const json = options.json || options.format === "json";
+  const isCsv = options.format === "csv" && !json;
+  return withService(options, async (service) => {
+    if (by) {
+      const view = await service.spendTotals({ from, to, by });
+      const fields = by.split(",");
+      if (isCsv) return write(viewsCsv([...fields, "charges", "amount", "refunded"], view.totals));
+      return print({ json }, view, () => describeTotals(fields, view));
+    }
+    const charges: ChargeView[] = [];
+    for await (const charge of allPages((cursor) => service.listCharges({ from, to, cursor, limit: PAGE })))
+      charges.push(charge);
+    if (isCsv) return write(viewsCsv(CHARGE_COLUMNS, charges));
+    const total = toUsd(charges.reduce((sum, { amount }) => sum + toMicros(amount), 0));
+    return print({ json }, { total, charges }, describeCharges);
+  });
+}

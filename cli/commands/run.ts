@@ -1,0 +1,69 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { Refusal } from "../../src/base/errors.ts";
+import { readLocalFiles } from "../../src/client/local-files.ts";
+import { providersOf } from "../../src/operations/footage.ts";
+import { localService } from "../../src/operations/local-service.ts";
+import type { ImportView } from "../../src/operations/views.ts";
+import { type Plan, parsePlan } from "../../src/plan/plan.ts";
+import type { Context } from "../../src/steps/context.ts";
+import { announceBeforeLeaving } from "../../src/steps/maintenance/announce.ts";
+import { checkSetUp, startWorkers } from "../../workers/start.ts";
+import { readConfig } from "../config.ts";
+import { fileSafe, writeOutFolder } from "../out-folder.ts";
+import { lines, print, say } from "../output.ts";
+import { followImport } from "../progress.ts";
+import { stopSignal } from "../stop-signal.ts";
+import { describeImport } from "../text/imports.ts";
+import { withContext } from "../wiring.ts";
+import { localActor } from "../with-service.ts";
+import { exitStatusOf, type ImportOptions } from "./imports.ts";
+
+export async function run(csv: string, options: ImportOptions & { out?: string }): Promise<void> {
+  if (options.server) throw new Refusal("run works on this machine. With --server, use `import --wait` and `export`.");
+  const config = readConfig();
+  const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
+  const plan = parsePlan(submission.plan);
+  const out = options.out ?? join("out", fileSafe(plan.catalog));
+  const { encoding, sample, partial } = options;
+  const stop = stopSignal(config.submitTimeoutMs);
+
+  await withContext(config, { patient: true, logLevel: "error", stopping: stop.signal }, async (context) => {
+    refuseMissingKeys(context, plan);
+    await checkSetUp(context);
+    await mkdir(out, { recursive: true });
+    const service = localService(context, localActor());
+    // Before any worker starts: it may supersede an interrupted import, whose clips are then not bought.
+    const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial });
+    if (filed.status === "rejected") return report(options, filed);
+
+    const workers = await startWorkers(context);
+    let view: ImportView;
+    try {
+      view = await followImport(service, filed, stop.signal);
+      if (view.settled) await announceBeforeLeaving(context);
+    } finally {
+      stop.abort();
+      await workers.close();
+    }
+    if (view.settled) return report(options, view, await writeOutFolder(context, view, out));
+    await print(options, view, describeImport);
+    say("Stopped. Nothing is lost: run the same command to go on.");
+    process.exitCode = stop.signal.reason;
+  });
+}
+
+function refuseMissingKeys({ providers }: Context, plan: Plan): void {
+  for (const name of providersOf(plan)) {
+    const variable = providers.missingKey(name);
+    if (variable)
+      throw new Refusal(
+        `The plan buys from ${name}, so ${variable} must be set. To rehearse with no account, use provider: sandbox.`,
+      );
+  }
+}
+
+async function report(options: ImportOptions, view: ImportView, gallery?: string): Promise<void> {
+  await print(options, { ...view, gallery }, () => lines(describeImport(view), gallery && `\nGallery: ${gallery}`));
+  process.exitCode = exitStatusOf(view);
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { messageOf, Refusal, Unreachable } from "../src/base/errors.ts";
+import { EXIT, printJsonUnlessAnswered, say } from "./output.ts";
+import { createProgram } from "./program.ts";
+
+/** A fault of ours, as sysexits.h has it, so that no script takes it for one of the four outcomes. */
+const SOFTWARE_FAULT = 70;
+
+async function explain(error: unknown): Promise<[status: number, message: string]> {
+  if (error instanceof Refusal) return [EXIT.refused, error.message];
+  if (error instanceof Unreachable) return [EXIT.unreachable, error.message];
+  const { isRedisOutage } = await import("../src/ledger/connection.ts");
+  if (isRedisOutage(error)) return [EXIT.unreachable, `Redis stopped answering (${messageOf(error)}).`];
+  if (/^OOM /.test(messageOf(error))) return [EXIT.unreachable, "Redis is out of memory. Raise its maxmemory."];
+  // The system's own message names the call and the path.
+  if (error instanceof Error && "syscall" in error) return [EXIT.refused, error.message];
+  return [SOFTWARE_FAULT, (error instanceof Error && error.stack) || messageOf(error)];
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", () => process.exit(EXIT.done));
+
+const program = createProgram();
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isUsage = error instanceof CommanderError;
+  const [status, message] = isUsage ? [error.exitCode && EXIT.refused, error.message] : await explain(error);
+  process.exitCode = status;
+  if (!isUsage) say(`reelqueue: ${message}`);
+  if (status !== EXIT.done && process.argv.includes("--json")) await printJsonUnlessAnswered({ error: message });
+}
+// The work is recorded. Idle sockets and timers of libraries are no reason to stay.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -1,0 +1,85 @@
+import { constants, copyFile, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { listFindings, readImport } from "../src/operations/import-status.ts";
+import { type Result, resultRow, resultsCsv, resultsOf } from "../src/operations/results.ts";
+import type { ImportView } from "../src/operations/views.ts";
+import type { Context } from "../src/steps/context.ts";
+import { type GalleryItem, galleryPage, MOST_IN_GALLERY } from "./gallery.tsx";
+
+/** Names what the last run wrote, so that the next removes its outdated copies and nothing of the user's. */
+const INVENTORY = ".reelqueue-files.json";
+const COPIES_AT_ONCE = 8;
+const PART_LENGTH = 40;
+
+const inventory = z.object({
+  catalog: z.string(),
+  files: z.array(z.string().regex(/^(videos|posters)\/[^/\\]+\.(mp4|jpg)$/)),
+});
+
+/** ASCII, so that the name survives a zip, an upload form and every file system. */
+export function fileSafe(text: string): string {
+  const words = text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .match(/[a-z0-9]+/gi) ?? ["x"];
+  return words.join("-").slice(0, PART_LENGTH);
+}
+
+/** The ids keep apart names that differ only in what was dropped. The checksum renames a video that was made anew. */
+function baseNameOf({ video }: Result): string {
+  const parts = [video.product, video.template, video.variant, video.locale, video.ratio.replace(":", "x")];
+  return `${parts.map(fileSafe).join("_")}_${video.id.slice(2, 8)}${video.asset?.sha256.slice(0, 6)}`;
+}
+
+/** Copies an import's videos to a folder, with results.csv and a gallery. Returns the gallery's path. */
+export async function writeOutFolder(context: Context, view: ImportView, folder: string): Promise<string> {
+  const { record } = await readImport(context, view.id as string);
+  await Promise.all(["videos", "posters"].map((name) => mkdir(join(folder, name), { recursive: true })));
+  const rows = [];
+  const items: GalleryItem[] = [];
+  const copies = new Map<string, string>();
+  for await (const result of resultsOf(context, record)) {
+    const { state, asset } = result.video;
+    const isShown = items.length < MOST_IN_GALLERY;
+    const file = state === "complete" && asset ? `videos/${baseNameOf(result)}.mp4` : undefined;
+    const poster = file && isShown && asset?.poster ? `posters/${baseNameOf(result)}.jpg` : undefined;
+    if (file && asset) copies.set(file, asset.key);
+    if (poster && asset?.poster) copies.set(poster, asset.poster);
+    rows.push(resultRow(result, file));
+    if (isShown) items.push({ name: result.product.name, job: result.view, file, poster });
+  }
+
+  await pLimit(COPIES_AT_ONCE).map(copies, ([file, key]) => copyOut(context, key, join(folder, file)));
+  const findings = await listFindings(context, record.id);
+  await writeFile(join(folder, "results.csv"), resultsCsv(rows));
+  await writeFile(join(folder, "index.html"), galleryPage({ view, items, findings, videos: rows.length }));
+  await replaceInventory(folder, view, new Set(copies.keys()));
+  return resolve(folder, "index.html");
+}
+
+/** A copy, never a link: editing it must not change what is stored. */
+async function copyOut({ storage }: Context, key: string, target: string): Promise<void> {
+  const present = await stat(target).catch(() => undefined);
+  if (present && present.size === (await storage.size(key))) return;
+  const draft = `${target}.${process.pid}.part`;
+  await storage.withFile(key, (file) => copyFile(file, draft, constants.COPYFILE_FICLONE));
+  await rename(draft, target);
+}
+
+/** A video with last week's price must not lie beside the new one. */
+async function replaceInventory(folder: string, { catalog, partial }: ImportView, files: Set<string>): Promise<void> {
+  const path = join(folder, INVENTORY);
+  const last = await readFile(path, "utf8")
+    .then((text) => inventory.parse(JSON.parse(text)))
+    .catch(() => undefined);
+  const placeOf = (file: string) => file.replace(/_[^_]+$/, "");
+  const renewed = new Set([...files].map(placeOf));
+  for (const file of last?.catalog === catalog ? last.files : []) {
+    if (files.has(file)) continue;
+    if (partial && !renewed.has(placeOf(file))) files.add(file);
+    else await rm(join(folder, file), { force: true });
+  }
+  await writeFile(path, JSON.stringify({ catalog, files: [...files] }));
+}

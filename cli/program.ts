@@ -1,0 +1,153 @@
+import { Command, Option } from "commander";
+import { VERSION } from "../src/base/version.ts";
+
+type Action = (...args: never[]) => Promise<unknown>;
+
+/** A command's code is loaded when it runs, so that `check` does not wait for BullMQ, nor `status` for the server. */
+function from<Module extends Record<Name, Action>, Name extends string>(load: () => Promise<Module>, name: Name) {
+  return async (...args: unknown[]) => void (await (await load())[name](...(args as never[])));
+}
+
+const catalogs = () => import("./commands/catalogs.ts");
+const imports = () => import("./commands/imports.ts");
+const looks = () => import("./commands/looks.ts");
+const decisions = () => import("./commands/decisions.ts");
+const health = () => import("./commands/health.ts");
+
+function readsCatalog(command: Command): Command {
+  return command
+    .option("--encoding <name>", "the file's encoding, where it is not UTF-8")
+    .option("--images <folder-or-url>", "where relative image paths start");
+}
+
+function startsImport(command: Command): Command {
+  return readsCatalog(command)
+    .argument("<csv>")
+    .requiredOption("--plan <file>", "the creative plan")
+    .option("--sample <n>", "make n products' videos, and hold the rest until `release`")
+    .option("--partial", "add to the catalog, and supersede nothing");
+}
+
+function filtersJobs(command: Command): Command {
+  return command
+    .option("--import <id>", "of this import")
+    .option("--state <state>", "in this state")
+    .option("--product <id>", "of this product")
+    .option("--error <class>", "stopped by this class of error")
+    .option("--kind <kind>", "video or clip")
+    .option("--awaiting-approval", "waiting for a person's approval");
+}
+
+function namesRows(command: Command): Command {
+  return command
+    .argument("<import>")
+    .option("--row <n...>", "only these rows")
+    .option("--product <id...>", "only these products");
+}
+
+function printsTable(command: Command): Command {
+  return command
+    .addOption(new Option("--format <format>", "how to print").choices(["table", "csv", "json"]))
+    .addOption(new Option("--csv", "the same as --format csv").implies({ format: "csv" }));
+}
+
+export function createProgram(): Command {
+  const program = new Command("reelqueue")
+    .description("Turns a product CSV and a creative plan into videos. None is lost, and none is paid for twice.")
+    .version(VERSION)
+    .option("--json", "print one JSON value")
+    .option("--server <url>", "work through this `reelqueue serve`, with REELQUEUE_TOKEN")
+    .option("--token <token>", "the token for --server")
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride()
+    .hook("preAction", (_, command) => {
+      for (const [name, value] of Object.entries(program.opts())) command.setOptionValue(name, value);
+    });
+  const command = (usage: string, description: string) => program.command(usage).description(description);
+
+  program.commandsGroup("Prepare:");
+  readsCatalog(command("init [csv]", "write a starter plan that fits the file"))
+    .option("--out <file>", "where to write it", "plan.yaml")
+    .action(from(catalogs, "init"));
+  readsCatalog(command("check <csv>", "validate, with no Redis and no spending"))
+    .option("--plan <file>", "the creative plan")
+    .option("--offline", "fetch no image and no quote")
+    .action(from(catalogs, "checkCatalog"));
+  readsCatalog(command("preview <csv>", "write a contact sheet of one product's videos, free"))
+    .requiredOption("--plan <file>", "the creative plan")
+    .option("--product <id>", "which product (default: the first)")
+    .option("--out <file>", "where to write it", "preview.jpg")
+    .action(from(catalogs, "previewProduct"));
+
+  program.commandsGroup("Make videos:");
+  startsImport(command("run", "import, work until nothing more can move, and write the videos to a folder"))
+    .option("--out <folder>", "where to write them (default: out/CATALOG)")
+    .action(from(() => import("./commands/run.ts"), "run"));
+  startsImport(command("import", "hand a catalog to the workers"))
+    .option("--dry-run", "show the difference and its price, and start nothing")
+    .option("--wait", "wait until nothing more can move")
+    .action(from(imports, "importCatalog"));
+  command("release <import>", "let held jobs go")
+    .option("--budget <usd>", "raise this month's budget to this total")
+    .action(from(imports, "release"));
+  command("cancel <import>", "stop what is not yet paid for").action(from(imports, "cancel"));
+  printsTable(command("findings <import>", "list what is wrong with an import's rows")).action(
+    from(imports, "findings"),
+  );
+  namesRows(command("accept", "let rows with long text through")).action(from(imports, "accept"));
+  namesRows(command("retry", "fetch failed images again")).action(from(imports, "retry"));
+  command("export <import>", "print the results, or an ad platform's supplemental feed")
+    .option("--format <format>", "csv, meta, google or tiktok", "csv")
+    .option("--match <feed>", "join on the platform's own feed")
+    .option("--locale <locale>", "only this locale (a feed's default: the catalog's own)")
+    .option("--ratio <ratio>", "only this aspect ratio")
+    .option("--variant <name>", "only this variant")
+    .option("--template <name>", "only this template")
+    .option("--out <file>", "write to this file")
+    .action(from(imports, "exportImport"));
+
+  program.commandsGroup("Look:");
+  command("status [import]", "show an import, or everything at a glance").action(from(looks, "status"));
+  filtersJobs(command("jobs", "list clips and videos"))
+    .option("--limit <n>", "at most this many (default: 100, or all with --json)")
+    .action(from(looks, "jobs"));
+  command("show <job>", "show a job's attempts and its next safe action").action(from(looks, "show"));
+  printsTable(command("spend", "list every charge, or totals"))
+    .option("--from <day>", "from this UTC day")
+    .option("--to <day>", "to this UTC day, included")
+    .option("--by <fields>", "totals by day, provider, model, catalog")
+    .action(from(looks, "spend"));
+
+  program.commandsGroup("Decide:");
+  const decision = (name: string, description: string) =>
+    filtersJobs(command(`${name} [jobs...]`, description))
+      .option("--dry-run", "say what it would cost, and change nothing")
+      .option("--note <text>", "why, for the ledger")
+      .action(from(decisions, "decide"));
+  decision("approve", "pass videos or clips that wait for a person");
+  decision("reject", "turn videos or clips down");
+  decision("regenerate", "make them anew, which buys new footage");
+  decision("redrive", "send dead jobs on from the last paid-for step");
+  decision("resolve", "settle submits whose outcome is unknown")
+    .option("--resubmit", "send again, which may pay twice")
+    .option("--attach <task>", "collect this task of the provider's")
+    .option("--cancel", "give up; also for dead or waiting jobs");
+  command("pause <provider>", "stop a provider's submits").action(from(decisions, "pause"));
+  command("resume <provider>", "restart a provider's submits").action(from(decisions, "resume"));
+
+  program.commandsGroup("Operate:");
+  command("worker", "run workers")
+    .option("--queues <names>", "only these queues, comma-separated")
+    .action(from(() => import("./commands/worker.ts"), "worker"));
+  command("serve", "run the API, the console, Bull Board and metrics, with workers")
+    .option("--port <n>", "the port; 0 picks a free one", "3000")
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--no-workers", "serve only")
+    .action(from(() => import("./commands/serve.ts"), "serve"));
+  command("audit", "hold ledger, queues, storage and spend against each other")
+    .option("--quick", "check the sizes of stored videos, not their checksums")
+    .option("--repair", "first read all of storage back into the ledger")
+    .action(from(health, "audit"));
+  command("doctor", "check the set-up").action(from(health, "doctor"));
+  return program;
+}

@@ -1,0 +1,47 @@
+import { SingleBar } from "cli-progress";
+import { formatUsd } from "../src/base/money.ts";
+import { waitForImport } from "../src/client/wait.ts";
+import type { Service } from "../src/operations/service.ts";
+import type { ImportView } from "../src/operations/views.ts";
+import { say } from "./output.ts";
+import { describeCounts } from "./text/imports.ts";
+
+const LOGGED_EVERY_MS = 10_000;
+
+/** Shows an import's progress until it has settled, or `signal` aborts. */
+export async function followImport(service: Service, filed: ImportView, signal?: AbortSignal): Promise<ImportView> {
+  const bar = new SingleBar({
+    format: "{bar} {value}/{total} videos  {detail}",
+    barCompleteChar: "█",
+    barIncompleteChar: "░",
+    barsize: 24,
+    stream: process.stderr,
+    noTTYOutput: true,
+    notTTYSchedule: LOGGED_EVERY_MS,
+    clearOnComplete: true,
+    gracefulExit: false,
+    // Turning wrapping off would outlast a killed process.
+    linewrap: true,
+  });
+  const told = new Set<string>();
+  const onProgress = ({ phase, counts, clips, diff, cost, problems }: ImportView) => {
+    const { complete: _, ...openClips } = clips;
+    const detail = [
+      phase !== "done" && phase,
+      Object.keys(openClips).length > 0 && `clips: ${describeCounts(openClips)}`,
+      cost.spent > 0 && `${formatUsd(cost.spent)} spent`,
+    ];
+    bar.setTotal(diff.new + diff.changed + diff.unchanged);
+    bar.update(counts.complete ?? 0, { detail: detail.filter(Boolean).join(" · ") });
+    for (const problem of problems) if (!told.has(problem) && told.add(problem)) say(`\n${problem}`);
+  };
+  bar.start(0, 0, { detail: filed.phase });
+  try {
+    return await waitForImport(service, filed.id as string, { signal, onProgress });
+  } catch (error) {
+    if (signal?.aborted) return service.getImport(filed.id as string);
+    throw error;
+  } finally {
+    bar.stop();
+  }
+}

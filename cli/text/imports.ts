@@ -1,0 +1,116 @@
+import { formatUsd } from "../../src/base/money.ts";
+import type { ImportView, OverviewView } from "../../src/operations/views.ts";
+import { type Cell, counted, lines, table } from "../output.ts";
+import { findingsTable } from "./findings.ts";
+
+export function describeCounts(counts: Record<string, number>): string {
+  const parts = Object.entries(counts).map(([name, count]) => `${count.toLocaleString("en-US")} ${name}`);
+  return parts.join(", ") || "none";
+}
+
+function standingOf({ status, phase, settled }: ImportView): string {
+  if (status !== "live") return status.replace("_", " ");
+  if (settled) return "settled";
+  return phase === "done" ? "under way" : phase;
+}
+
+/** The commands that would move what waits for a person. */
+function nextSteps({ id, status, settled, counts, clips, sample, finding_counts, blocked }: ImportView): Cell[][] {
+  if (status !== "live") return [];
+  const has = (state: keyof typeof counts) => Boolean(counts[state] || clips[state]);
+  const steps: [unknown, string, string][] = [
+    [sample, `release ${id}`, "make the rest, beyond the sample"],
+    [
+      !sample && blocked.some(({ state }) => state === "held"),
+      `release ${id} --budget USD`,
+      "raise this month's budget",
+    ],
+    [settled && has("review"), `approve --import ${id}`, "approve what waits for a person"],
+    [has("needs_attention"), `jobs --import ${id} --state needs_attention`, "see what a person must decide"],
+    [has("dead"), `jobs --import ${id} --state dead`, "see what failed; `redrive` tries it again"],
+    [finding_counts.copy_review, `accept ${id}`, "let the long texts through"],
+    [finding_counts.image_review, `retry ${id}`, "fetch the failed images again"],
+  ];
+  return steps.filter(([applies]) => applies).map(([, command, why]) => [`reelqueue ${command}`, why]);
+}
+
+export function describeImport(view: ImportView): string {
+  const { id, counts, clips, diff, cost, findings, blocked, previous } = view;
+  const isRead = view.status !== "rejected" && view.phase !== "validating";
+  const facts: (Cell[] | false)[] = [
+    ["File", `${view.file.name}, ${counted(view.products, "product")}${previous ? `, after import ${previous}` : ""}`],
+    isRead && id !== null && ["Videos", describeCounts(counts)],
+    Object.keys(clips).length > 0 && ["Clips", describeCounts(clips)],
+    isRead && ["Changes", describeCounts(diff)],
+    isRead && ["Cost", `${formatUsd(cost.estimated)} estimated${id ? `, ${formatUsd(cost.spent)} spent` : ""}`],
+    ...view.problems.map((problem) => ["Problem", problem]),
+  ];
+  const allFindings = Object.values(view.finding_counts).reduce((sum, count) => sum + count, 0);
+  const waits = blocked.map(({ clip, product_id, state, videos, reason }) => [
+    clip,
+    product_id,
+    state,
+    counted(videos.length, "video"),
+    reason,
+  ]);
+  const steps = nextSteps(view);
+  return lines(
+    `${id ? `Import ${id}` : "Import"} of ${view.catalog}: ${standingOf(view)}`,
+    table(
+      facts.filter((fact) => fact !== false),
+      "  ",
+    ),
+    allFindings > 0 && `\nFindings: ${describeCounts(view.finding_counts)}\n${findingsTable(findings)}`,
+    allFindings > findings.length && `  \`reelqueue findings ${id}\` lists all.`,
+    waits.length > 0 && `\nClips that videos wait for:\n${table(waits, "  ")}`,
+    steps.length > 0 && `\nNext:\n${table(steps, "  ")}`,
+  );
+}
+
+export function describeOverview(view: OverviewView & { imports: ImportView[] }): string {
+  const { counts, clips, workers, causes, catalogs, imports } = view;
+  const providers = view.providers.filter(({ in_flight, spent, paused }) => in_flight || spent || paused);
+  const section = (title: string, rows: Cell[][]) => rows.length > 0 && `\n${title}:\n${table(rows, "  ")}`;
+  return lines(
+    table([
+      ["Videos", describeCounts(counts)],
+      ["Clips", describeCounts(clips)],
+      ["Workers", workers.length],
+      ...(view.storage_problem ? [["Storage", view.storage_problem]] : []),
+    ]),
+    section("Waiting for a person", [
+      ...causes.map(({ count, state, error }) => [count, state, error]),
+      ...(view.awaiting_approval ? [[view.awaiting_approval, "review", "approval"]] : []),
+    ]),
+    section(
+      "Budgets",
+      catalogs
+        .filter(({ budget, committed }) => budget || committed)
+        .map(({ name, month, committed, budget, over_budget }) => [
+          name,
+          month,
+          `${formatUsd(committed)} of ${formatUsd(budget)}`,
+          over_budget ? `${counted(over_budget, "clip")} held` : "",
+        ]),
+    ),
+    section(
+      "Providers",
+      providers.map(({ name, in_flight, spent, paused }) => [
+        name,
+        `${in_flight} in flight`,
+        `${formatUsd(spent)} spent`,
+        paused && `paused: ${paused.reason}`,
+      ]),
+    ),
+    section(
+      "Recent imports",
+      imports.map((recent) => [
+        recent.id,
+        recent.created_at.slice(0, 16).replace("T", " "),
+        recent.catalog,
+        standingOf(recent),
+        describeCounts(recent.counts),
+      ]),
+    ),
+  );
+}

@@ -1,0 +1,95 @@
+import { formatUsd } from "../../src/base/money.ts";
+import type { AttemptView, DecisionView, JobDetailView, JobView } from "../../src/operations/views.ts";
+import { type Cell, counted, lines, table } from "../output.ts";
+
+const SKIPPED_SHOWN = 20;
+
+export function jobsTable(jobs: JobView[]): string {
+  if (jobs.length === 0) return "No jobs.";
+  return table([
+    ["id", "product", "template", "locale", "ratio", "variant", "state", "reason"],
+    ...jobs.map((job) => [
+      job.id,
+      job.product_id,
+      job.template,
+      job.locale,
+      job.aspect_ratio,
+      job.variant,
+      job.state,
+      job.reason,
+    ]),
+  ]);
+}
+
+function facts(rows: Cell[][], indent: string): string {
+  return table(
+    rows.filter(([, value]) => value !== undefined && value !== null && value !== ""),
+    indent,
+  );
+}
+
+function describeAttempt(attempt: AttemptView): string {
+  const { provider, model, route, outcome, http_status, output, cost } = attempt;
+  return lines(
+    `\nAttempt ${attempt.number}, ${attempt.started_at}${attempt.worker ? `, by ${attempt.worker}` : ""}`,
+    facts(
+      [
+        ["Route", provider && `${provider} ${model}${route ? ` (fallback ${route})` : ""}`],
+        [
+          "Send",
+          attempt.send && `${attempt.send}: ${outcome ?? "pending"}${http_status ? `, HTTP ${http_status}` : ""}`,
+        ],
+        ["Task", attempt.task_id],
+        ["Request", attempt.request_id],
+        ["Polls", attempt.polls.map(({ status }) => status).join(" → ")],
+        ...attempt.errors.map((error) => ["Error", `${error.class}: ${error.message}`]),
+        ["Output", output && `${output.bytes} bytes, ${output.duration} s, SHA-256 ${output.sha256}`],
+        ["Cost", cost === undefined ? cost : formatUsd(cost)],
+      ],
+      "  ",
+    ),
+  );
+}
+
+export function describeJob(job: JobDetailView): string {
+  const what = [job.catalog, job.product_id, job.template, job.locale, job.aspect_ratio, job.variant];
+  const choices = job.choices.map(
+    (action) => `${action} (${job.costs[action] ? formatUsd(job.costs[action]) : "free"})`,
+  );
+  return lines(
+    `${job.kind === "clip" ? "Clip" : "Video"} ${job.id}: ${job.state}, generation ${job.generation}`,
+    facts(
+      [
+        ["Of", what.filter(Boolean).join(" · ")],
+        ["Reason", job.reason],
+        ["Clip", job.clip && `${job.clip.id}, ${job.clip.state}`],
+        ["Prompt", job.prompt],
+        ["Captions", Object.values(job.captions ?? {}).join(" | ")],
+        ["Videos", job.videos.join(" ")],
+        ["File", job.asset?.uri],
+        ["Link", job.asset?.url],
+        ["Next", job.next_action],
+        ["Choices", choices.join(", ")],
+      ],
+      "  ",
+    ),
+    ...job.attempts.map(describeAttempt),
+    "\nTimeline:",
+    table(
+      job.timeline.map(({ at, event, state, by, note }) => [at, event, state, [by, note].filter(Boolean).join(": ")]),
+      "  ",
+    ),
+  );
+}
+
+export function describeDecision({ action, dry_run, jobs, skipped, cost }: DecisionView): string {
+  const price = cost > 0 ? `${dry_run ? "would cost" : "costs"} ${formatUsd(cost)}` : "free";
+  return lines(
+    `${action}${dry_run ? " (dry run)" : ""}: ${counted(jobs.length, "job")}, ${price}.`,
+    skipped.length > 0 && `${counted(skipped.length, "job")} skipped:`,
+    table(
+      skipped.slice(0, SKIPPED_SHOWN).map(({ id, reason }) => [id, reason]),
+      "  ",
+    ),
+  );
+}

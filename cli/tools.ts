@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { createHttpClient } from "../src/net/http-client.ts";
+import { createProviders } from "../src/providers/registry.ts";
+import { diskStorage } from "../src/storage/disk.ts";
+import type { Storage } from "../src/storage/storage.ts";
+import { type Config, DEFAULT_PREFIX } from "./config.ts";
+
+/** Each prefix has its own ledger, so it has its own storage too. */
+export async function storageOf({ s3, prefix, dataDir, settings }: Config): Promise<Storage> {
+  const own = prefix === DEFAULT_PREFIX ? undefined : prefix;
+  if (!s3) return diskStorage(join(dataDir, own ? `storage-${own}` : "storage"));
+  const { s3Storage } = await import("../src/storage/s3.ts");
+  return s3Storage({ ...s3, prefix: own && `prefixes/${own}`, tmpDir: settings.tmpDir });
+}
+
+/** The parts that need no Redis. Making them touches neither the network nor the disk. */
+export function toolsOf(config: Config, storage: Storage) {
+  const http = createHttpClient(config);
+  const providers = createProviders({ env: config.env, http, storage, submitTimeoutMs: config.submitTimeoutMs });
+  return { http, providers, retryMs: config.settings.retryMs };
+}

@@ -1,0 +1,52 @@
+import { userInfo } from "node:os";
+import { Refusal } from "../src/base/errors.ts";
+import type { Service } from "../src/operations/service.ts";
+import { type Config, readConfig } from "./config.ts";
+
+export interface CommonOptions {
+  json?: boolean;
+  server?: string;
+  token?: string;
+}
+
+/** Who the ledger says acted. */
+export function localActor(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run as a user that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+/** Runs a command's operations: through `--server` where one is given, or else on Redis and storage directly. */
+export async function withService<T>(
+  options: CommonOptions,
+  use: (service: Service) => Promise<T>,
+  { asItIs = false } = {},
+): Promise<T> {
+  const config = readConfig();
+  const server = options.server ?? config.remote.server;
+  if (server) {
+    const { createClient } = await import("../src/client/index.ts");
+    return use(createClient({ server, token: options.token ?? tokenIn(config) }));
+  }
+  const [{ withContext }, { localService }, { ensureLedger }, { StorageUnavailable }] = await Promise.all([
+    import("./wiring.ts"),
+    import("../src/operations/local-service.ts"),
+    import("../src/steps/maintenance/rebuild.ts"),
+    import("../src/storage/storage.ts"),
+  ]);
+  return withContext(config, { patient: false, logLevel: "error" }, async (context) => {
+    // With storage down one can still look, which is when looking matters most.
+    if (!asItIs)
+      await ensureLedger(context).catch((error) => error instanceof StorageUnavailable || Promise.reject(error));
+    return use(localService(context, localActor()));
+  });
+}
+
+function tokenIn({ remote, tokens }: Config): string {
+  const token = remote.token ?? tokens.operator ?? tokens.marketing ?? tokens.read;
+  if (!token) throw new Refusal("--server needs a token. Set REELQUEUE_TOKEN.");
+  return token;
+}

@@ -1,0 +1,85 @@
+import { readFile, realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { messageOf, Refusal } from "../base/errors.ts";
+import { CATALOG_LIMITS } from "../catalog/limits.ts";
+import type { Submission } from "../operations/submission.ts";
+import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
+
+/** The largest photo, logo, font or music file that is read. Each kind has a limit of its own after that. */
+const ASSET_BYTES = 100_000_000;
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "there is no such file",
+  ENOTDIR: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+};
+
+export interface LocalFiles {
+  catalog: string;
+  plan?: string;
+  /** A folder, or the base URL, of relative image paths. */
+  images?: string;
+}
+
+/** Reads a file that the user named. */
+export async function readInput(what: string, path: string, mostBytes: number): Promise<Buffer> {
+  try {
+    if ((await stat(path)).size <= mostBytes) return await readFile(path);
+  } catch (error) {
+    const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+    throw new Refusal(`The ${what} ${path} cannot be read: ${cause}.`);
+  }
+  throw new Refusal(`The ${what} ${path} is over the limit of ${mostBytes.toLocaleString("en-US")} bytes.`);
+}
+
+/** A catalog and its plan from this machine, with the way to the files that they name. The plan is "" where none is given. */
+export async function readLocalFiles(files: LocalFiles): Promise<{ submission: Submission; images_base?: string }> {
+  const bytes = await readInput("catalog", files.catalog, CATALOG_LIMITS.fileBytes);
+  const plan = files.plan === undefined ? "" : decodePlan(await readInput("plan", files.plan, MAX_PLAN_BYTES));
+  const imagesBase = files.images && /^https?:\/\//i.test(files.images) ? files.images : undefined;
+  const imagesFolder = files.images && !imagesBase ? [await existingFolder(files.images)] : [];
+  const planFolder = files.plan === undefined ? [] : [await realpath(dirname(files.plan))];
+  const catalogFolder = await realpath(dirname(files.catalog));
+  const allowed = [...new Set([...imagesFolder, catalogFolder, ...planFolder])];
+  return {
+    images_base: imagesBase,
+    submission: {
+      catalog: { name: basename(files.catalog), bytes },
+      plan,
+      readImage: (path) => readBelow(allowed, allowed, path),
+      readBrandFile: (path) => readBelow(planFolder, allowed, path),
+    },
+  };
+}
+
+async function existingFolder(path: string): Promise<string> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory())
+    throw new Refusal(`--images ${path} is neither a folder nor an http(s) URL.`);
+  return realpath(path);
+}
+
+function isBelow(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** Catalogs are untrusted, so one cannot have a file from elsewhere on this machine uploaded, by `..` or by a link. */
+async function readBelow(starts: string[], allowed: string[], written: string): Promise<Buffer> {
+  const path = written.replaceAll("\\", "/");
+  const isAllowed = (file: string) => allowed.some((folder) => isBelow(folder, file));
+  // Shops write /a/b.jpg for a path below their media folder.
+  const candidates = [...starts.map((folder) => join(folder, path)), ...(isAbsolute(path) ? [resolve(path)] : [])];
+  let leadsOutside = !candidates.some(isAllowed);
+  for (const candidate of candidates) {
+    const file = await realpath(candidate).catch(() => undefined);
+    if (!file) continue;
+    if (!isAllowed(file)) leadsOutside = true;
+    else if ((await stat(file)).isFile()) return readInput("file", file, ASSET_BYTES);
+  }
+  throw new Refusal(
+    leadsOutside
+      ? "This path leads outside the catalog's folder, the plan's folder and --images, so it is not read."
+      : "There is no such file below the catalog's folder, the plan's folder or --images (a folder or a base URL).",
+  );
+}
