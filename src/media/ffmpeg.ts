@@ -1,11 +1,14 @@
 import { spawn } from "node:child_process";
+import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
+import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import pLimit from "p-limit";
 import { Refusal } from "../base/errors.ts";
 
 export interface FfmpegOptions {
-  /** Seconds until it is killed. */
+  /** Seconds from its start until it is killed. */
   timeLimit: number;
   signal?: AbortSignal;
   /** Written to `pipe:0`. A chunk has been sent before the next is asked for, so one buffer can serve for all. */
@@ -15,7 +18,7 @@ export interface FfmpegOptions {
 export interface FfmpegResult {
   /** What it wrote to `pipe:1` and `pipe:3`. */
   outputs: [Buffer, Buffer];
-  /** Its last complaints, when it exited with an error. */
+  /** Its first complaints, when it exited with an error. */
   failure?: string;
 }
 
@@ -24,6 +27,9 @@ const INSTALL: Partial<Record<NodeJS.Platform, string>> = {
   win32: "winget install Gyan.FFmpeg",
 };
 const HOW_TO_INSTALL = `Install it with: ${INSTALL[process.platform] ?? "sudo apt-get install ffmpeg"}`;
+
+/** ffmpeg's exit status after a fourth signal. */
+const HARD_EXIT = 123;
 
 /** None of these demuxers follows a reference to another file, as playlists and concat scripts do. */
 const DEMUXERS = { video: "mov,matroska", audio: "mp3,mov,aac,wav,flac,ogg" };
@@ -37,13 +43,28 @@ export function untrustedInput(kind: keyof typeof DEMUXERS, file: string): strin
   return ["-protocol_whitelist", "file", "-format_whitelist", DEMUXERS[kind], "-i", fileUrl(file)];
 }
 
-/** Settles only once the process is gone. A bad exit status is a result; being killed or missing is an error. */
-export async function tryFfmpeg(
-  args: string[],
-  { timeLimit, signal, input = [] }: FfmpegOptions,
-): Promise<FfmpegResult> {
+const cores = pLimit(availableParallelism());
+
+/**
+ * Waits for a free core, and settles only once the process is gone. A bad exit status is a result; being killed or
+ * missing is an error.
+ */
+export function tryFfmpeg(args: string[], options: FfmpegOptions): Promise<FfmpegResult> {
+  const { signal } = options;
+  return new Promise((finish, fail) => {
+    signal?.throwIfAborted();
+    const stopWaiting = () => fail(signal?.reason);
+    signal?.addEventListener("abort", stopWaiting);
+    cores(() => {
+      signal?.removeEventListener("abort", stopWaiting);
+      return spawnFfmpeg(args, options);
+    }).then(finish, fail);
+  });
+}
+
+async function spawnFfmpeg(args: string[], { timeLimit, signal, input = [] }: FfmpegOptions): Promise<FfmpegResult> {
   signal?.throwIfAborted();
-  const child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-loglevel", "error", ...args], {
+  const child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-nostats", "-loglevel", "repeat+level+info", ...args], {
     stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
   let fault: unknown;
@@ -58,10 +79,7 @@ export async function tryFfmpeg(
     fault ??= error.code === "ENOENT" ? new Refusal(`ffmpeg is not on PATH. ${HOW_TO_INSTALL}`) : error;
   });
 
-  let log = "";
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    log = (log + text).slice(-2000);
-  });
+  const log = followLog(child.stderr);
   feed(child.stdin, input).catch(stop);
 
   try {
@@ -71,9 +89,8 @@ export async function tryFfmpeg(
       buffer(child.stdio[3] as Readable),
     ]);
     if (fault) throw fault;
-    // ffmpeg catches Ctrl-C and SIGTERM and exits with 255, which says nothing about its input.
-    if (status === null || status === 255) throw new Error("ffmpeg was stopped by a signal");
-    return { outputs: [first, second], failure: status === 0 ? undefined : lastComplaints(log) };
+    if (status === null || status === HARD_EXIT || log.caughtSignal) throw new Error("ffmpeg was stopped by a signal");
+    return { outputs: [first, second], failure: status === 0 ? undefined : [...log.complaints].join("; ") };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
@@ -90,12 +107,19 @@ async function feed(stdin: Writable, chunks: Iterable<Uint8Array>): Promise<void
   stdin.end();
 }
 
-function lastComplaints(log: string): string {
-  const lines = log.trim().split(/\r?\n/);
-  return lines
-    .slice(-3)
-    .map((line) => line.replace(/^(\[.*? @ \w+\] )+|^file:.*?: /, ""))
-    .join("; ");
+/**
+ * ffmpeg catches Ctrl-C and SIGTERM. It then exits with 0, 1 or 255, by its version and how far it had got, and a
+ * damaged video can give 1 or 255 too. Only its last line tells them apart.
+ */
+function followLog(stderr: Readable) {
+  const log = { complaints: new Set<string>(), caughtSignal: false };
+  createInterface({ input: stderr }).on("line", (line) => {
+    log.caughtSignal = /Exiting normally, received signal \d+\.$/.test(line);
+    const complaint = /^(?:\[.*? @ \w+\] )*\[(?:error|fatal)\] (?:file:.*?: )?(.{1,300})/.exec(line)?.[1];
+    // The rest only repeat the cause, with the path of a temporary file.
+    if (complaint && !complaint.includes("file:") && log.complaints.size < 2) log.complaints.add(complaint);
+  });
+  return log;
 }
 
 export async function runFfmpeg(args: string[], options: FfmpegOptions): Promise<void> {

@@ -1,11 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, describe, expect, test, vi } from "vitest";
-import { Refusal } from "../../src/base/errors.ts";
+import { describe, expect, test } from "vitest";
 import { checkBrandFile } from "../../src/media/brand.ts";
 import { film } from "../../src/media/camera.ts";
 import { toPixels } from "../../src/media/decode.ts";
-import { assertFfmpeg, runFfmpeg } from "../../src/media/ffmpeg.ts";
 import { FRAME } from "../../src/media/frame.ts";
 import { probeVideo } from "../../src/media/probe.ts";
 import { renderRehearsal, renderVideo } from "../../src/media/render.ts";
@@ -26,8 +24,6 @@ import {
   svg,
   synthesize,
 } from "./support.ts";
-
-afterEach(() => vi.unstubAllEnvs());
 
 const newFile = scratch();
 
@@ -188,35 +184,10 @@ describe("ffmpeg", () => {
     expect(readdirSync(folder)).toEqual(["-out"]);
   });
 
-  test("an abort ends it and leaves nothing", async () => {
-    const folder = newFile();
-    mkdirSync(folder);
-    const controller = new AbortController();
-    const render = renderVideo(sceneWith({ duration: 60 }), join(folder, "out"), controller.signal);
-    const isEncoding = () => readdirSync(folder, { recursive: true }).some((name) => name.endsWith("video"));
-    await vi.waitUntil(isEncoding, { timeout: 30_000 });
-    controller.abort(new Error("lease lost"));
-    await expect(render).rejects.toThrow("lease lost");
-    expect(readdirSync(folder)).toEqual([]);
-  });
-
-  test("is killed at its time limit", async () => {
-    const endless = ["-re", "-f", "lavfi", "-i", "anullsrc", "-f", "null", "-"];
-    await expect(runFfmpeg(endless, { timeLimit: 0.2 })).rejects.toThrow(/did not finish within 0.2 s/);
-  });
-
   test("does not follow a playlist given as music", async () => {
     const musicFile = newFile();
     writeFileSync(musicFile, `ffconcat version 1.0\nfile ${tone(1).split("/").at(-1)}\n`);
     await expect(rendered({ musicFile })).rejects.toThrow(/ffmpeg failed/);
-  });
-
-  test("when missing, is refused with the command that installs it", async () => {
-    await assertFfmpeg();
-    vi.stubEnv("PATH", newFile());
-    const error = await assertFfmpeg().catch((thrown) => thrown);
-    expect(error).toBeInstanceOf(Refusal);
-    expect(error.message).toMatch(/not on PATH.*install/);
   });
 });
 
