@@ -21,13 +21,17 @@ const MOST_DIGITS = 11;
 const CLEAN = /^[1-9]\d{0,8}\.\d\d$/;
 /** Only these are folded: NFKC would also turn 19⁹⁹ into 1999. */
 const FULL_WIDTH = /[\uff01-\uff5e]+/g;
-const CELL = /^([\p{L}\p{Sc}]+\.?)?\s*([.,]?\d(?:[\d.,'’\s]*\d)?)([.,][-–—]{1,2})?\s*([\p{L}\p{Sc}]+\.?)?$/u;
+const CELL =
+  /^([\p{L}\p{Sc}]+\.?|[A-Z]{2,3} \$)?\s*([.,]?\d(?:[\d.,'’\s]*\d)?)([.,][-–—]{1,2})?\s*([\p{L}\p{Sc}]+\.?)?$/u;
+/** A footnote's star, India's `/-`, and "for one". A price per kilo or per month is not the product's. */
+const TRAILER = /\s?(?:\*{1,2}|\/-|each|\/ ?(?:шт|Stk|Stück|adet|pc)\.?)$/i;
 /** Groups of three, or India's twos and a three, with one kind of mark. */
 const GROUPED = /^[1-9]\d{0,2}([.,'’\s])(?:\d{3}\1)*\d{3}$|^[1-9]\d?(,)(?:\d\d,)+\d{3}$/;
 
 export function parseAmount(cell: string): Amount | undefined {
   if (CLEAN.test(cell)) return { value: cell, signs: [], proves: "." };
-  const parts = cell.length <= LONGEST_CELL && CELL.exec(cell.replace(FULL_WIDTH, (wide) => wide.normalize("NFKC")));
+  if (cell.length > LONGEST_CELL) return undefined;
+  const parts = CELL.exec(cell.replace(FULL_WIDTH, (wide) => wide.normalize("NFKC")).replace(TRAILER, ""));
   if (!parts) return undefined;
   const [, before, digits = "", dash, after] = parts;
   const signs = [before, after].filter((sign) => sign !== undefined);

@@ -1,9 +1,9 @@
-/** Signs, in lower case and without dots, by the currencies that they can mean. */
+/** Signs, in lower case and without dots or spaces, by the currencies that they can mean. */
 const SIGNS: [codes: string, signs: string][] = [
   ["EUR", "€ euro euros евро avro"],
   ["GBP", "£"],
-  ["TRY", "₺ tl ytl"],
-  ["RUB", "₽ р руб рублей rur RUR"],
+  ["TRY", "₺ tl ytl türklirası"],
+  ["RUB", "₽ р руб рубль рублей rur RUR"],
   ["UAH", "₴ грн"],
   ["KZT", "₸ тг тенге"],
   ["PLN", "zł"],
@@ -23,7 +23,7 @@ const SIGNS: [codes: string, signs: string][] = [
   ["AZN", "₼"],
   ["JPY", "円"],
   ["BRL", "r$"],
-  ["USD", "us$ $us"],
+  ["USD", "us$ $us usd$ usdollar"],
   ["CAD", "c$ ca$ $ca"],
   ["AUD", "a$ au$"],
   ["NZD", "nz$"],
@@ -31,7 +31,7 @@ const SIGNS: [codes: string, signs: string][] = [
   ["SGD", "s$"],
   ["MXN", "mx$"],
   ["TWD", "nt$"],
-  ["USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP BRL JMD TTD BBD BSD BZD BMD FJD NAD XCD", "$"],
+  ["USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP BRL JMD TTD BBD BSD BZD BMD FJD NAD XCD", "$ dollar dollars"],
   ["SEK NOK DKK ISK", "kr"],
   ["JPY CNY", "¥ ￥"],
   ["INR PKR LKR NPR MUR", "rs ₨"],
@@ -46,15 +46,28 @@ const MEANINGS = new Map<string, string[]>([
 export function currenciesOf(sign: string): string[] | undefined {
   const exact = MEANINGS.get(sign);
   if (exact) return exact;
-  const plain = sign.replaceAll(".", "").toLowerCase();
+  const plain = sign.replace(/[. ]/g, "").toLowerCase();
   return MEANINGS.get(plain) ?? MEANINGS.get(plain.toUpperCase());
 }
 
-/** Splits `Price (EUR)`, `price_eur`, `Preis in €` or `Цена, руб.` into the name and the currency's sign. */
+/** Splits `Price (EUR)`, `price_eur`, `priceUSD`, `EUR price`, `Preis in €` or `Цена, руб.` into the name and the currency's sign. */
 export function splitHeaderCurrency(header: string): { name: string; sign: string } | undefined {
-  const [, name, sign] = /^(.{1,100}?)(?: in| в)?[\s_,([/-]+([\p{L}\p{Sc}]{1,6})\.?[)\]]?$/u.exec(header) ?? [];
+  const spaced = header
+    .replace(/(?<=\p{Ll})(?=\p{Lu}|\p{Sc})/u, " ")
+    .replace(/^(USD|EUR|GBP|CHF|INR|RUB)[ _](.+)/i, "$2 $1");
+  const [, name, sign] = /^(.{1,100}?)(?: in| в)?[\s_,([/-]+([\p{L}\p{Sc}]{1,6})\.?[)\]]?$/u.exec(spaced) ?? [];
   // `price_fr` is French, not in francs.
-  return name && sign && currenciesOf(sign) && !/^(?!tl)[a-z]{2}$/i.test(sign) ? { name, sign } : undefined;
+  return name && sign && currenciesOf(sign) && !/^(?!tl|rs)[a-z]{2}$/i.test(sign) ? { name, sign } : undefined;
+}
+
+const THOUSANDS_MARKS: [sign: RegExp, mark: string][] = [
+  [/^(?:(?:US ?)?\$|£|₹|Rs\.?)$/i, ","],
+  [/^(?:₺|TL|R\$)$/i, "."],
+];
+
+/** The thousands mark of those who write this sign. The euro is written both ways, and so is any ISO code. */
+export function thousandsMarkOf(sign: string): string | undefined {
+  return THOUSANDS_MARKS.find(([written]) => written.test(sign))?.[1];
 }
 
 // Listed here, not asked of Intl, whose answers change between Node versions: prices are hashed into ids.

@@ -15,6 +15,8 @@ export const COLUMN_FIELDS = [
   "sale_start",
   "sale_end",
   "compare_at_price",
+  "discount_amount",
+  "discount_percent",
   "currency",
   "status",
 ] as const;
@@ -29,9 +31,13 @@ const FORMAT_FIELDS = [
   "visibility",
   "store_view",
   "image_position",
+  "option",
+  // A yes in it means "not on sale", as under `Archived`.
+  "retired",
   "sale_period",
-  "discount_amount",
-  "discount_percent",
+  "sale_switch",
+  // A discount of which the file does not say whether the price has it already.
+  "open_discount",
   "discount_mode",
   "surcharge",
   "price_type",
@@ -52,6 +58,8 @@ export const OFFER_FIELDS = [
   "sale_start",
   "sale_end",
   "sale_period",
+  "sale_switch",
+  "open_discount",
   "compare_at_price",
   "discount_amount",
   "discount_percent",

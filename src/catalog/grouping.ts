@@ -1,10 +1,11 @@
 import type { Field } from "./fields.ts";
 import { fault } from "./findings.ts";
+import { isFormulaError } from "./id-checks.ts";
 import type { Item } from "./items.ts";
 import type { Layout } from "./layout.ts";
 import type { Finding } from "./product.ts";
 import { cellOf } from "./table.ts";
-import { idText } from "./text.ts";
+import { idText, isNothing } from "./text.ts";
 
 /** The rows of one product. No order in it depends on the file's. */
 export interface Family {
@@ -66,7 +67,8 @@ function byKey(items: Item[], layout: Layout): Family[] {
       const known = heads.get(name);
       if (name && (!known || fullness(item) > fullness(known))) heads.set(name, item);
     }
-    const [head = group[0] as Item, ...rivals] = heads.values();
+    const named = heads.size > 1 && differInOptions([...heads.values()], layout) ? [topOf(heads)] : heads.values();
+    const [head = group[0] as Item, ...rivals] = named;
     const others = group.filter(
       (item) => item !== head && !(rivals.length > 0 && heads.get(cellOf(item, columns.name)) === item),
     );
@@ -76,11 +78,22 @@ function byKey(items: Item[], layout: Layout): Family[] {
   return families;
 }
 
+/** Import tools title each variant ("Mug, red"). Shopify takes the first row's title for the product. */
+function differInOptions(items: Item[], { columns }: Layout): boolean {
+  const options = items.map(({ cells }) => (columns.option ?? []).map((index) => cells[index]).join(""));
+  return options.every(Boolean) && new Set(options).size === items.length;
+}
+
+function topOf(heads: Map<string, Item>): Item {
+  return [...heads.values()].reduce((top, item) => (item.number < top.number ? item : top));
+}
+
 function byRowAbove(items: Item[], layout: Layout, orphan: Orphan): Family[] {
+  const headIsItem = layout.format.parentIsItem ?? false;
   const families: Family[] = [];
   for (const item of items) {
     const above = families.at(-1);
-    if (!item.role) families.push({ id: item.id, head: item, others: [], headIsItem: false });
+    if (!item.role) families.push({ id: item.id, head: item, others: [], headIsItem });
     else if (above) above.others.push(item);
     else orphan(item, item.id);
   }
@@ -97,7 +110,10 @@ function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
   const find = finder(items, layout);
   const listed = (item: Item, field: Field) =>
     referencesIn(cellOf(item, columns[field])).flatMap((name) => find(name) ?? []);
-  const parentName = (item: Item) => idText(cellOf(item, columns.parent)).replace(/^0$/, "");
+  const parentName = (item: Item) => {
+    const name = idText(cellOf(item, columns.parent));
+    return name === "0" || isNothing(name) || isFormulaError(name) ? "" : name;
+  };
   const namesParent = (item: Item) => parentName(item) !== "" && find(parentName(item)) !== item;
 
   const variants = new Map<Item | string, Item[]>();

@@ -8,3 +8,22 @@ export function wordsOf(header: string): string[] {
 export function fold(header: string): string {
   return wordsOf(header).join("");
 }
+
+/** Words that leave a column what it is: "Variant price" and "Цена за шт." are the price. */
+const FILLERS = new Set(wordsOf("product item variant produkt artikel товара за шт ед ürün"));
+
+/** As `wordsOf`, and `salePrice` is two words. */
+export function spacedWordsOf(header: string): string[] {
+  return wordsOf(header.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2"));
+}
+
+/** What "Old price", `price_old` and "Old price [old_price]" have in common. */
+export function wordSet(header: string): string {
+  return [...new Set(spacedWordsOf(header))].sort().join(" ");
+}
+
+/** The word sets that a file's header answers to: with and without its fillers and a tax rate. */
+export function wordSetsOf(header: string): string[] {
+  const words = spacedWordsOf(header.replace(/\d+ ?%|%\d+/, ""));
+  return [words, words.filter((word) => !FILLERS.has(word))].map((some) => wordSet(some.join(" ")));
+}

@@ -24,6 +24,10 @@ export function damageTo(id: string): string | undefined {
 }
 
 export function missingIdColumn({ headers, headerRow }: Table): Finding {
+  if (headers.some((header) => /^https?:\/\//.test(header))) {
+    const reason = "The file has no header row. Add one that names the columns, such as sku,name,price,image_url.";
+    return stop(headerRow, "id", "", reason);
+  }
   const joined = headers.filter(Boolean).length === 1 && /[,;\t]/.test(headers.join(""));
   const reason = joined
     ? "Each row is one quoted cell, as when a spreadsheet opens a file with the wrong separator and saves it. Export it again."

@@ -5,7 +5,11 @@ import { cellOf, type Row } from "./table.ts";
 const BETWEEN_IMAGES = /[,;|\s](?=https?:\/\/)|(?<=\.(?:jpe?g|png|webp|avif|gif))(?=\s{0,3}[,;|\n])/i;
 const ONE_URL = /^https?:[^,;|\s]+$/;
 const NO_IMAGE = /^(?:no_selection|#?n\/?a|none|null|-+|0)?$/i;
+const JSON_LIST = /^\[(?:["'].*)?\]$/s;
 const FORMULA = /^=(?:IMAGE|HYPERLINK)\("([^"]+)"/i;
+/** URLs inside other text: a JSON list, `mug.jpg (https://…)`, `Product Image URL: https://…`, `https://… ! alt : Mug`. */
+const WRAPPED = /^(?!https?:).*?(?:["'([]|: )https?:\/\/| ! alt ?:/is;
+const WRAPPED_URL = /(?<=")https?:[^"]+|(?<=')https?:[^']+|(?<=\()https?:\S+(?=\))|https?:\/\/[^\s|\]]*[^\s|\],]/g;
 
 export function looksLikeImage(cell: string): boolean {
   return /^https?:\/\/|\.(?:jpe?g|png|webp|avif|gif)$/i.test(cell);
@@ -32,8 +36,10 @@ export function imagesOf(rows: Row[], columns: Columns): string[] {
 
 function imagesIn(cell: string): string[] {
   if (ONE_URL.test(cell)) return [cell];
-  return (FORMULA.exec(cell)?.[1] ?? cell)
+  const listed = FORMULA.exec(cell)?.[1] ?? cell.replaceAll("\\/", "/");
+  if (WRAPPED.test(listed)) return listed.match(WRAPPED_URL) ?? [];
+  return (JSON_LIST.test(listed) ? listed.replace(/[[\]"']/g, "") : listed)
     .split(BETWEEN_IMAGES)
-    .map((part) => part.replace(/^[,;|\s]+|[,;|\s]{1,4}$/g, "").replace(/^\/\//, "https://"))
+    .map((part) => part.replace(/^[,;|\s]+|[,;|\s]{1,4}$/g, "").replace(/^\/\/|^(?=www\.[\w.-]+\/)/, "https://"))
     .filter((image) => !NO_IMAGE.test(image));
 }

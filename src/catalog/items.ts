@@ -15,18 +15,31 @@ export interface Item extends Row {
   misshapen: Fault | undefined;
 }
 
-const INACTIVE = [
-  "0 false no n off draft archived inactive disabled hidden private unpublished pending deleted discontinued trash",
-  "falsch nein entwurf archiviert inaktiv deaktiviert",
-  "ложь нет черновик архив вархиве неактивен скрыт отключен",
-  "yanlış hayır taslak arşiv arşivlendi pasif",
-].flatMap((words) => words.split(" "));
+const words = (...lines: string[]) => new Set(lines.flatMap((line) => line.split(" ")).map(fold));
+const YES = words("1 true yes y x wahr ja истина да doğru evet");
+const NO = words("0 false no n off falsch nein ложь нет yanlış hayır");
+const INACTIVE = words(
+  "draft archived inactive not-active disabled hidden private unpublished not-published pending deleted discontinued trash",
+  "entwurf archiviert inaktiv nicht-aktiv deaktiviert",
+  "черновик архив в-архиве архивный неактивен неактивный скрыт отключен",
+  "taslak arşiv arşivlendi pasif aktif-değil",
+);
+/** WooCommerce's draft, however a spreadsheet shows a negative number. */
+const MINUS_ONE = /^[-−–(]1\b|^1(?:[.,]0+)?-$/;
+
+const wordIn = (cell: string) => fold(cell.replace(/[.,]0+$/, ""));
+
+export function saysNo(cell: string): boolean {
+  return NO.has(wordIn(cell));
+}
 
 export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map<Row, Fault>): Item[] {
-  const inactive = new Set([...INACTIVE, ...(format.inactive ?? [])].map(fold));
-  const isInactive = remembered(
-    (cell) => /^-1\b/.test(unguarded(cell)) || inactive.has(fold(cell.replace(/[.,]0+$/, ""))),
-  );
+  const inactive = new Set([...NO, ...INACTIVE, ...words(...(format.inactive ?? []))]);
+  const isInactive = remembered((cell) => MINUS_ONE.test(unguarded(cell)) || inactive.has(wordIn(cell)));
+  const saysYes = remembered((cell) => YES.has(wordIn(cell)));
+  const isActive = ({ cells }: Row) =>
+    !columns.status?.some((index) => isInactive(cells[index] ?? "")) &&
+    !columns.retired?.some((index) => saysYes(cells[index] ?? ""));
   const roles = new Map(Object.entries(format.roles ?? {}));
   const roleOf = remembered((cell) => roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
 
@@ -39,7 +52,7 @@ export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map
       // Rows that repeat the product's id are not known by it.
       sku: idText(cellOf(row, columns.sku)) || (format.grouping === "repeated_key" ? "" : id),
       role: roleOf(cellOf(row, columns.row_type)),
-      active: misshapen.has(row) || !columns.status?.some((index) => isInactive(row.cells[index] ?? "")),
+      active: misshapen.has(row) || isActive(row),
       misshapen: misshapen.get(row),
     };
   });

@@ -4,7 +4,8 @@ import { shown, stop } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import { formatOf } from "./formats/format-of.ts";
 import { SHEET } from "./formats/sheet.ts";
-import { fold } from "./headers.ts";
+import { fold, wordSet, wordSetsOf } from "./headers.ts";
+import { likelyColumnFinder } from "./likely-columns.ts";
 import { localeColumns } from "./locale-columns.ts";
 import type { Finding, ReadOptions } from "./product.ts";
 import type { Table } from "./table.ts";
@@ -15,13 +16,26 @@ export interface Layout {
   columns: Columns;
   /** By locale of the plan, the first one too. */
   locales: Map<string, Columns>;
+  /** The plan says which column shoppers pay, which settles what a sheet leaves open. */
+  priceIsMapped: boolean;
 }
 
 /** Fields that read every column they find, where the others choose one. */
-const SEVERAL = new Set<Field>(["description", "category", "status", "more_images", "member_list"]);
+const SEVERAL = new Set<Field>([
+  "description",
+  "category",
+  "status",
+  "retired",
+  "option",
+  "open_discount",
+  "more_images",
+  "member_list",
+]);
 /** Fields that may read the id's column. */
 const SHARING = new Set<Field>(["sku", "key"]);
 const NUMBERED = new Set<Field>(["image", "more_images"]);
+/** What is still looked for under other wordings in a shop's export, whose own prices and statuses the table knows. */
+const LIKELY_IN_EXPORTS: Field[] = ["image", "sale_start", "sale_end"];
 const MONEY = new Set<Field>(["price", "sale_price", "compare_at_price", "net_price"]);
 
 export function chooseLayout(table: Table, options: ReadOptions, findings: Finding[]): Layout {
@@ -35,14 +49,19 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
   // A mapped price beside the format's own is another price list: the format's sale and former prices are not its.
   const otherPriceList = mapped.price !== undefined && find("price", taken).length > 0;
   const foreign = new Set<Field>(otherPriceList ? OFFER_FIELDS : []);
-  for (const field of FIELDS) {
-    if (mapped[field] || foreign.has(field) || (field === "net_price" && columns.price)) continue;
-    const found = find(field, SHARING.has(field) ? new Set() : taken);
-    if (found.length === 0) continue;
-    const chosen = SEVERAL.has(field) || NUMBERED.has(field) ? found : oneOf(table, field, found, findings);
-    columns[field] = chosen;
-    for (const index of chosen) taken.add(index);
-  }
+  const claim = (fields: Field[], finder: typeof find) => {
+    for (const field of fields) {
+      if (columns[field] || foreign.has(field) || (field === "net_price" && columns.price)) continue;
+      const found = finder(field, SHARING.has(field) ? new Set() : taken);
+      if (found.length === 0) continue;
+      columns[field] = SEVERAL.has(field) || NUMBERED.has(field) ? found : oneOf(table, field, found, findings);
+      for (const index of columns[field]) taken.add(index);
+    }
+  };
+  if (format !== SHEET || mapped.price) foreign.add("open_discount");
+  claim(FIELDS, find);
+  claim(format === SHEET ? FIELDS : LIKELY_IN_EXPORTS, likelyColumnFinder(table));
+  if (columns.price) delete columns.net_price;
 
   const priceHeader = headers[columns.price?.[0] ?? -1] ?? "";
   if (!mapped.price && format.taxUnstated?.some((header) => fold(header) === fold(priceHeader))) {
@@ -58,7 +77,7 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
   const locales = (options.locales ?? []).map(
     (locale) => [locale, localeColumns(headers, taken, locale, namesOf)] as const,
   );
-  return { format, headers, columns, locales: new Map(locales) };
+  return { format, headers, columns, locales: new Map(locales), priceIsMapped: mapped.price !== undefined };
 }
 
 export function listHeaders(headers: string[]): string {
@@ -91,7 +110,8 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
     const name = fold(header);
     const priced = splitHeaderCurrency(header);
     const [, stem = name, number = 0] = /^(.*\D)(\d{1,3})$/.exec(name) ?? [];
-    return { index, name, stem, number: Number(number), priceName: priced && fold(priced.name), sign: priced?.sign };
+    const [priceName, sign] = priced ? [fold(priced.name), priced.sign] : [];
+    return { index, name, stem, number: Number(number), priceName, sign, sets: wordSetsOf(priced?.name ?? header) };
   });
   const hasValues = (index: number) => rows.some((row) => row.cells[index]);
 
@@ -101,7 +121,10 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
     if (NUMBERED.has(field)) return all.filter(({ stem }) => stem === name).sort((a, b) => a.number - b.number);
     const exact = all.filter((column) => column.name === name);
     if (!MONEY.has(field)) return exact;
-    const priced = exact.length > 0 ? exact : all.filter(({ priceName }) => priceName === name);
+    // "Variant price" must win over "List price", so a sheet's other wordings cannot wait for the second round.
+    const words = format === SHEET && field === "price" && wordSet(header);
+    const reworded = words ? all.filter(({ sets }) => sets.includes(words)) : [];
+    const priced = [exact, all.filter(({ priceName }) => priceName === name)].find(({ length }) => length) ?? reworded;
     const planned = priced.filter(({ sign }) => sign && currenciesOf(sign)?.includes(currency?.toUpperCase() ?? ""));
     return planned.length > 0 ? planned : priced;
   };

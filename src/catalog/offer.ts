@@ -1,11 +1,11 @@
 import Big from "big.js";
-import { priceText } from "./amount.ts";
+import { parseAmount, priceText } from "./amount.ts";
 import { decimalsOf } from "./currency.ts";
 import type { Columns } from "./fields.ts";
 import { type Fault, fault } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import { SHEET } from "./formats/sheet.ts";
-import type { Item } from "./items.ts";
+import { type Item, saysNo } from "./items.ts";
 import type { Money, MoneyField, ReadMoney } from "./price-cells.ts";
 import { saleState, splitPeriod } from "./sale-dates.ts";
 import { cellOf } from "./table.ts";
@@ -17,6 +17,7 @@ export interface PriceList {
   columns: Columns;
   read: ReadMoney;
   now: Date;
+  priceIsMapped: boolean;
 }
 
 /** What one row costs today. */
@@ -49,7 +50,7 @@ export function offerOf(item: Item, parent: Item | undefined, list: PriceList): 
       return { value: sale.value, currency: regular.currency ?? sale.currency, former: regular.value };
     }
     // Shops ignore such a sale. In a sheet, "price" beside a higher "sale price" may be what the owner paid.
-    if (format === SHEET && sale.value !== regular.value) {
+    if (format === SHEET && !list.priceIsMapped && sale.value !== regular.value) {
       return fail(
         "The sale price is above the price. Correct it, or say which one shoppers pay with `columns: { price: … }`.",
       );
@@ -60,7 +61,23 @@ export function offerOf(item: Item, parent: Item | undefined, list: PriceList): 
   const former = positive(list.read(source, "compare_at_price"));
   if (isFault(former)) return former;
   const reduced = former && !differ(former, current) && Number(former.value) > Number(current.value);
-  return { value: current.value, currency: current.currency, former: reduced ? former.value : null };
+  const doubt = columns.open_discount && !sale && !reduced && openDiscount(item, current, list);
+  return doubt || { value: current.value, currency: current.currency, former: reduced ? former.value : null };
+}
+
+/** A sheet's "Discount" may be in the price already. Only the higher price that it was taken from shows that it is. */
+function openDiscount(item: Item, price: Money, { columns, headers }: PriceList): Fault | undefined {
+  const numberIn = (cell = "") => Number(parseAmount(cell.replace(/^-|\s?%\s?|off$/gi, ""))?.value);
+  const index = columns.open_discount?.find((index) => numberIn(item.cells[index]) > 0);
+  if (index === undefined) return undefined;
+  const discount = numberIn(item.cells[index]);
+  const explains = (before: number) => {
+    const saved = before - Number(price.value);
+    return saved > 0 && (Math.abs(saved - discount) < 0.01 || Math.abs((100 * saved) / before - discount) < 1);
+  };
+  if (item.cells.some((cell) => explains(numberIn(cell)))) return undefined;
+  const reason = `The price may be before or after this discount. In the plan's \`columns:\`, map \`discount_percent\` or \`discount_amount\` to "${headers[index]}" to take it off, or \`price\` to "${headers[columns.price?.[0] ?? -1]}" to show that as it is.`;
+  return fault(item.number, "price", item.cells[index] ?? "", reason);
 }
 
 function differ(a: Money, b: Money): boolean {
@@ -103,6 +120,7 @@ const REDUCTIONS: MoneyField[] = ["sale_price", "discount_amount", "discount_per
 /** Undefined when no sale is running. */
 function salePrice(item: Item, regular: Money | undefined, list: PriceList): Money | Fault | undefined {
   const { columns, now } = list;
+  if (columns.sale_switch && saysNo(cellOf(item, columns.sale_switch))) return undefined;
   for (const field of REDUCTIONS) {
     const figure = columns[field] && positive(list.read(item, field));
     if (!figure) continue;

@@ -1,11 +1,11 @@
 import Big from "big.js";
 import { type DecimalMark, parseAmount } from "./amount.ts";
-import { currenciesOf, decimalsOf, splitHeaderCurrency } from "./currency.ts";
+import { currenciesOf, decimalsOf, splitHeaderCurrency, thousandsMarkOf } from "./currency.ts";
 import type { Columns } from "./fields.ts";
 import { type Fault, fault } from "./findings.ts";
 import type { Layout } from "./layout.ts";
 import { cellOf, type Row } from "./table.ts";
-import { unguarded } from "./text.ts";
+import { isNothing, unguarded } from "./text.ts";
 
 export interface Money {
   value: string;
@@ -19,7 +19,7 @@ export type MoneyField =
 /** Reads a row's amount: undefined for an empty cell. `cell` stands in for the row's own. */
 export type ReadMoney = (row: Row, field: MoneyField, cell?: string) => Money | Fault | undefined;
 
-const NOTHING = /^(?:[-–—]|n\/?a|null|none)$/i;
+const EXPONENT = /^\d[.,\d]*E[+-]\d+$/i;
 
 /** For the columns of one price list, whose cells together may prove the decimal mark. */
 export function moneyReader(
@@ -39,13 +39,16 @@ export function moneyReader(
   return (row, field, cell = cellOf(row, columns[field])) => {
     if (cell === "") return undefined;
     const fail = (reason: string) => fault(row.number, field === "net_price" ? "price" : field, cell, reason);
-    const amount = parseAmount(unguarded(cell));
+    const amount = parseAmount(unguarded(field === "discount_percent" ? cell.replace(/ ?% ?/, "") : cell));
     if (!amount) {
-      if (NOTHING.test(cell)) return undefined;
+      if (isNothing(cell)) return undefined;
+      if (EXPONENT.test(cell))
+        return fail("A spreadsheet wrote this with an exponent, which may round it. Write it out.");
       return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
     }
 
     const { doubt, value, signs } = amount;
+    const usualMark = doubt && thousandsMarkOf(signs[0] ?? "");
     const currencyCell = cellOf(row, columns.currency);
     if (currencyCell && !currenciesOf(currencyCell)) {
       return fault(row.number, "currency", currencyCell, "This is not a currency. Write its code, such as EUR.");
@@ -66,7 +69,8 @@ export function moneyReader(
     proven ??= { mark: provenMark(rows, columns, layout) };
     // Three decimals on a euro price are more likely a slip than a price, whatever the other cells say.
     if (proven.mark === doubt.mark && decimals === 3) return { value: doubt.value, currency };
-    if (proven.mark && proven.mark !== doubt.mark && decimals === 2) return { value, currency };
+    const marksThousands = proven.mark ? proven.mark !== doubt.mark : usualMark === doubt.mark;
+    if (marksThousands && decimals === 2) return { value, currency };
     const asDecimals = new Big(doubt.value).toFixed(4).replace(".", doubt.mark);
     const fix = `Write ${Number(value)} for the one, or ${asDecimals} for the other.`;
     return fail(`This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. ${fix}`);

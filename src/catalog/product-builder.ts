@@ -37,10 +37,10 @@ export class ProductBuilder {
   readonly #locales: Locale[];
 
   constructor(items: Item[], layout: Layout, options: ReadOptions, findings: Finding[]) {
-    const { format, headers, columns } = layout;
+    const { format, headers, columns, priceIsMapped } = layout;
     const priceList = (own: Columns): PriceList => {
       const read = moneyReader(items, own, layout, options.currency);
-      return { format, headers, columns: own, read, now: options.now };
+      return { format, headers, columns: own, read, now: options.now, priceIsMapped };
     };
     const [[, own] = ["", {} as Columns], ...others] = layout.locales;
     const text = (field: TextField) => textReader(field, [own, columns], format);

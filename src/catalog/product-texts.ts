@@ -4,7 +4,7 @@ import type { Format } from "./formats/format.ts";
 import { isFormulaError } from "./id-checks.ts";
 import type { Layout } from "./layout.ts";
 import type { Row } from "./table.ts";
-import { categoryText, oneLine, paragraphs, unescaped } from "./text.ts";
+import { categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
 
 export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
 
@@ -26,6 +26,7 @@ export function textReader(field: TextField, sources: Columns[], format: Format)
   return ({ cells }) => {
     for (const index of indexes) {
       const cell = cells[index];
+      if (field !== "name" && cell && cell.length < 10 && (isNothing(cell) || isFormulaError(cell))) continue;
       const text = cell && clean(format.backslashEscapes ? unescaped(cell) : cell);
       if (text) return text;
     }

@@ -34,6 +34,9 @@ function isOpen(cell: string): boolean {
 }
 
 function instantsOf(cell: string, defaultTime: number): number[] {
+  // A date cell that lost its format counts days from the end of 1899.
+  const serial = /^[3-6]\d{4}(?:[.,]\d+)?$/.test(cell) && Number(cell.replace(",", "."));
+  if (serial) return [Date.UTC(1899, 11, 30) + serial * DAY_MS + (Number.isInteger(serial) ? defaultTime : 0)];
   const { days, time } = cell.length > 60 ? { days: [], time: undefined } : readDays(cell);
   const sinceMidnight = time ? readTime(time) : defaultTime;
   if (sinceMidnight === undefined) return [];

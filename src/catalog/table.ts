@@ -32,8 +32,8 @@ export function cellOf(row: Row, indexes: number[] | undefined): string {
   return "";
 }
 
-/** From the strictest: RFC 4180, then spaces around quoted cells, then bare quotes as in `12" pan`. */
-const QUOTINGS: Options[] = [{}, { trim: true }, { ltrim: true, relax_quotes: true }];
+/** From the strictest: RFC 4180, spaces around quoted cells, a database's `\"`, and bare quotes as in `12" pan`. */
+const QUOTINGS: Options[] = [{}, { trim: true }, { escape: "\\" }, { ltrim: true, relax_quotes: true }];
 
 export function readTable(source: Buffer, mappedHeaders: string[] = []): Table | Finding {
   const header = findHeaderRow(source, mappedHeaders);
@@ -45,24 +45,31 @@ export function readTable(source: Buffer, mappedHeaders: string[] = []): Table |
     const reason = `The file has more than the limit of ${CATALOG_LIMITS.columns} columns. Remove the unused ones.`;
     return stop(header.number, "file", "", reason);
   }
-  const table: Table = { headers: [], headerRow: header.number, delimiter: header.delimiter, rows: [] };
-  for (const quoting of QUOTINGS) {
-    const { rows, failure } = readRows(source, header, quoting);
-    if (rows.length > CATALOG_LIMITS.rows + 1) {
-      const limit = CATALOG_LIMITS.rows.toLocaleString("en-US");
-      return stop(
-        null,
-        "file",
-        "",
-        `The file is over the limit of ${limit} rows. Split it, and import with --partial.`,
-      );
-    }
-    table.headers = (rows[0]?.cells ?? header.cells).map((cell) => cell.normalize());
-    table.rows = rows.slice(1).filter((row) => row.cells.some(Boolean));
-    table.broken = failure?.finding;
-    if (failure?.final !== false) break;
+  const { rows, failure } = bestReading(source, header);
+  if (rows.length > CATALOG_LIMITS.rows + 1) {
+    const limit = CATALOG_LIMITS.rows.toLocaleString("en-US");
+    return stop(null, "file", "", `The file is over the limit of ${limit} rows. Split it, and import with --partial.`);
   }
-  return table;
+  return {
+    headers: (rows[0]?.cells ?? header.cells).map((cell) => cell.normalize()),
+    headerRow: header.number,
+    delimiter: header.delimiter,
+    rows: rows.slice(1).filter((row) => row.cells.some(Boolean)),
+    broken: failure?.finding,
+  };
+}
+
+function bestReading(source: Buffer, header: HeaderRow): Reading {
+  let reading: Reading = { rows: [] };
+  for (const quoting of QUOTINGS) {
+    if (quoting.escape && !source.includes('\\"')) continue;
+    reading = readRows(source, header, quoting);
+    if (!reading.failure || (reading.failure.final && !source.includes('\\"'))) break;
+  }
+  if (!reading.failure || header.delimiter !== "\t") return reading;
+  // Many tab-separated feeds quote nothing, so that a quote is a letter like any other.
+  const bare = readRows(source, header, { quote: false });
+  return !bare.failure && bare.rows.every(({ cells }) => cells.length === header.cells.length) ? bare : reading;
 }
 
 interface Reading {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { compile } from "html-to-text";
 import { CATALOG_LIMITS } from "./limits.ts";
 
@@ -45,7 +46,7 @@ function withoutMarkup(cell: string): string {
 export function paragraphs(cell: string): string {
   const text = withoutMarkup(cell);
   if (CLEAN.test(text)) return text.trim();
-  const lines = text
+  const lines = (text.includes("\x1b") ? stripVTControlCharacters(text) : text)
     .replace(INVISIBLE, "")
     .replace(/[\t\u00a0]/g, " ")
     .normalize()
@@ -65,6 +66,11 @@ export function oneLine(cell: string): string {
 export function unguarded(cell: string): string {
   if (cell[0] === "'") return /^'([\d=+\-@].*?)'?$/s.exec(cell)?.[1] ?? cell;
   return cell[0] === "=" ? (/^="(.*)"$/.exec(cell)?.[1] ?? cell) : cell;
+}
+
+/** What people and databases write in a cell that has no value. */
+export function isNothing(cell: string): boolean {
+  return /^(?:[-–—]|n\/?a|null|none|\\N)$/i.test(cell);
 }
 
 /** An id stays the text it was: no number is parsed and no markup is read. */

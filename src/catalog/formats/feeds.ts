@@ -2,7 +2,7 @@ import type { Format } from "./format.ts";
 
 const FEED: Format = {
   name: "Google Merchant or Meta feed",
-  signature: [["id", "sku_id"], ["title"], ["image_link"]],
+  signature: [["id", "sku_id"], ["title"], ["image_link", "image[0].url"]],
   grouping: "shared_parent",
   parentIsItem: true,
   // `pause` is "ads" or "all". Being out of stock is no draft, so that is left to `where:`.

@@ -2,6 +2,8 @@ import type { Format } from "./format.ts";
 
 const list = (...lines: string[]) => lines.flatMap((line) => line.split(", "));
 
+const TODAYS_PRICE = "Final price, New price, Now price, Now, Our price, Endpreis, Neuer Preis, Новая цена, Yeni fiyat";
+
 /** Hand-made lists and stock programs, in English, German, Russian and Turkish. No purchase cost belongs here. */
 export const SHEET: Format = {
   name: "Sheet",
@@ -15,18 +17,18 @@ export const SHEET: Format = {
       "Article number, Article no, Stock code, Part number, Reference, Ref, Code",
       "Hauptartikelnr, Hauptartikelnummer, Produktnummer, Produkt-Nr, Produkt-ID, Artikel-ID, Bestellnummer",
       "Код товара, ID товара, Код, Ürün ID, Ürün no, Kod, Kimlik",
-      "Barcode, EAN, GTIN, UPC, ISBN, Штрихкод, Barkod",
+      "Barcode, EAN, GTIN, UPC, ISBN, Штрихкод, Barkod, Handle, Slug, ASIN, MPN",
     ),
     parent: list("item_group_id, Parent SKU, Vaterartikel, Vaterartikelnummer, Родительский артикул", "Ana ürün kodu"),
     name: list(
-      "Name, Product name, Title, Product title, Item name, Item title",
+      "Name, Product name, Title, Product title, Item name, Item title, Post title",
       "Artikelname, Produktname, Artikelbezeichnung, Produktbezeichnung, Bezeichnung, Titel, Artikeltext1, Artikeltext",
       "Наименование, Название, Наименование товара, Название товара, Имя, Товар, Номенклатура",
       "Ürün adı, Ürün ismi, Stok adı, İsim, Başlık, Adı, Ad",
       "Product, Item, Produkt, Artikel, Ürün",
     ),
     description: list(
-      "Description, Product description, Item description, Long description, Desc",
+      "Description, Product description, Item description, Long description, Desc, Body (HTML), Post content",
       "Beschreibung, Artikelbeschreibung, Produktbeschreibung, Langtext, Описание, Описание товара, Полное описание",
       "Açıklama, Ürün açıklaması",
       "Short description, Kurzbeschreibung, Kurztext, Краткое описание, Короткое описание, Аннотация, Kısa açıklama",
@@ -47,7 +49,7 @@ export const SHEET: Format = {
       "Image URL, Image URLs, Image link, Image src, Main image URL, Main image, Product image URL, Product image",
       "Image, Images, Image path, Image file, Img URL, Img, Photo URL, Photo, Photos, Picture URL, Picture, Pictures",
       "Bild-URL, Bildlink, Bild, Bilder, Bildname, Bilddatei, Produktbild, Artikelbild, Foto",
-      "Ссылка на изображение, Ссылка на фото, URL изображения, Изображение, Изображения, Фото, Фотография, Картинка",
+      "Ссылка на изображение, Ссылка на фото, Ссылка на картинку, URL изображения, Изображение, Изображения, Фото, Фотография, Картинка",
       "Görsel URL, Görsel linki, Ürün görseli, Görsel, Görseller, Resim URL, Resim linki, Ürün resmi, Resim, Resimler",
       "Fotoğraf, Thumbnail",
     ),
@@ -55,23 +57,28 @@ export const SHEET: Format = {
       "Additional image link, Additional images, More images, Gallery, Weitere Bilder, Дополнительные изображения",
     ),
     price: list(
-      "Price incl tax, Price incl VAT, Price inc VAT, Price tax included, Gross price, Price gross",
+      "Price incl tax, Price (tax incl.), Price with tax, Price incl VAT, Price inc VAT, Price tax included, Gross price, Price gross",
       "VK brutto, Brutto-VK, Bruttopreis, Preis brutto, Verkaufspreis brutto, Preis inkl MwSt, Цена с НДС",
       "KDV dahil fiyat, KDV dahil satış fiyatı, Fiyat (KDV dahil), Satış fiyatı (KDV dahil)",
       "Selling price, Sales price, Current price, Verkaufspreis, VK-Preis, Цена продажи, Розничная цена, Satış fiyatı",
       "Price, Product price, Item price, Preis, VK, Цена, Цена товара, Ürün fiyatı, Fiyat, Fiyatı",
       "Regular price, Retail price, Unit price, List price, Regulärer Preis, Einzelpreis, Базовая цена, Normal fiyat",
       "Birim fiyat, Birim fiyatı",
+      // Beside one of the above, these are the sale price.
+      TODAYS_PRICE,
     ),
     net_price: list(
-      "Net price, Price net, Price excl tax, Price excl VAT, Price ex VAT, Price tax excluded",
+      "Net price, Price net, Price excl tax, Price excl VAT, Price ex VAT, Price tax excluded, Price (tax excl.), Price without tax",
       "VK netto, Netto-VK, Nettopreis, Preis netto, Verkaufspreis netto, Netto, Цена без НДС",
       "KDV hariç fiyat, Fiyat (KDV hariç)",
     ),
     sale_price: list(
-      "Sale price, Special price, Discounted price, Offer price, Promo price",
-      "Angebotspreis, Aktionspreis, Sonderpreis, Акционная цена, Цена со скидкой",
-      "İndirimli fiyat, İndirimli fiyatı, İndirimli satış fiyatı",
+      "Sale price, Special price, Discounted price, Offer price, Promo price, Promotional price, Promotion price",
+      "Discount price, Price after discount, Reduced price, Deal price, Clearance price",
+      "Angebotspreis, Aktionspreis, Sonderpreis, Sonderangebotspreis, Rabattpreis, Reduzierter Preis, Sale-Preis",
+      "Акционная цена, Цена со скидкой, Цена по акции, Скидочная цена, Цена распродажи",
+      "İndirimli fiyat, İndirimli fiyatı, İndirimli satış fiyatı, Kampanyalı fiyat, Kampanya fiyatı",
+      TODAYS_PRICE,
     ),
     sale_start: list(
       "Sale start, Sale starts, Sale start date, Sale from, Date sale price starts, Aktion von, Angebot von",
@@ -81,15 +88,23 @@ export const SHEET: Format = {
       "Sale end, Sale ends, Sale end date, Sale to, Sale until, Date sale price ends, Aktion bis, Angebot bis",
       "Окончание акции, İndirim bitiş tarihi",
     ),
-    sale_period: ["sale_price_effective_date"],
+    sale_period: list("sale_price_effective_date, Sonderangebotszeitraum, Срок действия скидки"),
+    sale_switch: list("On sale, Is on sale, Im Angebot"),
+    open_discount: list(
+      "Discount, Discount %, Discount percent, Discount percentage, Discount pct, Discount rate, Discount amount",
+      "Rabatt, Rabatt %, Rabatt in %, Скидка, Скидка %, İndirim, İndirim %, İndirim oranı",
+    ),
     compare_at_price: list(
-      "Compare at price, Old price, Former price, Original price, Was price, Regular price",
+      "Compare at price, Old price, Former price, Original price, Was price, Was, Regular price, Compare price",
       "Alter Preis, Streichpreis, Stattpreis, Старая цена, Цена до скидки, Eski fiyat, Orijinal fiyat, Orjinal fiyat",
     ),
     currency: list("Currency, Currency code, Währung, Waehrung, Валюта, Para birimi, Döviz, Döviz cinsi"),
     status: list(
       "Status, Active, Is active, Published, Enabled, Visible, Aktiv, Veröffentlicht",
-      "Статус, Активен, Активность, Опубликован, Видим, Durum, Aktif",
+      "Статус, Активен, Активность, Опубликован, Видим, Durum, Aktif, Post status",
+    ),
+    retired: list(
+      "Draft, Is draft, Archived, Is archived, Deleted, Is deleted, Discontinued, Hidden, Disabled, Inactive",
     ),
   },
 };

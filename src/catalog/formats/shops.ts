@@ -14,6 +14,7 @@ const SHOPIFY: Format = {
     id: handle,
     key: handle,
     sku: ["Variant SKU", "SKU"],
+    option: ["Option1 Value", "Option2 Value", "Option3 Value"],
     name: ["Title"],
     description: ["Body (HTML)", "Description"],
     category: ["Product Category", "Type"],
@@ -31,7 +32,14 @@ const MAGENTO: Format = {
   name: "Magento",
   signature: [
     ["sku"],
-    ["store_view_code", "attribute_set_code", "product_online", "configurable_variations", "base_image"],
+    [
+      "store_view_code",
+      "attribute_set_code",
+      "_attribute_set",
+      "product_online",
+      "configurable_variations",
+      "base_image",
+    ],
   ],
   grouping: "parent",
   roles: { bundle: "bundle" },
@@ -138,6 +146,39 @@ const BIGCOMMERCE: Format = {
   },
 };
 
+/** The "Default" export template, whose `Retail Price` is a recommendation and which has no `Price`. */
+const BIGCOMMERCE_DEFAULT: Format = {
+  name: "BigCommerce",
+  signature: [["Product ID"], ["Code"], ["Calculated Price"]],
+  grouping: "parent",
+  decimalPoint: true,
+  columns: {
+    id: ["Code", "Product ID"],
+    key: ["Product ID"],
+    category: ["Category String"],
+    image: ["Images", "Product Images"],
+    price: ["Calculated Price"],
+    status: ["Product Visible"],
+  },
+};
+
+const SQUARESPACE: Format = {
+  name: "Squarespace",
+  signature: [["Product Type [Non Editable]"]],
+  grouping: "row_above",
+  roles: { "": "variant" },
+  parentIsItem: true,
+  decimalPoint: true,
+  columns: {
+    id: ["Product URL", "Product ID [Non Editable]", "SKU"],
+    sku: ["SKU"],
+    key: ["SKU"],
+    row_type: ["Product Type [Non Editable]"],
+    category: ["Categories"],
+    image: ["Hosted Image URLs"],
+  },
+};
+
 const WIX: Format = {
   name: "Wix",
   signature: [["handleId"], ["fieldType"]],
@@ -189,4 +230,16 @@ const OKAYCMS: Format = {
   },
 };
 
-export const SHOPS = [SHOPIFY, MAGENTO, PRESTASHOP, SHOPWARE_6, SHOPWARE_5, BIGCOMMERCE, WIX, BITRIX, OKAYCMS];
+export const SHOPS = [
+  SHOPIFY,
+  MAGENTO,
+  PRESTASHOP,
+  SHOPWARE_6,
+  SHOPWARE_5,
+  BIGCOMMERCE,
+  BIGCOMMERCE_DEFAULT,
+  SQUARESPACE,
+  WIX,
+  BITRIX,
+  OKAYCMS,
+];
