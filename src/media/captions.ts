@@ -1,6 +1,18 @@
 import type { Font } from "fontkit";
 import type { Captions } from "../plan/wanted.ts";
-import { type Align, CENTER, type Cue, column, type Drawing, END, onPlate, type Plate, row, START } from "./drawing.ts";
+import {
+  type Align,
+  CENTER,
+  type Cue,
+  column,
+  type Drawing,
+  END,
+  marksAt,
+  onPlate,
+  type Plate,
+  row,
+  START,
+} from "./drawing.ts";
 import { covers, fontStack } from "./fonts.ts";
 import type { Size } from "./frame.ts";
 import type { TextLook, Theme } from "./styles.ts";
@@ -25,6 +37,11 @@ export function alignOf({ theme, rightToLeft }: Lettering): Align {
 
 export function inReadingOrder({ rightToLeft }: Lettering, parts: Drawing[]): Drawing[] {
   return rightToLeft ? parts.toReversed() : parts;
+}
+
+/** A card spans its room, however little is on it. */
+function isCard({ theme }: Lettering): boolean {
+  return theme.panel !== undefined && !theme.centered;
 }
 
 function within(room: Size, plate: Plate | undefined): Size {
@@ -73,8 +90,7 @@ function drawOffer(lettering: Lettering, width: number, scale: number): Drawing 
   for (const shrink of ROW_SCALES) {
     const both = inReadingOrder(lettering, parts(shrink));
     const spare = width - row(both, 0).width;
-    const spreads = lettering.theme.panel && !lettering.theme.centered;
-    if (spare >= GAP * 1.4) return row(both, spreads ? spare : GAP * 1.4);
+    if (spare >= GAP * 1.4) return row(both, isCard(lettering) ? spare : GAP * 1.4);
   }
   return column(parts(0.92), GAP * 0.8, alignOf(lettering));
 }
@@ -84,5 +100,10 @@ export function drawDetails(lettering: Lettering, room: Size, scale: number): Dr
   const { panel } = lettering.theme;
   const { width } = within(room, panel);
   const title = block(lettering, "title", { width, height: room.height }, scale);
-  return onPlate(column([title, drawOffer(lettering, width, scale)], GAP * 0.8 * scale, alignOf(lettering)), panel);
+  const details = column([title, drawOffer(lettering, width, scale)], GAP * 0.8 * scale, alignOf(lettering));
+  if (!isCard(lettering)) return onPlate(details, panel);
+  return onPlate(
+    { ...details, width, marks: marksAt(details, (width - details.width) * alignOf(lettering), 0) },
+    panel,
+  );
 }

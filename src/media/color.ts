@@ -51,6 +51,12 @@ export function legibleOn(ground: Rgb, color: Rgb): Rgb {
   return extreme;
 }
 
+/** The brand colour as text on `ground`. One that would have to change beyond recognition gives way to plain ink. */
+export function accentOn(ground: Rgb, brand: Rgb): Rgb {
+  const shade = legibleOn(ground, brand);
+  return contrast(shade, brand) < 1.8 ? shade : inkOn(ground);
+}
+
 /** White or near-black, whichever reads on `ground`. */
 export function inkOn(ground: Rgb): Rgb {
   return contrast(ground, WHITE) >= LEGIBLE ? WHITE : legibleOn(ground, INK);

@@ -19,7 +19,7 @@ interface Brief {
   ratio: Ratio;
   /** Where captions come to rest. */
   area: Box;
-  /** Scales all the type and the room it may take. */
+  /** Scales the type and the room it may take. */
   squeeze: number;
 }
 
@@ -29,8 +29,8 @@ export const SLIDE = 28;
 export const BLEED = 10;
 const GAP = 26;
 /** Long captions are set smaller, step by step, until they leave the product this share of the frame's height. */
-const SMALLEST_STAGE = 0.46;
-const SQUEEZES = [0.9, 0.8, 0.7];
+const SMALLEST_STAGE: Record<Ratio, number> = { "9:16": 0.41, "1:1": 0.46, "4:5": 0.46, "16:9": 0.42 };
+const SQUEEZES = [0.9, 0.8, 0.7, 0.6, 0.5];
 
 /** Arranges the captions in the safe zone, leaving the product as much of the frame as they can. */
 export function layOut(lettering: Lettering, logo: Drawing, ratio: Ratio, overFootage: boolean): Layout {
@@ -41,7 +41,7 @@ export function layOut(lettering: Lettering, logo: Drawing, ratio: Ratio, overFo
     return ratio === "16:9" && !overFootage ? beside(brief) : aboveAndBelow(brief, overFootage);
   };
   const fits = ({ stage, marks, detailsDrop }: Layout) =>
-    stage.height >= FRAME[ratio].height * SMALLEST_STAGE &&
+    stage.height >= FRAME[ratio].height * SMALLEST_STAGE[ratio] &&
     (detailsDrop || marks.every((mark) => mark.y + mark.height + SLIDE <= area.y + area.height));
   return SQUEEZES.reduce((layout, squeeze) => (fits(layout) ? layout : arrange(squeeze)), arrange(1));
 }
@@ -51,11 +51,13 @@ function headlineIn({ lettering, squeeze }: Brief, { width, height }: Size, scal
 }
 
 function detailsIn({ lettering, squeeze }: Brief, { width, height }: Size, scale: number): Drawing {
-  return drawDetails(lettering, { width, height: height * squeeze }, scale * squeeze);
+  // The small type gives way half as fast as the headline.
+  const share = (1 + squeeze) / 2;
+  return drawDetails(lettering, { width, height: height * share }, scale * share);
 }
 
-function place({ lettering }: Brief, part: Drawing, area: Box, y: number): Mark[] {
-  return marksAt(part, Math.round(area.x + (area.width - part.width) * alignOf(lettering)), Math.round(y));
+function place({ lettering }: Brief, part: Drawing, area: Box, y: number, align = alignOf(lettering)): Mark[] {
+  return marksAt(part, Math.round(area.x + (area.width - part.width) * align), Math.round(y));
 }
 
 /** The safe zone of 9:16 is off centre. Centred text takes the part of it that is not. */
@@ -84,7 +86,7 @@ function inTurns(brief: Brief): Layout {
   const area = tallArea(brief);
   const y = area.y + (isDrawn(logo) ? logo.height + GAP * 0.6 : 0);
   const headline = headlineIn(brief, { width: area.width, height: 250 }, 1);
-  const details = detailsIn(brief, { width: area.width, height: 116 }, 1);
+  const details = detailsIn(brief, { width: area.width, height: 128 }, 1);
   const top = y + Math.max(headline.height, details.height) + GAP;
   return {
     marks: [...place(brief, logo, area, area.y), ...place(brief, headline, area, y), ...place(brief, details, area, y)],
@@ -98,21 +100,22 @@ function aboveAndBelow(brief: Brief, overFootage: boolean): Layout {
   const roomy = ratio === "4:5" && !overFootage;
   const scale = roomy ? 0.95 : 0.82;
   const width = Math.min(area.width, 1100);
-  const { centered } = lettering.theme;
-  const logoOnTop = centered && ratio !== "16:9";
-  const logoWidth = logoOnTop || !isDrawn(logo) ? 0 : (logo.width + GAP) * (centered ? 2 : 1);
+  const logoOnTop = lettering.theme.centered && ratio !== "16:9";
+  // Wide footage has room beside its product, so there even centred text keeps to the side.
+  const align = ratio === "16:9" ? (lettering.rightToLeft ? END : START) : alignOf(lettering);
+  const logoWidth = logoOnTop || !isDrawn(logo) ? 0 : logo.width + 1.6 * GAP;
   const room = { width: Math.min(width, area.width - logoWidth), height: roomy ? 216 : 164 };
   const headline = headlineIn(brief, room, scale * 0.92);
   const head = logoOnTop ? column([logo, headline], GAP * 0.6, CENTER) : headline;
   const corner = area.x + (area.width - logo.width) * (lettering.rightToLeft ? START : END);
-  const details = detailsIn(brief, { width: ratio === "16:9" ? 820 : width, height: 116 * scale }, scale);
+  const details = detailsIn(brief, { width: ratio === "16:9" ? 760 : width, height: 116 * scale }, scale);
   const foot = area.y + area.height - details.height;
   const top = area.y + Math.max(head.height, logo.height) + GAP;
   return {
     marks: [
       ...(logoOnTop ? [] : marksAt(logo, Math.round(corner), area.y)),
-      ...place(brief, head, area, area.y),
-      ...place(brief, details, area, foot),
+      ...place(brief, head, area, area.y, align),
+      ...place(brief, details, area, foot, align),
     ],
     stage: { x: area.x, y: top, width: area.width, height: foot - GAP - top },
     detailsDrop: true,

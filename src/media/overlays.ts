@@ -56,7 +56,7 @@ export async function writeOverlays(
       ...box,
       file,
       fade,
-      enters: Math.round(waits ? turn + (ENTRANCES[cue] - ENTRANCES.title) * pace * 0.6 : ENTRANCES[cue] * pace),
+      enters: Math.ceil(waits ? turn + (ENTRANCES[cue] - ENTRANCES.title) * pace * 0.6 : ENTRANCES[cue] * pace),
       leaves: cue === "headline" ? turn : undefined,
       slide: detailsDrop && isDetail ? -SLIDE : SLIDE,
     });
@@ -74,7 +74,8 @@ export function overlayFilters(overlays: Overlay[]): string[] {
     const layer = [
       "scale=out_color_matrix=bt709:out_range=tv,format=yuva420p",
       `loop=loop=${leaves ?? fade}:size=1,setpts=N`,
-      ...(fade > 0 ? [`fade=in:0:${fade}:alpha=1`] : []),
+      // The first frame is a feed's thumbnail, so the headline is already on it.
+      ...(enters > 0 ? [`fade=in:0:${fade}:alpha=1`] : []),
       ...(leaves ? [`fade=out:${Math.max(0, leaves - Math.ceil(fade / 2))}:${Math.ceil(fade / 2)}:alpha=1`] : []),
       // Left to hold the last frame itself, the overlay filter would copy the whole picture whenever a layer moves.
       ...(leaves ? [] : ["tpad=stop_mode=clone:stop=-1"]),

@@ -1,5 +1,5 @@
 import sharp, { type OverlayOptions } from "sharp";
-import { BLACK, contrast, css, mix, type Rgb, WHITE } from "./color.ts";
+import { BLACK, contrast, css, INK, mix, type Rgb, WHITE } from "./color.ts";
 import { fromPixels, layer, type Pixels, toPixels } from "./decode.ts";
 import { svgFile } from "./drawing.ts";
 import { type Box, fitInside, inset } from "./frame.ts";
@@ -29,6 +29,14 @@ function rounded({ x, y, width, height }: Box, fill: Rgb): string {
   return `<rect x="${x}" y="${y}" width="${width}" height="${height}" rx="${Math.min(RADIUS, width / 4, height / 4)}" fill="${css(fill)}"/>`;
 }
 
+function disc({ x, y, width, height }: Box, fill: Rgb): string {
+  return `<circle cx="${x + width / 2}" cy="${y + height / 2}" r="${Math.min(width, height) / 2}" fill="${css(fill)}"/>`;
+}
+
+function lighter(ground: Rgb): Rgb {
+  return mix(ground, WHITE, contrast(ground, WHITE) < 1.6 ? 0.7 : 0.2);
+}
+
 async function subjectAt({ pixels, subject }: Photo, box: Box): Promise<Pixels> {
   const part = fromPixels(pixels).extract({
     left: subject.x,
@@ -39,19 +47,20 @@ async function subjectAt({ pixels, subject }: Photo, box: Box): Promise<Pixels> 
   return toPixels(part.resize(box.width, box.height, { fit: "fill" }));
 }
 
-/** Stands on a disc that sets it off from the ground. */
+/** Stands on a disc that sets it off from the ground, or on a panel if it is too wide for one. */
 async function cutout(photo: Photo, ground: Rgb, room: Box): Promise<Setting> {
   const box = fitInside(photo.subject, inset(room, Math.min(room.width, room.height) * 0.08));
   const shades = [
-    mix(ground, WHITE, contrast(ground, WHITE) < 1.6 ? 0.7 : 0.2),
+    lighter(ground),
     mix(ground, WHITE, 0.8),
-    mix(ground, BLACK, 0.6),
+    // A bright colour turns muddy when it is only darkened.
+    mix(ground, INK, 0.92),
   ];
   // A product in the ground's own tone has only the disc to stand out by.
   const enough = contrast(ground, photo.tone) < 1.3 ? 3 : 1.5;
-  const disc = shades.find((shade) => contrast(shade, photo.tone) >= enough) ?? WHITE;
-  const centre = `cx="${room.x + room.width / 2}" cy="${room.y + room.height / 2}"`;
-  const decor = `<circle ${centre} r="${Math.min(room.width, room.height) / 2}" fill="${css(disc)}"/>`;
+  const fill = shades.find((shade) => contrast(shade, photo.tone) >= enough) ?? WHITE;
+  const isWide = box.width > Math.max(room.height, box.height * 1.6);
+  const decor = isWide ? rounded(room, fill) : disc(room, fill);
   return { decor, layers: [layer(await subjectAt(photo, box), box)] };
 }
 
@@ -60,12 +69,9 @@ async function plain(photo: Photo, ground: Rgb, room: Box): Promise<Setting> {
   const seamless = css(photo.edge) === css(ground);
   const margin = Math.min(room.width, room.height) * (seamless ? 0.03 : 0.08);
   const box = fitInside(photo.subject, inset(room, margin));
-  const width = Math.min(room.width, Math.max(box.width + 4 * margin, room.height));
-  const height = Math.min(room.height, Math.max(box.height + 4 * margin, room.width * 0.6));
-  const panel = { x: room.x + (room.width - width) / 2, y: room.y + (room.height - height) / 2, width, height };
   const subject = await subjectAt(photo, box);
   keyOut(subject, photo.edge);
-  return { decor: rounded(panel, photo.edge), layers: [layer(subject, box)] };
+  return { decor: rounded(room, photo.edge), layers: [layer(subject, box)] };
 }
 
 /** A faint shadow or vignette would end in a visible line where the subject's box does, so it fades out there. */
@@ -84,14 +90,16 @@ function keyOut({ data, width, height }: Pixels, [red, green, blue]: Rgb): void 
   }
 }
 
-/** Any part may be the product, so all of it is shown, as a print with a border. */
+/** Any part may be the product, so all of it is shown, as a print with a border. A narrow one lies on a disc. */
 async function scene(photo: Photo, ground: Rgb, room: Box): Promise<Setting> {
   const border = 10;
   const box = fitInside(photo.subject, inset(room, border));
   const mount = contrast(ground, WHITE) < 1.04 ? mix(ground, BLACK, 0.15) : WHITE;
   const print = await subjectAt(photo, box);
   roundCorners(print, Math.min(RADIUS - border, box.width / 4, box.height / 4));
-  return { decor: rounded(inset(box, -border), mount), layers: [layer(print, box)] };
+  const isNarrow = Math.min(box.width, box.height) < Math.min(room.width, room.height) * 0.72;
+  const behind = isNarrow ? disc(room, lighter(ground)) : "";
+  return { decor: behind + rounded(inset(box, -border), mount), layers: [layer(print, box)] };
 }
 
 function roundCorners({ data, width, height }: Pixels, radius: number): void {

@@ -1,5 +1,5 @@
 import type { Style } from "../plan/wanted.ts";
-import { contrast, INK, inkOn, legibleOn, mix, type Rgb, WHITE } from "./color.ts";
+import { accentOn, contrast, INK, inkOn, legibleOn, mix, type Rgb, WHITE } from "./color.ts";
 import type { Plate } from "./drawing.ts";
 import type { Weight } from "./fonts.ts";
 import type { Photo } from "./photo.ts";
@@ -39,7 +39,7 @@ const SLATE: Rgb = [38, 41, 48];
 const SUN: Rgb = [255, 214, 10];
 const PILL = 999;
 
-const quieter = (ground: Rgb) => legibleOn(ground, mix(inkOn(ground), ground, 0.4));
+const quieter = (ground: Rgb) => legibleOn(ground, mix(inkOn(ground), ground, 0.28));
 const vanishes = (photo: Photo, ground: Rgb) => photo.kind !== "plain" && contrast(photo.tone, ground) < 1.2;
 
 const bold: StyleSheet = {
@@ -48,10 +48,14 @@ const bold: StyleSheet = {
   theme(brand, ground) {
     const ink = inkOn(brand);
     const tag = ink === WHITE ? SUN : INK;
-    const block = (fill: Rgb): Plate | undefined => (ground ? undefined : { fill, radius: 6, padding: [22, 6] });
+    // The outline shows where a white block ends on white footage.
+    const block = (fill: Rgb): Plate | undefined =>
+      ground
+        ? undefined
+        : { fill, outline: fill === WHITE ? mix(WHITE, INK, 0.15) : fill, radius: 12, padding: [24, 12] };
     return {
       centered: false,
-      headline: { weight: "display", size: 108, leading: 1.08, color: ink, capitals: true, plate: block(brand) },
+      headline: { weight: "display", size: 104, leading: 1.15, color: ink, capitals: true, plate: block(brand) },
       title: { weight: "strong", size: 48, leading: 1.2, color: ground ? ink : INK, plate: block(WHITE) },
       price: {
         weight: "display",
@@ -88,11 +92,11 @@ const card: StyleSheet = {
             weight: "strong",
             size: 92,
             leading: 1.1,
-            color: legibleOn(ground, mix(brand, inkOn(ground), inkOn(ground) === WHITE ? 0.9 : 0.4)),
+            color: accentOn(ground, mix(brand, inkOn(ground), inkOn(ground) === WHITE ? 0.9 : 0.2)),
           }
         : { weight: "strong", size: 76, leading: 1.1, color: inkOn(brand), plate: label },
       title: { weight: "strong", size: 44, leading: 1.2, color: INK },
-      price: { weight: "strong", size: 64, leading: 1.1, color: legibleOn(WHITE, brand) },
+      price: { weight: "strong", size: 64, leading: 1.1, color: accentOn(WHITE, brand) },
       formerPrice: { weight: "text", size: 36, leading: 1.2, color: quieter(WHITE) },
       cta: {
         weight: "strong",
@@ -118,7 +122,7 @@ const minimal: StyleSheet = {
     const behind = ground ?? mix(WHITE, INK, 0.8);
     const smoke: Plate | undefined = ground ? undefined : { fill: INK, opacity: 0.8, radius: 8, padding: [32, 20] };
     const ink = inkOn(behind);
-    const accent = ground ? legibleOn(ground, brand) : ink;
+    const accent = ground ? accentOn(ground, brand) : ink;
     return {
       centered: true,
       headline: { weight: "text", size: ground ? 96 : 68, leading: 1.14, color: ink, plate: smoke },
@@ -127,7 +131,7 @@ const minimal: StyleSheet = {
       formerPrice: { weight: "text", size: 36, leading: 1.2, color: quieter(behind) },
       cta: {
         weight: "strong",
-        size: 28,
+        size: 30,
         leading: 1.2,
         color: accent,
         capitals: true,

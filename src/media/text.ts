@@ -19,8 +19,8 @@ export interface Pen {
 
 /** Below this a phone shows no letters, so what does not fit gives way to an ellipsis. */
 const SMALLEST = 22;
-/** A long word first shrinks the text to this share of its size, and only then is broken. */
-const BREAK_BELOW = 0.62;
+/** A long word first shrinks the text to this share of its size and to these pixels, and only then is broken. */
+const BREAK_BELOW = { share: 0.62, pixels: 44 };
 /** More than fits any caption at the smallest size. It bounds the work. */
 const MOST_CHARACTERS = 1200;
 const CAP_HEIGHT = 0.72;
@@ -49,7 +49,7 @@ function fit(words: string[], pen: Pen, room: Size, measure: Measure): { size: n
   for (let size = pen.size; ; size = Math.max(SMALLEST, size * 0.96)) {
     const width = room.width / size;
     const mostLines = Math.max(1, Math.floor(room.height / (size * pen.leading)));
-    const mayBreak = size <= Math.max(SMALLEST, pen.size * BREAK_BELOW);
+    const mayBreak = size <= Math.max(SMALLEST, Math.min(BREAK_BELOW.pixels, pen.size * BREAK_BELOW.share));
     if (!mayBreak && words.some((word) => measure(word.trimEnd()) > width)) continue;
     const pieces = words.flatMap((word) => breakWord(word, width, measure));
     const lines = wrapEvenly(pieces, width, measure);

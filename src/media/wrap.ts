@@ -7,7 +7,7 @@ const BREAK = new RegExp(`(?<= )|(?<=\\p{L}{2}[-/])(?=\\p{L}{2})|(?<=${IDEOGRAPH
 const VOWEL = "[aeiouyäöüıàáâèéêìíîòóôùúûаеёиоуыэюяіїє]";
 /** Before the consonant that opens a syllable: right for Turkish, and mostly for German and Russian. */
 const SYLLABLE = new RegExp(
-  `(?<=${VOWEL}\\p{L}*)(?<!c(?=[hk])|s(?=ch)|[pt](?=h))(?=(?:sch|ch|ck|ph|th|(?!${VOWEL}|[ьъй])\\p{L})${VOWEL}\\p{L})`,
+  `(?<=${VOWEL}\\p{L}*)(?<!c(?=[hk])|s(?=ch)|sch(?=[lmnrw])|[pt](?=h))(?=(?:sch|ch|ck|ph|th|(?!${VOWEL}|[ьъй])\\p{L})${VOWEL}\\p{L})`,
   "iu",
 );
 

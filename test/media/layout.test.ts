@@ -1,6 +1,7 @@
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
 import { drawCaptions } from "../../src/media/artwork.ts";
+import { accentOn, INK, WHITE } from "../../src/media/color.ts";
 import { contactSheet, drawFrame } from "../../src/media/contact-sheet.ts";
 import { toPixels } from "../../src/media/decode.ts";
 import { svgFile, svgOf } from "../../src/media/drawing.ts";
@@ -47,6 +48,14 @@ describe.each(STYLES)("%s", (style) => {
   test("fits text without end", async () => {
     await expectInSafeZone(sceneWith({ style, ratio: "16:9", logo, captions: ENDLESS }), [240, 240, 240]);
   });
+});
+
+test.each([
+  ["keeps a brand colour that reads", [11, 107, 90], WHITE, [11, 107, 90]],
+  ["does not turn yellow into olive", [255, 201, 51], WHITE, INK],
+  ["does not turn black into grey", [17, 17, 17], [38, 41, 48], WHITE],
+])("a price %s", (_, brand, ground, color) => {
+  expect(accentOn(ground, brand)).toEqual(color);
 });
 
 describe("the product is shown whole and unstretched", () => {

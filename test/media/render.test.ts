@@ -145,8 +145,9 @@ describe("over a clip", () => {
     for (const { left, top, right, bottom } of inks) {
       expect([left >= 65, top >= 290, right <= 880, bottom <= 1248]).toEqual([true, true, true, true]);
     }
-    const [logoOnly, , withHeadline, , withDetails] = inks.map(({ count }) => count);
-    expect(Math.min(withHeadline, withDetails)).toBeGreaterThan(logoOnly * 3);
+    const [first, , withHeadline, , withDetails] = inks.map(({ count }) => count);
+    expect(Math.min(withHeadline, withDetails)).toBeGreaterThan(80_000);
+    expect(first / withHeadline).toBeCloseTo(1, 1);
   });
 
   test.each([
