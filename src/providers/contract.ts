@@ -59,8 +59,7 @@ export interface LostSend {
 export interface ProviderRules {
   /** Why the model cannot make this shape; empty when it can, or when the model is not listed. */
   problems(shape: ClipShape): string[];
-  /** `followsImage`: the output takes the input's shape, so the photo is first fitted to the wanted ratio. */
-  limits(model: string): { minImageSide: number; maxPromptLength: number; followsImage: boolean };
+  limits(model: string): { minImageSide: number; maxPromptLength: number };
   free: boolean;
   /** The provider's documented limit, where it has one. */
   submitsPerSecond?: number;

@@ -51,7 +51,6 @@ export function rulesOf(table: ModelTable): ProviderRules {
       return {
         minImageSide: model.minImageSide ?? DEFAULT_MIN_IMAGE_SIDE,
         maxPromptLength: model.maxPromptLength ?? DEFAULT_MAX_PROMPT_LENGTH,
-        followsImage: !model.ratio,
       };
     },
   };

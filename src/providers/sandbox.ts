@@ -11,7 +11,7 @@ const TASK = /^sandbox-([0-9a-f]{64})-(\d+)x(\d+)-(\d+(?:\.\d+)?)-.+$/;
 export const sandboxRules: ProviderRules = {
   free: true,
   problems: () => [],
-  limits: () => ({ minImageSide: 1, maxPromptLength: 10_000, followsImage: false }),
+  limits: () => ({ minImageSide: 1, maxPromptLength: 10_000 }),
 };
 
 /** A free provider for rehearsals. A task's id says all there is to know about it, so any worker can serve any task. */

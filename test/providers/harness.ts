@@ -2,24 +2,16 @@ import { randomBytes } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import sharp from "sharp";
 import { onTestFinished, vi } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
 import { createHttpClient } from "../../src/net/http-client.ts";
 import { createProviders } from "../../src/providers/registry.ts";
 import { simulators } from "../simulators/index.ts";
+import { MODELS, photoOf } from "../support/inputs.ts";
 
-export const MODELS = {
-  atlas: "bytedance/seedance-2.0-fast/image-to-video",
-  fal: "fal-ai/veo3.1/fast/image-to-video",
-  replicate: "bytedance/seedance-2.0-fast",
-  runway: "gen4.5",
-  kling: "kling-3.0",
-};
+export { MODELS };
 
-export const jpeg = await sharp({ create: { width: 360, height: 640, channels: 3, background: "teal" } })
-  .jpeg()
-  .toBuffer();
+export const jpeg = await photoOf();
 
 export const signal = new AbortController().signal;
 

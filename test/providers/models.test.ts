@@ -48,14 +48,7 @@ test.each([
   expect(problems(name, changes)).toEqual([]);
 });
 
-test("only a model that is not told the ratio follows its photo", () => {
-  const models = [
-    MODELS.atlas,
-    "bytedance/seedance-2.5/image-to-video",
-    "minimax/hailuo-2.3/i2v-standard",
-    "new/model",
-  ];
-  expect(models.map((model) => providerRules.atlas.limits(model).followsImage)).toEqual([false, true, true, true]);
+test("a model has its own limits", () => {
   expect(providerRules.runway.limits("gen4.5").maxPromptLength).toBe(1000);
 });
 
