@@ -25,6 +25,7 @@ export function footprintOf(job: Job): Footprint {
   }
   if (job.awaitsApproval) members.push([keys.awaitingApproval, job.id, 0]);
   if (job.fault && (job.state === "dead" || job.state === "needs_attention")) {
+    members.push([keys.stoppedBy(job.state, job.fault.class), job.id, 0]);
     counts.push([keys.causes, `${job.state}:${job.fault.class}`, 1]);
   }
   if (job.kind === "video") {

@@ -45,6 +45,7 @@ export const keys = {
   awaitingApproval: "awaiting-approval",
   unknownSends: "unknown-sends",
   state: (state: State) => `state:${state}`,
+  stoppedBy: (state: State, error: string) => `stopped:${state}:${error}`,
   jobsOfImport: (id: string) => `jobs:${id}`,
   jobsOfProduct: (product: string) => `product:${nameKey(product)}`,
   videosOfClip: (id: string) => `videos:${id}`,

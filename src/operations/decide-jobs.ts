@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { z } from "zod";
 import { Conflict, Refusal, Unreachable } from "../base/errors.ts";
-import { toUsd } from "../base/money.ts";
+import { formatUsd, toMicros, toUsd } from "../base/money.ts";
 import { liveImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { claimTask } from "../ledger/tasks.ts";
@@ -44,11 +44,12 @@ async function selectJobs(context: Context, { ids, filter }: Request): Promise<J
   return jobs;
 }
 
-function objectionTo(job: Job, action: Action, live: LiveImports): string | undefined {
+function objectionTo(job: Job, { action, seen_at }: Request, live: LiveImports): string | undefined {
   const choices = choicesFor(job);
   if (!choices.includes(action)) {
     return `It is ${job.state}, so ${action} does not apply${choices.length > 0 ? `; ${choices.join(", ")} would` : ""}.`;
   }
+  if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";
   const buys = job.kind === "clip" && (action === "regenerate" || action === "resubmit" || costOf(job, action) > 0);
   return buys && liveImportsOf(job, live).length === 0
     ? "No live import wants it, so nobody would pay for it. Cancel it, or import it again."
@@ -57,7 +58,7 @@ function objectionTo(job: Job, action: Action, live: LiveImports): string | unde
 
 /** Applies one decision to the jobs that it fits, and says what it buys. */
 export async function decideJobs(context: Context, by: string, request: Request): Promise<DecisionView> {
-  const { action, task, note, dry_run, ids } = request;
+  const { action, task, note, dry_run, ids, max_cost } = request;
   if ((action === "attach") !== (task !== undefined))
     throw new Refusal("A task id goes with attach, and only with it.");
   const targets = await context.ledger.readMany([
@@ -66,7 +67,7 @@ export async function decideJobs(context: Context, by: string, request: Request)
   const live = await liveImports(context.ledger);
   const result: DecisionView = { action, dry_run, jobs: [], skipped: [], cost: 0 };
   const fitting = [...targets.values()].filter(({ record: job }) => {
-    const reason = objectionTo(job, action, live);
+    const reason = objectionTo(job, request, live);
     // A filter is expected to take in jobs that the action is not for.
     if (reason && (ids.length > 0 || choicesFor(job).includes(action))) result.skipped.push({ id: job.id, reason });
     return !reason;
@@ -74,6 +75,9 @@ export async function decideJobs(context: Context, by: string, request: Request)
   if (ids.length > 0 && fitting.length === 0)
     throw new Conflict(result.skipped.map(({ id, reason }) => `${id}: ${reason}`).join("\n"));
   if (task && fitting.length !== 1) throw new Refusal(`A task belongs to one clip, and ${fitting.length} were named.`);
+  const price = fitting.reduce((sum, { record }) => sum + costOf(record, action), 0);
+  if (max_cost !== undefined && price > toMicros(max_cost))
+    throw new Conflict(`It would now cost ${formatUsd(toUsd(price))}, not ${formatUsd(max_cost)}. Nothing was done.`);
   if (task) await verifyTask(context, fitting[0]?.record as Clip, task, dry_run);
 
   let cost = 0;

@@ -39,9 +39,10 @@ async function jobsOfEndedImport(context: Context, id: string): Promise<string[]
 async function candidatesFor(context: Context, filter: JobFilter): Promise<{ source: IdSource; alsoIn: string[] }> {
   const { ledger } = context;
   const ended = filter.import ? await jobsOfEndedImport(context, filter.import) : undefined;
+  const isStopped = filter.state === "dead" || filter.state === "needs_attention";
   const indexes = [
     filter.import && !ended && keys.jobsOfImport(filter.import),
-    filter.state && keys.state(filter.state),
+    filter.state && (isStopped && filter.error ? keys.stoppedBy(filter.state, filter.error) : keys.state(filter.state)),
     filter.product && keys.jobsOfProduct(filter.product),
     filter.awaiting_approval && keys.awaitingApproval,
   ].filter((index) => typeof index === "string");

@@ -1,6 +1,9 @@
-import { choicesFor } from "../lifecycle/decisions.ts";
+import { toUsd } from "../base/money.ts";
+import { costOf } from "../lifecycle/advice.ts";
+import { type Action, choicesFor } from "../lifecycle/decisions.ts";
 import { type Clip, type Job, shapeOf } from "../lifecycle/job.ts";
 import type { Context } from "../steps/context.ts";
+import { targetOf } from "./decide-jobs.ts";
 import { videoLinker } from "./links.ts";
 import { isoTime, type JobView } from "./views.ts";
 
@@ -30,6 +33,8 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
     const video = job.kind === "video" ? job : undefined;
     const clip = video?.clip ? clips.get(video.clip)?.record : undefined;
     const { asset } = job;
+    const choices = choicesFor(job);
+    const priceOf = (action: Action) => toUsd(costOf(clip && targetOf(job, action) === clip.id ? clip : job, action));
     return {
       id: job.id,
       kind: job.kind,
@@ -56,7 +61,8 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
             url: linkTo(job),
           }
         : null,
-      choices: choicesFor(job),
+      choices,
+      costs: Object.fromEntries(choices.map((action) => [action, priceOf(action)])),
       since: isoTime(job.since),
     };
   });

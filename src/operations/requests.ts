@@ -62,6 +62,12 @@ export const decisionRequest = z.object({
     .regex(/^[\x21-\x7e]{1,300}$/, "must be the provider's id of a task")
     .optional(),
   note: z.string().max(500).optional(),
+  max_cost: z.coerce
+    .number<number | string>()
+    .nonnegative()
+    .optional()
+    .describe("USD. If it would buy more, nothing is decided."),
+  seen_at: z.iso.datetime().optional().describe("Jobs that changed state after this time are left alone."),
   dry_run: flag,
 });
 

@@ -3,12 +3,11 @@ import { type Entry, timeOf } from "../ledger/entries.ts";
 import { historyOf } from "../ledger/history.ts";
 import { pageOf } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
-import { adviceFor, costOf } from "../lifecycle/advice.ts";
+import { adviceFor } from "../lifecycle/advice.ts";
 import type { Clip, Job } from "../lifecycle/job.ts";
 import { amountOf } from "../lifecycle/sends.ts";
 import type { State } from "../lifecycle/states.ts";
 import type { Context } from "../steps/context.ts";
-import { targetOf } from "./decide-jobs.ts";
 import { readJob } from "./find-jobs.ts";
 import { jobViews } from "./job-view.ts";
 import { chargesOf } from "./spend.ts";
@@ -26,13 +25,10 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
   const [view] = (await jobViews(context, [job])) as [JobView];
   const history = await historyOf(ledger, storage, stored);
   const isItsClip = job.kind === "video" && !job.captions && storedClip;
-  const priceOf = (action: JobView["choices"][number]) =>
-    toUsd(costOf(clip && targetOf(job, action) === clip.id ? clip : job, action));
   return {
     ...view,
     next_action:
       job.hold === "clip" && clip ? `Its clip ${clip.id} is ${clip.state}. ${adviceFor(clip)}` : adviceFor(job),
-    costs: Object.fromEntries(view.choices.map((action) => [action, priceOf(action)])),
     imports: job.imports,
     prompt: clip?.shot.prompt ?? null,
     captions: (job.kind === "video" && job.captions && { ...job.captions }) || null,

@@ -73,6 +73,7 @@ export const jobView = z.object({
     })
     .nullable(),
   choices: z.array(z.enum(ACTIONS)).describe("What a person may do to it now."),
+  costs: z.partialRecord(z.enum(ACTIONS), z.number()).describe("What each choice would buy."),
   since: z.string(),
 });
 
@@ -120,7 +121,6 @@ export const chargeView = z.object({
 
 export const jobDetailView = jobView.extend({
   next_action: z.string(),
-  costs: z.partialRecord(z.enum(ACTIONS), z.number()).describe("What each choice would buy."),
   imports: z.array(z.string()),
   prompt: text,
   captions: z.record(z.string(), z.string()).nullable(),
