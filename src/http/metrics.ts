@@ -1,0 +1,120 @@
+import type { RequestHandler } from "express";
+import { Counter, Gauge, Registry } from "prom-client";
+import type { Finding } from "../catalog/product.ts";
+import { STATES } from "../lifecycle/states.ts";
+import { type Measurements, measure } from "../operations/measurements.ts";
+import type { Context } from "../steps/context.ts";
+
+type Sample = [labels: Record<string, string>, value: number | boolean];
+type Add = (name: string, help: string, samples: Sample[] | number | boolean) => void;
+
+const ACTIONS: Finding["action"][] = ["stop_import", "skip_row", "copy_review", "skip_locale", "image_review", "note"];
+const PAUSE_CAUSES = ["person", "auth", "balance"];
+/** The ledger counts this many attempts and more together. */
+const MOST_ATTEMPTS = 10;
+
+/** Every figure comes from Redis, so each server gives the same ones, and none is lost when a process restarts. */
+export function metricsHandler(context: Context): RequestHandler {
+  return async (_request, response) => {
+    const measured = await measure(context);
+    // One for each scrape, so that overlapping scrapes cannot mix their figures.
+    const registry = new Registry();
+    for (const addTo of [addJobs, addQueues, addSpend, addHealth, addTotals]) addTo(adderFor(registry), measured);
+    response.type(registry.contentType).send(await registry.metrics());
+  };
+}
+
+function adderFor(registry: Registry): Add {
+  return (name, help, given) => {
+    const samples: Sample[] = Array.isArray(given) ? given : [[{}, given]];
+    const options = { name, help, labelNames: Object.keys(samples[0]?.[0] ?? {}), registers: [registry] };
+    if (samples.length === 0) return;
+    const metric = name.endsWith("_total") ? new Counter(options) : new Gauge(options);
+    for (const [labels, value] of samples) metric.inc(labels, Number(value));
+  };
+}
+
+function by<Item extends { name: string }>(label: string, items: Item[]) {
+  return (read: (item: Item) => number | boolean) => items.map((item): Sample => [{ [label]: item.name }, read(item)]);
+}
+
+function addJobs(add: Add, measured: Measurements): void {
+  const byState = STATES.flatMap((state): Sample[] => [
+    [{ kind: "video", state }, measured.counts[state] ?? 0],
+    [{ kind: "clip", state }, measured.clips[state] ?? 0],
+  ]);
+  add("reelqueue_dead_letter_depth", "Dead clips and videos.", measured.dead_letter_depth);
+  add("reelqueue_jobs", "Jobs in each state.", byState);
+  add("reelqueue_review_backlog", "Jobs that wait for a person's approval.", measured.awaiting_approval);
+  add("reelqueue_unresolved_submits", "Submits that may have been charged, with no task.", measured.unknown_submits);
+  add("reelqueue_overdue_seconds", "How late the most overdue job or import is.", measured.overdueSeconds);
+}
+
+function addQueues(add: Add, { queues, lanes, workers }: Measurements): void {
+  const byQueue = by("queue", queues);
+  const byLane = by("lane", lanes);
+  const table: Parameters<Add>[] = [
+    ["reelqueue_queue_depth", "Wake-ups that wait for a worker.", byQueue((queue) => queue.depth)],
+    ["reelqueue_queue_active", "Wake-ups that workers have.", byQueue((queue) => queue.active)],
+    ["reelqueue_queue_oldest_age_seconds", "The first wake-up's wait.", byQueue((queue) => queue.oldestSeconds)],
+    ["reelqueue_queue_stalled_seconds", "Time with work due and none done.", byQueue((queue) => queue.stalledSeconds)],
+    ["reelqueue_queue_paused", "1 while the queue is paused.", byQueue((queue) => queue.isPaused)],
+    ["reelqueue_backlog_depth", "Ready jobs that wait for a slot.", byLane((lane) => lane.depth)],
+    ["reelqueue_backlog_oldest_age_seconds", "The longest wait for a slot.", byLane((lane) => lane.oldestSeconds)],
+    ["reelqueue_in_flight", "Jobs that hold a slot.", byLane((lane) => lane.inFlight)],
+  ];
+  for (const row of table) add(...row);
+  const taking = byQueue(({ name }) => workers.filter((worker) => worker.queues.includes(name)).length);
+  add("reelqueue_workers", "Live worker processes that take the queue.", taking);
+}
+
+function addSpend(add: Add, { catalogs, providers }: Measurements): void {
+  const byCatalog = by("catalog", catalogs);
+  const table: Parameters<Add>[] = [
+    ["reelqueue_budget_usd", "This month's budget.", byCatalog((catalog) => catalog.budget)],
+    ["reelqueue_spend_usd", "Spent or reserved this month.", byCatalog((catalog) => catalog.committed)],
+    ["reelqueue_over_budget_clips", "Clips held for budget.", byCatalog((catalog) => catalog.over_budget)],
+    ["reelqueue_provider_spend_usd", "Spent in all, less refunds.", by("provider", providers)(({ spent }) => spent)],
+  ];
+  for (const row of table) add(...row);
+}
+
+function addHealth(add: Add, { providers, storage_problem, isLedgerReady, memory }: Measurements): void {
+  const pauses = providers.flatMap(({ name, paused }) =>
+    PAUSE_CAUSES.map((cause): Sample => [{ provider: name, cause }, paused?.cause === cause]),
+  );
+  add("reelqueue_provider_paused", "1 while the provider is paused for this cause.", pauses);
+  add("reelqueue_storage_paused", "1 while a storage fault stops submits and renders.", storage_problem !== null);
+  add("reelqueue_ledger_ready", "0 while the ledger waits to be rebuilt from storage.", isLedgerReady);
+  add("reelqueue_redis_memory_used_bytes", "Memory that Redis uses.", memory.used);
+  add("reelqueue_redis_memory_limit_bytes", "Its maxmemory, or else its machine's memory; 0 if unknown.", memory.limit);
+}
+
+/** Each series is there from 0, or `increase` would miss its first event. */
+function addTotals(add: Add, { counters }: Measurements): void {
+  const counted = (field: string) => counters[field] ?? 0;
+  const each = (field: string, label: string, values: readonly string[], per = 1) =>
+    values.map((value): Sample => [{ [label]: value }, counted(`${field}:${value}`) / per]);
+  const completions = Array.from({ length: MOST_ATTEMPTS }, (_, index): Sample => {
+    const attempts = index + 1;
+    return [
+      { attempts: `${attempts}${attempts === MOST_ATTEMPTS ? "+" : ""}` },
+      counted(`completed_in_attempts:${attempts}`),
+    ];
+  });
+  add(
+    "reelqueue_state_seconds_total",
+    "Time in the state, of jobs that left it.",
+    each("state_ms", "state", STATES, 1000),
+  );
+  add("reelqueue_state_exits_total", "Jobs that left the state.", each("state_exits", "state", STATES));
+  add("reelqueue_attempts_total", "Attempts started.", each("attempts", "kind", ["clip", "video"]));
+  add("reelqueue_completed_jobs_total", "Clips and renders completed, by the attempts they took.", completions);
+  add("reelqueue_lease_expiries_total", "Leases that ran out.", counted("lease_expiries"));
+  add("reelqueue_unknown_submits_total", "Submits whose reply was lost.", counted("unknown_submits"));
+  add(
+    "reelqueue_findings_total",
+    "Findings in imports. An invalid row is skip_row.",
+    each("findings", "action", ACTIONS),
+  );
+}
