@@ -38,9 +38,11 @@ type Orphan = (item: Item, cell: string) => void;
 const TIE_BREAKS: Field[] = ["image_position", "description", "category", "image", "more_images"];
 
 function inFixedOrder(items: Item[], { columns }: Layout): Item[] {
+  if (items.length < 2) return items;
   const compare = (a: string, b: string) => (a === b ? 0 : !b || (a && a < b) ? -1 : 1);
   return items.sort((a, b) => {
     let order = compare(a.sku, b.sku);
+    if (order) return order;
     for (const field of TIE_BREAKS) order ||= compare(cellOf(a, columns[field]), cellOf(b, columns[field]));
     return order;
   });

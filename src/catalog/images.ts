@@ -18,7 +18,7 @@ export function looksLikeImage(cell: string): boolean {
 /** The rows' main images by their stated position, then the further ones. Addresses keep their exact characters. */
 export function imagesOf(rows: Row[], columns: Columns): string[] {
   const position = (row: Row) => Number.parseFloat(cellOf(row, columns.image_position) || "1e9");
-  const ordered = columns.image_position ? rows.toSorted((a, b) => position(a) - position(b)) : rows;
+  const ordered = columns.image_position && rows.length > 1 ? rows.toSorted((a, b) => position(a) - position(b)) : rows;
   let images: string[] = [];
   for (const indexes of [columns.image, columns.more_images]) {
     if (!indexes) continue;

@@ -1,46 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
-import { compile } from "html-to-text";
-import { CATALOG_LIMITS } from "./limits.ts";
+import { withoutMarkup } from "./markup.ts";
 
-const blocks = (...selectors: string[]) => selectors.map((selector) => ({ selector, format: "block" }));
-const skipped = (...selectors: string[]) => selectors.map((selector) => ({ selector, format: "skip" }));
-
-const htmlToText = compile({
-  wordwrap: false,
-  preserveNewlines: true,
-  // Shop descriptions are fragments: there is no <body> to search for.
-  baseElements: { selectors: [] },
-  limits: { maxDepth: 200, ellipsis: "" },
-  formatters: {
-    cell: (element, walk, builder) => {
-      walk(element.children, builder);
-      builder.addInline(" ");
-    },
-  },
-  selectors: [
-    ...blocks("h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li", "blockquote", "table", "tr", "dt", "dd", "hr"),
-    ...skipped("img", "script", "style", "title", "iframe", "noscript", "svg"),
-    { selector: "a", format: "inline" },
-    { selector: "td", format: "cell" },
-    { selector: "th", format: "cell" },
-  ],
-});
-
-/** A closing tag, or one that needs none. `size <M>` and `a < b` are text. */
-const TAG = /<(?:\/[a-z][a-z\d:]*\s*>|(?:br|p|li|ul|hr|img|div|span|meta)[\s/>]|!--)/i;
-const ENTITY = /&(?:#\d+|#x[\da-f]+|[a-z][a-z\d]+);/i;
 /** Control characters other than tab and line feed, zero-width spaces and soft hyphens. */
 const INVISIBLE = /[^\P{Cc}\t\n]|[\u200b\u2060\u00ad]/gu;
 /** One line of Latin and Cyrillic letters and common signs, which NFC leaves as they are. */
 const CLEAN = /^[ -~\u00a1-\u00ac\u00ae-\u02ff\u0400-\u045f\u2010-\u2027€™]*$/;
-
-function withoutMarkup(cell: string): string {
-  if (cell.includes("<") && TAG.test(cell)) {
-    const html = cell.length > CATALOG_LIMITS.tags ? cell.split("<", CATALOG_LIMITS.tags + 1).join("<") : cell;
-    return htmlToText(html.replaceAll("\\n", "\n"));
-  }
-  return cell.includes("&") && ENTITY.test(cell) ? htmlToText(cell.replaceAll("<", "&lt;")) : cell;
-}
 
 /** Plain text in NFC, with no empty lines. */
 export function paragraphs(cell: string): string {

@@ -1,4 +1,6 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { paragraphs } from "../../src/catalog/text.ts";
 import { brief, IMG, read } from "./read.ts";
 
 const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
@@ -14,6 +16,21 @@ it.each([
   ["C:\\new", "C:\\new"],
 ])("turns the description %j into text", (cell, text) => {
   expect(first("description", cell).description).toBe(text);
+});
+
+it("reads an editor's plain HTML as the parser does", () => {
+  const words = fc.constantFrom("Warm", " dry ", "  ", "\n", "\t", "&amp;", "&nbsp;", " & ", "&#39;", "<br>", "<br />");
+  const wrapped = (tags, content) =>
+    fc
+      .tuple(fc.constantFrom(...tags), fc.constantFrom("", ' class="a b"'), fc.array(content, { maxLength: 4 }))
+      .map(([tag, attribute, parts]) => `<${tag}${attribute}>${parts.join("")}</${tag}>`);
+  const inline = fc.oneof(words, wrapped(["span", "strong", "a"], words));
+  const html = wrapped(["div"], fc.oneof(inline, wrapped(["p", "h2", "li"], inline)));
+  fc.assert(
+    // A comment sends the cell to the parser.
+    fc.property(html, (cell) => void expect(paragraphs(cell)).toBe(paragraphs(`${cell}<!---->`))),
+    { seed: 20270315, numRuns: 500 },
+  );
 });
 
 it("survives markup nested without end", () => {
