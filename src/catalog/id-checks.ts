@@ -13,7 +13,7 @@ const DATE = /^(?:\d\d?[-.] ?(?:Jan|Feb|Mar|Mrz|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t
 const KEEP_AS_TEXT = "Export the file again, and if you open it in a spreadsheet, import this column as text.";
 
 export function isFormulaError(cell: string): boolean {
-  return FORMULA_ERROR.test(cell);
+  return cell[0] === "#" && FORMULA_ERROR.test(cell);
 }
 
 /** How a spreadsheet destroyed this id, if it did. */

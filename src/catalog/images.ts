@@ -3,7 +3,7 @@ import { cellOf, type Row } from "./table.ts";
 
 /** A URL may hold commas itself, so a list is only split before a URL or after a file's extension. */
 const BETWEEN_IMAGES = /[,;|\s](?=https?:\/\/)|(?<=\.(?:jpe?g|png|webp|avif|gif))(?=\s{0,3}[,;|\n])/i;
-const ONE_URL = /^https?:[^,;|\s]+$/;
+const SEPARATOR = /[,;| \t\n]/;
 const NO_IMAGE = /^(?:no_selection|#?n\/?a|none|null|-+|0)?$/i;
 const JSON_LIST = /^\[(?:["'].*)?\]$/s;
 const FORMULA = /^=(?:IMAGE|HYPERLINK)\("([^"]+)"/i;
@@ -35,7 +35,7 @@ export function imagesOf(rows: Row[], columns: Columns): string[] {
 }
 
 function imagesIn(cell: string): string[] {
-  if (ONE_URL.test(cell)) return [cell];
+  if (cell.startsWith("http") && !SEPARATOR.test(cell)) return [cell];
   const listed = FORMULA.exec(cell)?.[1] ?? cell.replaceAll("\\/", "/");
   if (WRAPPED.test(listed)) return listed.match(WRAPPED_URL) ?? [];
   return (JSON_LIST.test(listed) ? listed.replace(/[[\]"']/g, "") : listed)

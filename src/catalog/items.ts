@@ -2,6 +2,7 @@ import type { Fault } from "./findings.ts";
 import type { RowRole } from "./formats/format.ts";
 import { fold } from "./headers.ts";
 import type { Layout } from "./layout.ts";
+import { remembered } from "./remembered.ts";
 import { cellOf, type Row } from "./table.ts";
 import { idText, unguarded } from "./text.ts";
 
@@ -56,13 +57,4 @@ export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map
       misshapen: misshapen.get(row),
     };
   });
-}
-
-/** Columns such as the status hold a handful of values, over and over. */
-function remembered<T>(read: (cell: string) => T): (cell: string) => T {
-  const known = new Map<string, T>();
-  return (cell) => {
-    if (!known.has(cell)) known.set(cell, read(cell));
-    return known.get(cell) as T;
-  };
 }

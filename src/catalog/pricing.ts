@@ -12,6 +12,7 @@ export type Priced = Prices | Fault | undefined;
 
 /** The rows that a shopper can buy. An inactive product keeps all its variants, so that it is listed whole. */
 export function itemsOnSale({ head, others, headIsItem }: Family): Item[] {
+  if (others.length === 0) return [head];
   const variants = others.filter((item) => item.role !== "attachment" && item.role !== "rule");
   if (variants.length === 0) return [head];
   const live = head.active ? variants.filter((item) => item.active) : variants;

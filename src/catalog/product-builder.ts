@@ -78,6 +78,7 @@ export class ProductBuilder {
     const priced =
       own ?? base ?? missingPrice(family, onSale, (!this.#columns.price && this.#ownPrices) || this.#basePrices);
     const prices = isFault(priced) ? this.#noPrice : priced;
+    const pictured = others.length === 0 ? onSale : [head, ...others.filter((item) => item.active || !active)];
     const product: Product = {
       id: family.id,
       row: head.number,
@@ -90,7 +91,7 @@ export class ProductBuilder {
       compare_at_price: prices.compare_at_price,
       price_varies: prices.price_varies,
       currency: prices.currency,
-      images: imagesOf([head, ...others.filter((item) => item.active || !active)], this.#columns),
+      images: imagesOf(pictured, this.#columns),
       active,
       skus: family.id ? [family.id] : [],
       columns: this.#otherColumns(head),

@@ -3,13 +3,14 @@ import { type Fault, fault } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import { isFormulaError } from "./id-checks.ts";
 import type { Layout } from "./layout.ts";
+import { remembered } from "./remembered.ts";
 import type { Row } from "./table.ts";
 import { categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
 
 export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
 
 const CLEANERS: Record<TextField, (cell: string) => string> = {
-  name: (cell) => (isFormulaError(cell) ? "" : oneLine(cell)),
+  name: oneLine,
   description: paragraphs,
   category: categoryText,
   brand: oneLine,
@@ -22,12 +23,16 @@ const OFFERED: Field[] = ["id", ...TEXT_FIELDS, "brand", "image", "price", "comp
 /** Reads a text from the first of its columns that has one, looking through `sources` in order. */
 export function textReader(field: TextField, sources: Columns[], format: Format): (row: Row) => string {
   const indexes = sources.flatMap((columns) => columns[field] ?? []);
-  const clean = CLEANERS[field];
+  const cleaned = (cell: string) => {
+    // A product may be called "None".
+    if (isFormulaError(cell) || (field !== "name" && isNothing(cell))) return "";
+    return CLEANERS[field](format.backslashEscapes ? unescaped(cell) : cell);
+  };
+  const clean = field === "category" || field === "brand" ? remembered(cleaned) : cleaned;
   return ({ cells }) => {
     for (const index of indexes) {
       const cell = cells[index];
-      if (field !== "name" && cell && cell.length < 10 && (isNothing(cell) || isFormulaError(cell))) continue;
-      const text = cell && clean(format.backslashEscapes ? unescaped(cell) : cell);
+      const text = cell && clean(cell);
       if (text) return text;
     }
     return "";

@@ -23,7 +23,8 @@ export function paragraphs(cell: string): string {
 
 /** Plain text in NFC, on one line. */
 export function oneLine(cell: string): string {
-  return paragraphs(cell).replaceAll("\n", " ");
+  const text = paragraphs(cell);
+  return text.includes("\n") ? text.replaceAll("\n", " ") : text;
 }
 
 /** Undoes what keeps a spreadsheet from reading a cell as a number or a formula: `'007` and `="007"`. */
@@ -34,7 +35,7 @@ export function unguarded(cell: string): string {
 
 /** What people and databases write in a cell that has no value. */
 export function isNothing(cell: string): boolean {
-  return /^(?:[-–—]|n\/?a|null|none|\\N)$/i.test(cell);
+  return cell.length < 5 && /^(?:[-–—]|n\/?a|null|none|\\N)$/i.test(cell);
 }
 
 /** An id stays the text it was: no number is parsed and no markup is read. */
