@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
+import { VERSION } from "../../base/version.ts";
+import { importOptions } from "../../operations/requests.ts";
+import * as views from "../../operations/views.ts";
+import { holdersOf } from "../auth.ts";
+import { problemView } from "../problems.ts";
+import { ROUTES, type Route } from "./routes.ts";
+
+const file = z.string().meta({ format: "binary" });
+
+const submissionForm = importOptions.omit({ idempotency_key: true }).extend({
+  catalog: file.describe("The product CSV."),
+  plan: file.describe("The creative plan, as YAML or JSON."),
+  assets: z.array(file).optional().describe("Local images and brand files, each named by its relative path."),
+  brand: z.array(file).optional().describe("Brand files apart from the assets, in case an image has the same path."),
+  unreadable: file.optional().describe("JSON [path, reason] pairs: the images that the sender could not read."),
+});
+
+const actorHeader = z.object({
+  "X-Reelqueue-Actor": z.string().optional().describe("A name for the ledger, percent-encoded."),
+});
+
+const importHeaders = actorHeader.extend({
+  "Idempotency-Key": importOptions.shape.idempotency_key.describe(
+    "A repeat returns the first import. The same key with other content is a 409.",
+  ),
+});
+
+const rejection = problemView.extend({ findings: z.array(views.findingView), import: views.importView });
+
+const problem = (description: string, schema: z.ZodType = problemView) => ({
+  description,
+  content: { "application/problem+json": { schema } },
+});
+
+function requestOf({ method, body, input }: Route): Partial<ZodOpenApiOperationObject> {
+  if (method === "get") return { requestParams: { query: input } };
+  if (body === "submission") {
+    const content = { "multipart/form-data": { schema: submissionForm } };
+    return { requestParams: { header: importHeaders }, requestBody: { required: true, content } };
+  }
+  if (body === "feed")
+    return {
+      requestParams: { query: input },
+      requestBody: { required: true, content: { "text/csv": { schema: file } } },
+    };
+  return {
+    requestParams: { header: actorHeader },
+    requestBody: input && { content: { "application/json": { schema: input } } },
+  };
+}
+
+function operationOf(route: Route): ZodOpenApiOperationObject {
+  const request = requestOf(route);
+  const path = route.path.includes(":id") ? z.object({ id: z.string() }) : undefined;
+  const content = {
+    "application/json": { schema: route.output },
+    ...(route.csv && { "text/csv": { schema: z.string() } }),
+  };
+  const answers =
+    route.body === "submission"
+      ? {
+          200: { description: "A dry run", content },
+          202: { description: "The import", headers: z.object({ Location: z.string() }), content },
+          413: problem("Over a limit"),
+          422: problem("A finding stopped the whole file", rejection),
+        }
+      : { 200: { description: "Done", content } };
+  return {
+    operationId: route.name,
+    summary: route.summary,
+    description: `Tokens: ${holdersOf(route.permission).join(", ")}.`,
+    tags: [route.path.split("/")[1] as string],
+    ...request,
+    requestParams: { ...request.requestParams, path },
+    responses: {
+      ...answers,
+      "4XX": problem("Refused, and nothing was started"),
+      503: problem("Redis or storage cannot be reached"),
+    },
+  };
+}
+
+export function openApiDocument(): object {
+  const paths: ZodOpenApiPathsObject = {};
+  for (const route of ROUTES) {
+    const path = `/api${route.path.replace(":id", "{id}")}`;
+    paths[path] = { ...paths[path], [route.method]: operationOf(route) };
+  }
+  return createDocument({
+    openapi: "3.1.0",
+    info: { title: "reelqueue", version: VERSION, description: "Costs are USD, and times are ISO 8601 in UTC." },
+    security: [{ token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: "http", scheme: "bearer" } },
+      schemas: {
+        Import: views.importView,
+        Finding: views.findingView,
+        Job: views.jobView,
+        JobDetail: views.jobDetailView,
+        Charge: views.chargeView,
+        Decision: views.decisionView,
+        Provider: views.providerView,
+        Export: views.exportView,
+        Problem: problemView,
+      },
+    },
+  });
+}

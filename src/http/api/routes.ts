@@ -1,0 +1,195 @@
+import type { Request, Response } from "express";
+import type { z } from "zod";
+import { ACTIONS, type Action } from "../../lifecycle/decisions.ts";
+import * as requests from "../../operations/requests.ts";
+import type { Service } from "../../operations/service.ts";
+import * as views from "../../operations/views.ts";
+import type { Context } from "../../steps/context.ts";
+import { type Permission, permissionFor } from "../auth.ts";
+import { HttpRefusal } from "../problems.ts";
+import { receiveSubmission } from "../upload.ts";
+
+export interface Call<Input> {
+  service: Service;
+  /** What the path names, where it has a parameter. */
+  id: string;
+  input: Input;
+  request: Request;
+  response: Response;
+  context: Context;
+}
+
+export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  name: string;
+  method: "get" | "post";
+  /** Below /api. */
+  path: string;
+  permission: Permission;
+  summary: string;
+  /** The query of a GET, and the JSON body of a POST, unless `body` says that the body is something else. */
+  input?: Input;
+  body?: "submission" | "feed";
+  output: Output;
+  /** The answer as CSV, for `Accept: text/csv`. */
+  csv?(output: z.output<Output>): string;
+  /** It is for finding out what is wrong, so it runs whatever state the ledger is in. */
+  diagnoses?: true;
+  run(call: Call<z.output<Input>>): Promise<z.output<Output>>;
+}
+
+function route<Input extends z.ZodObject, Output extends z.ZodType>(
+  name: string,
+  line: `${"GET" | "POST"} /${string}`,
+  permission: Permission,
+  rest: Omit<Route<Input, Output>, "name" | "method" | "path" | "permission">,
+): Route {
+  const [method, path] = line.split(" ") as [string, string];
+  return { name, method: method === "GET" ? "get" : "post", path, permission, ...rest };
+}
+
+async function importCatalog({ service, request, response, context }: Call<unknown>): Promise<views.ImportView> {
+  const { submission, options, cleanUp } = await receiveSubmission(request, context);
+  const view = await service.importCatalog(submission, options).finally(cleanUp);
+  if (view.id) response.status(202).location(`/api/imports/${view.id}`);
+  if (view.status !== "rejected") return view;
+  const reasons = view.findings.filter(({ action }) => action === "stop_import").map(({ reason }) => reason);
+  throw new HttpRefusal(422, `The catalog was rejected. ${reasons.join(" ")}`, {
+    findings: view.findings,
+    import: view,
+  });
+}
+
+const DECISIONS: Record<Action, string> = {
+  approve: "Pass videos or clips that wait for a person",
+  reject: "Turn videos or clips down",
+  regenerate: "Make videos or clips anew, which buys new footage",
+  redrive: "Send dead jobs on from the last paid-for step",
+  resubmit: "Resolve an unknown submit by sending it again, which may pay twice",
+  attach: "Resolve an unknown submit by collecting a task of the provider's",
+  cancel: "Resolve jobs by giving them up",
+};
+
+/** A misspelt filter would widen the decision. */
+const decisionInput = requests.decisionRequest
+  .omit({ action: true })
+  .extend({ filter: requests.jobFilter.strict().prefault({}) });
+
+const exported = { input: requests.exportRequest, output: views.exportView, csv: ({ csv }: views.ExportView) => csv };
+
+/** The whole API. The router and the OpenAPI document are both made from it. */
+export const ROUTES: Route[] = [
+  route("importCatalog", "POST /imports", "create", {
+    summary: "Import a catalog with its plan. Safe to repeat",
+    body: "submission",
+    output: views.importView,
+    run: importCatalog,
+  }),
+  route("listImports", "GET /imports", "read", {
+    summary: "List imports, newest first",
+    input: requests.importsRequest,
+    output: views.pageView(views.importView),
+    run: ({ service, input }) => service.listImports(input),
+  }),
+  route("getImport", "GET /imports/:id", "read", {
+    summary: "Show an import's status",
+    output: views.importView,
+    run: ({ service, id }) => service.getImport(id),
+  }),
+  route("listFindings", "GET /imports/:id/findings", "read", {
+    summary: "List what is wrong with an import's rows, on one page",
+    output: views.pageView(views.findingView),
+    run: async ({ service, id }) => ({ items: await service.listFindings(id), next_cursor: null }),
+  }),
+  route("release", "POST /imports/:id/release", "create", {
+    summary: "Let held jobs go, and raise this month's budget if asked",
+    input: requests.releaseRequest,
+    output: views.importView,
+    run: ({ service, id, input }) => service.release(id, input),
+  }),
+  route("cancel", "POST /imports/:id/cancel", "create", {
+    summary: "Stop what is not yet paid for",
+    output: views.importView,
+    run: ({ service, id }) => service.cancel(id),
+  }),
+  route("acceptCopy", "POST /imports/:id/accept", "create", {
+    summary: "Let rows with long text through",
+    input: requests.amendRequest,
+    output: views.importView,
+    run: ({ service, id, input }) => service.acceptCopy(id, input),
+  }),
+  route("retryImages", "POST /imports/:id/retry", "create", {
+    summary: "Fetch failed images again",
+    input: requests.amendRequest,
+    output: views.importView,
+    run: ({ service, id, input }) => service.retryImages(id, input),
+  }),
+  route("exportImport", "GET /imports/:id/export", "create", {
+    ...exported,
+    summary: "Export the results, or an ad platform's supplemental feed",
+    run: ({ service, id, input }) => service.exportImport(id, input),
+  }),
+  route("exportMatched", "POST /imports/:id/export", "create", {
+    ...exported,
+    summary: "Export a supplemental feed, joined on the platform's own feed in the body",
+    body: "feed",
+    run: ({ service, id, input, request }) => service.exportImport(id, input, request.body ?? new Uint8Array()),
+  }),
+  route("overview", "GET /overview", "read", {
+    summary: "Show counts, budgets, providers and workers",
+    output: views.overviewView,
+    run: ({ service }) => service.overview(),
+  }),
+  route("listJobs", "GET /jobs", "read", {
+    summary: "List clips and videos. A page may be short, or empty, and still have a next_cursor",
+    input: requests.jobsRequest,
+    output: views.pageView(views.jobView),
+    run: ({ service, input }) => service.listJobs(input),
+  }),
+  route("showJob", "GET /jobs/:id", "read", {
+    summary: "Show a job's attempts and its next safe action",
+    output: views.jobDetailView,
+    run: ({ service, id }) => service.showJob(id),
+  }),
+  ...ACTIONS.map((action) =>
+    route(`${action}Jobs`, `POST /jobs/${action}`, permissionFor(action), {
+      summary: DECISIONS[action],
+      input: decisionInput,
+      output: views.decisionView,
+      run: ({ service, input }) => service.decide({ ...input, action }),
+    }),
+  ),
+  route("pause", "POST /providers/:id/pause", "operate", {
+    summary: "Stop a provider's submits",
+    output: views.providerView,
+    run: ({ service, id }) => service.pause(id),
+  }),
+  route("resume", "POST /providers/:id/resume", "operate", {
+    summary: "Restart a provider's submits",
+    output: views.providerView,
+    run: ({ service, id }) => service.resume(id),
+  }),
+  route("listCharges", "GET /spend", "read", {
+    summary: "List every charge",
+    input: requests.chargesRequest,
+    output: views.pageView(views.chargeView),
+    run: ({ service, input }) => service.listCharges(input),
+  }),
+  route("spendTotals", "GET /spend/totals", "read", {
+    summary: "Total the charges by day, provider, model or catalog",
+    input: requests.totalsRequest,
+    output: views.totalsView,
+    run: ({ service, input }) => service.spendTotals(input),
+  }),
+  route("audit", "POST /audit", "operate", {
+    summary: "Hold ledger, queues, storage and spend against each other",
+    input: requests.auditRequest,
+    output: views.auditView,
+    run: ({ service, input }) => service.audit(input),
+  }),
+  route("doctor", "GET /doctor", "operate", {
+    summary: "Check the set-up",
+    output: views.doctorView,
+    diagnoses: true,
+    run: ({ service }) => service.doctor(),
+  }),
+];

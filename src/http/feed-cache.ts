@@ -1,0 +1,49 @@
+import pLimit from "p-limit";
+import { keys } from "../ledger/keys.ts";
+import { currentFeed } from "../operations/export.ts";
+import type { FeedName } from "../operations/links.ts";
+import type { VideoChoice } from "../operations/results.ts";
+import type { Context } from "../steps/context.ts";
+
+const KEEP_MS = 60_000;
+const FEEDS_KEPT = 16;
+
+interface Built {
+  csv: string;
+  startedAt: number;
+  ledgerEnd: string | undefined;
+}
+
+/**
+ * Gives catalogs' current feeds as CSV. A built feed serves a request only if it was begun after the request came, or
+ * nothing has been written to the ledger since, by any process. So it is never behind a decision that was answered.
+ */
+export function feedCache(context: Context): (name: FeedName, choice: VideoChoice) => Promise<string> {
+  const { ledger } = context;
+  const feeds = new Map<string, Built>();
+  // The links need no token, so many requests must not mean many builds at once.
+  const oneAtATime = pLimit(1);
+  const readLedgerEnd = async () =>
+    (await ledger.redis.xrevrange(ledger.key(keys.stream), "+", "-", "COUNT", 1))[0]?.[0];
+
+  return async (name, choice) => {
+    const askedAt = performance.now();
+    const ledgerEnd = await readLedgerEnd();
+    const key = JSON.stringify([name, choice]);
+    const current = () => {
+      const built = feeds.get(key);
+      if (!built) return undefined;
+      const isUnchanged = built.ledgerEnd === ledgerEnd && askedAt - built.startedAt < KEEP_MS;
+      return isUnchanged || built.startedAt > askedAt ? built.csv : undefined;
+    };
+    const build = async () => {
+      const start = { startedAt: performance.now(), ledgerEnd: await readLedgerEnd() };
+      const { csv } = await currentFeed(context, name, choice);
+      feeds.delete(key);
+      feeds.set(key, { ...start, csv });
+      for (const oldest of [...feeds.keys()].slice(0, -FEEDS_KEPT)) feeds.delete(oldest);
+      return csv;
+    };
+    return current() ?? oneAtATime(() => current() ?? build());
+  };
+}

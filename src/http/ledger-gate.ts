@@ -1,0 +1,49 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Refusal, Unreachable } from "../base/errors.ts";
+import { keys } from "../ledger/keys.ts";
+import { LedgerLost } from "../ledger/ledger.ts";
+import type { Context } from "../steps/context.ts";
+import { ensureLedger } from "../steps/maintenance/rebuild.ts";
+import { StorageUnavailable } from "../storage/storage.ts";
+
+/** A small ledger is rebuilt within this. A request is not kept waiting for a large one. */
+const PATIENCE_MS = 2000;
+
+/**
+ * Gives a check that rejects unless the ledger can be believed: a Redis that has lost it would answer "not found" and
+ * "none". It costs one Redis call, and the full check with storage only after a new connection or epoch.
+ */
+export function ledgerGate(context: Context): () => Promise<void> {
+  const { ledger } = context;
+  let believedEpoch: number | undefined;
+  let checking: Promise<unknown> | undefined;
+  // What answers after a reconnection may be an older copy.
+  ledger.redis.on("ready", () => {
+    believedEpoch = undefined;
+  });
+
+  async function readyEpoch(): Promise<number | undefined> {
+    const [epoch, status] = await ledger.redis.hmget(ledger.key(keys.meta), "epoch", "status");
+    return status === "ready" ? Number(epoch) : undefined;
+  }
+
+  async function check(): Promise<void> {
+    try {
+      believedEpoch = (await ensureLedger(context)).epoch;
+    } catch (error) {
+      if (error instanceof Refusal) throw new Unreachable(error.message);
+      // With storage down one can still look, which is when looking matters most.
+      if (!(error instanceof StorageUnavailable) || (await readyEpoch()) === undefined) throw error;
+    } finally {
+      checking = undefined;
+    }
+  }
+
+  return async () => {
+    const epoch = await readyEpoch();
+    if (epoch !== undefined && epoch === believedEpoch) return;
+    checking ??= check();
+    await Promise.race([checking, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    if ((await readyEpoch()) === undefined) throw new LedgerLost();
+  };
+}
