@@ -29,7 +29,7 @@ export async function withService<T>(
   const server = options.server ?? config.remote.server;
   if (server) {
     const { createClient } = await import("../src/client/index.ts");
-    return use(createClient({ server, token: options.token ?? tokenIn(config) }));
+    return use(createClient({ server, token: options.token ?? tokenIn(config), actor: localActor() }));
   }
   const [{ withContext }, { localService }, { ensureLedger }, { StorageUnavailable }] = await Promise.all([
     import("./wiring.ts"),

@@ -1,2 +1,71 @@
-import type { Service } from "../operations/service.ts";
-export declare function createClient(options: { server: string; token: string }): Service;
+import { Refusal } from "../base/errors.ts";
+import { allPages, type Service } from "../operations/service.ts";
+import type { ImportView, JobView } from "../operations/views.ts";
+import { remoteService } from "./remote-service.ts";
+import { type ClientOptions, transport } from "./transport.ts";
+import { type WaitOptions, waitForImport } from "./wait.ts";
+
+export { Conflict, NotFound, Refusal, Unreachable } from "../base/errors.ts";
+export type {
+  AuditView,
+  ChargeView,
+  DecisionView,
+  DoctorView,
+  ExportView,
+  FindingView,
+  ImportView,
+  JobDetailView,
+  JobView,
+  OverviewView,
+  Page,
+  ProviderView,
+  TotalsView,
+} from "../operations/views.ts";
+export { allPages, type ClientOptions, type Service, type WaitOptions };
+
+const PAGE = 1000;
+
+export type SubmitOptions = Omit<NonNullable<Parameters<Service["importCatalog"]>[1]>, "images_base"> & {
+  /** The paths of the product CSV and of the plan. */
+  catalog: string;
+  plan: string;
+  /** A folder, or the base URL, of relative image paths. */
+  images?: string;
+};
+
+/** An import, or its id. */
+export type ImportName = string | Pick<ImportView, "id">;
+
+export interface Client extends Service {
+  /** Uploads a catalog, its plan, and the local files that they name. A file that a finding stops is `rejected`. */
+  submit(options: SubmitOptions): Promise<ImportView>;
+  /** Resolves once nothing more can move without a person. It outlasts a restart of the server. */
+  wait(imported: ImportName, options?: WaitOptions): Promise<ImportView>;
+  /** The import's videos, in every state. A complete one has its link in `asset.url`. */
+  results(imported: ImportName): Promise<JobView[]>;
+}
+
+function idOf(imported: ImportName): string {
+  const id = typeof imported === "string" ? imported : imported.id;
+  if (id === null) throw new Refusal("A dry run starts nothing, so it has no videos to wait for or list.");
+  return id;
+}
+
+export function createClient(options: ClientOptions): Client {
+  const service = remoteService(transport(options));
+  return {
+    ...service,
+    async submit({ catalog, plan, images, ...rest }) {
+      const { readLocalFiles } = await import("./local-files.ts");
+      const { submission, images_base } = await readLocalFiles({ catalog, plan, images });
+      return service.importCatalog(submission, { ...rest, images_base });
+    },
+    wait: async (imported, waiting) => waitForImport(service, idOf(imported), waiting),
+    async results(imported) {
+      const filter = { import: idOf(imported), kind: "video", limit: PAGE } as const;
+      const videos: JobView[] = [];
+      for await (const video of allPages((cursor) => service.listJobs({ ...filter, cursor }))) videos.push(video);
+      return videos;
+    },
+  };
+}

@@ -26,7 +26,7 @@ const PARTS = {
 
 type Part = keyof typeof PARTS;
 
-const unreadableFiles = z.array(z.tuple([z.string(), z.string().max(1000)]));
+const unreadableFiles = z.array(z.tuple([z.string(), z.string().transform((reason) => reason.slice(0, 1000))]));
 
 export interface Received {
   submission: Submission;

@@ -49,8 +49,12 @@ export function uploadReader(files: UploadedFile[], namedPaths: () => string[]):
     const exact = candidates.filter(({ name }) => name === wanted);
     const [file, ...others] = exact.length > 0 ? exact : candidates;
     if (!file) throw new Refusal("No file of this name was uploaded. Send it as one of the assets.");
-    if (others.length > 0 || (exact.length === 0 && standsForOthers(file.name, wanted)))
+    const bytes = await readFile(file.path);
+    let isAmbiguous = exact.length === 0 && standsForOthers(file.name, wanted);
+    // A catalog may spell one file's path in two ways, and then it is sent twice.
+    for (const other of others) isAmbiguous ||= !bytes.equals(await readFile(other.path));
+    if (isAmbiguous)
       throw new Refusal("Several files have this name. Upload each with its relative path as its file name.");
-    return readFile(file.path);
+    return bytes;
   };
 }

@@ -1,0 +1,44 @@
+import { NotFound, Refusal } from "../base/errors.ts";
+import type { Service } from "../operations/service.ts";
+import type { FindingView, Page } from "../operations/views.ts";
+import { givenEntries, type Send } from "./transport.ts";
+
+/** URLs give these a meaning of their own, even when they are escaped. */
+function segment(id: string): string {
+  if (/^\.{0,2}$/.test(id)) throw new NotFound(`There is nothing named "${id}".`);
+  return encodeURIComponent(id);
+}
+
+/** The operations, done by a server. */
+export function remoteService(send: Send): Service {
+  return {
+    async importCatalog(submission, { idempotency_key: key, ...options } = {}) {
+      if (key !== undefined && !/^[\x20-\x7e]+$/.test(key))
+        throw new Refusal("idempotency_key must be printable ASCII.");
+      // Reading a catalog takes the parsers and sharp, which a script that only looks does not need.
+      const { uploadForm } = await import("./upload-form.ts");
+      const body = await uploadForm(submission, options);
+      for (const [name, value] of givenEntries(options)) body.append(name, value);
+      return send("POST", "/imports", { body, headers: key ? { "idempotency-key": key } : {} });
+    },
+    getImport: async (id) => send("GET", `/imports/${segment(id)}`),
+    listImports: (query) => send("GET", "/imports", { query }),
+    listFindings: async (id) => (await send<Page<FindingView>>("GET", `/imports/${segment(id)}/findings`)).items,
+    release: async (id, json) => send("POST", `/imports/${segment(id)}/release`, { json }),
+    cancel: async (id) => send("POST", `/imports/${segment(id)}/cancel`),
+    acceptCopy: async (id, json) => send("POST", `/imports/${segment(id)}/accept`, { json }),
+    retryImages: async (id, json) => send("POST", `/imports/${segment(id)}/retry`, { json }),
+    exportImport: async (id, query, body) =>
+      send(body ? "POST" : "GET", `/imports/${segment(id)}/export`, { query, body }),
+    overview: () => send("GET", "/overview"),
+    listJobs: (query) => send("GET", "/jobs", { query }),
+    showJob: async (id) => send("GET", `/jobs/${segment(id)}`),
+    decide: async ({ action, ...json }) => send("POST", `/jobs/${segment(action)}`, { json }),
+    pause: async (provider) => send("POST", `/providers/${segment(provider)}/pause`),
+    resume: async (provider) => send("POST", `/providers/${segment(provider)}/resume`),
+    listCharges: (query) => send("GET", "/spend", { query }),
+    spendTotals: (query) => send("GET", "/spend/totals", { query }),
+    audit: (json) => send("POST", "/audit", { json }),
+    doctor: () => send("GET", "/doctor"),
+  };
+}
