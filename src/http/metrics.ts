@@ -1,6 +1,6 @@
 import type { RequestHandler } from "express";
 import { Counter, Gauge, Registry } from "prom-client";
-import type { Finding } from "../catalog/product.ts";
+import { FINDING_ACTIONS } from "../catalog/product.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { type Measurements, measure } from "../operations/measurements.ts";
 import type { Context } from "../steps/context.ts";
@@ -8,7 +8,6 @@ import type { Context } from "../steps/context.ts";
 type Sample = [labels: Record<string, string>, value: number | boolean];
 type Add = (name: string, help: string, samples: Sample[] | number | boolean) => void;
 
-const ACTIONS: Finding["action"][] = ["stop_import", "skip_row", "copy_review", "skip_locale", "image_review", "note"];
 const PAUSE_CAUSES = ["person", "auth", "balance"];
 /** The ledger counts this many attempts and more together. */
 const MOST_ATTEMPTS = 10;
@@ -27,8 +26,8 @@ export function metricsHandler(context: Context): RequestHandler {
 function adderFor(registry: Registry): Add {
   return (name, help, given) => {
     const samples: Sample[] = Array.isArray(given) ? given : [[{}, given]];
-    const options = { name, help, labelNames: Object.keys(samples[0]?.[0] ?? {}), registers: [registry] };
     if (samples.length === 0) return;
+    const options = { name, help, labelNames: Object.keys(samples[0]?.[0] ?? {}), registers: [registry] };
     const metric = name.endsWith("_total") ? new Counter(options) : new Gauge(options);
     for (const [labels, value] of samples) metric.inc(labels, Number(value));
   };
@@ -79,13 +78,12 @@ function addSpend(add: Add, { catalogs, providers }: Measurements): void {
   for (const row of table) add(...row);
 }
 
-function addHealth(add: Add, { providers, storage_problem, isLedgerReady, memory }: Measurements): void {
+function addHealth(add: Add, { providers, storage_problem, memory }: Measurements): void {
   const pauses = providers.flatMap(({ name, paused }) =>
     PAUSE_CAUSES.map((cause): Sample => [{ provider: name, cause }, paused?.cause === cause]),
   );
   add("reelqueue_provider_paused", "1 while the provider is paused for this cause.", pauses);
   add("reelqueue_storage_paused", "1 while a storage fault stops submits and renders.", storage_problem !== null);
-  add("reelqueue_ledger_ready", "0 while the ledger waits to be rebuilt from storage.", isLedgerReady);
   add("reelqueue_redis_memory_used_bytes", "Memory that Redis uses.", memory.used);
   add("reelqueue_redis_memory_limit_bytes", "Its maxmemory, or else its machine's memory; 0 if unknown.", memory.limit);
 }
@@ -115,6 +113,6 @@ function addTotals(add: Add, { counters }: Measurements): void {
   add(
     "reelqueue_findings_total",
     "Findings in imports. An invalid row is skip_row.",
-    each("findings", "action", ACTIONS),
+    each("findings", "action", FINDING_ACTIONS),
   );
 }

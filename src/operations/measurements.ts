@@ -13,8 +13,6 @@ export type Measurements = Awaited<ReturnType<typeof measure>>;
 /** Reads counters, index sizes and the first entry of each index, so it costs the same at any number of jobs. */
 export async function measure(context: Context) {
   const { ledger } = context;
-  // First, since it fails at once in an outage, where BullMQ would wait for the connection.
-  const status = await ledger.redis.hget(ledger.key(keys.meta), "status");
   const [view, counters, firstDue, lanes, queues, info] = await Promise.all([
     overview(context),
     readCounters(ledger, keys.counters),
@@ -28,7 +26,6 @@ export async function measure(context: Context) {
     counters,
     lanes,
     queues,
-    isLedgerReady: status === "ready",
     overdueSeconds: secondsSince(ledger, firstDue),
     memory: { used: Number(info.used_memory), limit: Number(info.maxmemory) || Number(info.total_system_memory) || 0 },
   };
