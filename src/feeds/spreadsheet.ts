@@ -1,6 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 
-/** A CSV for people to open. A text that a spreadsheet would run as a formula gets an apostrophe before it. */
+/**
+ * A CSV for people to open. A text that a spreadsheet would run as a formula gets an apostrophe before it.
+ * An id such as `007` stays as it is: every guard that Excel heeds would change what a script reads.
+ */
 export function spreadsheetCsv(header: string[], rows: Iterable<(string | number | null)[]>): string {
   return stringify([header, ...rows], {
     // Excel reads UTF-8 only after a BOM.

@@ -184,6 +184,11 @@ describe("planProblems", () => {
   });
 });
 
+test("spreadsheetCsv gives a script ids as they are", () => {
+  const rows = [["007"], ["4006381333931"], ["3-1"]];
+  expect(parse(spreadsheetCsv(["product_id"], rows), { bom: true, from: 2 })).toEqual(rows);
+});
+
 test("spreadsheetCsv disarms formulas and leaves numbers alone", () => {
   const csv = spreadsheetCsv(
     ["=h", "b"],
