@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { render } from "preact-render-to-string";
+import { counted } from "../src/base/counted.ts";
 import { formatUsd } from "../src/base/money.ts";
 import type { FindingView, ImportView, JobView } from "../src/operations/views.ts";
-import { counted } from "./output.ts";
 import { describeCounts } from "./text/imports.ts";
 
 /** Beyond this a browser labours. results.csv has them all. */

@@ -65,7 +65,3 @@ export function table(rows: Cell[][], indent = ""): string {
 export function lines(...parts: (string | false | 0 | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n");
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { parse } from "node:path";
+import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { readCatalog } from "../../src/catalog/read-catalog.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
@@ -7,7 +8,7 @@ import { type CheckReport, check } from "../../src/operations/check.ts";
 import { aboutFile } from "../../src/operations/submission.ts";
 import { starterPlan } from "../../src/plan/starter.ts";
 import { readConfig } from "../config.ts";
-import { counted, EXIT, lines, print, say } from "../output.ts";
+import { EXIT, lines, print, say } from "../output.ts";
 import { describeCheck, findingsTable } from "../text/findings.ts";
 import { storageOf, toolsOf } from "../tools.ts";
 import type { CommonOptions } from "../with-service.ts";

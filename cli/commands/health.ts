@@ -1,4 +1,5 @@
-import { counted, EXIT, lines, print, table } from "../output.ts";
+import { counted } from "../../src/base/counted.ts";
+import { EXIT, lines, print, table } from "../output.ts";
 import { type CommonOptions, withService } from "../with-service.ts";
 
 export async function audit(options: CommonOptions & { quick?: boolean; repair?: boolean }): Promise<void> {

@@ -1,10 +1,11 @@
 import { writeFile } from "node:fs/promises";
+import { counted } from "../../src/base/counted.ts";
 import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
 import { readInput, readLocalFiles } from "../../src/client/local-files.ts";
 import type { Service } from "../../src/operations/service.ts";
 import { findingsCsv } from "../../src/operations/tables.ts";
 import type { ImportView } from "../../src/operations/views.ts";
-import { counted, EXIT, lines, print, say, table, write } from "../output.ts";
+import { EXIT, lines, print, say, table, write } from "../output.ts";
 import { followImport } from "../progress.ts";
 import { findingsTable } from "../text/findings.ts";
 import { describeImport } from "../text/imports.ts";

@@ -1,7 +1,8 @@
+import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import type { CheckReport } from "../../src/operations/check.ts";
 import type { FindingView } from "../../src/operations/views.ts";
-import { counted, lines, table } from "../output.ts";
+import { lines, table } from "../output.ts";
 
 const FINDINGS_SHOWN = 50;
 const VALUE_SHOWN = 30;

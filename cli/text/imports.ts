@@ -1,6 +1,7 @@
+import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import type { ImportView, OverviewView } from "../../src/operations/views.ts";
-import { type Cell, counted, lines, table } from "../output.ts";
+import { type Cell, lines, table } from "../output.ts";
 import { findingsTable } from "./findings.ts";
 
 export function describeCounts(counts: Record<string, number>): string {

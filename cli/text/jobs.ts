@@ -1,6 +1,7 @@
+import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import type { AttemptView, DecisionView, JobDetailView, JobView } from "../../src/operations/views.ts";
-import { type Cell, counted, lines, table } from "../output.ts";
+import { type Cell, lines, table } from "../output.ts";
 
 const SKIPPED_SHOWN = 20;
 

@@ -1,6 +1,7 @@
+import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import type { ChargeView, TotalsView } from "../../src/operations/views.ts";
-import { counted, lines, table } from "../output.ts";
+import { lines, table } from "../output.ts";
 
 function remarkOn({ outcome, refunded, possible_duplicate }: ChargeView): string {
   const remarks = [

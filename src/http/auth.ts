@@ -64,10 +64,15 @@ export function callerOf(response: Response): Caller {
   return caller;
 }
 
+export function demand(response: Response, permission: Permission): void {
+  const { role, can } = callerOf(response);
+  if (!can(permission))
+    throw new HttpRefusal(403, `This needs the ${HOLDERS[permission].join(" or ")} token, not the ${role} token.`);
+}
+
 export function requires(permission: Permission): RequestHandler {
   return (_request, response: Response, next: NextFunction) => {
-    const { role, can } = callerOf(response);
-    if (can(permission)) return next();
-    throw new HttpRefusal(403, `This needs the ${HOLDERS[permission].join(" or ")} token, not the ${role} token.`);
+    demand(response, permission);
+    next();
   };
 }

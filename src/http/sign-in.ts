@@ -5,6 +5,7 @@ import { z } from "zod";
 import { sha256 } from "../base/hash.ts";
 import { admit, boundedName, ROLES, type Role, type Tokens } from "./auth.ts";
 import { signInPage } from "./console/index.ts";
+import { ownPath } from "./own-path.ts";
 import { HttpRefusal } from "./problems.ts";
 import { isSameSecret, openSession, SESSION_MS, sealSession } from "./sessions.ts";
 
@@ -19,11 +20,7 @@ const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 const signInForm = z.object({
   token: z.string().trim().catch(""),
   name: z.string().catch(""),
-  // Only a path on this server: browsers read `//host` and `/\host` as other sites.
-  next: z
-    .string()
-    .regex(/^\/(?![/\\])[\x21-\x7e]*$/)
-    .catch("/"),
+  next: z.string().catch("/").transform(ownPath),
 });
 
 /** Tells a token's role, and limits how many wrong ones an address may try. */

@@ -58,6 +58,7 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
             duration: asset.duration,
             width: asset.width,
             height: asset.height,
+            has_poster: asset.poster !== undefined,
             url: linkTo(job),
           }
         : null,

@@ -69,6 +69,7 @@ export const jobView = z.object({
       duration: z.number(),
       width: z.int(),
       height: z.int(),
+      has_poster: z.boolean(),
       url: text.describe("The lasting public link of a complete video."),
     })
     .nullable(),

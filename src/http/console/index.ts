@@ -1,19 +1,23 @@
-import { Router } from "express";
+import { fileURLToPath } from "node:url";
+import express, { Router } from "express";
 import type { Context } from "../../steps/context.ts";
-import type { Caller } from "../auth.ts";
+import { actionsRouter } from "./actions.ts";
+import { filesRouter } from "./files.ts";
+import { signInPage } from "./pages/entrance.tsx";
+import { pagesRouter } from "./pages.ts";
+import { fieldsOf } from "./visit.ts";
 
-export function signInPage(_values: { next: string; problem?: string }): string {
-  return '<!doctype html><form method="post" action="/sign-in"><input name="token" type="password"></form>';
-}
+export { errorPage, signInPage } from "./pages/entrance.tsx";
 
-export function errorPage({ status }: { status: number; message: string; caller?: Caller }): string {
-  return `<!doctype html><h1>${status}</h1>`;
+/** For callers who may read. Each route that needs more asks for it. */
+export function consoleRouter(context: Context): Router {
+  return Router().use(pagesRouter(context), actionsRouter(context), filesRouter(context));
 }
 
 export function publicConsoleRouter(): Router {
-  return Router().get("/sign-in", (_request, response) => void response.send(signInPage({ next: "/" })));
-}
-
-export function consoleRouter(_context: Context): Router {
-  return Router();
+  return Router()
+    .use("/static", express.static(fileURLToPath(new URL("static", import.meta.url))))
+    .get("/sign-in", (request, response) => {
+      response.send(signInPage({ next: fieldsOf(request.query).next }));
+    });
 }

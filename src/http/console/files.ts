@@ -1,0 +1,58 @@
+import { Router } from "express";
+import { NotFound } from "../../base/errors.ts";
+import { formatOf } from "../../media/image-format.ts";
+import { mediaOf } from "../../operations/media.ts";
+import { exportRequest, parseRequest } from "../../operations/requests.ts";
+import { allPages } from "../../operations/service.ts";
+import { CHARGE_COLUMNS, findingsCsv, viewsCsv } from "../../operations/tables.ts";
+import type { Context } from "../../steps/context.ts";
+import { requires } from "../auth.ts";
+import { sendStoredFile } from "../stored-file.ts";
+import { fieldsOf, serviceOf } from "./visit.ts";
+
+/** What pages show and offer for download. */
+export function filesRouter(context: Context): Router {
+  const { storage } = context;
+  const router = Router();
+
+  for (const [part, type] of [
+    ["video", "video/mp4"],
+    ["poster", "image/jpeg"],
+  ] as const) {
+    router.get(`/jobs/:id/${part}`, async (request, response) => {
+      const key = (await mediaOf(context, request.params.id))[part];
+      if (!key) throw new NotFound(`This job has no ${part}.`);
+      await sendStoredFile(request, response, storage, { key, type, cacheControl: "private, no-cache" });
+    });
+  }
+
+  return router
+    .get("/jobs/:id/photo", async (request, response) => {
+      const { photo } = await mediaOf(context, request.params.id);
+      const bytes = photo && (await storage.read(photo));
+      if (!bytes) throw new NotFound("This job's photo is not in storage.");
+      // A job's id covers its photo, so it never changes.
+      response
+        .set("Cache-Control", "private, max-age=86400")
+        .type(`image/${formatOf(bytes)}`)
+        .send(bytes);
+    })
+    .get("/imports/:id/findings.csv", async ({ params: { id } }, response) => {
+      const csv = findingsCsv(await serviceOf(context, response).listFindings(id));
+      response.attachment(`findings-${id}.csv`).send(csv);
+    })
+    .get("/imports/:id/export", requires("create"), async (request, response) => {
+      const id = String(request.params.id);
+      const choice = parseRequest(exportRequest, fieldsOf(request.query));
+      const { csv } = await serviceOf(context, response).exportImport(id, choice);
+      response.attachment(`${choice.format === "csv" ? "results" : choice.format}-${id}.csv`).send(csv);
+    })
+    .get("/spend/charges.csv", async (request, response) => {
+      const { from, to } = fieldsOf(request.query);
+      const service = serviceOf(context, response);
+      const charges = [];
+      for await (const charge of allPages((cursor) => service.listCharges({ from, to, cursor, limit: 1000 })))
+        charges.push(charge);
+      response.attachment("charges.csv").send(viewsCsv(CHARGE_COLUMNS, charges));
+    });
+}

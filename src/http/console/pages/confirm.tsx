@@ -1,0 +1,75 @@
+import { counted } from "../../../base/counted.ts";
+import { formatUsd } from "../../../base/money.ts";
+import type { DecisionView } from "../../../operations/views.ts";
+import { ownPath } from "../../own-path.ts";
+import type { Page } from "../layout.tsx";
+import { Hidden, IdLink } from "../parts/basics.tsx";
+import type { Visit } from "../visit.ts";
+import { ACTION_WORDS, figure, price, spaced } from "../words.ts";
+
+const IDS_SHOWN = 8;
+
+/** A dry run's result. Its form carries the price and the time, which bind the decision to what is stated here. */
+export function confirmPage({ query, now }: Visit, { action, jobs, skipped, cost }: DecisionView): Page {
+  const { verb, effect } = ACTION_WORDS[action];
+  const what = `${verb} ${counted(jobs.length, "job")}`;
+  const { id, back, import: importId, state, product, error, kind } = query;
+  const filter = { import: importId, state, product, error, kind };
+  const scope = Object.entries(filter).flatMap(([name, value]) =>
+    value ? `${name}: ${name === "product" ? value : spaced(value)}` : [],
+  );
+  const body = (
+    <form class="panel medium stack" method="post" action="/decide">
+      <div>
+        <h1>{jobs.length > 0 ? `${what}?` : `Nothing to ${action}`}</h1>
+        <p class="muted">{scope.join(" · ")}</p>
+      </div>
+      {jobs.length > 0 && (
+        <>
+          <p class={`callout ${cost > 0 ? "warn" : "good"}`}>
+            {cost > 0 ? (
+              <>
+                This costs <b class="large">{formatUsd(cost)}</b> at the planned prices.
+              </>
+            ) : (
+              "This is free."
+            )}
+          </p>
+          <p>{effect}</p>
+          <p class="ids">
+            {jobs.slice(0, IDS_SHOWN).map((job) => (
+              <IdLink id={job} />
+            ))}
+            {jobs.length > IDS_SHOWN && `and ${figure(jobs.length - IDS_SHOWN)} more`}
+          </p>
+        </>
+      )}
+      {skipped.length > 0 && (
+        <div>
+          <h2>{counted(skipped.length, "job")} left alone</h2>
+          {skipped.slice(0, IDS_SHOWN).map((job) => (
+            <p class="muted">
+              <IdLink id={job.id} /> {job.reason}
+            </p>
+          ))}
+        </div>
+      )}
+      <Hidden fields={{ action, id, ...filter, back, max_cost: cost, seen_at: now }} />
+      {jobs.length > 0 && (
+        <label>
+          Note for the ledger (optional)
+          <input name="note" maxLength={500} />
+        </label>
+      )}
+      <div class="buttons">
+        {jobs.length > 0 && (
+          <button type="submit" class={action === "cancel" || action === "reject" ? "danger" : "primary"}>
+            {what} · {price(cost)}
+          </button>
+        )}
+        <a href={ownPath(back)}>Go back</a>
+      </div>
+    </form>
+  );
+  return { title: what, body };
+}

@@ -1,0 +1,217 @@
+import { formatUsd } from "../../../base/money.ts";
+import type { AttemptView, JobDetailView } from "../../../operations/views.ts";
+import type { Page } from "../layout.tsx";
+import { Ago, Facts, Heading, IdLink, Moment, Panel, StateBadge, Table } from "../parts/basics.tsx";
+import { choicesOf, DecisionForm } from "../parts/decisions.tsx";
+import { Screen } from "../parts/screen.tsx";
+import { ChargesTable } from "../parts/tables.tsx";
+import type { Visit } from "../visit.ts";
+import {
+  ACTION_WORDS,
+  address,
+  CAUSES,
+  cutOf,
+  figure,
+  price,
+  STATE_WORDS,
+  spaced,
+  UNKNOWN_SUBMIT_ADVICE,
+} from "../words.ts";
+
+const code = (text: string | null | undefined) => text && <code>{text}</code>;
+const links = (ids: string[]) =>
+  ids.length > 0 && (
+    <span class="ids">
+      {ids.map((id) => (
+        <IdLink id={id} />
+      ))}
+    </span>
+  );
+
+function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
+  const choices = choicesOf(visit, job);
+  const isUnknown = job.choices.includes("attach");
+  const isStuck = job.state === "dead" || job.state === "needs_attention";
+  const waitsForClip = job.state === "held" && job.clip && job.clip.state !== "complete";
+  return (
+    <section class={`callout stack ${STATE_WORDS[job.state].tone}`} aria-label="Next safe action">
+      {job.reason && (
+        <div>
+          {isStuck && job.error && <h2>{CAUSES[job.error]}</h2>}
+          <p class="message">{job.reason}</p>
+        </div>
+      )}
+      <p>
+        <b>Next safe action:</b> {isUnknown && isStuck ? UNKNOWN_SUBMIT_ADVICE : job.next_action}
+      </p>
+      {choices.includes("attach") && (
+        <DecisionForm visit={visit} job={job} action="attach">
+          <label>
+            The provider's task id
+            <input name="task" size={36} autocomplete="off" required />
+          </label>
+          <button type="submit" class="primary">
+            Attach · free
+          </button>
+        </DecisionForm>
+      )}
+      <div class="buttons">
+        {waitsForClip && (
+          <a class="button primary" href={`/jobs/${job.clip?.id}`}>
+            Open its clip
+          </a>
+        )}
+        {choices
+          .filter((action) => action !== "attach")
+          .map((action) =>
+            action === "approve" ? (
+              <DecisionForm visit={visit} job={job} action={action}>
+                <button type="submit" class="primary">
+                  Approve
+                </button>
+              </DecisionForm>
+            ) : (
+              <a class="button" href={address("/decide", { action, id: job.id, back: visit.url })}>
+                {ACTION_WORDS[action].verb}… <span class="muted">{price(job.costs[action])}</span>
+              </a>
+            ),
+          )}
+        {choices.length < job.choices.length && (
+          <small>Your token may not {job.choices.filter((action) => !choices.includes(action)).join(", ")}.</small>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Attempt({ attempt }: { attempt: AttemptView }) {
+  const { provider, model, route, outcome, http_status, output, cost, params, usage } = attempt;
+  const json = (value: object | undefined) => value && Object.keys(value).length > 0 && code(JSON.stringify(value));
+  return (
+    <Panel
+      title={`Attempt ${attempt.number}`}
+      aside={
+        <span>
+          <Moment at={attempt.started_at} /> UTC
+        </span>
+      }
+    >
+      <Facts
+        of={{
+          Errors:
+            attempt.errors.length > 0 &&
+            attempt.errors.map((error) => (
+              <p>
+                <b>{spaced(error.class)}:</b> {error.message}
+              </p>
+            )),
+          Route: provider && `${provider} ${model}${route ? ` (fallback ${route})` : ""}`,
+          Parameters: json(params),
+          [`Send ${attempt.send}`]:
+            attempt.send && `${outcome ?? "pending"}${http_status ? `, HTTP ${http_status}` : ""}`,
+          Task: code(attempt.task_id),
+          Request: code(attempt.request_id),
+          "Request hash": code(attempt.request_hash),
+          Polls: attempt.polls.map(({ status }) => status).join(" → "),
+          Output: output && (
+            <>
+              {figure(output.bytes)} bytes, SHA-256 {code(output.sha256)}
+            </>
+          ),
+          Usage: json(usage),
+          Cost: cost !== undefined && formatUsd(cost),
+          Worker: attempt.worker && (
+            <>
+              {code(attempt.worker)} {attempt.software_version && `version ${attempt.software_version}`}
+            </>
+          ),
+        }}
+      />
+    </Panel>
+  );
+}
+
+function About({ job }: { job: JobDetailView }) {
+  const { asset, clip } = job;
+  return (
+    <section class="panel" aria-label="About this job">
+      <Screen job={job} />
+      <Facts
+        of={{
+          Id: code(job.id),
+          Generation: job.generation,
+          Clip: clip && (
+            <>
+              <IdLink id={clip.id} /> <StateBadge state={clip.state} />
+            </>
+          ),
+          Videos: links(job.videos),
+          Imports: links(job.imports),
+          Prompt: job.prompt,
+          Captions: Object.values(job.captions ?? {}).join(" · "),
+          File: asset && (
+            <a href={`/jobs/${job.id}/video?v=${asset.sha256.slice(0, 16)}`} download={`${job.id}.mp4`}>
+              {asset.width} × {asset.height}, {asset.duration.toFixed(1)} s, {figure(Math.ceil(asset.bytes / 1000))} kB
+            </a>
+          ),
+          "Stored at": code(asset?.uri),
+          "Public link": asset?.url && <a href={asset.url}>{code(asset.url)}</a>,
+        }}
+      />
+    </section>
+  );
+}
+
+export function jobPage(visit: Visit, job: JobDetailView): Page {
+  const kind = job.kind === "clip" ? "Clip" : "Video";
+  const body = (
+    <>
+      <Heading
+        title={
+          <>
+            {job.product_id} <StateBadge state={job.state} />
+          </>
+        }
+        about={
+          <>
+            {kind} · {job.catalog} · {cutOf(job)} · changed <Ago at={job.since} />
+          </>
+        }
+      >
+        <a class="button" href={address("/jobs", { product: job.product_id })}>
+          All jobs of this product
+        </a>
+      </Heading>
+      <NextAction visit={visit} job={job} />
+      <div class="columns">
+        <div>
+          {job.attempts.toReversed().map((attempt) => (
+            <Attempt attempt={attempt} />
+          ))}
+          <Panel title="Timeline">
+            <Table
+              rows={job.timeline}
+              columns={[
+                { name: "Time (UTC)", cell: ({ at }) => <Moment at={at} /> },
+                { name: "Event", cell: ({ event }) => spaced(event) },
+                { name: "State", cell: ({ state }) => state && <StateBadge state={state} /> },
+                { name: "By", kind: "prose", cell: ({ by, note }) => [by, note].filter(Boolean).join(": ") },
+              ]}
+            />
+          </Panel>
+        </div>
+        <div class={job.asset ? "first" : undefined}>
+          <About job={job} />
+        </div>
+      </div>
+      {job.charges.length > 0 && (
+        <Panel title={job.kind === "clip" ? "Charges" : "Charges of its clip"}>
+          <ChargesTable charges={job.charges} />
+        </Panel>
+      )}
+    </>
+  );
+  const isMoving =
+    job.state === "review" ? job.choices.length === 0 : ["busy", "idle"].includes(STATE_WORDS[job.state].tone);
+  return { title: `${kind} of ${job.product_id}`, section: "/jobs", refreshSeconds: isMoving ? 2 : undefined, body };
+}

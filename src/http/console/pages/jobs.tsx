@@ -1,0 +1,65 @@
+import { ERROR_CLASSES } from "../../../lifecycle/error-classes.ts";
+import { STATES } from "../../../lifecycle/states.ts";
+import { jobFilter, parseRequest } from "../../../operations/requests.ts";
+import type { Page } from "../layout.tsx";
+import { Choice, Empty, Heading, Hidden, IdLink, Pager } from "../parts/basics.tsx";
+import { BulkLinks } from "../parts/decisions.tsx";
+import { JobsTable } from "../parts/tables.tsx";
+import type { Visit } from "../visit.ts";
+
+export async function jobsPage(visit: Visit): Promise<Page> {
+  const { query } = visit;
+  const filter = parseRequest(jobFilter, query);
+  const { items, next_cursor } = await visit.service.listJobs({ ...filter, cursor: query.cursor, limit: 50 });
+  const isFiltered = Object.values(filter).some(Boolean);
+  const nothing = filter.product
+    ? `No job matches. The SKU must be exact, and is the product's id, not a variant's.`
+    : isFiltered
+      ? "No job matches."
+      : "No jobs yet. They come from an import.";
+  const body = (
+    <>
+      <Heading
+        title="Jobs"
+        about={
+          filter.import ? (
+            <>
+              Of import <IdLink id={filter.import} />
+            </>
+          ) : (
+            "A clip is footage from a provider. A video is what is delivered."
+          )
+        }
+      >
+        {(filter.state === "dead" || filter.state === "needs_attention") && (
+          <BulkLinks visit={visit} filter={filter} jobs={items} />
+        )}
+      </Heading>
+      <form class="inline" action="/jobs">
+        <Hidden fields={{ import: filter.import }} />
+        <label>
+          SKU
+          <input type="search" name="product" value={filter.product} />
+        </label>
+        <Choice label="State" name="state" value={filter.state} options={STATES} />
+        <Choice label="Kind" name="kind" value={filter.kind} options={["video", "clip"]} />
+        <Choice label="Error" name="error" value={filter.error} options={ERROR_CLASSES} />
+        <button type="submit">Filter</button>
+        {isFiltered && (
+          <a class="button plain" href="/jobs">
+            Clear
+          </a>
+        )}
+      </form>
+      <div class="panel">
+        {items.length > 0 ? (
+          <JobsTable jobs={items} />
+        ) : (
+          <Empty>{next_cursor ? "None so far. The next page searches on." : nothing}</Empty>
+        )}
+      </div>
+      <Pager path="/jobs" visit={visit} next={next_cursor} />
+    </>
+  );
+  return { title: "Jobs", section: "/jobs", body };
+}

@@ -1,0 +1,162 @@
+import { formatUsd } from "../../../base/money.ts";
+import type { JobView } from "../../../operations/views.ts";
+import type { Page } from "../layout.tsx";
+import { Empty, Heading, IdLink, Pager } from "../parts/basics.tsx";
+import { choicesOf, DecisionForm } from "../parts/decisions.tsx";
+import { Screen } from "../parts/screen.tsx";
+import type { Visit } from "../visit.ts";
+import { address, cutOf } from "../words.ts";
+
+const CARDS = 12;
+
+const SHELVES = [
+  { show: undefined, label: "To approve", empty: "Nothing waits for approval.", filter: { awaiting_approval: true } },
+  {
+    show: "flagged",
+    label: "Broke a rule",
+    empty: "No video has broken a rule.",
+    filter: { state: "needs_attention", error: "review" },
+  },
+  {
+    show: "complete",
+    label: "Complete",
+    empty: "No video is complete yet.",
+    filter: { state: "complete", kind: "video" },
+  },
+] as const;
+
+function Card({ visit, job }: { visit: Visit; job: JobView }) {
+  const choices = choicesOf(visit, job);
+  const cost = job.costs.regenerate;
+  return (
+    <article class="panel card" tabindex={-1} aria-label={`${job.product_id}, ${cutOf(job)}`}>
+      <Screen job={job} />
+      <div class="caption">
+        <a class="name" href={`/jobs/${job.id}`}>
+          {job.product_id}
+        </a>
+        <small>
+          {job.kind === "clip" && "clip · "}
+          {cutOf(job)}
+        </small>
+        {job.error && <p class="callout warn">{job.reason}</p>}
+      </div>
+      <div class="buttons">
+        {choices.includes("approve") && (
+          <DecisionForm visit={visit} job={job} action="approve">
+            <button type="submit" class="primary" aria-keyshortcuts="A">
+              Approve
+            </button>
+          </DecisionForm>
+        )}
+        {choices.includes("reject") && (
+          <DecisionForm visit={visit} job={job} action="reject">
+            <button type="submit" aria-keyshortcuts="X">
+              Reject
+            </button>
+          </DecisionForm>
+        )}
+        {choices.includes("regenerate") && (
+          <details>
+            <summary class="button" aria-keyshortcuts="G">
+              Regenerate…
+            </summary>
+            <div class="callout warn">
+              <DecisionForm visit={visit} job={job} action="regenerate">
+                <p>
+                  {cost
+                    ? `A new clip costs ${formatUsd(cost)}, and renews every video made from it.`
+                    : "Making it again is free."}
+                </p>
+                <button type="submit" class="primary">
+                  {cost ? `Buy for ${formatUsd(cost)}` : "Make it again"}
+                </button>
+              </DecisionForm>
+            </div>
+          </details>
+        )}
+      </div>
+      <output />
+    </article>
+  );
+}
+
+export async function reviewPage(visit: Visit): Promise<Page> {
+  const { show, cursor, import: importId } = visit.query;
+  const shelf = SHELVES.find((candidate) => candidate.show === show) ?? SHELVES[0];
+  const { items, next_cursor } = await visit.service.listJobs({
+    ...shelf.filter,
+    import: importId,
+    cursor,
+    limit: CARDS,
+  });
+  const body = (
+    <>
+      <Heading
+        title="Review"
+        about={
+          importId ? (
+            <>
+              Of import <IdLink id={importId} />
+            </>
+          ) : (
+            "Each video beside its product's photo."
+          )
+        }
+      >
+        <nav class="tabs" aria-label="What to review">
+          {SHELVES.map((tab) => (
+            <a
+              href={address("/review", { import: importId, show: tab.show })}
+              aria-current={tab === shelf ? "page" : undefined}
+            >
+              {tab.label}
+            </a>
+          ))}
+        </nav>
+      </Heading>
+      {items.length === 0 ? (
+        <div class="panel">
+          <Empty>{cursor ? "Nothing more on this page." : shelf.empty}</Empty>
+        </div>
+      ) : (
+        <>
+          <p class="keys" hidden>
+            <span>
+              <kbd>J</kbd> <kbd>K</kbd> next, previous
+            </span>
+            <span>
+              <kbd>Space</kbd> pause
+            </span>
+            <span>
+              <kbd>M</kbd> sound
+            </span>
+            {visit.caller.can("review") && (
+              <>
+                {shelf.show !== "complete" && (
+                  <span>
+                    <kbd>A</kbd> approve
+                  </span>
+                )}
+                <span>
+                  <kbd>X</kbd> reject
+                </span>
+                <span>
+                  <kbd>G</kbd> then <kbd>Enter</kbd> regenerate
+                </span>
+              </>
+            )}
+          </p>
+          <div class="cards">
+            {items.map((job) => (
+              <Card visit={visit} job={job} />
+            ))}
+          </div>
+          <script type="module" src="/static/review.js" />
+        </>
+      )}
+      <Pager path="/review" visit={visit} next={next_cursor} />
+    </>
+  );
+  return { title: "Review", section: "/review", body };
+}

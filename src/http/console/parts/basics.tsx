@@ -1,0 +1,197 @@
+import type { ComponentChildren } from "preact";
+import type { State } from "../../../lifecycle/states.ts";
+import type { Visit } from "../visit.ts";
+import { address, pathOf, type Query, STATE_WORDS, spaced, type Tone } from "../words.ts";
+
+type Children = { children?: ComponentChildren };
+
+export function Heading({
+  title,
+  about,
+  children,
+}: { title: ComponentChildren; about?: ComponentChildren } & Children) {
+  return (
+    <div class="heading">
+      <div>
+        <h1>{title}</h1>
+        {about && <p class="muted">{about}</p>}
+      </div>
+      <div class="buttons">{children}</div>
+    </div>
+  );
+}
+
+export function Panel({ title, aside, children }: { title: ComponentChildren; aside?: ComponentChildren } & Children) {
+  return (
+    <section class="panel">
+      <header>
+        <h2>{title}</h2>
+        <div class="buttons">{aside}</div>
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ children }: Children) {
+  return <p class="empty">{children}</p>;
+}
+
+export function Badge({ tone, children }: { tone: Tone } & Children) {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function StateBadge({ state }: { state: State }) {
+  return <Badge tone={STATE_WORDS[state].tone}>{spaced(state)}</Badge>;
+}
+
+/** One thing to see to, with the way to do it. */
+export function Task({
+  tone,
+  title,
+  about,
+  children,
+}: { tone: Tone; title: string; about?: string | null } & Children) {
+  return (
+    <li class={`task ${tone}`}>
+      <div>
+        <strong>{title}</strong>
+        {about && <p class="muted">{about}</p>}
+      </div>
+      <div class="buttons">{children}</div>
+    </li>
+  );
+}
+
+export interface Column<Row> {
+  name: string;
+  /** `minor` is left out on a phone, and `prose` gets a line of its own there. */
+  kind?: "number" | "prose" | "minor" | "minor number";
+  cell(row: Row): ComponentChildren;
+}
+
+export function Table<Row>({ rows, columns }: { rows: Row[]; columns: Column<Row>[] }) {
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ name, kind }) => (
+              <th scope="col" class={kind}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr>
+              {columns.map(({ cell, kind }) => (
+                <td class={kind}>{cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** Facts without a value are left out. */
+export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
+  return (
+    <dl class="facts">
+      {Object.entries(of).map(([name, value]) =>
+        value ? (
+          <>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </>
+        ) : null,
+      )}
+    </dl>
+  );
+}
+
+export function Moment({ at }: { at: string }) {
+  return <time datetime={at}>{at.slice(0, 19).replace("T", " ")}</time>;
+}
+
+const UNITS = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+] as const;
+
+export function Ago({ at }: { at: string }) {
+  const age = Date.now() - Date.parse(at);
+  const unit = UNITS.find(([, length]) => age >= length);
+  return (
+    <time datetime={at} title={at}>
+      {unit ? `${Math.floor(age / unit[1])} ${unit[0]} ago` : "just now"}
+    </time>
+  );
+}
+
+export function IdLink({ id }: { id: string }) {
+  return (
+    <a class="id" href={pathOf(id)} title={id}>
+      {id.slice(0, 10)}
+    </a>
+  );
+}
+
+export function Hidden({ fields }: { fields: Query }) {
+  return (
+    <>
+      {Object.entries(fields).map(([name, value]) =>
+        value === undefined ? null : <input type="hidden" name={name} value={String(value)} />,
+      )}
+    </>
+  );
+}
+
+export function PostButton(props: { to: string; fields?: Query; look?: "primary" | "danger" } & Children) {
+  return (
+    <form method="post" action={props.to}>
+      <Hidden fields={props.fields ?? {}} />
+      <button type="submit" class={props.look}>
+        {props.children}
+      </button>
+    </form>
+  );
+}
+
+export function Choice(props: { label: string; name: string; value?: string; options: readonly string[] }) {
+  return (
+    <label>
+      {props.label}
+      <select name={props.name}>
+        <option value="">any</option>
+        {props.options.map((option) => (
+          <option value={option} selected={option === props.value}>
+            {spaced(option)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function Pager({ path, visit: { query }, next }: { path: string; visit: Visit; next: string | null }) {
+  if (!next && !query.cursor) return null;
+  return (
+    <nav class="pager" aria-label="Pages">
+      {query.cursor && (
+        <a class="button" href={address(path, { ...query, cursor: undefined })}>
+          First page
+        </a>
+      )}
+      {next && (
+        <a class="button" rel="next" href={address(path, { ...query, cursor: next })}>
+          Next page
+        </a>
+      )}
+    </nav>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ComponentChildren } from "preact";
+import type { Action } from "../../../lifecycle/decisions.ts";
+import type { JobFilter } from "../../../operations/find-jobs.ts";
+import type { JobView } from "../../../operations/views.ts";
+import { permissionFor } from "../../auth.ts";
+import type { Visit } from "../visit.ts";
+import { ACTION_WORDS, address } from "../words.ts";
+import { Hidden } from "./basics.tsx";
+
+/** Approving needs watching, and a task belongs to one clip, so neither is offered in bulk. */
+const IN_BULK: Action[] = ["redrive", "resubmit", "regenerate", "reject", "cancel"];
+
+export function choicesOf({ caller }: Visit, job: JobView): Action[] {
+  return job.choices.filter((action) => caller.can(permissionFor(action)));
+}
+
+/** Decides on one job, as it was shown and at no more than the price that was shown. */
+export function DecisionForm(props: { visit: Visit; job: JobView; action: Action; children: ComponentChildren }) {
+  const { visit, job, action } = props;
+  return (
+    <form class="inline" method="post" action="/decide" data-action={action}>
+      <Hidden fields={{ action, id: job.id, max_cost: job.costs[action] ?? 0, seen_at: visit.now, back: visit.url }} />
+      {props.children}
+    </form>
+  );
+}
+
+/** Links to the price of each decision on all that `filter` finds. `jobs` are some of those. */
+export function BulkLinks({ visit, filter, jobs }: { visit: Visit; filter: Partial<JobFilter>; jobs: JobView[] }) {
+  const offered = IN_BULK.filter((action) => jobs.some((job) => choicesOf(visit, job).includes(action)));
+  return (
+    <>
+      {offered.map((action) => (
+        <a class="button" href={address("/decide", { action, ...filter, back: visit.url })}>
+          {ACTION_WORDS[action].verb} all…
+        </a>
+      ))}
+    </>
+  );
+}

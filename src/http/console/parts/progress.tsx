@@ -1,0 +1,86 @@
+import { formatUsd } from "../../../base/money.ts";
+import type { State } from "../../../lifecycle/states.ts";
+import type { OverviewView } from "../../../operations/views.ts";
+import { address, figure, STATE_WORDS, sum, type Tone } from "../words.ts";
+import { Empty, StateBadge, Table } from "./basics.tsx";
+
+type Counts = OverviewView["counts"];
+
+const IN_ORDER = Object.keys(STATE_WORDS) as State[];
+/** One dead job among a million still shows. */
+const LEAST_SHARE = 0.008;
+
+/** SVG, since the content security policy allows no style attribute. */
+function Bar({ parts, whole, label }: { parts: [Tone, number][]; whole: number; label: string }) {
+  const shares = parts.map(([, amount]) => (amount > 0 ? Math.max(LEAST_SHARE, amount / whole) : 0));
+  const upTo = (end: number) => shares.slice(0, end).reduce((all, share) => all + share, 0);
+  return (
+    <svg
+      class="bar"
+      viewBox={`0 0 ${Math.max(1, upTo(shares.length))} 1`}
+      preserveAspectRatio="none"
+      role="img"
+      aria-label={label}
+    >
+      {parts.map(([tone], index) => (
+        <rect class={tone} x={upTo(index)} width={shares[index]} height="1" />
+      ))}
+    </svg>
+  );
+}
+
+export function ProgressBar({ counts }: { counts: Counts }) {
+  const parts = IN_ORDER.flatMap((state): [Tone, number][] =>
+    counts[state] ? [[STATE_WORDS[state].tone, counts[state]]] : [],
+  );
+  return <Bar parts={parts} whole={sum(counts)} label={`${counts.complete ?? 0} of ${sum(counts)} complete`} />;
+}
+
+/** Videos and clips by state. Each count leads to its jobs. */
+export function StateCounts({ counts, clips, importId }: { counts: Counts; clips: Counts; importId?: string }) {
+  const states = IN_ORDER.filter((state) => counts[state] || clips[state]);
+  if (states.length === 0) return <Empty>No jobs yet.</Empty>;
+  const link = (kind: string, of: Counts) => (state: State) =>
+    of[state] ? <a href={address("/jobs", { import: importId, kind, state })}>{figure(of[state])}</a> : "–";
+  return (
+    <>
+      <div class="progress">
+        <p>
+          <b>{figure(counts.complete ?? 0)}</b> of {figure(sum(counts))} videos complete
+        </p>
+        <ProgressBar counts={counts} />
+      </div>
+      <Table
+        rows={states}
+        columns={[
+          { name: "State", cell: (state) => <StateBadge state={state} /> },
+          { name: "Meaning", kind: "minor", cell: (state) => <span class="muted">{STATE_WORDS[state].meaning}</span> },
+          { name: "Videos", kind: "number", cell: link("video", counts) },
+          { name: "Clips", kind: "number", cell: link("clip", clips) },
+        ]}
+      />
+    </>
+  );
+}
+
+export function Budgets({ catalogs }: { catalogs: OverviewView["catalogs"] }) {
+  const paying = catalogs.filter(({ budget, committed }) => budget || committed);
+  if (paying.length === 0) return <Empty>No catalog has a budget.</Empty>;
+  return (
+    <ul class="rows">
+      {paying.map(({ name, budget, committed, over_budget }) => (
+        <li class="budget">
+          <a href={address("/imports", { catalog: name })}>{name}</a>
+          <span>
+            <b>{formatUsd(committed)}</b> <span class="muted">of {formatUsd(budget)}</span>
+          </span>
+          <Bar
+            parts={[[over_budget || committed > budget * 0.9 ? "warn" : "busy", committed]]}
+            whole={Math.max(budget, committed)}
+            label={`${formatUsd(committed)} of ${formatUsd(budget)}`}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,98 @@
+import { formatUsd } from "../../../base/money.ts";
+import type { ChargeView, ImportView, JobView } from "../../../operations/views.ts";
+import { cutOf, figure, spaced, sum } from "../words.ts";
+import { Ago, Badge, IdLink, Moment, StateBadge, Table } from "./basics.tsx";
+import { ProgressBar } from "./progress.tsx";
+
+export function Standing({ of: { status, phase, settled, needs_person } }: { of: ImportView }) {
+  if (status !== "live") return <Badge tone={status === "rejected" ? "bad" : "off"}>{spaced(status)}</Badge>;
+  if (!settled) return <Badge tone="busy">{phase === "done" ? "under way" : phase}</Badge>;
+  return needs_person ? <Badge tone="warn">needs a person</Badge> : <Badge tone="good">settled</Badge>;
+}
+
+export function ImportsTable({ imports }: { imports: ImportView[] }) {
+  return (
+    <Table
+      rows={imports}
+      columns={[
+        {
+          name: "Catalog",
+          cell: ({ id, catalog }) => (
+            <a class="name" href={`/imports/${id}`}>
+              {catalog}
+            </a>
+          ),
+        },
+        { name: "File", kind: "minor", cell: ({ file }) => <span class="name">{file.name}</span> },
+        { name: "Status", cell: (view) => <Standing of={view} /> },
+        { name: "Progress", kind: "minor", cell: ({ counts }) => <ProgressBar counts={counts} /> },
+        {
+          name: "Complete",
+          kind: "number",
+          cell: ({ counts }) => `${figure(counts.complete ?? 0)} / ${figure(sum(counts))}`,
+        },
+        { name: "Spent", kind: "minor number", cell: ({ cost }) => formatUsd(cost.spent) },
+        { name: "Sender", kind: "minor", cell: ({ sender }) => sender },
+        { name: "Sent", kind: "minor", cell: ({ created_at }) => <Ago at={created_at} /> },
+      ]}
+    />
+  );
+}
+
+export function JobsTable({ jobs }: { jobs: JobView[] }) {
+  return (
+    <Table
+      rows={jobs}
+      columns={[
+        {
+          name: "Product",
+          cell: ({ id, product_id }) => (
+            <a class="name" href={`/jobs/${id}`}>
+              {product_id}
+            </a>
+          ),
+        },
+        { name: "Kind", kind: "minor", cell: ({ kind }) => kind },
+        { name: "Cut", cell: (job) => <span class="name">{cutOf(job)}</span> },
+        { name: "State", cell: ({ state }) => <StateBadge state={state} /> },
+        { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
+        { name: "Since", kind: "minor", cell: ({ since }) => <Ago at={since} /> },
+      ]}
+    />
+  );
+}
+
+function Remarks({ outcome, basis, refunded, possible_duplicate }: ChargeView) {
+  return (
+    <>
+      {[basis, outcome !== "accepted" && outcome, refunded && `${formatUsd(refunded)} refunded`]
+        .filter(Boolean)
+        .join(", ")}{" "}
+      {possible_duplicate && <Badge tone="warn">possible duplicate</Badge>}
+    </>
+  );
+}
+
+export function ChargesTable({ charges }: { charges: ChargeView[] }) {
+  return (
+    <Table
+      rows={charges}
+      columns={[
+        { name: "Time (UTC)", cell: ({ at }) => <Moment at={at} /> },
+        {
+          name: "Product",
+          cell: ({ clip, product_id }) => (
+            <a class="name" href={`/jobs/${clip}`}>
+              {product_id}
+            </a>
+          ),
+        },
+        { name: "Import", kind: "minor", cell: (charge) => <IdLink id={charge.import} /> },
+        { name: "Provider", kind: "minor", cell: ({ provider, model }) => <span title={model}>{provider}</span> },
+        { name: "Task", kind: "minor", cell: ({ task_id }) => <code>{task_id}</code> },
+        { name: "Amount", kind: "number", cell: ({ amount }) => formatUsd(amount) },
+        { name: "Basis", kind: "prose", cell: (charge) => <Remarks {...charge} /> },
+      ]}
+    />
+  );
+}

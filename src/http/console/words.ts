@@ -1,0 +1,100 @@
+import { formatUsd } from "../../base/money.ts";
+import type { Action } from "../../lifecycle/decisions.ts";
+import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import type { State } from "../../lifecycle/states.ts";
+import type { JobView } from "../../operations/views.ts";
+
+export type Tone = "good" | "busy" | "warn" | "bad" | "idle" | "off";
+
+/** In the order in which bars and lists show them. */
+export const STATE_WORDS: Record<State, { tone: Tone; meaning: string }> = {
+  complete: { tone: "good", meaning: "Stored and ready to export" },
+  review: { tone: "busy", meaning: "Rules or a person decide" },
+  downloading: { tone: "busy", meaning: "The output is being stored" },
+  accepted: { tone: "busy", meaning: "The provider is making it" },
+  submitting: { tone: "busy", meaning: "The request may have left" },
+  leased: { tone: "busy", meaning: "A worker has it" },
+  retry_wait: { tone: "busy", meaning: "Will be tried again" },
+  ready: { tone: "idle", meaning: "Waits for a free slot" },
+  held: { tone: "idle", meaning: "Waits for its clip, a go-ahead or budget" },
+  needs_attention: { tone: "warn", meaning: "A person must decide" },
+  dead: { tone: "bad", meaning: "Failed for good, until redriven" },
+  rejected: { tone: "off", meaning: "A person said no" },
+  cancelled: { tone: "off", meaning: "Nobody wants it" },
+};
+
+export const CAUSES: Record<ErrorClass, string> = {
+  rate_limit: "The provider asked to slow down",
+  auth: "The provider refused the key",
+  balance: "The provider's balance is empty",
+  storage: "Storage did not answer",
+  network: "The provider could not be reached",
+  invalid_request: "The provider refused the request",
+  moderation: "The provider's moderation refused it",
+  provider_failed: "The provider failed the task",
+  unknown_submit: "A submit may have been charged",
+  task_missing: "The provider does not know the task",
+  poll_deadline: "The task did not end in time",
+  output_gone: "The paid output is gone",
+  download: "The download failed",
+  render: "The render failed",
+  review: "The video broke a review rule",
+  crash: "Workers kept dying on it",
+  internal: "An internal error",
+};
+
+/** The ledger's advice for this case names command-line flags. */
+export const UNKNOWN_SUBMIT_ADVICE =
+  "Look for the task in the provider's dashboard. If it is there, attach its id. If not, resubmit (that may pay twice) or cancel.";
+
+export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: string }> = {
+  approve: { verb: "Approve", done: "Approved", effect: "What is approved becomes complete and can be exported." },
+  reject: {
+    verb: "Reject",
+    done: "Rejected",
+    effect: "A rejected video leaves exports and feeds, and so does every video made from a rejected clip.",
+  },
+  regenerate: {
+    verb: "Regenerate",
+    done: "Regenerating",
+    effect: "A clip is bought anew, and every video made from it is renewed. A local video is drawn again.",
+  },
+  redrive: {
+    verb: "Redrive",
+    done: "Redrove",
+    effect: "Work goes on from the last step that was paid for. Only a clip with nothing to collect is bought again.",
+  },
+  resubmit: {
+    verb: "Resubmit",
+    done: "Resubmitted",
+    effect: "The first submit may have been charged, so this may pay twice. A task that has turned up is used instead.",
+  },
+  attach: { verb: "Attach", done: "Attached the task to", effect: "The task's output is collected." },
+  cancel: {
+    verb: "Cancel",
+    done: "Cancelled",
+    effect: "Videos made from a cancelled clip are cancelled too. A new import does not bring them back.",
+  },
+};
+
+export const spaced = (name: string) => name.replaceAll("_", " ");
+export const figure = (count: number) => count.toLocaleString("en-US");
+export const price = (usd: number | undefined) => (usd ? formatUsd(usd) : "free");
+export const sum = (counts: Record<string, number>) => Object.values(counts).reduce((all, count) => all + count, 0);
+
+export function cutOf({ template, locale, aspect_ratio, variant }: JobView): string {
+  return [template, locale, aspect_ratio, variant].filter(Boolean).join(" · ");
+}
+
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+export function address(path: string, query: Query): string {
+  const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
+    value ? [[name, String(value)]] : [],
+  );
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export function pathOf(id: string): string {
+  return `/${id.startsWith("i-") ? "imports" : "jobs"}/${id}`;
+}
