@@ -10,7 +10,7 @@ export async function uploadForm(submission: Submission, options: { encoding?: s
   const { plan, products, photosWanted, isStopped } = readSubmission(submission, options.encoding);
   const form = new FormData();
   const add = (part: string, name: string, content: Buffer | string) =>
-    form.append(part, new Blob([content]), fileName(name));
+    form.append(part, new Blob([content as Buffer<ArrayBuffer> | string]), fileName(name));
   add("catalog", submission.catalog.name, submission.catalog.bytes);
   add("plan", "plan.yaml", submission.plan);
 

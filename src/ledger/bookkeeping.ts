@@ -101,8 +101,9 @@ export class Bookkeeping {
     count(`state_exits:${before.state}`);
     if (after.state === "complete" && after.attempts > 0)
       count(`completed_in_attempts:${Math.min(after.attempts, 10)}`);
-    if (after.state === "dead" || after.state === "needs_attention") {
-      this.#run("RPUSH", keys.outbox, JSON.stringify({ type: `job.${after.state}`, subject: after.id }));
+    for (const state of ["dead", "needs_attention"] as const) {
+      if (before.state === state) this.#run("SREM", keys.unannounced(state), after.id);
+      if (after.state === state) this.#run("SADD", keys.unannounced(state), after.id);
     }
   }
 

@@ -35,7 +35,7 @@ export const keys = {
   counters: "counters",
   /** Stopped jobs by state and error class. */
   causes: "causes",
-  outbox: "outbox",
+  /** Live import or paused provider → the id of its last webhook. */
   announced: "announced",
   workers: "workers",
   images: "images",
@@ -46,6 +46,8 @@ export const keys = {
   unknownSends: "unknown-sends",
   state: (state: State) => `state:${state}`,
   stoppedBy: (state: State, error: string) => `stopped:${state}:${error}`,
+  /** The jobs in this state that no webhook has told of. */
+  unannounced: (state: State) => `unannounced:${state}`,
   jobsOfImport: (id: string) => `jobs:${id}`,
   jobsOfProduct: (product: string) => `product:${nameKey(product)}`,
   videosOfClip: (id: string) => `videos:${id}`,

@@ -21,9 +21,7 @@ export async function readPauses(ledger: Ledger): Promise<Record<string, Pause>>
 /** A person's pause replaces an automatic one, never the other way round. */
 export async function setPause(ledger: Ledger, target: string, pause: Pause): Promise<void> {
   const field = [ledger.key(keys.pauses), target, JSON.stringify(pause)] as const;
-  const isNew = await (pause.cause === "person" ? ledger.redis.hset(...field) : ledger.redis.hsetnx(...field));
-  if (isNew)
-    await ledger.redis.rpush(ledger.key(keys.outbox), JSON.stringify({ type: "provider.paused", subject: target }));
+  await (pause.cause === "person" ? ledger.redis.hset(...field) : ledger.redis.hsetnx(...field));
 }
 
 export async function liftPause(ledger: Ledger, target: string): Promise<void> {
