@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { parse } from "yaml";
@@ -17,6 +17,7 @@ import { seriesIn } from "./scrape.ts";
 
 const compose = findTool("docker-compose");
 const weed = findTool("weed");
+const redisFolder = dirname(realpathSync(requireTool("redis-server")));
 const OWN_SERVICES = ["api", "worker", "render"];
 
 /** A copy of the files that Compose reads, so that a developer's own .env is neither read nor replaced. */
@@ -89,11 +90,13 @@ async function startServices(site: Site, configText: string) {
     return join(site.dir, name);
   };
   symlinkSync(join(buildFolder(), "cli/main.js"), join(folderOf("bin"), "reelqueue"));
-  const PATH = [folderOf("bin"), dirname(process.execPath), process.env.PATH].join(":");
+  const PATH = [folderOf("bin"), dirname(process.execPath), redisFolder, process.env.PATH].join(":");
 
   async function isHealthy(name: string) {
     const [form, ...check] = services[name].healthcheck.test;
     const [program, ...args] = form === "CMD" ? check : ["sh", "-c", ...check];
+    // The image has wget, and this machine may not.
+    if (program === "wget") return (await fetch(args.at(-1))).ok;
     return spawnSync(program, args, { cwd: folderOf(name), env: { PATH, ...services[name].environment } }).status === 0;
   }
   async function startImage(name: string, command: string[]) {
@@ -124,9 +127,7 @@ async function startServices(site: Site, configText: string) {
   return { running, env: services.api.environment, url: `http://127.0.0.1:${ports[3000]}` };
 }
 
-const canRun = compose && weed && findTool("wget") && findTool("redis-cli");
-
-test.skipIf(!canRun)("its commands and environment take a catalog to stored videos", async ({ open }) => {
+test.skipIf(!compose || !weed)("its commands and environment take a catalog to stored videos", async ({ open }) => {
   const site = await open();
   const { envFile, writeEnv, config } = checkOut(site);
   writeEnv();
@@ -153,7 +154,9 @@ test.skipIf(!canRun)("its commands and environment take a catalog to stored vide
   });
 
   expect((await fetch(`${env.S3_ENDPOINT}/${env.S3_BUCKET}/ledger/store.json`)).status).toBe(403);
-  const stranger = spawnSync("redis-cli", ["-p", new URL(env.REDIS_URL).port, "ping"], { encoding: "utf8" });
+  const stranger = spawnSync(join(redisFolder, "redis-cli"), ["-p", new URL(env.REDIS_URL).port, "ping"], {
+    encoding: "utf8",
+  });
   expect(stranger.stdout).toContain("NOAUTH");
   for (const command of running) expect(await command.kill("SIGTERM")).toMatchObject({ status: 0 });
 });
