@@ -2,15 +2,12 @@ import { writeFile } from "node:fs/promises";
 import { parse } from "node:path";
 import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
+import { stop as stopFinding } from "../../src/catalog/findings.ts";
 import { readCatalog } from "../../src/catalog/read-catalog.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
-import { type CheckReport, check } from "../../src/operations/check.ts";
-import { aboutFile } from "../../src/operations/submission.ts";
-import { starterPlan } from "../../src/plan/starter.ts";
-import { readConfig } from "../config.ts";
+import { type CheckReport, checkFile } from "../../src/operations/check-file.ts";
 import { EXIT, lines, print, say } from "../output.ts";
 import { describeCheck, findingsTable } from "../text/findings.ts";
-import { storageOf, toolsOf } from "../tools.ts";
 import type { CommonOptions } from "../with-service.ts";
 
 export interface CatalogOptions extends CommonOptions {
@@ -20,11 +17,13 @@ export interface CatalogOptions extends CommonOptions {
 }
 
 async function tools() {
+  const [{ readConfig }, { storageOf, toolsOf }] = await Promise.all([import("../config.ts"), import("../tools.ts")]);
   const config = readConfig();
   return toolsOf(config, await storageOf(config));
 }
 
 export async function init(csv: string | undefined, options: CatalogOptions & { out: string }): Promise<void> {
+  const { starterPlan } = await import("../../src/plan/starter.ts");
   const file = csv === undefined ? undefined : (await readLocalFiles({ catalog: csv })).submission.catalog;
   const catalog = file && readCatalog(file.bytes, { encoding: options.encoding, needsPrice: false, now: new Date() });
   const stop = catalog?.findings.find(({ action }) => action === "stop_import");
@@ -49,11 +48,15 @@ export async function checkCatalog(csv: string, options: CatalogOptions & { offl
   try {
     const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
     subject = "plan";
-    const given = plan === undefined ? { ...submission, plan } : submission;
-    report = await check(await tools(), given, { encoding, images_base, offline });
+    if (offline && plan === undefined) report = checkFile(submission.catalog.bytes, { encoding, images_base });
+    else {
+      const { check } = await import("../../src/operations/check.ts");
+      const given = plan === undefined ? { ...submission, plan } : submission;
+      report = await check(await tools(), given, { encoding, images_base, offline });
+    }
   } catch (error) {
     if (options.json && error instanceof Refusal)
-      await print(options, { products: [], findings: [aboutFile("stop_import", subject, error.message)] }, String);
+      await print(options, { products: [], findings: [stopFinding(null, subject, "", error.message)] }, String);
     throw error;
   }
   await print(options, report, describeCheck);

@@ -1,6 +1,6 @@
 import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
-import type { CheckReport } from "../../src/operations/check.ts";
+import type { CheckReport } from "../../src/operations/check-file.ts";
 import type { FindingView } from "../../src/operations/views.ts";
 import { lines, table } from "../output.ts";
 

@@ -1,6 +1,5 @@
 import { sha256 } from "../base/hash.ts";
 import { toUsd } from "../base/money.ts";
-import type { Catalog, Finding, Product } from "../catalog/product.ts";
 import type { Chunk, Photo } from "../ledger/import-files.ts";
 import type { HttpClient } from "../net/http-client.ts";
 import type { Providers } from "../providers/registry.ts";
@@ -8,9 +7,9 @@ import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { priceKey } from "../steps/import/prices.ts";
 import { byRow } from "../steps/import/report.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
+import { type CheckOptions, type CheckReport, checkFile, noteOnPaths, productView } from "./check-file.ts";
 import { priceFootage } from "./footage.ts";
 import {
-  aboutFile,
   chunksOf,
   inChunks,
   localImages,
@@ -31,51 +30,6 @@ export interface CheckTools {
   retryMs: number;
 }
 
-export interface CheckOptions {
-  encoding?: string;
-  images_base?: string;
-  offline: boolean;
-}
-
-export interface CheckReport {
-  layout: Catalog["layout"];
-  products: ReturnType<typeof productView>[];
-  findings: Finding[];
-  left_out: { inactive: number; filtered: number };
-  /** With a plan: what a first import would make. `cost` is null when it needs a quote that was not asked for. */
-  planned: { videos: number; clips: number; cost: number | null } | null;
-}
-
-function productView({
-  id,
-  name,
-  description,
-  price,
-  compare_at_price,
-  price_varies,
-  currency,
-  category,
-  brand,
-  images,
-  active,
-  skus,
-}: Product) {
-  return {
-    id,
-    name,
-    description,
-    price,
-    compare_at_price,
-    price_varies,
-    currency,
-    category,
-    brand,
-    image: images[0] ?? null,
-    active,
-    skus,
-  };
-}
-
 /** Validates a catalog and a plan as an import would, with no Redis and no spending. */
 export async function check(
   tools: CheckTools,
@@ -83,6 +37,7 @@ export async function check(
   options: CheckOptions,
 ): Promise<CheckReport> {
   const hasPlan = submission.plan !== undefined;
+  if (options.offline && !hasPlan) return checkFile(submission.catalog.bytes, options);
   const reading = readSubmission(
     { ...submission, plan: submission.plan ?? ANY_PLAN },
     options.encoding,
@@ -96,13 +51,8 @@ export async function check(
     left_out: { inactive: leftOut.inactive.length, filtered: leftOut.filtered.length },
     planned: null,
   };
-  const [path] = options.offline ? localImages(reading.products, 1, options.images_base) : [];
-  if (path) {
-    const reason =
-      "Images are paths, not URLs. They are read from below the catalog's or the plan's folder, or from --images (a folder or a base URL).";
-    findings.push({ ...aboutFile("note", "image", reason), value: path.slice(0, 200) });
-  }
-  if (reading.isStopped || (options.offline && !hasPlan)) return { ...report, findings: byRow(findings) };
+  if (options.offline) findings.push(...noteOnPaths(reading.products, options.images_base));
+  if (reading.isStopped) return { ...report, findings: byRow(findings) };
 
   const brand = await readBrand(plan, submission);
   const prices = await priceFootage(plan, tools.providers, options.offline);

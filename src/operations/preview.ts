@@ -6,7 +6,8 @@ import { contactSheet } from "../media/contact-sheet.ts";
 import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
 import { scriptOf } from "../steps/render.ts";
-import type { CheckOptions, CheckTools } from "./check.ts";
+import type { CheckTools } from "./check.ts";
+import type { CheckOptions } from "./check-file.ts";
 import { chunksOf, readBrand, readSubmission, type Submission } from "./submission.ts";
 
 const MOST_CELLS = 60;
