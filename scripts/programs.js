@@ -15,5 +15,7 @@ export const FOR_TESTS = [
   { provides: ["docker-compose"], conda: "docker-compose" },
   { provides: ["promtool"], debianArchives: ["promtool", "prometheus"] },
   { provides: ["chromium"], system: { ...everywhere("chromium"), brew: undefined } },
+  { provides: ["curl"], system: everywhere("curl"), conda: "curl" },
+  { provides: ["jq"], system: everywhere("jq"), conda: "jq" },
   { provides: ["openssl"], system: everywhere("openssl"), conda: "openssl" },
 ];

@@ -90,7 +90,7 @@ export async function exportImport(
       left_out.length > 0 &&
         `${counted(left_out.length, "video")} left out (--json lists all):\n${table(reasons, "  ")}`,
       unmatched.length > 0 &&
-        `${counted(unmatched.length, "product")} not in the platform's feed: ${unmatched.slice(0, LEFT_OUT_SHOWN).join(", ")}`,
+        `${counted(unmatched.length, "id")} matched no single product: ${unmatched.slice(0, LEFT_OUT_SHOWN).join(", ")}`,
       feed_url && `The catalog's current feed is always at ${feed_url}`,
     ),
   );

@@ -23,7 +23,7 @@ export type Send = <Answer>(method: "GET" | "POST", path: string, payload?: Payl
 
 export function givenEntries(values: object = {}): [string, string][] {
   return Object.entries(values).flatMap(([name, value]): [string, string][] =>
-    value === undefined || String(value) === "" ? [] : [[name, String(value)]],
+    value === undefined || (Array.isArray(value) && value.length === 0) ? [] : [[name, String(value)]],
   );
 }
 

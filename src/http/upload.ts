@@ -130,10 +130,12 @@ export async function receiveSubmission(request: Request, { settings }: Context)
   const cleanUp = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   try {
     const filesIn = await receiveFiles(request, folder);
-    const header = { idempotency_key: request.get("idempotency-key") };
-    // A form sends its empty inputs too. A misspelt option is refused: without its dry_run, an import spends money.
-    const given = [request.query, request.body, header].flatMap(Object.entries).filter(([, value]) => value);
-    const options = parseRequest(importOptions.strict(), Object.fromEntries(given));
+    // A form sends its empty inputs too.
+    const fields = Object.fromEntries(Object.entries(request.body).filter(([, value]) => value !== ""));
+    const key = request.get("idempotency-key");
+    const given = { ...request.query, ...fields, ...(key && { idempotency_key: key }) };
+    // Strict, since an import whose dry_run is misspelt spends money.
+    const options = parseRequest(importOptions.strict(), given);
     return { submission: await submissionOf(filesIn, options.encoding), options, cleanUp };
   } catch (error) {
     await cleanUp();

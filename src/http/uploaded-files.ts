@@ -8,8 +8,10 @@ export interface UploadedFile {
   path: string;
 }
 
+/** Multipart writes a quote or a line break as %22, %0A or %0D, and cannot tell those from the same text in a name. */
 function normalised(path: string): string {
-  return posix.normalize(`/${path.replaceAll("\\", "/").normalize("NFC")}`);
+  const plain = path.replace(/%(22|0A|0D)/gi, decodeURIComponent).normalize("NFC");
+  return posix.normalize(`/${plain.replaceAll("\\", "/")}`);
 }
 
 function byBaseName<Item>(items: Item[], pathOf: (item: Item) => string): Map<string, Item[]> {

@@ -56,6 +56,7 @@ describe.concurrent("POST /api/imports", () => {
     const fields = { dry_run: "on", sample: "", encoding: "" };
     expect(await json(server.fetch("/api/imports", await upload({ fields })))).toMatchObject(dry);
     expect((await problem(server.fetch("/api/imports?dryrun=1", await upload()), 400)).detail).toContain("dryrun");
+    expect((await problem(server.fetch("/api/imports?dry_run", await upload()), 400)).detail).toContain("dry_run");
     expect((await json(server.fetch("/api/imports"))).items).toEqual([]);
   });
 

@@ -35,14 +35,15 @@ const problem = (description: string, schema: z.ZodType = problemView) => ({
 });
 
 function requestOf({ method, body, input }: Route): Partial<ZodOpenApiOperationObject> {
-  if (method === "get") return { requestParams: { query: input } };
+  const query = input ?? z.object({});
+  if (method === "get") return { requestParams: { query } };
   if (body === "submission") {
     const content = { "multipart/form-data": { schema: submissionForm } };
     return { requestParams: { header: importHeaders }, requestBody: { required: true, content } };
   }
   if (body === "feed")
     return {
-      requestParams: { query: input },
+      requestParams: { query },
       requestBody: { required: true, content: { "text/csv": { schema: file } } },
     };
   return {
@@ -53,7 +54,7 @@ function requestOf({ method, body, input }: Route): Partial<ZodOpenApiOperationO
 
 function operationOf(route: Route): ZodOpenApiOperationObject {
   const request = requestOf(route);
-  const path = route.path.includes(":id") ? z.object({ id: z.string() }) : undefined;
+  const path = z.object(route.path.includes(":id") ? { id: z.string() } : {});
   const content = {
     "application/json": { schema: route.output },
     ...(route.csv && { "text/csv": { schema: z.string() } }),
@@ -97,10 +98,8 @@ export function openApiDocument(): object {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
       schemas: {
         Import: views.importView,
-        Finding: views.findingView,
         Job: views.jobView,
         JobDetail: views.jobDetailView,
-        Charge: views.chargeView,
         Decision: views.decisionView,
         Provider: views.providerView,
         Export: views.exportView,

@@ -29,7 +29,9 @@ function handler(context: Context, route: Route): RequestHandler<{ id?: string }
   return async (request, response) => {
     const fields = route.body ? {} : request.body;
     if (Array.isArray(fields)) throw new Refusal("The body must be a JSON object.");
-    const input = route.body === "submission" ? {} : parseRequest(schema, { ...request.query, ...fields });
+    const input = route.body === "submission" ? {} : { ...request.query, ...fields };
+    // The operation parses it too, but passes over a misspelt name.
+    parseRequest(schema, input);
     const service = localService(context, callerOf(response).name);
     const output = await route.run({ service, id: request.params.id ?? "", input, request, response, context });
     if (route.csv && request.accepts("json", "csv") === "csv") response.type("csv").send(route.csv(output));

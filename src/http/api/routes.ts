@@ -34,7 +34,7 @@ export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z
   csv?(output: z.output<Output>): string;
   /** It is for finding out what is wrong, so it runs whatever state the ledger is in. */
   diagnoses?: true;
-  run(call: Call<z.output<Input>>): Promise<z.output<Output>>;
+  run(call: Call<z.input<Input>>): Promise<z.output<Output>>;
 }
 
 function route<Input extends z.ZodObject, Output extends z.ZodType>(
