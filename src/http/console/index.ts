@@ -1,17 +1,29 @@
 import { fileURLToPath } from "node:url";
-import express, { Router } from "express";
+import express, { type ErrorRequestHandler, Router } from "express";
 import type { Context } from "../../steps/context.ts";
+import { callerOf } from "../auth.ts";
+import { ownPath } from "../own-path.ts";
+import { problemOf } from "../problems.ts";
 import { actionsRouter } from "./actions.ts";
 import { filesRouter } from "./files.ts";
-import { signInPage } from "./pages/entrance.tsx";
+import { errorPage, signInPage } from "./pages/entrance.tsx";
 import { pagesRouter } from "./pages.ts";
 import { fieldsOf } from "./visit.ts";
 
 export { errorPage, signInPage } from "./pages/entrance.tsx";
 
+/** A refused form gets a way back to the page that it was on. */
+const explainRefusal: ErrorRequestHandler = (error, request, response, next) => {
+  const from = URL.parse(request.get("referer") ?? "");
+  const { status, detail: message } = problemOf(error);
+  if (!from || ![400, 409].includes(status) || request.accepts("json", "html") !== "html") return next(error);
+  const back = ownPath(from.pathname + from.search);
+  response.status(status).send(errorPage({ status, message, caller: callerOf(response), back }));
+};
+
 /** For callers who may read. Each route that needs more asks for it. */
 export function consoleRouter(context: Context): Router {
-  return Router().use(pagesRouter(context), actionsRouter(context), filesRouter(context));
+  return Router().use(pagesRouter(context), actionsRouter(context), filesRouter(context), explainRefusal);
 }
 
 export function publicConsoleRouter(): Router {

@@ -5,6 +5,7 @@ import { allowedDecision } from "./actions.ts";
 import type { Page } from "./layout.tsx";
 import { attentionPage } from "./pages/attention.tsx";
 import { confirmPage } from "./pages/confirm.tsx";
+import { feedPage } from "./pages/feed.tsx";
 import { cancelImportPage, importPage } from "./pages/import.tsx";
 import { importsPage, uploadPage } from "./pages/imports.tsx";
 import { jobPage } from "./pages/job.tsx";
@@ -46,6 +47,7 @@ export function pagesRouter(context: Context): Router {
       requires("create"),
       page(async ({ service }, id) => cancelImportPage(await service.getImport(id))),
     )
+    .get("/imports/:id/feed", requires("create"), page(feedPage))
     .get("/decide", (request, response) => {
       const decision = allowedDecision(response, fieldsOf(request.query));
       return show(context, request, response, async (visit) =>

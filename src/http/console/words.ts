@@ -82,8 +82,8 @@ export const figure = (count: number) => count.toLocaleString("en-US");
 export const price = (usd: number | undefined) => (usd ? formatUsd(usd) : "free");
 export const sum = (counts: Record<string, number>) => Object.values(counts).reduce((all, count) => all + count, 0);
 
-export function cutOf({ template, locale, aspect_ratio, variant }: JobView): string {
-  return [template, locale, aspect_ratio, variant].filter(Boolean).join(" · ");
+export function cutOf({ kind, template, locale, aspect_ratio, variant }: JobView): string {
+  return [kind, template, locale, aspect_ratio, variant].filter(Boolean).join(" · ");
 }
 
 export type Query = Record<string, string | number | boolean | null | undefined>;

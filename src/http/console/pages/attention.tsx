@@ -1,11 +1,11 @@
 import { counted } from "../../../base/counted.ts";
 import type { OverviewView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Empty, Heading, StateBadge } from "../parts/basics.tsx";
+import { Badge, Empty, Heading } from "../parts/basics.tsx";
 import { BulkLinks } from "../parts/decisions.tsx";
 import { JobsTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, CAUSES, figure, UNKNOWN_SUBMIT_ADVICE } from "../words.ts";
+import { address, CAUSES, figure, STATE_WORDS, UNKNOWN_SUBMIT_ADVICE } from "../words.ts";
 
 const SHOWN_PER_CAUSE = 5;
 
@@ -19,12 +19,9 @@ async function groupOf(visit: Visit, { state, error, count }: OverviewView["caus
       <header>
         <div>
           <h2>
-            {CAUSES[error]} <StateBadge state={state} />
+            {CAUSES[error]} <Badge tone={STATE_WORDS[state].tone}>{counted(count, "job")}</Badge>
           </h2>
-          <p class="muted">
-            {counted(count, "job")}. {count > 1 && "For each: "}
-            {advice}
-          </p>
+          <p class="muted">{advice}</p>
         </div>
         <div class="buttons">
           {error === "review" && (

@@ -5,12 +5,16 @@ import { ownPath } from "../../own-path.ts";
 import type { Page } from "../layout.tsx";
 import { Hidden, IdLink } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
-import { ACTION_WORDS, figure, price, spaced } from "../words.ts";
+import { ACTION_WORDS, cutOf, figure, price, spaced } from "../words.ts";
 
-const IDS_SHOWN = 8;
+const JOBS_NAMED = 5;
 
 /** A dry run's result. Its form carries the price and the time, which bind the decision to what is stated here. */
-export function confirmPage({ query, now }: Visit, { action, jobs, skipped, cost }: DecisionView): Page {
+export async function confirmPage(
+  { service, query, now }: Visit,
+  { action, jobs, skipped, cost }: DecisionView,
+): Promise<Page> {
+  const named = await Promise.all(jobs.slice(0, JOBS_NAMED).map((job) => service.showJob(job)));
   const { verb, effect } = ACTION_WORDS[action];
   const what = `${verb} ${counted(jobs.length, "job")}`;
   const { id, back, import: importId, state, product, error, kind } = query;
@@ -36,18 +40,20 @@ export function confirmPage({ query, now }: Visit, { action, jobs, skipped, cost
             )}
           </p>
           <p>{effect}</p>
-          <p class="ids">
-            {jobs.slice(0, IDS_SHOWN).map((job) => (
-              <IdLink id={job} />
+          <ul>
+            {named.map((job) => (
+              <li>
+                <a href={`/jobs/${job.id}`}>{job.product_id}</a> <span class="muted">{cutOf(job)}</span>
+              </li>
             ))}
-            {jobs.length > IDS_SHOWN && `and ${figure(jobs.length - IDS_SHOWN)} more`}
-          </p>
+            {jobs.length > JOBS_NAMED && <li class="muted">and {figure(jobs.length - JOBS_NAMED)} more</li>}
+          </ul>
         </>
       )}
       {skipped.length > 0 && (
         <div>
           <h2>{counted(skipped.length, "job")} left alone</h2>
-          {skipped.slice(0, IDS_SHOWN).map((job) => (
+          {skipped.slice(0, JOBS_NAMED).map((job) => (
             <p class="muted">
               <IdLink id={job.id} /> {job.reason}
             </p>

@@ -30,14 +30,22 @@ export function signInPage({ next, problem }: { next?: string; problem?: string 
   return htmlOf({ title: "Sign in", body }, {});
 }
 
-export function errorPage({ status, message, caller }: { status: number; message: string; caller?: Caller }): string {
-  const title = status === 409 ? "Nothing was changed" : (STATUS_CODES[status] ?? "Error");
+interface Failure {
+  status: number;
+  message: string;
+  caller?: Caller;
+  /** The page whose form was refused. */
+  back?: string;
+}
+
+export function errorPage({ status, message, caller, back }: Failure): string {
+  const title = status === 400 || status === 409 ? "That could not be done" : (STATUS_CODES[status] ?? "Error");
   const body = (
     <div class="panel narrow stack">
       <h1>{title}</h1>
       <p class="message">{message}</p>
       <p>
-        <a href="/">Go to the overview</a>
+        <a href={back ?? "/"}>{back ? "Go back" : "Go to the overview"}</a>
       </p>
     </div>
   );

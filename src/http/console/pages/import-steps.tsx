@@ -78,7 +78,7 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
       <Task
         tone="warn"
         title={`${counted(findings.copy_review, "text")} to check`}
-        about="Accepted, those rows get their videos, at the plan's price."
+        about="Accepting makes their videos, at the plan's price."
       >
         {mayAmend && <PostButton to={`/imports/${id}/accept`}>Accept all</PostButton>}
       </Task>

@@ -39,11 +39,13 @@ function Findings({ view, mayAmend }: { view: ImportView; mayAmend: boolean }) {
       title={counted(all, "finding")}
       aside={view.id && <a href={`/imports/${view.id}/findings.csv`}>Download all as CSV</a>}
     >
-      <p class="lead muted">
-        {Object.entries(view.finding_counts)
-          .map(([action, count]) => `${figure(count)} ${spaced(action)}`)
-          .join(", ")}
-        .{all > shown.length && ` ${shown.length} are shown.`}
+      <p class="lead muted buttons">
+        {Object.entries(view.finding_counts).map(([action, count]) => (
+          <Badge tone={FINDING_TONES[action as FindingView["action"]]}>
+            {spaced(action)}: {figure(count)}
+          </Badge>
+        ))}
+        {all > shown.length && `${shown.length} are shown.`}
       </p>
       <Table
         rows={shown}
@@ -56,7 +58,7 @@ function Findings({ view, mayAmend }: { view: ImportView; mayAmend: boolean }) {
             name: "Value",
             kind: "minor",
             cell: ({ value }) => (
-              <code class="name" title={value}>
+              <code class="value" title={value}>
                 {value}
               </code>
             ),
@@ -98,7 +100,7 @@ function Blocked({ view }: { view: ImportView }) {
 function Export({ id }: { id: string }) {
   return (
     <Panel title="Export" aside={<a href={`/imports/${id}/export`}>Download results as CSV</a>}>
-      <form class="inline lead" action={`/imports/${id}/export`}>
+      <form class="inline lead" action={`/imports/${id}/feed`}>
         <label>
           Ad feed
           <select name="format">
@@ -112,7 +114,7 @@ function Export({ id }: { id: string }) {
           <input name="locale" size={8} placeholder="default" />
         </label>
         <Choice label="Ratio" name="ratio" options={RATIOS} />
-        <button type="submit">Download feed</button>
+        <button type="submit">Build feed</button>
       </form>
     </Panel>
   );
@@ -126,7 +128,7 @@ function Summary({
   isRead: boolean;
 }) {
   return (
-    <Panel title="Changes and cost">
+    <Panel title="Changed videos and cost">
       {isRead && (
         <dl class="figures">
           {Object.entries(diff).map(([change, count]) => (

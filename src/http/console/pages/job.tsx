@@ -61,6 +61,11 @@ function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
             Open its clip
           </a>
         )}
+        {job.state === "held" && !waitsForClip && job.imports[0] && (
+          <a class="button primary" href={`/imports/${job.imports.at(-1)}`}>
+            Open its import
+          </a>
+        )}
         {choices
           .filter((action) => action !== "attach")
           .map((action) =>
@@ -174,7 +179,7 @@ export function jobPage(visit: Visit, job: JobDetailView): Page {
         }
         about={
           <>
-            {kind} · {job.catalog} · {cutOf(job)} · changed <Ago at={job.since} />
+            {job.catalog} · {cutOf(job)} · changed <Ago at={job.since} />
           </>
         }
       >

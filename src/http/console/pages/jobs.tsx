@@ -9,7 +9,7 @@ import type { Visit } from "../visit.ts";
 
 export async function jobsPage(visit: Visit): Promise<Page> {
   const { query } = visit;
-  const filter = parseRequest(jobFilter, query);
+  const filter = parseRequest(jobFilter.omit({ awaiting_approval: true }), query);
   const { items, next_cursor } = await visit.service.listJobs({ ...filter, cursor: query.cursor, limit: 50 });
   const isFiltered = Object.values(filter).some(Boolean);
   const nothing = filter.product
@@ -31,9 +31,7 @@ export async function jobsPage(visit: Visit): Promise<Page> {
           )
         }
       >
-        {(filter.state === "dead" || filter.state === "needs_attention") && (
-          <BulkLinks visit={visit} filter={filter} jobs={items} />
-        )}
+        <BulkLinks visit={visit} filter={filter} jobs={items} />
       </Heading>
       <form class="inline" action="/jobs">
         <Hidden fields={{ import: filter.import }} />

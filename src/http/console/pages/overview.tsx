@@ -1,6 +1,6 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
-import type { ProviderView } from "../../../operations/views.ts";
+import type { ImportView, ProviderView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
 import { Badge, Empty, Heading, Panel, PostButton, Table, Task } from "../parts/basics.tsx";
 import { Budgets, StateCounts } from "../parts/progress.tsx";
@@ -21,7 +21,7 @@ function Switch({ provider: { name, paused } }: { provider: ProviderView }) {
 }
 
 /** What stops everything comes first, then what stops some jobs, then what merely waits. */
-function tasksOf({ overview, caller }: Visit) {
+function tasksOf({ overview, caller }: Visit, imports: ImportView[]) {
   const { workers, storage_problem, providers, causes, catalogs, awaiting_approval } = overview;
   return [
     workers.length === 0 && (
@@ -67,6 +67,17 @@ function tasksOf({ overview, caller }: Visit) {
           </Task>
         ),
     ),
+    ...imports.map(
+      ({ id, catalog, status, sample }) =>
+        status === "live" &&
+        sample && (
+          <Task tone="busy" title={`${catalog} is held beyond its sample`}>
+            <a class="button" href={`/imports/${id}`}>
+              Open
+            </a>
+          </Task>
+        ),
+    ),
     awaiting_approval > 0 && (
       <Task tone="busy" title={`${counted(awaiting_approval, "video")} to approve`}>
         <a class="button" href="/review">
@@ -105,7 +116,7 @@ function Providers({ overview, caller }: Visit) {
 export async function overviewPage(visit: Visit): Promise<Page> {
   const { counts, clips, catalogs, workers } = visit.overview;
   const { items: imports } = await visit.service.listImports({ limit: RECENT_IMPORTS });
-  const tasks = tasksOf(visit);
+  const tasks = tasksOf(visit, imports);
   const body = (
     <>
       <Heading title="Overview">

@@ -35,10 +35,7 @@ function Card({ visit, job }: { visit: Visit; job: JobView }) {
         <a class="name" href={`/jobs/${job.id}`}>
           {job.product_id}
         </a>
-        <small>
-          {job.kind === "clip" && "clip · "}
-          {cutOf(job)}
-        </small>
+        <small>{cutOf(job)}</small>
         {job.error && <p class="callout warn">{job.reason}</p>}
       </div>
       <div class="buttons">

@@ -16,7 +16,7 @@ function Totals({ by, view }: { by: (typeof GROUPINGS)[number][]; view: TotalsVi
       <Table
         rows={view.totals}
         columns={[
-          { name: by.join(", "), cell: (group) => by.map((field) => group[field]).join(", ") },
+          { name: "Group", cell: (group) => by.map((field) => group[field]).join(", ") },
           { name: "Charges", kind: "number", cell: ({ charges }) => figure(charges) },
           { name: "Refunded", kind: "number", cell: ({ refunded }) => formatUsd(refunded) },
           { name: "Amount", kind: "number", cell: ({ amount }) => formatUsd(amount) },

@@ -70,10 +70,10 @@ export interface Column<Row> {
   cell(row: Row): ComponentChildren;
 }
 
-export function Table<Row>({ rows, columns }: { rows: Row[]; columns: Column<Row>[] }) {
+export function Table<Row>({ rows, columns, class: look }: { rows: Row[]; columns: Column<Row>[]; class?: string }) {
   return (
     <div class="table">
-      <table>
+      <table class={look}>
         <thead>
           <tr>
             {columns.map(({ name, kind }) => (

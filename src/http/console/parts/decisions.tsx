@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Action } from "../../../lifecycle/decisions.ts";
+import type { State } from "../../../lifecycle/states.ts";
 import type { JobFilter } from "../../../operations/find-jobs.ts";
 import type { JobView } from "../../../operations/views.ts";
 import { permissionFor } from "../../auth.ts";
@@ -7,8 +8,11 @@ import type { Visit } from "../visit.ts";
 import { ACTION_WORDS, address } from "../words.ts";
 import { Hidden } from "./basics.tsx";
 
-/** Approving needs watching, and a task belongs to one clip, so neither is offered in bulk. */
-const IN_BULK: Action[] = ["redrive", "resubmit", "regenerate", "reject", "cancel"];
+/** Approving needs watching, a task belongs to one clip, and regenerating would pay for what a redrive collects free. */
+const IN_BULK: Partial<Record<State, Action[]>> = {
+  dead: ["redrive", "cancel"],
+  needs_attention: ["resubmit", "regenerate", "reject", "cancel"],
+};
 
 export function choicesOf({ caller }: Visit, job: JobView): Action[] {
   return job.choices.filter((action) => caller.can(permissionFor(action)));
@@ -27,10 +31,12 @@ export function DecisionForm(props: { visit: Visit; job: JobView; action: Action
 
 /** Links to the price of each decision on all that `filter` finds. `jobs` are some of those. */
 export function BulkLinks({ visit, filter, jobs }: { visit: Visit; filter: Partial<JobFilter>; jobs: JobView[] }) {
-  const offered = IN_BULK.filter((action) => jobs.some((job) => choicesOf(visit, job).includes(action)));
+  const offered = (filter.state && IN_BULK[filter.state])?.filter((action) =>
+    jobs.some((job) => choicesOf(visit, job).includes(action)),
+  );
   return (
     <>
-      {offered.map((action) => (
+      {offered?.map((action) => (
         <a class="button" href={address("/decide", { action, ...filter, back: visit.url })}>
           {ACTION_WORDS[action].verb} all…
         </a>

@@ -42,6 +42,7 @@ export function ImportsTable({ imports }: { imports: ImportView[] }) {
 export function JobsTable({ jobs }: { jobs: JobView[] }) {
   return (
     <Table
+      class="jobs"
       rows={jobs}
       columns={[
         {
@@ -52,8 +53,8 @@ export function JobsTable({ jobs }: { jobs: JobView[] }) {
             </a>
           ),
         },
-        { name: "Kind", kind: "minor", cell: ({ kind }) => kind },
-        { name: "Cut", cell: (job) => <span class="name">{cutOf(job)}</span> },
+        { name: "Catalog", kind: "minor", cell: ({ catalog }) => <span class="name">{catalog}</span> },
+        { name: "Job", cell: (job) => <span class="name">{cutOf(job)}</span> },
         { name: "State", cell: ({ state }) => <StateBadge state={state} /> },
         { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
         { name: "Since", kind: "minor", cell: ({ since }) => <Ago at={since} /> },

@@ -1,0 +1,45 @@
+import { counted } from "../../../base/counted.ts";
+import { exportRequest, parseRequest } from "../../../operations/requests.ts";
+import type { Page } from "../layout.tsx";
+import { IdLink } from "../parts/basics.tsx";
+import type { Visit } from "../visit.ts";
+import { address } from "../words.ts";
+
+const LEFT_OUT_SHOWN = 10;
+
+/** What a feed holds and lacks, before anyone gives it to a platform. */
+export async function feedPage({ service, query }: Visit, id: string): Promise<Page> {
+  const choice = parseRequest(exportRequest, query);
+  const { rows, left_out, feed_url } = await service.exportImport(id, choice);
+  const title = `Feed for ${choice.format}`;
+  const body = (
+    <div class="panel medium stack">
+      <h1>{title}</h1>
+      <p>It has {counted(rows, "row")}.</p>
+      {left_out.length > 0 && (
+        <div class="callout warn">
+          <h2>{counted(left_out.length, "video")} left out</h2>
+          {left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, reason }) => (
+            <p>
+              <IdLink id={video} /> {reason}
+            </p>
+          ))}
+        </div>
+      )}
+      {feed_url && (
+        <label>
+          Lasting link
+          <input value={feed_url} readOnly />
+          <small>It gives the catalog's current feed, also after later imports, and needs no token.</small>
+        </label>
+      )}
+      <div class="buttons">
+        <a class="button primary" href={address(`/imports/${id}/export`, choice)}>
+          Download as CSV
+        </a>
+        <a href={`/imports/${id}`}>Go back</a>
+      </div>
+    </div>
+  );
+  return { title, section: "/imports", body };
+}
