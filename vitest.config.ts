@@ -9,6 +9,6 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
     maxWorkers: 2,
-    maxConcurrency: 10,
+    maxConcurrency: 4,
   },
 });

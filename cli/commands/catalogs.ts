@@ -6,7 +6,7 @@ import { stop as stopFinding } from "../../src/catalog/findings.ts";
 import { readCatalog } from "../../src/catalog/read-catalog.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { type CheckReport, checkFile } from "../../src/operations/check-file.ts";
-import { EXIT, lines, print, say } from "../output.ts";
+import { EXIT, lines, print, printLargeJson, say } from "../output.ts";
 import { describeCheck, findingsTable } from "../text/findings.ts";
 import type { CommonOptions } from "../with-service.ts";
 
@@ -59,7 +59,7 @@ export async function checkCatalog(csv: string, options: CatalogOptions & { offl
       await print(options, { products: [], findings: [stopFinding(null, subject, "", error.message)] }, String);
     throw error;
   }
-  await print(options, report, describeCheck);
+  await (options.json ? printLargeJson(report) : print(options, report, describeCheck));
   const actions = new Set(report.findings.map(({ action }) => action));
   actions.delete("note");
   process.exitCode = actions.has("stop_import") ? EXIT.refused : actions.size > 0 ? EXIT.needsPerson : EXIT.done;

@@ -23,6 +23,7 @@ export async function workUntilStopped(context: Context, queues = WORKED_QUEUES)
   );
   log.info({ queues }, "workers_started");
   if (!stopping.aborted) await once(stopping, "abort");
+  log.info("workers_stopping");
   await workers?.close();
   log.info("workers_stopped");
 }

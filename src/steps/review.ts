@@ -55,7 +55,7 @@ export async function review(context: Context, due: Stored): Promise<void> {
   );
 }
 
-async function judge({ ledger, storage }: Context, job: Job, asset: Asset) {
+async function judge({ ledger, storage, stopping }: Context, job: Job, asset: Asset) {
   const [owner] = await readImports(ledger, [job.owner]);
   if (!owner) throw new Error(`Its import ${job.owner} is not in the ledger.`);
   // A video over a clip needs no approval of its own: the clip had it.
@@ -63,7 +63,7 @@ async function judge({ ledger, storage }: Context, job: Job, asset: Asset) {
   const problems = factProblems(asset, shapeOf(job));
   if (!owner.policy.decode) return { problems, awaitsApproval };
 
-  const frames = await decoding(() => storage.withFile(asset.key, (file) => inspectFrames(file, asset)));
+  const frames = await decoding(() => storage.withFile(asset.key, (file) => inspectFrames(file, asset, stopping)));
   problems.push(...frames.problems);
   const poster = frames.poster && outputKey(job, asset.sha256, "jpg");
   if (poster && frames.poster) await storage.put(poster, frames.poster);

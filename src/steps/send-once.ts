@@ -61,6 +61,7 @@ export async function sendOnce(
   }
   if (!isOurs) {
     leaveGap();
+    context.log.info({ job: stored.record.id, send: send.number }, "intent_taken");
     await absorb(context, stored.record.id);
     return;
   }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { commitManifest, outputKey, readManifest } from "../ledger/evidence.ts";
@@ -37,6 +37,8 @@ export async function storeOutput<J extends Job>(
   let manifest = await readManifest(storage, job);
   if (!manifest) {
     const file = join(settings.tmpDir, `${job.id}-${newToken()}.mp4`);
+    // A cleaner of temporary files may have taken the folder.
+    mkdirSync(settings.tmpDir, { recursive: true });
     try {
       if (!(await make(file))) return;
       const [facts, digest] = await Promise.all([probeVideo(file), digestOf(createReadStream(file))]);

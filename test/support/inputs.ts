@@ -66,3 +66,16 @@ export function localPlanOf({ template = {}, ...fields } = {}): string {
     ...fields,
   });
 }
+
+const LOCALES = ["en-US", "de-DE", "tr-TR"];
+
+/** Two hooks, three locales and two ratios: twelve videos of each product, from four clips. */
+export function twelvePlanOf({ template = {}, footage = {}, ...fields } = {}): string {
+  const variants = { "hook-a": { hook: "New", camera: "Orbit" }, "hook-b": { hook: "Back", camera: "Push in" } };
+  return planOf({
+    ...{ locales: LOCALES, aspect_ratios: ["9:16", "1:1"], missing_translation: "fallback" },
+    footage: { prompt: "{{ variant.camera }} {{ aspect_ratio }} {{ product.description }}", ...footage },
+    template: { variants, ...template },
+    ...fields,
+  });
+}

@@ -23,6 +23,9 @@ const QUICK = {
   REELQUEUE_SUBMITS_PER_SECOND: "100000",
 };
 
+/** A killed Redis loses nothing by this, and tests side by side do not queue for the disk. */
+const UNSYNCED = ["--appendfsync", "no"];
+
 export type Site = Awaited<ReturnType<typeof openSite>>;
 
 /**
@@ -39,7 +42,9 @@ export async function openSite({
   const dir = await mkdtemp(join(tmpdir(), "reelqueue-site-"));
   closers.push(() => rm(dir, { recursive: true, force: true, maxRetries: 5 }));
   const [redis, sim] = await Promise.all([
-    "REDIS_URL" in extra ? undefined : startRedis(redisOptions),
+    "REDIS_URL" in extra
+      ? undefined
+      : startRedis({ ...redisOptions, args: [...UNSYNCED, ...(redisOptions.args ?? [])] }),
     simulators[provider](simOptions),
     photoOf().then((photo) => writeFile(join(dir, "photo.jpg"), photo)),
   ]);
@@ -111,8 +116,10 @@ export async function openSite({
     onClose: (close: () => unknown) => void closers.push(close),
 
     /** Workers in this process. Returns the way to stop them. */
-    async work({ queues = undefined, ...options } = {}) {
+    async work({ queues = undefined, clockAheadMs = 0, ...options } = {}) {
       const own = await connect(options);
+      const now = own.context.ledger.now.bind(own.context.ledger);
+      if (clockAheadMs) own.context.ledger.now = () => now() + clockAheadMs;
       const workers = await startWorkers(own.context, queues);
       let stopped: Promise<void>;
       const stop = () => {

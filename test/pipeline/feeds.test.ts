@@ -1,0 +1,72 @@
+import { parse } from "csv-parse/sync";
+import { describe, expect } from "vitest";
+import { currentFeed } from "../../src/operations/export.ts";
+import { planOf } from "../support/inputs.ts";
+import { test } from "../support/site-test.ts";
+
+const env = { REELQUEUE_PUBLIC_URL: "https://videos.example" };
+const sim = { outputSide: 720 };
+const rowsOf = ({ csv }) => parse(csv, { columns: true, bom: true });
+const idsOf = (feed) => rowsOf(feed).map(({ id }) => id);
+const liveFeed = (site) => currentFeed(site.context, { catalog: "spring", platform: "meta", locale: "en-US" });
+
+describe.concurrent("export", () => {
+  test("results list every video in the file's order, and cells stay text", async ({ open }) => {
+    const site = await open({ env });
+    site.sim.doom("fail", { when: ({ prompt }) => prompt.includes("Cap") });
+    await site.work();
+    const { id } = await site.make([
+      { sku: "Z", name: "=1+1" },
+      { sku: "A", name: "Cap" },
+    ]);
+    expect(rowsOf(await site.service.exportImport(id))).toMatchObject([
+      {
+        product_id: "Z",
+        name: "'=1+1",
+        state: "complete",
+        url: expect.stringMatching(/^https:\/\/videos.example\/v\//),
+      },
+      { product_id: "A", state: "held", reason: expect.stringMatching(/clip, which is dead/), url: "" },
+    ]);
+  });
+
+  test("a feed keys on variant SKUs", async ({ open }) => {
+    const site = await open({ env, sim });
+    await site.work();
+    const shopify = "Handle,Title,Variant SKU,Variant Price,Image Src\ncap,Cap,C-S,10,photo.jpg\ncap,,C-M,10,\n";
+    const { id } = await site.make(shopify);
+    expect(idsOf(await site.service.exportImport(id, { format: "meta" }))).toEqual(["C-M", "C-S"]);
+    const matched = await site.service.exportImport(
+      id,
+      { format: "meta" },
+      Buffer.from("id,title,link\nC-M,Cap,https://shop.example/cap\n"),
+    );
+    expect(idsOf(matched)).toEqual(["C-M"]);
+  });
+
+  test("a feed drops a removed product and an outdated price as soon as the new file is in", async ({ open }) => {
+    const site = await open({ env, sim });
+    const stop = await site.work();
+    const plan = planOf({ footage: { prompt: "{{ product.name }} for {{ product.price | money }}" } });
+    const first = await site.make(3, plan);
+    expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2", "P3"]);
+    await stop();
+
+    const second = await site.submit([{ sku: "P1" }, { sku: "P2", price: "25.00" }], plan);
+    expect(idsOf(await liveFeed(site))).toEqual(["P1"]);
+    expect(idsOf(await site.service.exportImport(first.id, { format: "meta" }))).toEqual(["P1"]);
+    await site.work();
+    await site.settled(second);
+    expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2"]);
+
+    await site.service.decide({ action: "reject", filter: { product: "P1" } });
+    expect(idsOf(await liveFeed(site))).toEqual(["P2"]);
+  });
+
+  test("a feed needs lasting links", async ({ open }) => {
+    const site = await open();
+    await site.work();
+    const { id } = await site.make(1);
+    await expect(site.service.exportImport(id, { format: "google" })).rejects.toThrow(/REELQUEUE_PUBLIC_URL/);
+  });
+});
