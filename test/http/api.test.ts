@@ -1,3 +1,4 @@
+import { cp, rm } from "node:fs/promises";
 import { describe, expect } from "vitest";
 import { ROUTES } from "../../src/http/api/routes.ts";
 import { diskStorage } from "../../src/storage/disk.ts";
@@ -105,6 +106,33 @@ describe.concurrent("outages", () => {
       ({ status }) => status !== 503,
     );
     expect((await json(answer)).items.map((item) => item.id)).toEqual([id]);
+  });
+
+  test("a Redis that comes back as an older copy is not believed", async ({ open }) => {
+    const site = await open();
+    const server = await serveSite(site, { workers: false });
+    await json(server.fetch("/api/imports"));
+    await cp(site.redis.dir, `${site.dir}/backup`, { recursive: true });
+    const { id } = await json(server.fetch("/api/imports", await upload()), 202);
+    await site.redis.kill();
+    await rm(site.redis.dir, { recursive: true });
+    await cp(`${site.dir}/backup`, site.redis.dir, { recursive: true });
+    await site.redis.restart();
+    await json(
+      until(
+        () => server.fetch(`/api/imports/${id}`),
+        ({ status }) => status !== 503,
+      ),
+    );
+  });
+
+  test("a Redis that has gone silent gives 503 too", async ({ open }) => {
+    const site = await open();
+    const server = await serveSite(site, { workers: false });
+    await json(server.fetch("/api/overview"));
+    process.kill(site.redis.pid, "SIGSTOP");
+    await problem(server.fetch("/api/overview"), 503).finally(() => process.kill(site.redis.pid, "SIGCONT"));
+    await untilStatus(server, "/api/overview", 200);
   });
 
   test("with storage down it is not ready, and one can still look unless Redis is lost too", async ({ open }) => {

@@ -1,8 +1,10 @@
 import { describe, expect, vi } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
+import { startMinio } from "../support/minio.ts";
 import { serveSite } from "../support/server.ts";
 import { test } from "../support/site-test.ts";
+import { findTool } from "../support/tools.ts";
 import { json, post, problem, upload } from "./support.ts";
 
 const videosOf = async (server) => (await json(server.fetch("/api/jobs?kind=video"))).items;
@@ -11,37 +13,43 @@ const feedUrlOf = async (server, { id }) =>
 const textAt = async (url) => (await fetch(url)).text();
 
 describe.concurrent("a video's link", () => {
-  test("opens with no token, with Range, HEAD and ETag", async ({ open }) => {
-    const site = await open();
-    const server = await serveSite(site);
-    await site.make(1);
-    const [{ asset }] = await videosOf(server);
-    const whole = await fetch(asset.url);
-    const bytes = Buffer.from(await whole.arrayBuffer());
-    expect([sha256(bytes), whole.headers.get("content-type")]).toEqual([asset.sha256, "video/mp4"]);
-    expect(whole.headers.get("cross-origin-resource-policy")).toBe("cross-origin");
-    const etag = whole.headers.get("etag");
-    const size = bytes.length;
-    const part = async (headers) => {
-      const response = await fetch(asset.url, { headers });
-      return [response.status, response.headers.get("content-range"), Buffer.from(await response.arrayBuffer())];
-    };
+  test.for(["disk", "S3"])(
+    "opens with no token from %s, with Range, HEAD and ETag",
+    async (storage, { open, skip, onTestFinished }) => {
+      skip(storage === "S3" && !findTool("minio"));
+      const minio = storage === "S3" ? await startMinio() : undefined;
+      onTestFinished(() => minio?.stop());
+      const site = await open({ env: minio?.env });
+      const server = await serveSite(site);
+      await site.make(1);
+      const [{ asset }] = await videosOf(server);
+      const whole = await fetch(asset.url);
+      const bytes = Buffer.from(await whole.arrayBuffer());
+      expect([sha256(bytes), whole.headers.get("content-type")]).toEqual([asset.sha256, "video/mp4"]);
+      expect(whole.headers.get("cross-origin-resource-policy")).toBe("cross-origin");
+      const etag = whole.headers.get("etag");
+      const size = bytes.length;
+      const part = async (headers) => {
+        const response = await fetch(asset.url, { headers });
+        return [response.status, response.headers.get("content-range"), Buffer.from(await response.arrayBuffer())];
+      };
 
-    expect(await part({ range: "bytes=10-19" })).toEqual([206, `bytes 10-19/${size}`, bytes.subarray(10, 20)]);
-    const tail = [206, `bytes ${size - 5}-${size - 1}/${size}`, bytes.subarray(-5)];
-    for (const range of ["bytes=-5", `bytes=${size - 5}-`, `bytes=${size - 5}-${size + 9}`])
-      expect(await part({ range, "if-range": etag })).toEqual(tail);
-    for (const headers of [
-      { range: "bytes=0-1,9-12" },
-      { range: "lines=1-2" },
-      { range: "bytes=0-1", "if-range": '"old"' },
-    ])
-      expect(await part(headers)).toEqual([200, null, bytes]);
-    expect((await part({ range: `bytes=${size}-` })).slice(0, 2)).toEqual([416, `bytes */${size}`]);
-    expect((await part({ "if-none-match": etag, "cache-control": "max-age=0" }))[0]).toBe(304);
-    const { headers } = await fetch(asset.url, { method: "HEAD" });
-    expect([headers.get("content-length"), headers.get("accept-ranges")]).toEqual([String(size), "bytes"]);
-  });
+      expect(await part({ range: "bytes=10-19" })).toEqual([206, `bytes 10-19/${size}`, bytes.subarray(10, 20)]);
+      const tail = [206, `bytes ${size - 5}-${size - 1}/${size}`, bytes.subarray(-5)];
+      for (const range of ["bytes=-5", `bytes=${size - 5}-`, `bytes=${size - 5}-${size + 9}`])
+        expect(await part({ range, "if-range": etag })).toEqual(tail);
+      for (const headers of [
+        { range: "bytes=0-1,9-12" },
+        { range: "lines=1-2" },
+        { range: "bytes=0-1", "if-range": '"old"' },
+      ])
+        expect(await part(headers)).toEqual([200, null, bytes]);
+      expect((await part({ range: `bytes=${size}-` })).slice(0, 2)).toEqual([416, `bytes */${size}`]);
+      expect((await part({ "if-none-match": etag, "cache-control": "max-age=0" }))[0]).toBe(304);
+      const { headers } = await fetch(asset.url, { method: "HEAD" });
+      expect([headers.get("content-length"), headers.get("accept-ranges")]).toEqual([String(size), "bytes"]);
+    },
+  );
 
   test("cannot be guessed, outlasts Redis, and ends when the video is rejected", async ({ open }) => {
     const site = await open();
