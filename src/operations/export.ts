@@ -132,6 +132,6 @@ async function feedOf(
     rows: feed.rows,
     left_out: leftOut,
     unmatched: feed.unmatched,
-    feed_url: await feedLink(context, name),
+    feed_url: await feedLink(context, name, choice),
   };
 }

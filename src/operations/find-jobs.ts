@@ -5,7 +5,7 @@ import { readImports } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Job } from "../lifecycle/job.ts";
-import { STATES } from "../lifecycle/states.ts";
+import { STATES, type State } from "../lifecycle/states.ts";
 import { type Context, perContext } from "../steps/context.ts";
 import type { jobFilter } from "./requests.ts";
 
@@ -14,6 +14,7 @@ export type JobFilter = z.output<typeof jobFilter>;
 /** One call looks at no more ids than this. It may then return few jobs, or none, with a cursor to go on from. */
 const MOST_EXAMINED = 20_000;
 const SCAN_PAGE = 500;
+const FAULTLESS: State[] = ["held", "complete", "rejected", "cancelled"];
 
 type IdSource = (cursor: string | undefined, count: number) => Promise<string[]>;
 
@@ -54,7 +55,7 @@ async function candidatesFor(context: Context, filter: JobFilter): Promise<{ sou
   const smallest = indexes[sizes.indexOf(Math.min(...sizes))];
   const walked = smallest
     ? [smallest]
-    : STATES.filter((state) => !filter.error || state !== "complete").map(keys.state);
+    : STATES.filter((state) => !filter.error || !FAULTLESS.includes(state)).map(keys.state);
   const source: IdSource = async (cursor, count) => {
     // One transaction, so that a job which changes state meanwhile is not missed.
     const pages = ledger.redis.multi();

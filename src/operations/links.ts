@@ -68,12 +68,21 @@ export interface FeedName {
   locale: string;
 }
 
-/** `/feeds/SIGNATURE/CLAIM.csv`. */
-export async function feedLink(context: Context, { catalog, platform, locale }: FeedName): Promise<string | null> {
+/** `/feeds/SIGNATURE/CLAIM.csv`, with a query that narrows it as the export was narrowed. */
+export async function feedLink(
+  context: Context,
+  { catalog, platform, locale }: FeedName,
+  { ratio, variant, template }: Partial<Record<"ratio" | "variant" | "template", string>>,
+): Promise<string | null> {
   const { publicUrl } = context.settings;
   if (!publicUrl) return null;
   const claim = encode([catalog, platform, locale]);
-  return `${publicUrl}/feeds/${(await signerOf(context))("feed", claim)}/${claim}.csv`;
+  const query = new URLSearchParams({
+    ...(ratio && { ratio }),
+    ...(variant && { variant }),
+    ...(template && { template }),
+  });
+  return `${publicUrl}/feeds/${(await signerOf(context))("feed", claim)}/${claim}.csv${query.size > 0 ? `?${query}` : ""}`;
 }
 
 export async function openFeedLink(context: Context, signature: string, claim: string): Promise<FeedName> {

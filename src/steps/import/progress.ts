@@ -27,7 +27,11 @@ export async function progressOf(ledger: Ledger, record: Import, pauses: Record<
   const isStill =
     (record.phase === "done" || record.problem !== undefined) && !counts.moving && waitsFor.length === lanes.length;
   const budgetFreed =
-    isStill && counts.over_budget && lanes.length === 0 && (await affordableClips(ledger, record.catalog)).length > 0;
+    isStill &&
+    record.standing === "live" &&
+    counts.over_budget &&
+    lanes.length === 0 &&
+    (await affordableClips(ledger, record.catalog)).length > 0;
   // A held clip may have been let go since the counts were read.
   const hasMoved =
     isStill && counts.over_budget && (await countsOf(ledger, record.id)).over_budget !== counts.over_budget;
