@@ -93,6 +93,24 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     expect(site.sim.charges).toBe(6);
   });
 
+  test("a page that can no longer renew itself says so, until it can", async ({ open }) => {
+    const site = await open();
+    const { page } = await browse(site);
+    await page.clock.install();
+    await page.reload();
+    const warning = async () => {
+      await page.clock.fastForward(5000);
+      return page.getByRole("alert").textContent();
+    };
+
+    await page.context().setOffline(true);
+    await expect.poll(warning).toMatch(/This page is as of .* UTC. The server does not answer./);
+    await site.service.pause("atlas");
+    await page.context().setOffline(false);
+    await expect.poll(warning, { interval: 500 }).toBe("");
+    await page.getByText("atlas is paused").waitFor();
+  });
+
   test("on a phone without script, a dry run, a sample, its release and the export all work", async ({ open }) => {
     const site = await open();
     await site.write([{ sku: "A-very-long-SKU-".repeat(5) }, {}, {}]);

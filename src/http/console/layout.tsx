@@ -43,7 +43,7 @@ function Navigation({ caller, overview, section }: Frame & { caller: Caller; sec
       </nav>
       <search>
         <form action="/search">
-          <input type="search" name="q" placeholder="SKU, job or import id" aria-label="Search by SKU or id" required />
+          <input type="search" name="q" placeholder="SKU or id" aria-label="Search by SKU or id" required />
         </form>
       </search>
       <form class="who" method="post" action="/sign-out">

@@ -3,7 +3,7 @@ import { exportRequest, parseRequest } from "../../../operations/requests.ts";
 import type { Page } from "../layout.tsx";
 import { IdLink } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
-import { address } from "../words.ts";
+import { address, figure } from "../words.ts";
 
 const LEFT_OUT_SHOWN = 10;
 
@@ -24,6 +24,7 @@ export async function feedPage({ service, query }: Visit, id: string): Promise<P
               <IdLink id={video} /> {reason}
             </p>
           ))}
+          {left_out.length > LEFT_OUT_SHOWN && <p>and {figure(left_out.length - LEFT_OUT_SHOWN)} more</p>}
         </div>
       )}
       {feed_url && (

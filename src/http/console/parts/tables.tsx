@@ -54,7 +54,14 @@ export function JobsTable({ jobs }: { jobs: JobView[] }) {
           ),
         },
         { name: "Catalog", kind: "minor", cell: ({ catalog }) => <span class="name">{catalog}</span> },
-        { name: "Job", cell: (job) => <span class="name">{cutOf(job)}</span> },
+        {
+          name: "Job",
+          cell: (job) => (
+            <span class="name" title={cutOf(job)}>
+              {cutOf(job)}
+            </span>
+          ),
+        },
         { name: "State", cell: ({ state }) => <StateBadge state={state} /> },
         { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
         { name: "Since", kind: "minor", cell: ({ since }) => <Ago at={since} /> },

@@ -1,0 +1,203 @@
+import { expect } from "vitest";
+import { catalogOf, planOf } from "../support/inputs.ts";
+import { serveSite } from "../support/server.ts";
+import type { Site } from "../support/site.ts";
+import { test } from "../support/site-test.ts";
+
+const headers = { accept: "text/html" };
+
+async function consoleOf(site: Site) {
+  const server = await serveSite(site);
+  const post = (path: string, fields = {}, as = "operator") =>
+    server.fetch(path, {
+      as,
+      headers: { ...headers, referer: `${server.url}/attention` },
+      method: "POST",
+      body: new URLSearchParams(fields),
+    });
+  async function html(path: string, as = "operator") {
+    const response = await server.fetch(path, { as, headers });
+    expect(response.status, path).toBe(200);
+    return response.text();
+  }
+  /** The hidden fields of the page's forms. */
+  async function formAt(path: string) {
+    const inputs = (await html(path)).matchAll(/<input type="hidden" name="(\w+)" value="([^"]*)"/g);
+    return Object.fromEntries([...inputs].map(([, name, value]) => [name, value]));
+  }
+  return { server, post, html, formAt };
+}
+
+const noticeOf = (response: Response) => decodeURIComponent(response.headers.get("set-cookie"));
+
+test("a confirmation buys only what its page stated, once", async ({ open }) => {
+  const site = await open();
+  const { post, formAt } = await consoleOf(site);
+  site.sim.doom("fail", { times: Number.POSITIVE_INFINITY });
+  const view = await site.make(2);
+  const form = await formAt("/decide?action=redrive&state=dead&error=provider_failed&back=/attention");
+  expect(form.max_cost).toBe("1.2");
+  await site.make([{ sku: "LATE" }], planOf(), { partial: true });
+
+  const dearer = await post("/decide", { ...form, max_cost: "0.6" });
+  expect(dearer.status).toBe(409);
+  expect(await dearer.text()).toMatch(/It would now cost \$1.20, not \$0.60.*href="\/attention">Go back/s);
+  expect((await post("/decide", { ...form, max_cost: "" })).status).toBe(400);
+  expect(site.sim.charges).toBe(3);
+
+  const confirmed = await post("/decide", form);
+  expect(confirmed.headers.get("location")).toBe("/attention");
+  expect(noticeOf(confirmed)).toContain("Redrove 2 jobs for $1.20. 1 job left alone");
+  expect((await site.settled(view)).clips).toEqual({ dead: 2 });
+
+  const again = await post("/decide", { ...form, back: "//elsewhere.invalid" });
+  expect(noticeOf(again)).toContain("Redrove 0 jobs.");
+  expect(again.headers.get("location")).toBe("/");
+  expect(site.sim.charges).toBe(5);
+});
+
+test("each role sees the buttons that it may use, and the server refuses the rest", async ({ open }) => {
+  const site = await open();
+  const { server, post, html, formAt } = await consoleOf(site);
+  site.sim.doom("fail");
+  const { id } = await site.make(2, planOf({ review: { approval: "manual", decode: false } }));
+  const [dead] = await site.jobs({ state: "dead" });
+  const approval = { ...(await formAt("/review")), action: "approve" };
+  const redrive = await formAt(`/decide?action=redrive&id=${dead.id}`);
+  const buttons: [page: string, mark: string, roles: string[]][] = [
+    ["/", "/providers/atlas/pause", ["operator"]],
+    ["/", 'href="/queues"', ["operator"]],
+    ["/attention", "action=redrive", ["operator"]],
+    [`/jobs/${dead.id}`, "action=cancel", ["operator"]],
+    [`/jobs/${dead.id}`, "action=regenerate", ["operator", "marketing"]],
+    ["/review", 'value="approve"', ["operator", "marketing"]],
+    ["/imports", "/imports/new", ["operator", "marketing"]],
+    [`/imports/${id}`, `${id}/cancel`, ["operator", "marketing"]],
+    [`/imports/${id}`, `${id}/export`, ["operator", "marketing"]],
+  ];
+  for (const role of ["operator", "marketing", "read"])
+    for (const [page, mark, roles] of buttons)
+      expect((await html(page, role)).includes(mark), `${role} ${mark}`).toBe(roles.includes(role));
+
+  const steering = ["release", "cancel", "accept", "retry"].map((verb) => `/imports/${id}/${verb}`);
+  const refused = await Promise.all([
+    post("/decide", redrive, "marketing"),
+    post("/providers/atlas/pause", {}, "marketing"),
+    post("/providers/atlas/resume", {}, "marketing"),
+    post("/decide", approval, "read"),
+    ...["/imports", ...steering].map((path) => post(path, {}, "read")),
+    server.fetch(`/imports/${id}/export`, { as: "read" }),
+  ]);
+  expect(refused.map(({ status }) => status)).toEqual(refused.map(() => 403));
+  expect((await site.service.getImport(id)).clips).toEqual({ dead: 1, review: 1 });
+  expect((await post("/decide", approval, "marketing")).status).toBe(303);
+
+  for (const part of ["video", "photo"])
+    expect((await server.fetch(`/jobs/${approval.id}/${part}`, { as: null })).status).toBe(401);
+  const piece = await server.fetch(`/jobs/${approval.id}/video`, { as: "read", headers: { range: "bytes=4-7" } });
+  expect([piece.status, await piece.text()]).toEqual([206, "ftyp"]);
+});
+
+test("catalog text stays text on every page", async ({ open }) => {
+  const site = await open();
+  const { server, html } = await consoleOf(site);
+  const text = `"><marquee>&'`;
+  site.sim.doom("fail");
+  const rows = [{ sku: `1${text}` }, { sku: `2${text}` }, { sku: `3${text}`, image_url: text }];
+  const { id } = await site.make(rows, planOf({ review: { approval: "manual", decode: false } }));
+  const [dead] = await site.jobs({ state: "dead" });
+  const search = await server.fetch(`/search?q=${encodeURIComponent(dead.product_id)}`);
+  const found = search.headers.get("location");
+
+  const confirm = `/decide?action=cancel&product=${encodeURIComponent(dead.product_id)}`;
+  for (const path of [found, confirm, "/attention", "/review", "/spend", `/jobs/${dead.id}`, `/imports/${id}`]) {
+    const page = await html(path);
+    expect(page, path).toContain("&lt;marquee");
+    expect(page, path).not.toContain("<marquee");
+  }
+  expect(await html(found)).toContain(`/jobs/${dead.id}`);
+});
+
+test("an unknown submit is settled by attaching its task", async ({ open }) => {
+  const site = await open({ sim: { history: false } });
+  const { post, html, formAt } = await consoleOf(site);
+  site.sim.fail("submit", "drop_reply");
+  const view = await site.make(1);
+  expect(await html("/attention")).toContain("Resubmit all…");
+  const [{ id }] = await site.jobs({ state: "needs_attention" });
+  const form = await formAt(`/jobs/${id}`);
+
+  expect((await post("/decide", { ...form, task: "no-such-task" })).status).toBe(400);
+  expect((await post("/decide", { ...form, task: ` ${site.sim.tasks[0].id} ` })).status).toBe(303);
+  expect((await site.settled(view)).counts).toEqual({ complete: 1 });
+  expect(site.sim.charges).toBe(1);
+});
+
+test("an import's findings, budget and provider are dealt with from its pages", async ({ open }) => {
+  const site = await open();
+  const { server, post, html } = await consoleOf(site);
+  const footage = { prompt: "{{ product.description }}" };
+  const plan = planOf({ budget: 0.6, footage, template: { limits: { description: 20 } } });
+  const view = await site.make([{}, {}, { description: "Far more words than the plan allows" }], plan);
+  const path = `/imports/${view.id}`;
+  expect(await html(path)).toContain("1 clip over this month's budget");
+  expect(await (await server.fetch(`${path}/findings.csv`)).text()).toMatch(/^4,P3,.*copy_review/m);
+
+  await post("/providers/atlas/pause");
+  await post(`${path}/accept`, { row: "4" });
+  await site.settled(view);
+  await post(`${path}/release`, { budget: "1.2" });
+  expect(await html(path)).toContain("atlas is paused");
+  await post("/providers/atlas/resume");
+  expect((await site.settled(view)).counts).toEqual({ complete: 2, held: 1 });
+  expect(await html("/spend?by=catalog")).toContain('<td>spring</td><td class="number">2</td>');
+  expect((await (await server.fetch("/spend/charges.csv")).text()).match(/,atlas,/g)).toHaveLength(2);
+
+  expect(await html(`${path}/feed?format=meta&ratio=9:16`)).toMatch(
+    /It has 2 rows.*1 video left out.*\/feeds\/.*\.csv\?ratio=9%3A16"/s,
+  );
+
+  await post(`${path}/cancel`);
+  expect((await site.settled(view)).counts).toEqual({ complete: 2, cancelled: 1 });
+});
+
+test("a bad plan brings the form back with the cause", async ({ open }) => {
+  const { server } = await consoleOf(await open());
+  const body = new FormData();
+  body.set("catalog", new Blob([catalogOf(1)]), "catalog.csv");
+  body.set("plan", new Blob([planOf({ aspect_ratios: ["7:3"] })]), "plan.yaml");
+  const response = await server.fetch("/imports", { method: "POST", headers, body });
+  expect(response.status).toBe(400);
+  expect(await response.text()).toMatch(/role="alert">[^<]*aspect_ratios.*name="plan"/s);
+});
+
+test("no page asks more of Redis when there are more jobs", async ({ open }) => {
+  const site = await open();
+  const server = await serveSite(site, { workers: false });
+  const { redis } = server.context.ledger;
+  const send = redis.sendCommand.bind(redis);
+  let words = 0;
+  redis.sendCommand = (command, stream) => {
+    words += 1 + command.args.length;
+    return send(command, stream);
+  };
+  site.sim.doom("moderation", { times: 6 });
+  async function costsWith(products: number) {
+    const stop = await site.work();
+    const { id } = await site.make(products, planOf({ budget: 6 }));
+    await stop();
+    const costs = [];
+    for (const path of ["/", "/", "/attention", "/review", "/jobs", "/jobs?state=held", "/spend", `/imports/${id}`]) {
+      words = 0;
+      expect((await server.fetch(path)).status).toBe(200);
+      costs.push(words);
+    }
+    // The first request also checks the ledger.
+    return costs.slice(1);
+  }
+
+  // Both are more than the one batch of held clips that an import's status looks at.
+  const [few, many] = [await costsWith(250), await costsWith(1250)];
+
+  for (const [page, cost] of many.entries()) expect(cost / few[page]).toBeLessThan(1.3);
+});
