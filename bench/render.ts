@@ -6,25 +6,19 @@ import { BIT_RATE, graphArgs, outputArgs, rawInput, SILENCE } from "../src/media
 import { fileUrl, runFfmpeg } from "../src/media/ffmpeg.ts";
 import { FRAME } from "../src/media/frame.ts";
 import { renderVideo, type Scene } from "../src/media/render.ts";
+import { cpuSeconds } from "./process-use.ts";
 
 const PHOTOS = ["mug.png", "headphones.jpg", "lamp.jpg"];
 const LIMIT = { timeLimit: 600 };
-const TICKS_PER_SECOND = 100;
 
 const example = (name: string) => readFile(new URL(`../examples/${name}`, import.meta.url));
-
-/** User and system time of this process and its finished children. Node does not report the latter, so: Linux only. */
-async function cpuSeconds(): Promise<number> {
-  const fields = (await readFile("/proc/self/stat", "utf8")).split(") ").at(-1)?.split(" ") ?? [];
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SECOND;
-}
 
 /** The lesser of two runs: whatever else the machine does can only add to a run. */
 async function cpuOf(work: () => Promise<unknown>): Promise<number> {
   const run = async () => {
-    const before = await cpuSeconds();
+    const before = cpuSeconds();
     await work();
-    return (await cpuSeconds()) - before;
+    return cpuSeconds() - before;
   };
   return Math.min(await run(), await run());
 }

@@ -44,7 +44,7 @@ const TASKS = {
   },
   drill() {
     prepare({ needed: NEEDED, optional: FOR_TESTS.filter(({ provides }) => /minio|valkey|openssl/.test(provides[0])) });
-    return runToEnd([packageBin("tsx"), "test/drills/storm.ts"]);
+    return runToEnd([packageBin("tsx"), "test/drills/main.ts"]);
   },
   bench() {
     prepare({ needed: NEEDED });

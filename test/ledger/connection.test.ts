@@ -1,22 +1,18 @@
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { promisify } from "node:util";
 import { Queue, Worker } from "bullmq";
 import { afterAll, describe, expect, test } from "vitest";
 import { Refusal, Unreachable } from "../../src/base/errors.ts";
 import { connectRedis, isRedisOutage } from "../../src/ledger/connection.ts";
 import { parseRedisUrl } from "../../src/ledger/redis-url.ts";
-import { answers, startRedis } from "../support/redis.ts";
-import { freePort, startServer } from "../support/server-process.ts";
-import { findTool, requireTool } from "../support/tools.ts";
+import { startRedis } from "../support/redis.ts";
+import { freePort } from "../support/server-process.ts";
+import { findTool } from "../support/tools.ts";
+import { cluster, LOGIN, PASSWORD, sentinel, tlsRedis } from "../support/topologies.ts";
 
 const run = promisify(execFile);
-const PASSWORD = "p@ss/w:rd#1";
-const LOGIN = `:${encodeURIComponent(PASSWORD)}@`;
-const scratch = mkdtempSync(join(tmpdir(), "rq-connection-"));
-const cleanups = [() => rmSync(scratch, { recursive: true })];
+const cleanups = [];
+const onClose = (cleanup) => cleanups.push(cleanup);
 
 afterAll(async () => {
   for (const cleanup of cleanups.reverse()) await cleanup();
@@ -152,27 +148,14 @@ describe.concurrent("connections", () => {
   });
 
   test.skipIf(!findTool("openssl"))("TLS trusts only a known authority", async ({ expect }) => {
-    const [key, cert, port] = [join(scratch, "key.pem"), join(scratch, "cert.pem"), await freePort()];
-    await run(requireTool("openssl"), [
-      ...["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert],
-      ...["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"],
-    ]);
-    await server(
-      ...["--tls-port", `${port}`, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no"],
-      ...["--requirepass", PASSWORD],
-    );
-    const url = `rediss://${LOGIN}localhost:${port}`;
+    const { env } = await tlsRedis(onClose);
+    const url = env.REDIS_URL;
     await expect(connect(url)).rejects.toThrow(/self-signed certificate/);
-    expect(await connectInProcess([url], { NODE_EXTRA_CA_CERTS: cert })).toEqual(["OK"]);
+    expect(await connectInProcess([url], env)).toEqual(["OK"]);
   });
 
   test("a cluster carries BullMQ, through a restart", async ({ expect }) => {
-    const redis = await server(
-      ...["--cluster-enabled", "yes", "--cluster-port", `${await freePort()}`, "--cluster-announce-ip", "127.0.0.1"],
-      ...["--requirepass", PASSWORD],
-    );
-    await redis.client.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383);
-    await expect.poll(() => redis.client.cluster("INFO")).toContain("cluster_state:ok");
+    const [redis] = (await cluster(onClose, 1)).nodes;
     const url = `redis+cluster://${LOGIN}127.0.0.1:${await freePort()},127.0.0.1:${redis.port}`;
     const [connection, impatient] = await Promise.all([connect(url, true), connect(url)]);
     const queue = new Queue("work", { connection, prefix: "{test}" }).on("error", () => {});
@@ -190,27 +173,10 @@ describe.concurrent("connections", () => {
     await Promise.all([worker.close(), queue.close()]);
   });
 
-  test.for([
-    ["with", `requirepass "${PASSWORD}"`],
-    ["without", ""],
-  ])("follows a failover by a sentinel %s a password", async ([name, sentinelLogin], { expect }) => {
-    const secured = ["--requirepass", PASSWORD, "--masterauth", PASSWORD, "--repl-diskless-sync-delay", "0"];
-    const master = await server(...secured);
-    const replica = await server(...secured, "--replicaof", "127.0.0.1", `${master.port}`);
-    await expect.poll(() => replica.client.info("replication")).toContain("master_link_status:up");
-    const [config, port] = [join(scratch, `${name}.conf`), await freePort()];
-    writeFileSync(
-      config,
-      `port ${port}\nbind 127.0.0.1\n${sentinelLogin}\nsentinel monitor main 127.0.0.1 ${master.port} 1
-      sentinel auth-pass main "${PASSWORD}"\nsentinel down-after-milliseconds main 500\nsentinel failover-timeout main 2000\n`,
-    );
-    const sentinel = await startServer([requireTool("redis-server"), config, "--sentinel"], () => answers(port));
-    cleanups.push(sentinel.kill);
-
-    const url = `redis+sentinel://${LOGIN}127.0.0.1:${await freePort()},127.0.0.1:${port}/main`;
-    const client = await connect(url, true);
-    const watcher = await connect(`redis://${LOGIN}127.0.0.1:${port}`);
-    await expect.poll(async () => String(await watcher.call("SENTINEL", "REPLICAS", "main"))).toContain("status,ok");
+  test.for(["with", "without"])("follows a failover by a sentinel %s a password", async (name, { expect }) => {
+    const { env, master, replica } = await sentinel(onClose, { asksPassword: name === "with" });
+    // The first sentinel that it names is down.
+    const client = await connect(env.REDIS_URL.replace("@", `@127.0.0.1:${await freePort()},`), true);
     await master.kill();
     await client.set("written", "after the failover");
     expect(await replica.client.get("written")).toBe("after the failover");

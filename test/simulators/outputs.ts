@@ -25,6 +25,10 @@ export function signatureOf(task: string): Buffer {
   return box;
 }
 
+export function padded(footage: Buffer, bytes: number): Buffer {
+  return bytes > 0 ? Buffer.concat([footage, signatureOf(" ".repeat(bytes))]) : footage;
+}
+
 async function encode(file: string, size: string, seconds: number) {
   if (!existsSync(file)) {
     await mkdir(CACHE, { recursive: true });

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import sharp from "sharp";
-import { footageOf, signatureOf } from "./outputs.ts";
+import { footageOf, padded, signatureOf } from "./outputs.ts";
 import { type Rule, Script } from "./script.ts";
 import type { Call, CallFault, Fate, Incoming, Options, Order, Reply, Route, Step, Task, Wire } from "./types.ts";
 
@@ -18,6 +18,7 @@ const DEFAULTS: Options = {
   linkLifetimeMs: 86_400_000,
   dedupeUploads: false,
   outputSide: 144,
+  paddingBytes: 0,
 };
 const SERVER_ERROR = { status: 500, body: { message: "internal error" } };
 const REPLACED: Partial<Record<CallFault, Reply>> = {
@@ -120,7 +121,7 @@ export class Simulator {
     const ratio = order.ratio?.includes(":")
       ? lowestTerms(order.ratio.split(":").map(Number))
       : (photo?.ratio ?? "1:1");
-    const footage = await footageOf(ratio, order.duration, this.options.outputSide);
+    const footage = padded(await footageOf(ratio, order.duration, this.options.outputSide), this.options.paddingBytes);
     const id = this.#wire.newId();
     const task: Task = {
       ...order,

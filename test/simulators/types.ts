@@ -36,6 +36,8 @@ export interface Options {
   dedupeUploads: boolean;
   /** The output's short side in pixels. */
   outputSide: number;
+  /** Makes the outputs of new tasks this much longer. */
+  paddingBytes: number;
 }
 
 /** What a submit asked for, in no provider's format. */

@@ -1,0 +1,41 @@
+import { openSite, type Site } from "../test/support/site.ts";
+
+export interface Figure {
+  name: string;
+  value: number;
+  unit: string;
+  atMost?: number;
+  atLeast?: number;
+  /** The measurements behind a ratio. */
+  detail?: string;
+}
+
+export const NO_LIMIT = 86_400_000;
+
+export function ratio(
+  name: string,
+  ours: number,
+  baseline: number,
+  unit: string,
+  target: Pick<Figure, "atMost" | "atLeast">,
+): Figure {
+  const shown = (value: number) => `${Number(value.toPrecision(3))} ${unit}`;
+  return { name, value: ours / baseline, unit: "×", detail: `${shown(ours)} against ${shown(baseline)}`, ...target };
+}
+
+/** A site with Redis synced on every write, and the product's own waits wherever `env` names no other. */
+export async function withSite<T>({ env = {}, ...options }, use: (site: Site) => Promise<T>): Promise<T> {
+  const defaults = Object.fromEntries(
+    ["LEASE_MS", "POLL_MS", "RETRY_MS", "RECONCILE_MS"].map((name) => [`REELQUEUE_${name}`, undefined]),
+  );
+  const site = await openSite({
+    redis: { args: ["--appendfsync", "always"] },
+    ...options,
+    env: { ...defaults, ...env },
+  });
+  try {
+    return await use(site);
+  } finally {
+    await site.close();
+  }
+}

@@ -1,0 +1,133 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { keys } from "../src/ledger/keys.ts";
+import { photoOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
+import { serveSite } from "../test/support/server.ts";
+import type { Site } from "../test/support/site.ts";
+import { until } from "../test/support/until.ts";
+import { type Figure, NO_LIMIT, ratio, withSite } from "./figure.ts";
+import { megabytes, secondsOf } from "./process-use.ts";
+
+/** Twelve videos with captions, over four clips. */
+const JOBS_PER_PRODUCT = 16;
+const captions = { headline: "{{ variant.hook }}", title: "{{ product.name }}", price: "{{ product.price | money }}" };
+/** It buys nothing, so every job is left waiting, and the import settles. */
+const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
+const LOOKS = 25;
+
+/** Serves a photo of its own for each product, and answers conditional requests. */
+async function startShop() {
+  const photo = await photoOf();
+  const shop = { bodies: 0, host: "", close: () => server.close().closeAllConnections() };
+  const server = createServer(({ url, headers }, response) => {
+    if (headers["if-none-match"]) return response.writeHead(304).end();
+    shop.bodies++;
+    const comment = Buffer.from(`\xff\xfe\x00\x12${url.padEnd(16)}`, "latin1");
+    response.writeHead(200, { etag: '"1"' }).end(Buffer.concat([photo.subarray(0, 2), comment, photo.subarray(2)]));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  shop.host = `127.0.0.1:${server.address().port}`;
+  return shop;
+}
+
+/** The median, in milliseconds, of `status` and of each page. */
+async function timeLooks(site: Site, id: string) {
+  const server = await serveSite(site, { workers: false });
+  const fetchPage = async (path) => {
+    const reply = await server.fetch(path);
+    if (!reply.ok) throw new Error(`${path} answered ${reply.status}.`);
+    await reply.text();
+  };
+  const pages = ["/metrics", "/", "/imports", `/imports/${id}`, "/jobs", "/jobs?product=P7", "/attention", "/review"];
+  const looks = {
+    status: () => site.service.getImport(id),
+    ...Object.fromEntries(pages.map((path) => [path.replace(id, "ID"), () => fetchPage(path)])),
+  };
+  const medians: Record<string, number> = {};
+  for (const [name, look] of Object.entries(looks)) {
+    const times = [];
+    for (let count = 0; count < 2 * LOOKS; count++) times.push(await secondsOf(look));
+    medians[name] = 1000 * times.slice(LOOKS).sort((a, b) => a - b)[LOOKS >> 1];
+  }
+  return medians;
+}
+
+async function measure(products: number, { inDepth = false } = {}) {
+  const shop = await startShop();
+  const rows = Array.from({ length: products }, (_, index) => ({ image_url: `http://${shop.host}/${index}.jpg` }));
+  return withSite({}, async (site) => {
+    site.onClose(shop.close);
+    const { client } = site.redis;
+    const usedBytes = async () => Number((await client.info("memory")).match(/used_memory:(\d+)/)[1]);
+    const { pid } = await site.worker({
+      env: { REELQUEUE_ALLOW_HOSTS: `${shop.host},${site.env.REELQUEUE_ALLOW_HOSTS}` },
+    });
+    const emptyBytes = await usedBytes();
+    await client.config("SET", "slowlog-log-slower-than", "1000", "slowlog-max-len", "100000");
+
+    let id: string;
+    const importAll = async () => {
+      ({ id } = await site.submit(rows, PLAN));
+      const { counts } = await site.settled({ id }, NO_LIMIT);
+      if (counts.held !== products * 12) throw new Error(`Of ${products} products: ${JSON.stringify(counts)}`);
+    };
+    const first = secondsOf(importAll);
+    let smallStartsIn: number;
+    if (inDepth) {
+      await until(() => shop.bodies > 0);
+      const small = Array.from({ length: 10 }, (_, index) => ({ sku: `S${index}` }));
+      smallStartsIn = await secondsOf(() =>
+        site.submit(small, planOf({ catalog: "small" })).then(() => until(() => site.sim.charges)),
+      );
+    }
+    const seconds = await first;
+    // Until it has been archived, a job's first ledger entry is a second copy of it.
+    await until(
+      () => client.xlen(site.context.ledger.key(keys.stream)),
+      (entries) => entries <= 25_000,
+      NO_LIMIT,
+    );
+    const bytesPerJob = ((await usedBytes()) - emptyBytes) / (products * JOBS_PER_PRODUCT);
+    const looks = await timeLooks(site, id);
+    const bodies = shop.bodies;
+    const again = inDepth ? await secondsOf(importAll) : undefined;
+    const [slowest] = (await client.slowlog("GET", -1)).sort((a, b) => b[2] - a[2]);
+    return {
+      seconds,
+      smallStartsIn,
+      bytesPerJob,
+      looks,
+      again,
+      bodiesAgain: shop.bodies - bodies,
+      slowest,
+      peak: megabytes(pid, "VmHWM"),
+    };
+  });
+}
+
+export async function largeImport(scale: number): Promise<Figure[]> {
+  const products = 100_000 * scale;
+  const tiny = await measure(Math.ceil(1000 / JOBS_PER_PRODUCT));
+  const tenth = await measure(products / 10);
+  const whole = await measure(products, { inDepth: true });
+  return [
+    ratio(`import of ${products} products × 12 videos, against a tenth of it`, whole.seconds, tenth.seconds, "s", {
+      atMost: 11,
+    }),
+    { name: "the worker's peak memory", value: whole.peak, unit: "MB", atMost: 500 },
+    { name: "Redis memory for a waiting job", value: whole.bytesPerJob / 1000, unit: "KB", atMost: 1.5 },
+    {
+      name: "the slowest Redis call",
+      value: (whole.slowest?.[2] ?? 0) / 1000,
+      unit: "ms",
+      atMost: 50,
+      detail: whole.slowest?.[3][0],
+    },
+    { name: "a 10-product import behind it starts in", value: whole.smallStartsIn, unit: "s" },
+    ratio("unchanged re-import, against the first", whole.again, whole.seconds, "s", { atMost: 0.3 }),
+    { name: "image bodies fetched again", value: whole.bodiesAgain, unit: "", atMost: 0 },
+    ...Object.keys(whole.looks).map((name) =>
+      ratio(`${name} at that size, against 1,000 jobs`, whole.looks[name], tiny.looks[name], "ms", { atMost: 2 }),
+    ),
+  ];
+}

@@ -1,0 +1,45 @@
+// npm run bench -- [NAME…] [--scale 0.1]
+import { parseArgs } from "node:util";
+import { benchCheck } from "./check.ts";
+import { type Figure, ratio } from "./figure.ts";
+import { largeImport } from "./large-import.ts";
+import { largeDownload, renderBatch, slowProvider, throughput } from "./pipeline.ts";
+import { benchRender } from "./render.ts";
+
+const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
+  throughput,
+  "slow-provider": slowProvider,
+  async render() {
+    const { ours, baseline } = await benchRender();
+    return [
+      ratio("a 6 s video from a photo, against encoding alone", ours, baseline, "CPU-s", { atMost: 1.4 }),
+      ...(await renderBatch()),
+    ];
+  },
+  async check() {
+    const { ours, baseline } = await benchCheck();
+    return [ratio("check --offline on 100,000 rows, against csv-parse", ours, baseline, "s", { atMost: 3 })];
+  },
+  download: largeDownload,
+  import: largeImport,
+};
+
+function describe({ name, value, unit, atMost, atLeast, detail }: Figure): string {
+  const isMissed = value > (atMost ?? value) || value < (atLeast ?? value);
+  const target = atMost !== undefined ? `at most ${atMost}` : atLeast !== undefined ? `at least ${atLeast}` : "";
+  const measured = `${Number(value.toPrecision(3))} ${unit}`;
+  return [name.padEnd(62), measured.padEnd(10), `${target}${isMissed ? " MISSED" : ""}`.padEnd(20), detail]
+    .join(" ")
+    .trimEnd();
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { scale: { type: "string", default: "1" } },
+});
+const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) throw new Error(`There is no benchmark ${unknown}. There are ${Object.keys(BENCHMARKS).join(", ")}.`);
+for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS)) {
+  for (const figure of await BENCHMARKS[name](Number(values.scale))) console.log(describe(figure));
+}
+process.exit();

@@ -1,0 +1,155 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { sha256 } from "../../src/base/hash.ts";
+import { allEntries } from "../../src/ledger/archive.ts";
+import { timeOf } from "../../src/ledger/entries.ts";
+import type { Command } from "../support/command.ts";
+import { chargesByPrompt, swappedClips } from "../support/promise.ts";
+import { openSite, type Site } from "../support/site.ts";
+import { until } from "../support/until.ts";
+import { bareQueue } from "./bare.ts";
+
+export interface Storm {
+  videos: number;
+  kills: number;
+  workers: number;
+  seed: number;
+  leaseMs: number;
+  /** For the site, such as an S3 server's. */
+  env?: Record<string, string>;
+}
+
+const LOST_REPLIES = 0.1;
+/** The last kill comes with this share of the work done, so that every kill meets a busy worker. */
+const STORMY_SHARE = 0.9;
+const NO_LIMIT = 86_400_000;
+
+/** Numbers from 0 to 1 that the seed and the name decide. */
+function randomOf(seed: number, name: string) {
+  let drawn = 0;
+  return () => Number.parseInt(sha256(`${seed} ${name} ${drawn++}`).slice(0, 8), 16) / 2 ** 32;
+}
+
+async function openStormSite({ seed, leaseMs, env }: Storm) {
+  const waits = {
+    REELQUEUE_LEASE_MS: `${leaseMs}`,
+    REELQUEUE_RECONCILE_MS: `${3 * leaseMs}`,
+    REELQUEUE_POLL_MS: "200",
+    REELQUEUE_RETRY_MS: "200",
+  };
+  const site = await openSite({
+    sim: { latencyMs: 300 },
+    redis: { args: ["--appendfsync", "always"] },
+    env: { ...waits, REELQUEUE_MAX_IN_FLIGHT: "200", ...env },
+  });
+  const loses = randomOf(seed, "replies");
+  site.sim.fail("submit", "drop_reply", { times: Infinity, when: () => loses() < LOST_REPLIES });
+  return site;
+}
+
+/** Keeps workers running, and SIGKILLs one whenever the provider has seen a random stretch of the work. */
+async function rage(site: Site, storm: Storm, spawn: (options: object) => Command, isOver: () => Promise<boolean>) {
+  const random = randomOf(storm.seed, "kills");
+  const killedAt = new Map<string, number>();
+  // On S3 they share nothing else.
+  const start = (place: number) =>
+    spawn(site.env.S3_ENDPOINT ? { env: { REELQUEUE_DATA_DIR: join(site.dir, `worker-${place}`) } } : {});
+  const workers = Array.from({ length: storm.workers }, (_, place) => start(place));
+  const progress = () => site.sim.tasks.reduce((sum, { downloads }) => sum + (downloads > 0 ? 2 : 1), 0);
+  const working = () => workers.filter(({ output }) => output.stderr.includes("workers_started"));
+
+  for (let left = storm.kills; left > 0; left--) {
+    const goal = progress() + Math.max(1, (2 * random() * (2 * storm.videos * STORMY_SHARE - progress())) / left);
+    for (let looks = 1; progress() < goal || working().length === 0; looks++) {
+      if (looks % 200 === 0 && (await isOver())) return killedAt;
+      await sleep(5);
+    }
+    await sleep(random() * 20);
+    const victim = working()[Math.floor(random() * working().length)];
+    killedAt.set(`${hostname()}:${victim.pid}`, Date.now());
+    await victim.kill();
+    workers[workers.indexOf(victim)] = start(workers.indexOf(victim));
+    if (process.stderr.isTTY) process.stderr.write(`\r${killedAt.size} kills, ${site.sim.charges} charges `);
+  }
+  await until(isOver, Boolean, NO_LIMIT);
+  return killedAt;
+}
+
+function chargesAt(site: Site, kills: number) {
+  const charges = [...chargesByPrompt(site).values()];
+  return {
+    kills,
+    "lost replies": site.sim.calls("submit").filter(({ fault }) => fault).length,
+    charges: site.sim.charges,
+    "double charges": charges.reduce((sum, count) => sum + count - 1, 0),
+  };
+}
+
+/** From each kill to the moment a job that it held moved again, by the ledger's own entries. */
+async function waitsAfterKills({ context }: Site, killedAt: Map<string, number>): Promise<number[]> {
+  const holders = new Map<string, string>();
+  const waits = [];
+  for await (const { id, record, patch } of allEntries(context.ledger, context.storage)) {
+    if (!("lease" in patch)) continue;
+    const diedAt = killedAt.get(holders.get(record));
+    if (diedAt && timeOf(id) > diedAt) waits.push(timeOf(id) - diedAt);
+    holders.set(record, (patch.lease as { worker: string })?.worker);
+  }
+  return waits.sort((a, b) => a - b);
+}
+
+export async function stormReelqueue(storm: Storm) {
+  const site = await openStormSite(storm);
+  try {
+    const { id } = await site.submit(storm.videos);
+    const spawn = (options) => site.spawn(["worker"], options);
+    const killedAt = await rage(site, storm, spawn, async () => (await site.service.getImport(id)).settled);
+    const { counts } = await site.service.getImport(id);
+    const forPerson = [...(await site.jobs({ state: "needs_attention" })), ...(await site.jobs({ state: "dead" }))];
+    const paid = chargesByPrompt(site);
+    const waits = await waitsAfterKills(site, killedAt);
+    return {
+      ...chargesAt(site, killedAt.size),
+      "complete videos": counts.complete ?? 0,
+      "lost videos": storm.videos - (counts.complete ?? 0) - forPerson.length,
+      "swapped videos": (await swappedClips(site)).length,
+      "left to a person": forPerson.length,
+      "of those, paid for": forPerson.filter(({ product_id }) => paid.has(`Orbit Hat ${product_id}`)).length,
+      "jobs held by a killed worker": waits.length,
+      "longest wait of one, in leases": Number(((waits.at(-1) ?? 0) / storm.leaseMs).toFixed(2)),
+      "audit mismatches": (await site.service.audit()).mismatch_count,
+    };
+  } finally {
+    await site.close();
+  }
+}
+
+export async function stormBareBullmq(storm: Storm) {
+  const site = await openStormSite(storm);
+  try {
+    const bare = bareQueue(site);
+    await bare.add(storm.videos);
+    const killedAt = await rage(site, storm, bare.spawn, bare.isIdle);
+    const promptOfOutput = new Map(site.sim.tasks.map((task) => [task.outputSha256, task.prompt]));
+    const outputs = Object.entries(await bare.outputs());
+    return {
+      ...chargesAt(site, killedAt.size),
+      "complete videos": outputs.length,
+      "lost videos": storm.videos - outputs.length,
+      "swapped videos": outputs.filter(([id, sha]) => promptOfOutput.get(sha) !== `Orbit Hat ${id}`).length,
+      "left to a person": 0,
+    };
+  } finally {
+    await site.close();
+  }
+}
+
+/** What the figures of `stormReelqueue` show to be broken. */
+export function brokenPromises(result: Awaited<ReturnType<typeof stormReelqueue>>): string[] {
+  const mustBeZero = ["double charges", "lost videos", "swapped videos", "of those, paid for", "audit mismatches"];
+  return [
+    ...mustBeZero.filter((name) => result[name] !== 0),
+    ...(result["left to a person"] > result.kills ? ["left to a person"] : []),
+  ];
+}
