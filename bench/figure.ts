@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { openSite, type Site } from "../test/support/site.ts";
 
 export interface Figure {
@@ -23,6 +24,12 @@ export function ratio(
   return { name, value: ours / baseline, unit: "×", detail: `${shown(ours)} against ${shown(baseline)}`, ...target };
 }
 
+// Some file systems are slow to make files for minutes after many were deleted, which would burden the next run.
+const folders: string[] = [];
+process.on("exit", () => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A site with Redis synced on every write, and the product's own waits wherever `env` names no other. */
 export async function withSite<T>({ env = {}, ...options }, use: (site: Site) => Promise<T>): Promise<T> {
   const defaults = Object.fromEntries(
@@ -31,8 +38,10 @@ export async function withSite<T>({ env = {}, ...options }, use: (site: Site) =>
   const site = await openSite({
     redis: { args: ["--appendfsync", "always"] },
     ...options,
+    keepFolder: true,
     env: { ...defaults, ...env },
   });
+  folders.push(site.dir);
   try {
     return await use(site);
   } finally {

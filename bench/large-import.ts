@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { waitForImport } from "../src/client/wait.ts";
 import { keys } from "../src/ledger/keys.ts";
 import { photoOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
 import { serveSite } from "../test/support/server.ts";
@@ -12,11 +13,11 @@ import { megabytes, secondsOf } from "./process-use.ts";
 const JOBS_PER_PRODUCT = 16;
 const captions = { headline: "{{ variant.hook }}", title: "{{ product.name }}", price: "{{ product.price | money }}" };
 /** It buys nothing, so every job is left waiting, and the import settles. */
-const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
+export const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
 const LOOKS = 25;
 
 /** Serves a photo of its own for each product, and answers conditional requests. */
-async function startShop() {
+export async function startShop() {
   const photo = await photoOf();
   const shop = { bodies: 0, host: "", close: () => server.close().closeAllConnections() };
   const server = createServer(({ url, headers }, response) => {
@@ -68,7 +69,7 @@ async function measure(products: number, { inDepth = false } = {}) {
     let id: string;
     const importAll = async () => {
       ({ id } = await site.submit(rows, PLAN));
-      const { counts } = await site.settled({ id }, NO_LIMIT);
+      const { counts } = await waitForImport(site.service, id);
       if (counts.held !== products * 12) throw new Error(`Of ${products} products: ${JSON.stringify(counts)}`);
     };
     const first = secondsOf(importAll);

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { waitForImport } from "../src/client/wait.ts";
 import { bareQueue } from "../test/drills/bare.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";
@@ -7,7 +8,7 @@ import { type Figure, NO_LIMIT, ratio, withSite } from "./figure.ts";
 import { cpuSeconds, megabytes, secondsOf } from "./process-use.ts";
 
 async function makeAll(site: Site, videos: number, plan?: string) {
-  const { counts } = await site.settled(await site.submit(videos, plan), NO_LIMIT);
+  const { counts } = await waitForImport(site.service, (await site.submit(videos, plan)).id);
   if (counts.complete !== videos) throw new Error(`Of ${videos} videos: ${JSON.stringify(counts)}`);
 }
 

@@ -2,7 +2,8 @@ import { constants, copyFile, mkdir, readFile, rename, rm, stat, writeFile } fro
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { listFindings, readImport } from "../src/operations/import-status.ts";
+import { findImport } from "../src/operations/find-import.ts";
+import { listFindings } from "../src/operations/import-status.ts";
 import { type Result, resultRow, resultsCsv, resultsOf } from "../src/operations/results.ts";
 import type { ImportView } from "../src/operations/views.ts";
 import type { Context } from "../src/steps/context.ts";
@@ -35,7 +36,7 @@ function baseNameOf({ video }: Result): string {
 
 /** Copies an import's videos to a folder, with results.csv and a gallery. Returns the gallery's path. */
 export async function writeOutFolder(context: Context, view: ImportView, folder: string): Promise<string> {
-  const { record } = await readImport(context, view.id as string);
+  const { keeper: record } = await findImport(context, view.id as string);
   await Promise.all(["videos", "posters"].map((name) => mkdir(join(folder, name), { recursive: true })));
   const rows = [];
   const items: GalleryItem[] = [];

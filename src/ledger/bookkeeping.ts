@@ -19,11 +19,14 @@ export class Bookkeeping {
   readonly #commands: string[][] = [];
   readonly #counts = new Map<string, number>();
 
+  /** By command and key. A batch of jobs shares most of its indexes. */
+  readonly #indexing = new Map<string, string[]>();
+
   commands(): string[][] {
     const increments = [...this.#counts]
       .filter(([, amount]) => amount !== 0)
       .map(([counter, amount]) => ["HINCRBY", ...counter.split(" "), String(amount)]);
-    return [...this.#commands, ...increments];
+    return [...this.#commands, ...this.#indexing.values(), ...increments];
   }
 
   job(before: Job | undefined, after: Job): void {
@@ -31,9 +34,9 @@ export class Bookkeeping {
     const is = footprintOf(after);
     const isIn = (members: Footprint["members"], key: string, member: string) =>
       members.some((other) => other[0] === key && other[1] === member);
-    for (const [key, member] of was.members) if (!isIn(is.members, key, member)) this.#run("ZREM", key, member);
+    for (const [key, member] of was.members) if (!isIn(is.members, key, member)) this.#index("ZREM", key, member);
     for (const [key, member, score] of is.members)
-      if (!isIn(was.members, key, member)) this.#run("ZADD", key, score, member);
+      if (!isIn(was.members, key, member)) this.#index("ZADD", key, String(score), member);
     for (const [key, field, amount] of was.counts) this.#count(key, field, -amount);
     for (const [key, field, amount] of is.counts) this.#count(key, field, amount);
     for (const id of before?.imports ?? []) {
@@ -114,6 +117,12 @@ export class Bookkeeping {
 
   #run(...command: (string | number)[]): void {
     this.#commands.push(command.map(String));
+  }
+
+  #index(command: string, key: string, ...args: string[]): void {
+    const merged = this.#indexing.get(command + key);
+    if (merged) merged.push(...args);
+    else this.#indexing.set(command + key, [command, key, ...args]);
   }
 
   #count(key: string, field: string, amount: number): void {

@@ -1,4 +1,4 @@
-import { isIP } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
 import { Refusal, Unreachable } from "../base/errors.ts";
 import { parseRedisUrl, type RedisAddress } from "./redis-url.ts";
@@ -38,6 +38,7 @@ class RedisUnreachable extends Unreachable {}
 export async function connectRedis(url: string, options: { patient: boolean }): Promise<RedisClient> {
   const address = parseRedisUrl(url);
   const client = createClient(address, options.patient);
+  if (client instanceof Redis) client.on("connect", () => writeInBatches(client.stream));
   let timer: NodeJS.Timeout | undefined;
   try {
     await new Promise((resolve, reject) => {
@@ -61,6 +62,21 @@ export function isRedisOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   if (error instanceof RedisUnreachable || OUTAGE_REPLY.test(error.message)) return true;
   return OUTAGE_MESSAGES.some((text) => error.message.startsWith(text));
+}
+
+/**
+ * Commands of one turn of the event loop leave together, so Redis syncs them together. ioredis's own auto-pipelining
+ * would do that too, but its pipelines cannot recover from NOSCRIPT.
+ */
+function writeInBatches(socket: Socket): void {
+  const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
+  socket.write = (...args: unknown[]) => {
+    if (!socket.writableCorked) {
+      socket.cork();
+      setImmediate(() => socket.uncork());
+    }
+    return write(...args);
+  };
 }
 
 function reconnectDelay(tries: number): number {

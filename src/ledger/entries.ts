@@ -1,6 +1,5 @@
 import type { Micros } from "../base/money.ts";
 import type { Fault } from "../lifecycle/error-classes.ts";
-import { FORMAT } from "./format.ts";
 
 /** What one ledger entry adds to an attempt. Entries with the same number make up the attempt. */
 export interface AttemptFacts {
@@ -46,8 +45,7 @@ export interface Entry extends Cause {
   patch: Record<string, unknown>;
 }
 
-export function patchBetween(before: object | undefined, after: object): object {
-  if (!before) return after;
+export function patchBetween(before: object, after: object): object {
   const patch: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(after)) {
     if (value !== undefined && value !== Reflect.get(before, field)) patch[field] = value;
@@ -60,21 +58,6 @@ export function patchBetween(before: object | undefined, after: object): object 
 
 export function applyPatch(record: object | undefined, patch: Entry["patch"]): Record<string, unknown> {
   return Object.fromEntries(Object.entries({ ...record, ...patch }).filter(([, value]) => value !== null));
-}
-
-export function entryFields(record: string, previous: string, cause: Cause, patchJson: string): string[] {
-  return [
-    "v",
-    String(FORMAT),
-    "record",
-    record,
-    "previous",
-    previous,
-    "cause",
-    JSON.stringify(cause),
-    "patch",
-    patchJson,
-  ];
 }
 
 export function parseEntry([id, fields]: [string, string[]]): Entry {

@@ -7,6 +7,11 @@ export async function readImports(ledger: Ledger, ids: string[]): Promise<Import
   return [...(await ledger.readMany<Import>(ids)).values()].map(({ record }) => record);
 }
 
+/** The import that keeps this one's jobs: itself, unless it is an unchanged repeat. */
+export async function keeperOf(ledger: Ledger, record: Import): Promise<Import> {
+  return record.sameAs ? ((await readImports(ledger, [record.sameAs.id]))[0] as Import) : record;
+}
+
 /** The live ones among `ids`, or all. */
 export async function liveImports(ledger: Ledger, ids?: string[]): Promise<LiveImports> {
   const records = await readImports(ledger, ids ?? (await ledger.redis.smembers(ledger.key(keys.liveImports))));
@@ -45,7 +50,7 @@ export async function latestImport(ledger: Ledger, catalog: string): Promise<Imp
 export async function baselineOf(ledger: Ledger, catalog: string, sequence?: number): Promise<Import[]> {
   const baseline: Import[] = [];
   for await (const { record } of importsOfCatalog(ledger, catalog, sequence)) {
-    if (!record.summary) continue;
+    if (!record.summary || record.sameAs) continue;
     baseline.unshift(record);
     if (!record.partial) break;
   }

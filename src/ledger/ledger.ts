@@ -7,8 +7,8 @@ import { dueAtOf } from "../lifecycle/next-action.ts";
 import { canMove } from "../lifecycle/states.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
 import type { RedisClient } from "./connection.ts";
-import { type Cause, entryFields, patchBetween } from "./entries.ts";
-import { parseStored } from "./format.ts";
+import { type Cause, patchBetween } from "./entries.ts";
+import { FORMAT, parseStored } from "./format.ts";
 import { loadScripts, type RunScript } from "./scripts.ts";
 
 export type LedgerRecord = Job | Import;
@@ -29,6 +29,8 @@ export interface Change<R extends LedgerRecord = LedgerRecord> extends Cause {
   to: R;
   /** The change states a fact from storage or a provider, which the state table does not bind. */
   fromEvidence?: boolean;
+  /** Its writer takes the next step at once. If it dies first, the sweep wakes the job. */
+  needsNoWakeUp?: boolean;
 }
 
 export interface CommitOptions {
@@ -123,7 +125,9 @@ export class Ledger {
     if (changes.length === 0) return [];
     const token = newToken();
     const books = new Bookkeeping();
+    const records = changes.flatMap((change) => describe(change, books));
     const request = {
+      format: FORMAT,
       token,
       seen: this.#seen,
       rebuilding: this.#rebuilding,
@@ -132,12 +136,12 @@ export class Ledger {
         ...(options.unchanged ?? []).map(({ record, token }) => [record.id, token]),
       ],
       reserve: options.reserve,
-      changes: changes.map((change) => describe(change, books)),
       commands: books.commands(),
     };
     const [outcome, epochText, ...entries] = await this.run<["ok" | "lost" | Refused, ...string[]]>(
       "commit",
       JSON.stringify(request),
+      ...records,
     );
     if (outcome === "lost") throw new LedgerLost();
     if (outcome !== "ok") return outcome;
@@ -171,7 +175,8 @@ function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt:
   };
 }
 
-function describe({ from, to, fromEvidence, ...cause }: Change, books: Bookkeeping) {
+/** The change as commit.lua takes it. */
+function describe({ from, to, fromEvidence, needsNoWakeUp, ...cause }: Change, books: Bookkeeping) {
   if (to.kind === "import") books.import(from?.record as Import | undefined, to);
   else {
     const before = from?.record as Job | undefined;
@@ -180,15 +185,8 @@ function describe({ from, to, fromEvidence, ...cause }: Change, books: Bookkeepi
     }
     books.job(before, to);
   }
-  const json = JSON.stringify(to);
-  const patch = from ? JSON.stringify(patchBetween(from.record, to)) : json;
-  return {
-    id: to.id,
-    revision: (from?.revision ?? 0) + 1,
-    lease: (to.kind !== "import" && to.lease?.token) || "-",
-    json,
-    entry: entryFields(to.id, from?.entry ?? "", cause, patch),
-  };
+  const head = `${(from?.revision ?? 0) + 1} ${(to.kind !== "import" && to.lease?.token) || "-"} ${from?.entry ?? ""}`;
+  return [head, JSON.stringify(to), JSON.stringify(cause), from ? JSON.stringify(patchBetween(from.record, to)) : ""];
 }
 
 /** What the due index holds after the change. */

@@ -14,6 +14,8 @@ export interface FiledImport {
   sender: string;
   /** Covers the file, the plan, their local files and the options. */
   fingerprint: string;
+  /** The live import with the same fingerprint. Only images can differ, so it is superseded only once they do. */
+  repeats?: string;
   file: { name: string; sha256: string; bytes: number };
   /** A finding stopped it. It is kept so that the corrected file can point at it. */
   rejected: boolean;
@@ -43,6 +45,8 @@ export interface Import extends FiledImport {
   standing: "live" | "superseded" | "cancelled" | "rejected";
   phase: "validating" | "expanding" | "releasing" | "withdrawing" | "done";
   chunks: number;
+  /** It wants just what this import does, which keeps the jobs, and had spent this much by then. */
+  sameAs?: { id: string; spent: Micros };
   /** The sample's hold is lifted. */
   released?: true;
   /** How far expansion has come; `products` counts those with videos, for the sample. */
@@ -67,7 +71,7 @@ export function newImport(filed: FiledImport, now: number): Import {
 }
 
 export function endImport(record: Import, standing: "superseded" | "cancelled", now: number): Import {
-  return inPhase({ ...record, standing }, "withdrawing", now);
+  return inPhase({ ...record, standing }, record.sameAs ? "done" : "withdrawing", now);
 }
 
 /** An import that is still being read releases its sample's hold when it gets there. */

@@ -52,7 +52,7 @@ export function adopt(existing: Job | undefined, seed: Seed, { by, live, held }:
   job = ownedBy(job, by);
   if (held) return holdForSample(job, clock);
   if (wasWithdrawn(job)) return resume(job, clock);
-  return job.state === "ready" || job.hold === "clip" ? job : letGo(job, clock);
+  return existing && job.hold !== "sample" ? job : letGo(job, clock);
 }
 
 /** The job once an import that wanted it has ended. What is paid for is still collected. */

@@ -9,7 +9,7 @@ import { shownPrice } from "../plan/expand.ts";
 import { usesPrice } from "../plan/plan.ts";
 import type { Context } from "../steps/context.ts";
 import { slotOf } from "../steps/import/report.ts";
-import { readImport } from "./import-status.ts";
+import { findImport } from "./find-import.ts";
 import { type FeedName, feedLink } from "./links.ts";
 import type { exportRequest } from "./requests.ts";
 import { resultRow, resultsCsv, resultsOf, type VideoChoice } from "./results.ts";
@@ -22,12 +22,12 @@ export async function exportImport(
   { format, ...choice }: z.output<typeof exportRequest>,
   match?: Uint8Array,
 ): Promise<ExportView> {
-  const { record } = await readImport(context, id);
+  const { keeper: record } = await findImport(context, id);
   if (!record.summary)
     throw new Conflict(
       `Import ${id} has no videos: it is ${record.standing === "live" ? record.phase : record.standing}.`,
     );
-  const { plan } = await readImportFile(context.storage, id, "setup");
+  const { plan } = await readImportFile(context.storage, record.id, "setup");
   const offered = {
     locale: plan.locales,
     ratio: plan.aspect_ratios,

@@ -1,12 +1,13 @@
 import type { z } from "zod";
 import { NotFound } from "../base/errors.ts";
 import { snapshotsOf } from "../ledger/import-files.ts";
-import { readImports } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Stored } from "../ledger/ledger.ts";
+import type { Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
 import { type Context, perContext } from "../steps/context.ts";
+import { findImport } from "./find-import.ts";
 import type { jobFilter } from "./requests.ts";
 
 export type JobFilter = z.output<typeof jobFilter>;
@@ -21,9 +22,8 @@ type IdSource = (cursor: string | undefined, count: number) => Promise<string[]>
 const lastEndedImport = perContext((): { id?: string; jobs?: string[] } => ({}));
 
 /** A newer import takes over an ended one's place in the indexes, so its jobs are listed from its snapshots. */
-async function jobsOfEndedImport(context: Context, id: string): Promise<string[] | undefined> {
-  const [record] = /^i-[0-9a-f]+$/.test(id) ? await readImports(context.ledger, [id]) : [];
-  if (!record) throw new NotFound(`There is no import ${id.slice(0, 80)}.`);
+async function jobsOfEndedImport(context: Context, record: Import): Promise<string[] | undefined> {
+  const { id } = record;
   if (record.standing === "live" || !record.summary) return undefined;
   const last = lastEndedImport(context);
   if (last.id !== id) {
@@ -39,10 +39,11 @@ async function jobsOfEndedImport(context: Context, id: string): Promise<string[]
 /** Pages through the smallest index that the filter names, and asks the others about each page. */
 async function candidatesFor(context: Context, filter: JobFilter): Promise<{ source: IdSource; alsoIn: string[] }> {
   const { ledger } = context;
-  const ended = filter.import ? await jobsOfEndedImport(context, filter.import) : undefined;
+  const keeper = filter.import ? (await findImport(context, filter.import)).keeper : undefined;
+  const ended = keeper && (await jobsOfEndedImport(context, keeper));
   const isStopped = filter.state === "dead" || filter.state === "needs_attention";
   const indexes = [
-    filter.import && !ended && keys.jobsOfImport(filter.import),
+    keeper && !ended && keys.jobsOfImport(keeper.id),
     filter.state && (isStopped && filter.error ? keys.stoppedBy(filter.state, filter.error) : keys.state(filter.state)),
     filter.product && keys.jobsOfProduct(filter.product),
     filter.awaiting_approval && keys.awaitingApproval,

@@ -6,8 +6,8 @@ import { hashJson, sha256 } from "../base/hash.ts";
 import { toMicros } from "../base/money.ts";
 import { acceptedCopy, fileImport } from "../ledger/catalog-files.ts";
 import { parseStored, toStored } from "../ledger/format.ts";
-import { type Chunk, createImportFile, type Setup } from "../ledger/import-files.ts";
-import { baselineOf, importsOfCatalog, latestImport } from "../ledger/imports.ts";
+import { type Chunk, createImportFile, readImportFile, type Setup } from "../ledger/import-files.ts";
+import { baselineOf, importsOfCatalog, keeperOf, latestImport } from "../ledger/imports.ts";
 import { memoryProblem } from "../ledger/memory.ts";
 import { readPauses } from "../ledger/pauses.ts";
 import { type FiledImport, type Import, newImport } from "../lifecycle/import.ts";
@@ -70,6 +70,7 @@ export async function importCatalog(
       ...filed,
       sequence: (latest?.sequence ?? 0) + 1,
       previous: latest?.id,
+      repeats: latest && (await repeatedBy(context, filed, draft.setup, latest)),
       at: ledger.now(),
     });
     await enterFiled(context, filed.catalog);
@@ -150,6 +151,16 @@ async function sameUnderWay({ ledger }: Context, filed: FiledImport): Promise<Im
     return !settled || waitsFor.length > 0 ? record : undefined;
   }
   return undefined;
+}
+
+/** The live import that this one may turn out to be the same as. */
+async function repeatedBy({ ledger, storage }: Context, filed: FiledImport, { prices }: Setup, latest: Import) {
+  if (filed.rejected || filed.partial || filed.sample || latest.fingerprint !== filed.fingerprint) return undefined;
+  const keeper = await keeperOf(ledger, latest);
+  if ([latest, keeper].some(({ standing, phase }) => standing !== "live" || phase !== "done")) return undefined;
+  return hashJson(prices) === hashJson((await readImportFile(storage, keeper.id, "setup")).prices)
+    ? keeper.id
+    : undefined;
 }
 
 /** The id of the import that an idempotency key was first used for. */

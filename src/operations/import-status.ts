@@ -1,17 +1,16 @@
 import type { z } from "zod";
-import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
 import type { Finding } from "../catalog/product.ts";
 import { type Report, readImportFile } from "../ledger/import-files.ts";
 import { pageOf, readImports } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
-import type { Stored } from "../ledger/ledger.ts";
 import { type Pause, readPauses, STORAGE } from "../ledger/pauses.ts";
 import { holdsSample, type Import, type ImportSummary } from "../lifecycle/import.ts";
 import type { State } from "../lifecycle/states.ts";
 import type { Context } from "../steps/context.ts";
 import { type Progress, progressOf } from "../steps/import/progress.ts";
 import { byRow, summariseFindings } from "../steps/import/report.ts";
+import { findImport } from "./find-import.ts";
 import { findJobs } from "./find-jobs.ts";
 import { reasonOf } from "./job-view.ts";
 import type { importsRequest } from "./requests.ts";
@@ -34,18 +33,12 @@ const VIDEOS_SHOWN = 50;
 
 type Findings = Pick<ImportSummary, "findings" | "firstFindings">;
 
-export async function readImport({ ledger }: Context, id: string): Promise<Stored<Import>> {
-  const stored = /^i-[0-9a-f]+$/.test(id) ? await ledger.read<Import>(id) : undefined;
-  if (!stored) throw new NotFound(`There is no import ${id.slice(0, 80)}.`);
-  return stored;
-}
-
 export async function getImport(context: Context, id: string): Promise<ImportView> {
-  const { record } = await readImport(context, id);
+  const { record, keeper } = await findImport(context, id);
   const pauses = await readPauses(context.ledger);
   const progress = await progressOf(context.ledger, record, pauses);
-  const findings = record.summary ?? summariseFindings(await listFindings(context, id));
-  return { ...viewOf(record, progress, findings, pauses), blocked: await blockingClips(context, record, progress) };
+  const findings = keeper.summary ?? summariseFindings(await listFindings(context, id));
+  return { ...viewOf(record, progress, findings, pauses), blocked: await blockingClips(context, keeper, progress) };
 }
 
 /** Newest first, without the findings and blocking clips that `getImport` adds. */
@@ -72,9 +65,9 @@ export async function listImports(
 
 /** Until validation ends, those of the file alone. */
 export async function listFindings(context: Context, id: string): Promise<Finding[]> {
-  const { record } = await readImport(context, id);
-  const name = record.summary ? (`reports/${record.summary.chunks}` as const) : "setup";
-  return byRow((await readImportFile(context.storage, id, name)).findings);
+  const { keeper } = await findImport(context, id);
+  const name = keeper.summary ? (`reports/${keeper.summary.chunks}` as const) : "setup";
+  return byRow((await readImportFile(context.storage, keeper.id, name)).findings);
 }
 
 export function dryRunView(record: Import, { summary, findings }: Report): ImportView {
@@ -117,6 +110,7 @@ function viewOf(
     partial: record.partial,
     sample: holdsSample(record) ? (record.sample ?? null) : null,
     previous: record.previous ?? null,
+    same_as: record.sameAs?.id ?? null,
     file: { name: record.file.name, sha256: record.file.sha256 },
     sender: record.sender,
     created_at: isoTime(record.at),

@@ -4,6 +4,7 @@ import { formatUsd, toMicros, toUsd } from "../base/money.ts";
 import { budgetOf, recordRaise } from "../ledger/budget.ts";
 import { acceptCopy, markImport, storeRaise } from "../ledger/catalog-files.ts";
 import { createImportFile, readImportFile, type Snapshot, snapshotsOf } from "../ledger/import-files.ts";
+import { liveImports } from "../ledger/imports.ts";
 import { endImport, holdsSample, type Import, inPhase, releaseImport } from "../lifecycle/import.ts";
 import type { Context } from "../steps/context.ts";
 import { driveImport } from "../steps/import/drive.ts";
@@ -11,7 +12,8 @@ import { wakeImport } from "../steps/import/flow.ts";
 import { imageUrl } from "../steps/import/photos.ts";
 import { updateImport } from "../steps/import/register.ts";
 import { releaseAffordable } from "../steps/maintenance/over-budget.ts";
-import { getImport, readImport } from "./import-status.ts";
+import { findImport } from "./find-import.ts";
+import { getImport } from "./import-status.ts";
 import type { amendRequest, releaseRequest } from "./requests.ts";
 import { inChunks } from "./submission.ts";
 import type { ImportView } from "./views.ts";
@@ -20,9 +22,10 @@ import type { ImportView } from "./views.ts";
 const INLINE_MS = 2000;
 
 async function readLiveImport(context: Context, id: string): Promise<Import> {
-  const { record } = await readImport(context, id);
-  if (record.standing !== "live") throw new Conflict(`Import ${id} is ${record.standing}.`);
-  return record;
+  const { record, keeper } = await findImport(context, id);
+  const ended = [record, keeper].find(({ standing }) => standing !== "live");
+  if (ended) throw new Conflict(`Import ${id} is ${ended.standing}.`);
+  return keeper;
 }
 
 /** Lets held jobs go: those outside the sample, and those that the month's budget now covers. */
@@ -47,8 +50,8 @@ export async function release(
   if (holdsSample(record)) await markImport(storage, record, "released", by, ledger.now());
   // An entry even when only the budget changed: it says who raised it, and lets its loss be noticed.
   const why = { event: "released", by, note: request.budget && `budget ${request.budget}` };
-  const released = await updateImport(context, id, why, (now, time) => ({ ...releaseImport(now, time) }));
-  if (released?.record.phase === "releasing") await driveImport(context, id, ledger.now() + INLINE_MS);
+  const released = await updateImport(context, record.id, why, (now, time) => ({ ...releaseImport(now, time) }));
+  if (released?.record.phase === "releasing") await driveImport(context, record.id, ledger.now() + INLINE_MS);
   await releaseAffordable(context, record.catalog);
   return getImport(context, id);
 }
@@ -56,11 +59,15 @@ export async function release(
 /** Stops what is not yet paid for. What is paid for is still collected. */
 export async function cancel(context: Context, by: string, id: string): Promise<ImportView> {
   const { ledger, storage } = context;
-  const { record } = await readImport(context, id);
-  if (record.standing === "live") {
-    await markImport(storage, record, "cancelled", by, ledger.now());
-    await updateImport(context, id, { event: "cancelled", by }, (now, time) => endImport(now, "cancelled", time));
-    await driveImport(context, id, ledger.now() + INLINE_MS);
+  const { record } = await findImport(context, id);
+  const live = record.standing === "live" ? [...(await liveImports(ledger)).values()] : [];
+  const sharingItsWork = live.filter(
+    (other) => other.id === id || other.id === record.repeats || other.sameAs?.id === id,
+  );
+  for (const one of sharingItsWork.sort((a, b) => a.sequence - b.sequence)) {
+    await markImport(storage, one, "cancelled", by, ledger.now());
+    await updateImport(context, one.id, { event: "cancelled", by }, (now, time) => endImport(now, "cancelled", time));
+    await driveImport(context, one.id, ledger.now() + INLINE_MS);
   }
   return getImport(context, id);
 }
@@ -79,7 +86,7 @@ export async function amend(
   const record = await readLiveImport(context, id);
   if (record.phase !== "done")
     throw new Conflict(`Import ${id} is still ${record.phase}. Try again when its findings are in.`);
-  const { plan, imagesBase } = await readImportFile(storage, id, "setup");
+  const { plan, imagesBase } = await readImportFile(storage, record.id, "setup");
   const isNamed = ({ product }: Snapshot) =>
     rows.length + products.length === 0 || rows.includes(product.row) || products.includes(product.id);
   const chosen: Snapshot[] = [];
@@ -104,9 +111,9 @@ export async function amend(
       .flatMap(({ photos }) => Object.entries(photos))
       .filter(([image]) => how === "accept" || !imageUrl(image, imagesBase));
     const chunk = { products: part.map(({ product }) => product), photos: Object.fromEntries(kept) };
-    while (!(await createImportFile(storage, id, `chunks/${chunks++}`, chunk)));
+    while (!(await createImportFile(storage, record.id, `chunks/${chunks++}`, chunk)));
   }
-  const amended = await updateImport(context, id, { event: how, by }, (now, time) =>
+  const amended = await updateImport(context, record.id, { event: how, by }, (now, time) =>
     now.standing === "live"
       ? inPhase({ ...now, chunks: Math.max(now.chunks, chunks) }, "validating", time + context.settings.leaseMs)
       : now,

@@ -41,6 +41,7 @@ export const importView = z.object({
   partial: z.boolean(),
   sample: z.int().nullable().describe("Set while the rest is held."),
   previous: text,
+  same_as: text.describe("Set where it changed nothing: both ids then name the same work."),
   file: z.object({ name: z.string(), sha256: z.string() }),
   sender: z.string(),
   created_at: z.string(),

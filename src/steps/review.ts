@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { notePassed, outputKey } from "../ledger/evidence.ts";
 import { readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
-import { type Asset, type Job, moveTo, shapeOf } from "../lifecycle/job.ts";
+import { type Asset, type Clip, type Job, moveTo, shapeOf } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
 import { afterFault } from "../lifecycle/retry.ts";
@@ -11,6 +11,7 @@ import { factProblems, inspectFrames } from "../media/review.ts";
 import { advance, type Move } from "./advance.ts";
 import type { Context } from "./context.ts";
 import { faultOf, pauseFor } from "./faults.ts";
+import { tellVideos } from "./tell-videos.ts";
 
 const decoding = pLimit(availableParallelism());
 
@@ -42,17 +43,18 @@ export async function review(context: Context, due: Stored): Promise<void> {
   const { problems, poster, awaitsApproval } = verdict;
   const fault = problems.length > 0 ? ({ class: "review", message: problems.join(" ") } as const) : undefined;
   const why = { event: fault ? "broke_rule" : "passed", attempt: fault && { number: job.attempts, fault } };
-  await advance(
+  const reviewed = await advance(
     context,
     due,
-    why,
+    { ...why, needsNoWakeUp: true },
     whileInReview((now, clock) => {
-      const reviewed = { ...now, asset: { ...asset, poster } };
+      const withPoster = { ...now, asset: { ...asset, poster } };
       return fault
-        ? moveTo(reviewed, "needs_attention", clock.now, { fault })
-        : afterPassing(reviewed, awaitsApproval, clock);
+        ? moveTo(withPoster, "needs_attention", clock.now, { fault })
+        : afterPassing(withPoster, awaitsApproval, clock);
     }),
   );
+  if (reviewed?.record.kind === "clip") await tellVideos(context, reviewed as Stored<Clip>);
 }
 
 async function judge({ ledger, storage, stopping }: Context, job: Job, asset: Asset) {

@@ -3,7 +3,7 @@ import { hashJson } from "../base/hash.ts";
 import { type Budget, budgetOf } from "../ledger/budget.ts";
 import { ensureReceipt } from "../ledger/evidence.ts";
 import { liveImports, readImports } from "../ledger/imports.ts";
-import { budgetField } from "../ledger/keys.ts";
+import { budgetField, keys } from "../ledger/keys.ts";
 import { newToken, type Stored } from "../ledger/ledger.ts";
 import { holdsSample, type Import } from "../lifecycle/import.ts";
 import { type Clip, moveTo, type Send } from "../lifecycle/job.ts";
@@ -16,6 +16,7 @@ import { record } from "./advance.ts";
 import { readBlob } from "./blobs.ts";
 import type { Context } from "./context.ts";
 import { type Lease, withLease } from "./lease.ts";
+import { holdBacklog } from "./maintenance/over-budget.ts";
 import { sendOnce } from "./send-once.ts";
 
 /** Buys a clip: finds who pays, builds the request, reserves its price, and sends it once. */
@@ -34,9 +35,10 @@ export async function submit(context: Context, due: Stored<Clip>): Promise<void>
     return stop("held", moveTo(ownedBy(clip, payer), "held", ledger.now(), { hold: "sample" }));
   }
   const budget = await budgetOf(ledger, payer.catalog, ledger.now());
-  const { amount } = nextRoute(clip);
+  const { provider, amount } = nextRoute(clip);
   // Only saves an upload. The reservation is what holds the limit.
   if (amount > 0 && budget.committed + amount > budget.limit) {
+    await holdBacklog(context, keys.backlog(provider, payer.id), budget);
     return stop("held", moveTo(ownedBy(clip, payer), "held", ledger.now(), { hold: "budget" }));
   }
   await withLease(context, due, (lease) => buy(context, lease, payer, budget));

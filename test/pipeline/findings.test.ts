@@ -40,7 +40,9 @@ describe.concurrent("images", () => {
     expect((await site.make(rowsFor("/a.jpg", "/moved.jpg"))).diff.unchanged).toBe(2);
 
     shop.answers["/a.jpg"] = await photoOf("navy", 400, 700);
-    expect((await site.make(rowsFor("/a.jpg", "/moved.jpg"))).diff).toMatchObject({ changed: 1, unchanged: 1 });
+    const changed = await site.make(rowsFor("/a.jpg", "/moved.jpg"));
+    expect(changed).toMatchObject({ diff: { changed: 1, unchanged: 1 }, same_as: null });
+    expect((await site.service.getImport(changed.previous)).status).toBe("superseded");
     expect(site.sim.charges).toBe(3);
   });
 

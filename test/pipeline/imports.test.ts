@@ -144,6 +144,59 @@ describe.concurrent("filing", () => {
   });
 });
 
+describe.concurrent("an unchanged re-import", () => {
+  const plan = planOf({ budget: 1.2 });
+
+  test("writes no job, and its id steers the same work", async ({ open }) => {
+    const site = await open();
+    await site.work();
+    const first = await site.make(5, plan);
+    const revisions = async () =>
+      [...(await site.context.ledger.readMany(idsOf(await site.jobs()))).values()].map(({ revision }) => revision);
+    const before = await revisions();
+    await site.make(5, plan);
+    const third = await site.make(5, plan);
+    expect(third).toMatchObject({
+      same_as: first.id,
+      counts: first.counts,
+      diff: { unchanged: 5 },
+      cost: { estimated: 1.8, spent: 0 },
+    });
+    expect(await revisions()).toEqual(before);
+
+    const released = await site.settled(await site.service.release(third.id, { budget: 1.8 }));
+    expect(released).toMatchObject({ counts: { complete: 3, held: 2 }, cost: { spent: 0.6 } });
+    expect((await site.service.exportImport(third.id)).rows).toBe(5);
+    expect((await site.service.cancel(third.id)).counts).toEqual({ complete: 3, cancelled: 2 });
+    expect((await site.service.getImport(first.id)).status).toBe("cancelled");
+    expect(await site.make(5, plan)).toMatchObject({ same_as: null, counts: { complete: 3, held: 2 } });
+    await expectCleanAudit(site);
+  });
+
+  test("is superseded together with the import that it repeats, also after a loss of Redis", async ({ open }) => {
+    const site = await open();
+    const stop = await site.work();
+    const first = await site.make(3, plan);
+    const repeat = await site.make(3, plan);
+    await stop();
+    await site.redis.client.flushall();
+    await site.work();
+    expect(await site.settled(repeat)).toMatchObject({
+      status: "live",
+      same_as: first.id,
+      counts: { complete: 2, held: 1 },
+    });
+
+    expect((await site.make([{ sku: "N" }], plan)).diff).toMatchObject({ new: 1, removed: 3 });
+    for (const view of [first, repeat])
+      expect(await site.service.getImport(view.id)).toMatchObject({
+        status: "superseded",
+        counts: { complete: 2, cancelled: 1 },
+      });
+    await expectCleanAudit(site);
+  });
+});
+
 describe.concurrent("superseding", () => {
   test("a newer import cancels the older one's unpaid work, and what is paid for is collected", async ({ open }) => {
     const site = await open({ sim: { latencyMs: Infinity }, env: { REELQUEUE_MAX_IN_FLIGHT: "1" } });

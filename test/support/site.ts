@@ -37,10 +37,11 @@ export async function openSite({
   sim: simOptions = {},
   redis: redisOptions = {},
   env: extra = {},
+  keepFolder = false,
 } = {}) {
   const closers: (() => unknown)[] = [];
   const dir = await mkdtemp(join(tmpdir(), "reelqueue-site-"));
-  closers.push(() => rm(dir, { recursive: true, force: true, maxRetries: 5 }));
+  if (!keepFolder) closers.push(() => rm(dir, { recursive: true, force: true, maxRetries: 5 }));
   const [redis, sim] = await Promise.all([
     "REDIS_URL" in extra
       ? undefined

@@ -2,16 +2,18 @@
 -- A record is "<write token> <revision> <entry id> <lease token> <json>". The random write token is the fence:
 -- a revision can repeat after Redis is restored from an older copy, and a token cannot.
 -- KEYS[1] meta; ARGV[1] key prefix; ARGV[2] JSON:
+--   format      the format of the entries
 --   token       this write's token
 --   seen        the last epoch and entry that the caller was told of
 --   rebuilding  the epoch that the caller is rebuilding, if it is
---   expect      [id, write token] pairs; "" for a record that must not exist
+--   expect      [id, write token] pairs; "" for a record that must not exist. Those to be written come first
 --   reserve     provider, budget field, amount and limit of a send
---   changes     id, revision, previous entry, lease token, json, and the entry's fields
 --   commands    [command, key, arguments…] for indexes and counts
+-- ARGV[3…], four for each record: "<revision> <lease token> <previous entry>", its JSON, the entry's cause, and its
+-- patch ("" for a new record, whose patch is all of it).
 -- Returns an outcome: "ok" with the epoch and the entry ids, "lost", "conflict", "paused" or "over_budget".
 local prefix, request = ARGV[1], cjson.decode(ARGV[2])
-local stream = prefix .. "ledger"
+local stream, written = prefix .. "ledger", (#ARGV - 2) / 4
 
 local function head(id)
   return string.match(redis.call("GETRANGE", prefix .. "record:" .. id, 0, 79), "^(%S+) %d+ (%S+)")
@@ -22,9 +24,9 @@ local epoch = tonumber(meta[1])
 if not epoch then return { "lost" } end
 
 -- The client resends a call whose reply was lost.
-if head(request.changes[1].id) == request.token then
+if head(request.expect[1][1]) == request.token then
   local reply = { "ok", meta[1] }
-  for _, change in ipairs(request.changes) do reply[#reply + 1] = select(2, head(change.id)) end
+  for i = 1, written do reply[i + 2] = select(2, head(request.expect[i][1])) end
   return reply
 end
 
@@ -52,11 +54,13 @@ if reserve then
 end
 
 local reply = { "ok", meta[1] }
-for _, change in ipairs(request.changes) do
-  local entry = redis.call("XADD", stream, "*", unpack(change.entry))
-  local record = table.concat({ request.token, change.revision, entry, change.lease, change.json }, " ")
-  redis.call("SET", prefix .. "record:" .. change.id, record)
-  reply[#reply + 1] = entry
+for i = 1, written do
+  local id, about, json, cause, patch = request.expect[i][1], unpack(ARGV, 4 * i - 1, 4 * i + 2)
+  local revision, lease, previous = string.match(about, "^(%d+) (%S+) (%S*)")
+  local entry = redis.call("XADD", stream, "*", "v", request.format, "record", id, "previous", previous,
+    "cause", cause, "patch", patch == "" and json or patch)
+  redis.call("SET", prefix .. "record:" .. id, request.token .. " " .. revision .. " " .. entry .. " " .. lease .. " " .. json)
+  reply[i + 2] = entry
 end
 for _, command in ipairs(request.commands) do
   command[2] = prefix .. command[2]

@@ -4,8 +4,10 @@ import type { Stored } from "../../ledger/ledger.ts";
 import { memoryProblem } from "../../ledger/memory.ts";
 import { type Import, inPhase } from "../../lifecycle/import.ts";
 import type { Context } from "../context.ts";
+import { releaseAffordable } from "../maintenance/over-budget.ts";
 import { expandChunk } from "./expand.ts";
 import { replaceFlow, wakeImport } from "./flow.ts";
+import { decideRepeat, isUndecidedRepeat } from "./repeat.ts";
 import { reportOn } from "./report.ts";
 import { revisitPage } from "./revisit.ts";
 
@@ -28,6 +30,7 @@ export async function driveImport(context: Context, id: string, deadline = Numbe
 async function takePhase(context: Context, stored: Stored<Import>): Promise<"wait" | unknown> {
   const { record } = stored;
   if (record.phase === "validating") return finishValidating(context, stored);
+  if (isUndecidedRepeat(record)) return decideRepeat(context, stored);
   if (record.phase === "expanding")
     return hasJobsToMake(record) ? expandChunk(context, stored) : finishExpanding(context, stored);
   if (record.standing === "superseded" && (await successorIsBusy(context, record))) {
@@ -81,8 +84,9 @@ async function finishExpanding(context: Context, stored: Stored<Import>): Promis
   // So that an import which has settled has also cancelled what it made unwanted.
   for await (const { record: older } of importsOfCatalog(ledger, record.catalog, record.sequence)) {
     if (older.phase === "withdrawing") await driveImport(context, older.id);
-    else if (!older.partial && !older.rejected) break;
+    else if (!older.partial && !older.rejected && !older.sameAs) break;
   }
+  await releaseAffordable(context, record.catalog);
   const phase = record.standing !== "live" ? "withdrawing" : record.released ? "releasing" : "done";
   await ledger.commit([
     { from: stored, to: inPhase(record, phase, ledger.now() + settings.leaseMs), event: "expanded_all" },

@@ -1,4 +1,4 @@
-import { countsOf } from "../../ledger/imports.ts";
+import { countsOf, keeperOf } from "../../ledger/imports.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Pause } from "../../ledger/pauses.ts";
 import type { Import } from "../../lifecycle/import.ts";
@@ -17,6 +17,10 @@ export interface Progress {
 
 /** From counters alone, so it costs the same at any size. `record` must have been read before this call. */
 export async function progressOf(ledger: Ledger, record: Import, pauses: Record<string, Pause>): Promise<Progress> {
+  if (record.sameAs) {
+    const progress = await progressOf(ledger, await keeperOf(ledger, record), pauses);
+    return { ...progress, spent: Math.max(0, progress.spent - record.sameAs.spent) };
+  }
   const counts = await countsOf(ledger, record.id);
   const byState = (kind: string) =>
     Object.fromEntries(

@@ -20,7 +20,9 @@ async function changesFor({ ledger, settings }: Context, filed: FiledImport): Pr
   const dueAt = ledger.now() + settings.leaseMs;
   const changes: Change[] = [{ from: undefined, to: newImport(filed, dueAt), event: "imported", by: filed.sender }];
   if (filed.rejected || filed.partial) return changes;
-  const older = [...(await liveImports(ledger)).values()].filter(({ catalog }) => catalog === filed.catalog);
+  const older = [...(await liveImports(ledger)).values()].filter(
+    ({ id, catalog }) => catalog === filed.catalog && id !== filed.repeats,
+  );
   for (const from of (await ledger.readMany<Import>(older.map(({ id }) => id))).values()) {
     if (from.record.standing !== "live") continue;
     changes.push({ from, to: endImport(from.record, "superseded", dueAt), event: "superseded", note: filed.id });

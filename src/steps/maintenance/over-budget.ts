@@ -1,11 +1,12 @@
-import { budgetOf } from "../../ledger/budget.ts";
+import pLimit from "p-limit";
+import { type Budget, budgetOf } from "../../ledger/budget.ts";
 import { keys } from "../../ledger/keys.ts";
 import { BATCH, type Ledger, type Stored } from "../../ledger/ledger.ts";
-import type { Clip } from "../../lifecycle/job.ts";
+import { type Clip, moveTo } from "../../lifecycle/job.ts";
 import { letGo } from "../../lifecycle/resume.ts";
 import { nextRoute } from "../../lifecycle/sends.ts";
 import { record } from "../advance.ts";
-import { type Context, clockOf } from "../context.ts";
+import { type Context, clockOf, perContext } from "../context.ts";
 
 /** The first clips held for budget that fit in what is left of it, less `promised`. */
 export async function affordableClips(ledger: Ledger, catalog: string, promised = 0): Promise<Stored<Clip>[]> {
@@ -18,6 +19,20 @@ export async function affordableClips(ledger: Ledger, catalog: string, promised 
     if (clip.hold !== "budget" || amount > room) return false;
     room -= amount;
     return true;
+  });
+}
+
+const holding = perContext(() => pLimit(1));
+
+/** Holds a batch of a backlog at once, so that a large import over its budget does not pass through the queue clip by clip. */
+export function holdBacklog(context: Context, backlog: string, { limit, committed }: Budget): Promise<unknown> {
+  const { ledger } = context;
+  return holding(context)(async () => {
+    const waiting = await ledger.readMany<Clip>(await ledger.redis.zrange(ledger.key(backlog), "0", String(BATCH - 1)));
+    const changes = [...waiting.values()]
+      .filter(({ record: clip }) => clip.state === "ready" && nextRoute(clip).amount > Math.max(0, limit - committed))
+      .map((from) => ({ from, to: moveTo(from.record, "held", ledger.now(), { hold: "budget" }), event: "held" }));
+    return record(context, changes);
   });
 }
 

@@ -21,6 +21,7 @@ import { endImport, type Import, inPhase, releaseImport } from "../../lifecycle/
 import { absorb } from "../absorb.ts";
 import { type Context, perContext } from "../context.ts";
 import { registerImports, updateImport } from "../import/register.ts";
+import { decideRepeat, isUndecidedRepeat } from "../import/repeat.ts";
 import { reviveWakeUps } from "./wake-ups.ts";
 
 const WAIT_MS = 100;
@@ -96,6 +97,10 @@ async function restoreCatalog(context: Context, catalog: string): Promise<void> 
   for await (const { record } of importsOfCatalog(ledger, catalog)) {
     if (!record.rejected) await restoreImport(context, record, age++ < RECENT_IMPORTS);
   }
+  // Before any worker can buy for an import that one of these superseded.
+  for await (const stored of importsOfCatalog(ledger, catalog)) {
+    if (isUndecidedRepeat(stored.record)) await decideRepeat(context, stored);
+  }
 }
 
 async function restoreImport(context: Context, known: Import, isRecent: boolean): Promise<void> {
@@ -114,7 +119,8 @@ async function restoreImport(context: Context, known: Import, isRecent: boolean)
     let record: Import = { ...before, chunks, summary };
     if (released) record = releaseImport(record, now);
     if (cancelled && record.standing !== "cancelled") record = endImport(record, "cancelled", now);
-    if (isUnread && (isRecent || record.standing === "live")) return inPhase(record, "expanding", now);
+    if (isUnread && (isRecent || record.repeats || record.standing === "live"))
+      return inPhase(record, "expanding", now);
     if (chunks > before.chunks && record.standing === "live") return inPhase(record, "validating", now);
     if (record.phase !== "done") return { ...record, dueAt: now };
     return chunks === before.chunks && summary === before.summary && record.released === before.released
