@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { Unreachable } from "../base/errors.ts";
 import type { Micros } from "../base/money.ts";
 import type { Import } from "../lifecycle/import.ts";
@@ -51,8 +51,10 @@ export class LedgerLost extends Unreachable {
 /** Keeps one Redis call well under 50 ms. */
 export const BATCH = 200;
 
+/** 60 random bits. A UUID's come from a pool, which is many times cheaper than asking for bytes. */
 export function newToken(): string {
-  return randomBytes(9).toString("base64url");
+  const uuid = randomUUID();
+  return uuid.slice(0, 3) + uuid.slice(-12);
 }
 
 /** Reads and writes records. Every write is fenced, and appended to the ledger stream in the same call. */

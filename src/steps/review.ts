@@ -1,19 +1,23 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
+import { recent } from "../base/recent.ts";
 import { notePassed, outputKey } from "../ledger/evidence.ts";
 import { readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
+import type { Import } from "../lifecycle/import.ts";
 import { type Asset, type Clip, type Job, moveTo, shapeOf } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
 import { afterFault } from "../lifecycle/retry.ts";
 import { factProblems, inspectFrames } from "../media/review.ts";
 import { advance, type Move } from "./advance.ts";
-import type { Context } from "./context.ts";
+import { type Context, perContext } from "./context.ts";
 import { faultOf, pauseFor } from "./faults.ts";
 import { tellVideos } from "./tell-videos.ts";
 
 const decoding = pLimit(availableParallelism());
+/** An import's policy never changes. */
+const policies = perContext(() => recent<Import["policy"]>(100));
 
 /** Applies the rules to a stored video. A broken rule goes to a person, and never buys again by itself. */
 export async function review(context: Context, due: Stored): Promise<void> {
@@ -57,13 +61,17 @@ export async function review(context: Context, due: Stored): Promise<void> {
   if (reviewed?.record.kind === "clip") await tellVideos(context, reviewed as Stored<Clip>);
 }
 
-async function judge({ ledger, storage, stopping }: Context, job: Job, asset: Asset) {
-  const [owner] = await readImports(ledger, [job.owner]);
-  if (!owner) throw new Error(`Its import ${job.owner} is not in the ledger.`);
+async function judge(context: Context, job: Job, asset: Asset) {
+  const { ledger, storage, stopping } = context;
+  const policy = await policies(context)(job.owner, async () => {
+    const [owner] = await readImports(ledger, [job.owner]);
+    if (!owner) throw new Error(`Its import ${job.owner} is not in the ledger.`);
+    return owner.policy;
+  });
   // A video over a clip needs no approval of its own: the clip had it.
-  const awaitsApproval = owner.policy.approval === "manual" && (job.kind === "clip" || !job.clip);
+  const awaitsApproval = policy.approval === "manual" && (job.kind === "clip" || !job.clip);
   const problems = factProblems(asset, shapeOf(job));
-  if (!owner.policy.decode) return { problems, awaitsApproval };
+  if (!policy.decode) return { problems, awaitsApproval };
 
   const frames = await decoding(() => storage.withFile(asset.key, (file) => inspectFrames(file, asset, stopping)));
   problems.push(...frames.problems);

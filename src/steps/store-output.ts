@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream, mkdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { commitManifest, outputKey, readManifest } from "../ledger/evidence.ts";
 import { newToken } from "../ledger/ledger.ts";
@@ -50,7 +50,7 @@ export async function storeOutput<J extends Job>(
         asset: { key, ...digest, ...facts },
       });
     } finally {
-      await rm(file, { force: true });
+      await unlink(file).catch(() => {});
     }
   }
   const stands = manifest;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hashJson } from "../base/hash.ts";
+import { recent } from "../base/recent.ts";
 import { type Budget, budgetOf } from "../ledger/budget.ts";
 import { ensureReceipt } from "../ledger/evidence.ts";
 import { liveImports, readImports } from "../ledger/imports.ts";
@@ -14,10 +15,13 @@ import { photoForModel } from "../media/image.ts";
 import { providerRules } from "../providers/registry.ts";
 import { record } from "./advance.ts";
 import { readBlob } from "./blobs.ts";
-import type { Context } from "./context.ts";
+import { type Context, perContext } from "./context.ts";
 import { type Lease, withLease } from "./lease.ts";
 import { holdBacklog } from "./maintenance/over-budget.ts";
 import { sendOnce } from "./send-once.ts";
+
+/** A product's variants send the same photo at about the same time, and fitting a large one is slow. */
+const fittedPhotos = perContext(() => recent<Buffer>(24));
 
 /** Buys a clip: finds who pays, builds the request, reserves its price, and sends it once. */
 export async function submit(context: Context, due: Stored<Clip>): Promise<void> {
@@ -55,7 +59,9 @@ async function buy(context: Context, lease: Lease<Clip>, payer: Import, budget: 
   const provider = context.providers.get(route.provider);
   // A model either follows its input's shape or crops the input to the ratio it is told.
   const fitTo = providerRules[route.provider]?.free ? undefined : clip.shot.ratio;
-  const photo = await photoForModel(await readBlob(storage, clip.shot.image), fitTo);
+  const photo = await fittedPhotos(context)(`${clip.shot.image} ${fitTo}`, async () =>
+    photoForModel(await readBlob(storage, clip.shot.image), fitTo),
+  );
   const request = { model: route.model, params: route.params, ...clip.shot };
   const mark = newToken();
   const prepared = await provider.prepare(request, photo, mark);

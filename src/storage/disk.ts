@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { copyFile, open, readdir, readFile, stat } from "node:fs/promises";
+import { copyFile, open, readdir, readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -10,7 +10,7 @@ import { MissingObject, type Storage, StorageUnavailable } from "./storage.ts";
 
 // Calls that only touch the page cache are made synchronously. They take microseconds, where a trip through the
 // thread pool would queue behind other writers' fsyncs.
-const SMALL_WRITE_BYTES = 65_536;
+const SMALL_FILE_BYTES = 65_536;
 
 const fsync = promisify(fs.fsync);
 const writeFile = promisify(fs.writeFile);
@@ -42,7 +42,7 @@ export function diskStorage(rootPath: string): Storage {
   async function stage(staged: string, bytes: Buffer, durable: boolean): Promise<void> {
     const descriptor = fs.openSync(staged, "wx");
     try {
-      if (bytes.length <= SMALL_WRITE_BYTES) fs.writeFileSync(descriptor, bytes);
+      if (bytes.length <= SMALL_FILE_BYTES) fs.writeFileSync(descriptor, bytes);
       else await writeFile(descriptor, bytes);
       if (durable) await fsync(descriptor);
     } finally {
@@ -79,10 +79,15 @@ export function diskStorage(rootPath: string): Storage {
     }
   }
 
+  function sizeOf(path: string): number | undefined {
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    if (!stats) root.assertPresent();
+    return stats?.isFile() ? stats.size : undefined;
+  }
+
   async function size(key: string): Promise<number | undefined> {
     const path = pathOf(key);
-    const stats = await unlessMissing(() => stat(path));
-    return stats?.isFile() ? stats.size : undefined;
+    return unlessMissing(async () => sizeOf(path));
   }
 
   async function* walk(prefix: string): AsyncIterable<string> {
@@ -137,7 +142,11 @@ export function diskStorage(rootPath: string): Storage {
 
     async read(key) {
       const path = pathOf(key);
-      return unlessMissing(() => readFile(path));
+      return unlessMissing(async () => {
+        const bytes = sizeOf(path);
+        if (bytes === undefined) return undefined;
+        return bytes <= SMALL_FILE_BYTES ? fs.readFileSync(path) : readFile(path);
+      });
     },
 
     size,
