@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { keys } from "../ledger/keys.ts";
-import { currentFeed } from "../operations/export.ts";
+import { currentFeed } from "../operations/feeds.ts";
 import type { FeedName } from "../operations/links.ts";
 import type { VideoChoice } from "../operations/results.ts";
 import type { Context } from "../steps/context.ts";

@@ -5,6 +5,7 @@ import { timeOf } from "./entries.ts";
 import { parseStored, toStored } from "./format.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
+import { redisInfo, restartLostNothing } from "./server.ts";
 
 const STORE_KEY = "ledger/store.json";
 const CHECKPOINT_KEY = "ledger/checkpoint.json";
@@ -47,12 +48,14 @@ export async function standingOf(ledger: Ledger, storage: Storage, storeId: stri
       isThere: !witness?.entry || (await ledger.redis.xrange(stream, witness.entry, witness.entry)).length > 0,
     })),
   );
-  const [epochText, status, store, trimmedBefore] = await ledger.redis.hmget(
+  const { run_id: server = "" } = await redisInfo(ledger, "server");
+  const [epochText, status, store, trimmedBefore, lastServer] = await ledger.redis.hmget(
     ledger.key(keys.meta),
     "epoch",
     "status",
     "store",
     "trimmedBefore",
+    "server",
   );
   if (store && store !== storeId && last) {
     throw new Refusal(
@@ -67,6 +70,11 @@ export async function standingOf(ledger: Ledger, storage: Storage, storeId: stri
     return !witness.isThere && timeOf(witness.entry ?? "") > Number(trimmedBefore ?? 0);
   });
   if (status !== "ready" || store !== storeId || wentBack) return { epoch, nextEpoch, status: "lost" };
+  if (server !== lastServer) {
+    // What was written since the checkpoint has no witness, if its writer died with Redis.
+    if (!(await restartLostNothing(ledger))) return { epoch, nextEpoch, status: "lost" };
+    await ledger.redis.hset(ledger.key(keys.meta), "server", server);
+  }
   const isCovered = checkpoint?.epoch === epoch && checkpoint.entry === last?.[0];
   return { epoch, nextEpoch, status, movedTo: isCovered ? undefined : last?.[0] };
 }

@@ -98,8 +98,16 @@ export async function readEvidence(storage: Storage, id: string, listed?: string
   }
 
   const evidence: Evidence = { sends: [], manifests: [], decisions: [] };
+  let newest: number[] = [];
   for (const [key, { seed, send, manifest, decision }] of files) {
-    evidence.seed ??= seed;
+    // The newest names the import whose policies govern the job now.
+    const age = [
+      (manifest ?? send ?? decision)?.generation ?? 0,
+      manifest ? 2 : send ? 1 : 0,
+      send?.number ?? manifest?.attempt ?? 0,
+    ];
+    if (seed && (age.map((part, index) => part - (newest[index] ?? 0)).find(Boolean) ?? 0) >= 0)
+      [evidence.seed, newest] = [seed, age];
     if (decision) evidence.decisions.push(decision);
     if (manifest)
       evidence.manifests.push({ ...manifest, passed: files.get(key.replace(".manifest.", ".passed."))?.passed });

@@ -1,5 +1,5 @@
 import type { Job } from "../lifecycle/job.ts";
-import { dueAtOf, laneOf } from "../lifecycle/next-action.ts";
+import { dueAtOf, laneOf, providerOf } from "../lifecycle/next-action.ts";
 import { amountOf, neverCharged } from "../lifecycle/sends.ts";
 import { budgetField, keys } from "./keys.ts";
 
@@ -33,7 +33,8 @@ export function footprintOf(job: Job): Footprint {
     return { members, counts };
   }
 
-  if (job.hold === "budget") members.push([keys.overBudget(job.catalog), job.id, job.since]);
+  if (job.hold === "budget")
+    for (const catalog of job.catalogs ?? [job.catalog]) members.push([keys.overBudget(catalog), job.id, job.since]);
   if (job.fault?.class === "unknown_submit") members.push([keys.unknownSends, job.id, 0]);
   for (const send of job.sends ?? []) {
     if (neverCharged(send) || send.basis === "free") continue;
@@ -51,6 +52,7 @@ export function footprintOf(job: Job): Footprint {
 /** What keeps an import from being settled. Work in a paused lane does not, so it is counted by lane. */
 function activityOf(job: Job): string | undefined {
   if (job.state === "ready") return `waiting:${laneOf(job)}`;
+  if (job.fault?.class === "auth" && job.state !== "dead") return `waiting:${providerOf(job)}`;
   if (dueAtOf(job) !== undefined) return "moving";
   return job.hold === "budget" ? "over_budget" : undefined;
 }

@@ -9,7 +9,7 @@ export async function readImports(ledger: Ledger, ids: string[]): Promise<Import
 
 /** The import that keeps this one's jobs: itself, unless it is an unchanged repeat. */
 export async function keeperOf(ledger: Ledger, record: Import): Promise<Import> {
-  return record.sameAs ? ((await readImports(ledger, [record.sameAs.id]))[0] as Import) : record;
+  return record.sameAs ? ((await readImports(ledger, [record.sameAs]))[0] as Import) : record;
 }
 
 /** The live ones among `ids`, or all. */

@@ -23,6 +23,8 @@ export const keys = {
   /** Job → its last entries in histories that a loss of Redis cut off. */
   earlierEntries: "earlier-entries",
   due: "due",
+  /** Jobs for which a decision is being stored, by when it should have reached the ledger. */
+  deciding: "deciding",
   pauses: "pauses",
   /** Catalog and month → reserved and spent. */
   committed: "committed",

@@ -1,15 +1,10 @@
 import type { Ledger } from "./ledger.ts";
+import { redisInfo } from "./server.ts";
 
 /** A finished job with its indexes, rounded up. */
 const BYTES_PER_JOB = 2000;
 /** At its limit Redis refuses even the writes that would drain the queues. */
 const USABLE_SHARE = 0.8;
-
-/** INFO answers where CONFIG is switched off, as it is on most hosted Redis. */
-export async function redisInfo(ledger: Ledger): Promise<Record<string, string>> {
-  const lines = (await ledger.redis.info()).split("\r\n");
-  return Object.fromEntries(lines.map((line) => line.split(":")));
-}
 
 /** Why Redis cannot hold `jobs` more jobs, if it cannot. */
 export async function memoryProblem(ledger: Ledger, jobs: number): Promise<string | undefined> {

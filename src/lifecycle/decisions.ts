@@ -17,11 +17,25 @@ export interface Decision {
   task?: string;
   asset?: string;
   source?: Source;
+  /** It allows another purchase after `send`. A redrive that only polls again does not, whatever the task comes to. */
+  authorises?: true;
+  /** The job was complete. */
+  wasComplete?: true;
 }
 
 export function decisionAbout(job: Job, choice: Pick<Decision, "action" | "by" | "at" | "note" | "task">): Decision {
-  const seen = job.kind === "clip" ? { send: lastSend(job)?.number } : { source: job.source };
-  return { ...choice, number: (job.decisions ?? 0) + 1, generation: job.generation, asset: job.asset?.sha256, ...seen };
+  const send = job.kind === "clip" ? lastSend(job) : undefined;
+  const isOver = send?.outcome === "failed" || send?.outcome === "refused";
+  return {
+    ...choice,
+    number: (job.decisions ?? 0) + 1,
+    generation: job.generation,
+    send: send?.number,
+    asset: job.asset?.sha256,
+    source: job.kind === "video" ? job.source : undefined,
+    authorises: choice.action === "resubmit" || (choice.action === "redrive" && isOver) || undefined,
+    wasComplete: job.state === "complete" || undefined,
+  };
 }
 
 export function hasUnknownSend(job: Job): boolean {
@@ -65,14 +79,16 @@ export function applyDecision(before: Job, decision: Decision, clock: Clock): Jo
       return end(job, "cancelled", decision, clock);
     case "regenerate": {
       const fresh = { ...job, generation: job.generation + 1, asset: undefined };
-      return tellVideos(resume(fresh.kind === "clip" ? { ...fresh, route: undefined } : fresh, clock));
+      if (fresh.kind === "video") return resume(fresh, clock);
+      const earlier = job.asset ? decision.wasComplete && job.asset : fresh.earlier;
+      return tellVideos(resume({ ...fresh, route: undefined, earlier }, clock));
     }
     case "redrive": {
-      const allowed = authorise(job, decision, ["failed", "refused"]);
+      const allowed = authorise(job, decision);
       return job.state === "dead" ? resume(allowed, clock) : allowed;
     }
     case "resubmit": {
-      const allowed = authorise(job, decision, ["unknown"]);
+      const allowed = authorise(job, decision);
       const stillWaits = job.kind === "clip" && hasUnknownSend(job) && lastSend(job)?.number === decision.send;
       return stillWaits ? resume(allowed, clock) : allowed;
     }
@@ -86,10 +102,8 @@ export function applyDecision(before: Job, decision: Decision, clock: Clock): Jo
   }
 }
 
-function authorise(job: Job, decision: Decision, outcomes: string[]): Job {
-  if (job.kind !== "clip") return job;
-  const send = sendNumbered(job, decision.send);
-  return send && outcomes.includes(send.outcome) ? patchSend(job, send.number, { authorised: true }) : job;
+function authorise(job: Job, { authorises, send }: Decision): Job {
+  return job.kind === "clip" && authorises && send ? patchSend(job, send, { authorised: true }) : job;
 }
 
 function end(job: Job, state: "rejected" | "cancelled", decision: Decision, clock: Clock): Job {
@@ -99,5 +113,8 @@ function end(job: Job, state: "rejected" | "cancelled", decision: Decision, cloc
   }
   // The decision lost a race with a submit, and what is paid for is collected.
   const boughtSince = currentSends(job).some((send) => send.number > (decision.send ?? 0) && !neverCharged(send));
-  return boughtSince ? job : tellVideos(moveTo(job, state, clock.now, { endedBy: "person" }));
+  if (boughtSince) return job;
+  if (job.earlier && !job.asset)
+    return tellVideos(moveTo({ ...job, asset: job.earlier, earlier: undefined }, "complete", clock.now));
+  return tellVideos(moveTo(job, state, clock.now, { endedBy: "person" }));
 }

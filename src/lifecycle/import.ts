@@ -15,7 +15,7 @@ export interface FiledImport {
   /** Covers the file, the plan, their local files and the options. */
   fingerprint: string;
   /** The live import with the same fingerprint. Only images can differ, so it is superseded only once they do. */
-  repeats?: string;
+  repeats?: { id: string; spent: Micros };
   file: { name: string; sha256: string; bytes: number };
   /** A finding stopped it. It is kept so that the corrected file can point at it. */
   rejected: boolean;
@@ -45,8 +45,10 @@ export interface Import extends FiledImport {
   standing: "live" | "superseded" | "cancelled" | "rejected";
   phase: "validating" | "expanding" | "releasing" | "withdrawing" | "done";
   chunks: number;
-  /** It wants just what this import does, which keeps the jobs, and had spent this much by then. */
-  sameAs?: { id: string; spent: Micros };
+  /** It wants just what the import that it repeats does, which keeps the jobs. */
+  sameAs?: string;
+  /** Redis lost its jobs, and they are being made again. */
+  restoring?: true;
   /** The sample's hold is lifted. */
   released?: true;
   /** How far expansion has come; `products` counts those with videos, for the sample. */
@@ -60,7 +62,15 @@ export interface Import extends FiledImport {
 }
 
 export function inPhase(record: Import, phase: Import["phase"], now: number): Import {
-  return { ...record, phase, after: undefined, problem: undefined, dueAt: phase === "done" ? undefined : now };
+  const restoring = phase === "expanding" ? record.restoring : undefined;
+  return {
+    ...record,
+    phase,
+    restoring,
+    after: undefined,
+    problem: undefined,
+    dueAt: phase === "done" ? undefined : now,
+  };
 }
 
 export function newImport(filed: FiledImport, now: number): Import {

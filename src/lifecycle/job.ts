@@ -97,6 +97,8 @@ interface Progress extends Circumstances {
   retries?: Partial<Record<ErrorClass, number>>;
   /** The imports that count it. */
   imports: string[];
+  /** Those of them that have it outside their sample. */
+  outsideSample?: string[];
   asset?: Asset;
 }
 
@@ -112,6 +114,10 @@ export interface Clip extends ClipSeed, Progress {
   route?: number;
   /** The number of the send whose task is being collected. */
   collecting?: number;
+  /** The finished footage that `regenerate` set aside. Cancelling brings it back, while there is no new one. */
+  earlier?: Asset;
+  /** Where several catalogs want it: any of their budgets may pay. */
+  catalogs?: string[];
   /** Its videos have yet to follow its last change. */
   videosBehind?: true;
 }

@@ -61,3 +61,8 @@ export function laneOf(job: Job): string | undefined {
   const send = lastSend(job);
   return job.state === "submitting" && send?.outcome === "pending" ? send.provider : undefined;
 }
+
+/** The provider that a clip's next call goes to. */
+export function providerOf(job: Job): string | undefined {
+  return job.kind === "clip" ? (laneOf(job) ?? sendNumbered(job, job.collecting)?.provider) : undefined;
+}

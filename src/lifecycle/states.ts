@@ -18,7 +18,7 @@ export type State = (typeof STATES)[number];
 
 /** Where work and people's decisions can take a job. */
 const NEXT_STATES: Record<State, State[]> = {
-  held: ["ready", "complete", "rejected", "cancelled"],
+  held: ["ready", "review", "complete", "dead", "rejected", "cancelled"],
   ready: ["leased", "held", "rejected", "cancelled"],
   leased: ["submitting", "review", "ready", "held", "retry_wait", "dead", "rejected", "cancelled"],
   submitting: ["accepted", "ready", "retry_wait", "needs_attention", "dead"],

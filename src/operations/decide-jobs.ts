@@ -8,13 +8,13 @@ import { claimTask } from "../ledger/tasks.ts";
 import { costOf } from "../lifecycle/advice.ts";
 import { type Action, choicesFor } from "../lifecycle/decisions.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
-import type { Clip, Job, Send } from "../lifecycle/job.ts";
+import type { Clip, Job, Send, Video } from "../lifecycle/job.ts";
 import { lastSend } from "../lifecycle/sends.ts";
 import { type LiveImports, liveImportsOf } from "../lifecycle/wanting.ts";
 import type { Context } from "../steps/context.ts";
 import { decide } from "../steps/decide.ts";
 import { lookFor } from "../steps/reconcile.ts";
-import { tellVideos } from "../steps/tell-videos.ts";
+import { catchUpWithClip, tellVideos } from "../steps/tell-videos.ts";
 import { findJobs, readJob } from "./find-jobs.ts";
 import type { decisionRequest } from "./requests.ts";
 import type { DecisionView } from "./views.ts";
@@ -26,8 +26,9 @@ const AT_ONCE = 32;
 /** The job that a decision about this one is really about. New footage, and a wait for footage, are the clip's. */
 export function targetOf(job: Job, action: Action): string {
   if (job.kind === "clip" || !job.clip) return job.id;
-  const failedByItself = job.state === "dead" || job.state === "needs_attention";
-  return job.hold === "clip" || (action === "regenerate" && !failedByItself) ? job.clip : job.id;
+  const isStoppedByItself =
+    ["dead", "needs_attention"].includes(job.state) || (job.state === "cancelled" && job.endedBy === "person");
+  return job.state === "held" || (action === "regenerate" && !isStoppedByItself) ? job.clip : job.id;
 }
 
 async function selectJobs(context: Context, { ids, filter }: Request): Promise<Job[]> {
@@ -104,6 +105,7 @@ async function apply(
   const decided = await context.ledger.read(stored.record.id);
   // Here and now, so that a rejected clip's videos are out of the feed when the answer comes.
   if (decided?.record.kind === "clip") await tellVideos(context, decided as Stored<Clip>);
+  else if (decided && choice.action === "regenerate") await catchUpWithClip(context, decided as Stored<Video>);
   return undefined;
 }
 

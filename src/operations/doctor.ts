@@ -1,6 +1,7 @@
 import { messageOf, Unreachable } from "../base/errors.ts";
 import { standingOf, storeIdOf } from "../ledger/epoch.ts";
-import { evictionProblem, redisInfo } from "../ledger/memory.ts";
+import { evictionProblem } from "../ledger/memory.ts";
+import { redisInfo, syncSetting } from "../ledger/server.ts";
 import { assertFfmpeg } from "../media/ffmpeg.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
 import { providerRules } from "../providers/registry.ts";
@@ -27,10 +28,9 @@ async function eviction({ ledger }: Context): Promise<Verdict> {
 }
 
 async function persistence({ ledger }: Context): Promise<Verdict> {
-  const cost = "After a crash the ledger is rebuilt from storage, and recent attempt history is lost.";
-  if ((await redisInfo(ledger)).aof_enabled !== "1") return ["warning", `appendonly is off. ${cost}`];
-  const reply = await ledger.redis.config("GET", "appendfsync").catch(() => undefined);
-  const setting = Object.values(reply ?? {}).at(-1);
+  const cost = "After each restart the ledger is rebuilt from storage, and recent attempt history may be lost.";
+  const setting = await syncSetting(ledger);
+  if (setting === "off") return ["warning", `appendonly is off. ${cost}`];
   if (setting === "always") return ["ok", "appendonly, synced on every write"];
   return [
     "warning",

@@ -7,7 +7,7 @@ import { toMicros } from "../base/money.ts";
 import { acceptedCopy, fileImport } from "../ledger/catalog-files.ts";
 import { parseStored, toStored } from "../ledger/format.ts";
 import { type Chunk, createImportFile, readImportFile, type Setup } from "../ledger/import-files.ts";
-import { baselineOf, importsOfCatalog, keeperOf, latestImport } from "../ledger/imports.ts";
+import { baselineOf, countsOf, importsOfCatalog, keeperOf, latestImport } from "../ledger/imports.ts";
 import { memoryProblem } from "../ledger/memory.ts";
 import { readPauses } from "../ledger/pauses.ts";
 import { type FiledImport, type Import, newImport } from "../lifecycle/import.ts";
@@ -158,9 +158,8 @@ async function repeatedBy({ ledger, storage }: Context, filed: FiledImport, { pr
   if (filed.rejected || filed.partial || filed.sample || latest.fingerprint !== filed.fingerprint) return undefined;
   const keeper = await keeperOf(ledger, latest);
   if ([latest, keeper].some(({ standing, phase }) => standing !== "live" || phase !== "done")) return undefined;
-  return hashJson(prices) === hashJson((await readImportFile(storage, keeper.id, "setup")).prices)
-    ? keeper.id
-    : undefined;
+  if (hashJson(prices) !== hashJson((await readImportFile(storage, keeper.id, "setup")).prices)) return undefined;
+  return { id: keeper.id, spent: (await countsOf(ledger, keeper.id)).spent ?? 0 };
 }
 
 /** The id of the import that an idempotency key was first used for. */

@@ -110,7 +110,7 @@ function viewOf(
     partial: record.partial,
     sample: holdsSample(record) ? (record.sample ?? null) : null,
     previous: record.previous ?? null,
-    same_as: record.sameAs?.id ?? null,
+    same_as: record.sameAs ?? null,
     file: { name: record.file.name, sha256: record.file.sha256 },
     sender: record.sender,
     created_at: isoTime(record.at),

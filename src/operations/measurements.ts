@@ -4,7 +4,7 @@ import { LANES } from "../ledger/bookkeeping.ts";
 import { readCounters } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { redisInfo } from "../ledger/memory.ts";
+import { redisInfo } from "../ledger/server.ts";
 import type { Context } from "../steps/context.ts";
 import { overview } from "./overview.ts";
 

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { Unreachable } from "../base/errors.ts";
 import type { Product } from "../catalog/product.ts";
 import { spreadsheetCsv } from "../feeds/spreadsheet.ts";
 import { snapshotsOf } from "../ledger/import-files.ts";
@@ -28,6 +29,8 @@ function isChosen(video: WantedVideo, choice: VideoChoice): boolean {
 /** The import's videos as they stand now, in the order of its file. */
 export async function* resultsOf(context: Context, record: Import, choice: VideoChoice = {}): AsyncGenerator<Result> {
   if (!record.summary) return;
+  if (record.restoring)
+    throw new Unreachable("Redis lost data, and this import is being restored. Try again once a worker has done that.");
   for await (const snapshots of snapshotsOf(context.storage, record)) {
     const wanted = snapshots.flatMap(({ product, videos }) =>
       videos.filter((video) => isChosen(video, choice)).map(({ id }) => [id, product] as const),

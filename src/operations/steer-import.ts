@@ -38,11 +38,11 @@ export async function release(
   const { ledger, storage } = context;
   const record = await readLiveImport(context, id);
   if (request.budget !== undefined) {
-    const { month, planned, limit } = await budgetOf(ledger, record.catalog, ledger.now());
+    const { month, planned } = await budgetOf(ledger, record.catalog, ledger.now());
     const raise = { month, amount: toMicros(request.budget), from: planned, by };
-    if (raise.amount < limit)
+    if (raise.amount < planned)
       throw new Refusal(
-        `The budget for ${month} is ${formatUsd(toUsd(limit))} already. Give the month's new total, not what to add.`,
+        `The plan's budget is ${formatUsd(toUsd(planned))} already. Give the month's new total, not what to add.`,
       );
     await storeRaise(storage, record.catalog, raise);
     await recordRaise(ledger, record.catalog, raise);
@@ -62,7 +62,7 @@ export async function cancel(context: Context, by: string, id: string): Promise<
   const { record } = await findImport(context, id);
   const live = record.standing === "live" ? [...(await liveImports(ledger)).values()] : [];
   const sharingItsWork = live.filter(
-    (other) => other.id === id || other.id === record.repeats || other.sameAs?.id === id,
+    (other) => other.id === id || other.id === record.repeats?.id || other.sameAs === id,
   );
   for (const one of sharingItsWork.sort((a, b) => a.sequence - b.sequence)) {
     await markImport(storage, one, "cancelled", by, ledger.now());

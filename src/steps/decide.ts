@@ -1,5 +1,6 @@
 import { createDecision } from "../ledger/evidence.ts";
-import type { Stored } from "../ledger/ledger.ts";
+import { keys } from "../ledger/keys.ts";
+import { BATCH, type Stored } from "../ledger/ledger.ts";
 import { applyDecision, type Decision, decisionAbout } from "../lifecycle/decisions.ts";
 import { absorb } from "./absorb.ts";
 import { advance } from "./advance.ts";
@@ -12,6 +13,8 @@ export async function decide(
   choice: Pick<Decision, "action" | "by" | "note" | "task">,
 ): Promise<boolean> {
   const decision = decisionAbout(stored.record, { ...choice, at: context.ledger.now() });
+  const { ledger, settings } = context;
+  await ledger.redis.zadd(ledger.key(keys.deciding), decision.at + settings.leaseMs, stored.record.id);
   if (!(await createDecision(context.storage, stored.record, decision))) {
     await absorb(context, stored.record.id);
     return false;
@@ -21,5 +24,16 @@ export async function decide(
   await advance(context, stored, { event: action, by, note, attempt, fromEvidence: true }, (job, clock) =>
     (job.decisions ?? 0) < decision.number ? applyDecision(job, decision, clock) : undefined,
   );
+  await ledger.redis.zrem(ledger.key(keys.deciding), stored.record.id);
   return true;
+}
+
+/** Applies the decisions whose senders died after storing them, so that none takes effect long after it was made. */
+export async function finishDecisions(context: Context): Promise<void> {
+  const { ledger } = context;
+  const key = ledger.key(keys.deciding);
+  for (const id of await ledger.redis.zrangebyscore(key, 0, ledger.now(), "LIMIT", 0, BATCH)) {
+    await absorb(context, id);
+    await ledger.redis.zrem(key, id);
+  }
 }

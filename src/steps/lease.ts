@@ -3,7 +3,7 @@ import { keys } from "../ledger/keys.ts";
 import { newToken, type Stored } from "../ledger/ledger.ts";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import { type Job, moveTo, type Stage } from "../lifecycle/job.ts";
-import { laneOf, stageOf } from "../lifecycle/next-action.ts";
+import { providerOf, stageOf } from "../lifecycle/next-action.ts";
 import { afterFault } from "../lifecycle/retry.ts";
 import { afterRefusal } from "../lifecycle/sends.ts";
 import { advance, type Move, record, type Why } from "./advance.ts";
@@ -89,7 +89,7 @@ async function giveUp<J extends Job>(context: Context, lease: Lease<J>, stage: S
     );
     return;
   }
-  await pauseFor(context, fault, laneOf(job));
+  await pauseFor(context, fault, providerOf(job));
   await lease.advance(
     { event: "failed", attempt },
     unlessSent((now, clock) =>

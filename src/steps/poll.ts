@@ -79,7 +79,11 @@ export async function poll(context: Context, due: Stored<Clip>): Promise<number 
   const waitMs = Math.max(pollWait(clip.since, clock), fault?.retryAfterMs ?? 0);
   if (clip.state === "accepted" && status === send.status && witnessed === send.witnessed) return waitMs;
   const waiting = clip.state === "accepted" ? clip : moveTo(clip, "accepted", clock.now);
-  return change("polled", { ...waiting, dueAt: clock.now + waitMs });
+  return change("polled", {
+    ...waiting,
+    fault: fault?.class === "auth" ? fault : undefined,
+    dueAt: clock.now + waitMs,
+  });
 }
 
 /** Storage may have been down, or the worker killed, when the task's id came. */

@@ -6,11 +6,11 @@ import { ensureReceipt } from "../ledger/evidence.ts";
 import { liveImports, readImports } from "../ledger/imports.ts";
 import { budgetField, keys } from "../ledger/keys.ts";
 import { newToken, type Stored } from "../ledger/ledger.ts";
-import { holdsSample, type Import } from "../lifecycle/import.ts";
+import type { Import } from "../lifecycle/import.ts";
 import { type Clip, moveTo, type Send } from "../lifecycle/job.ts";
 import { tellVideos } from "../lifecycle/resume.ts";
 import { lastSend, mergeSends, nextRoute } from "../lifecycle/sends.ts";
-import { liveImportsOf, ownedBy } from "../lifecycle/wanting.ts";
+import { liveImportsOf, ownedBy, payersOf, withCatalogs } from "../lifecycle/wanting.ts";
 import { photoForModel } from "../media/image.ts";
 import { providerRules } from "../providers/registry.ts";
 import { record } from "./advance.ts";
@@ -28,24 +28,34 @@ export async function submit(context: Context, due: Stored<Clip>): Promise<void>
   const { ledger } = context;
   const clip = due.record;
   const live = await liveImports(ledger, clip.imports);
-  const payer = live.get(clip.owner) ?? liveImportsOf(clip, live)[0];
+  const wanting = liveImportsOf(clip, live);
   const stop = (event: string, to: Clip) => record(context, [{ from: due, to, event }]).then(() => {});
-  if (!payer) {
+  if (wanting.length === 0) {
     const [owner] = await readImports(ledger, [clip.owner]);
     const endedBy = owner?.standing === "cancelled" ? "import" : "superseded";
     return stop("withdrawn", tellVideos(moveTo(clip, "cancelled", ledger.now(), { endedBy })) as Clip);
   }
-  if (payer.id !== clip.owner && holdsSample(payer) && !clip.decisions) {
-    return stop("held", moveTo(ownedBy(clip, payer), "held", ledger.now(), { hold: "sample" }));
-  }
-  const budget = await budgetOf(ledger, payer.catalog, ledger.now());
+  const sampling = payersOf(clip, live);
+  // A person's decision about it counts for more than a sample.
+  const payers = sampling.length === 0 && clip.decisions ? wanting : sampling;
+  const hold = (why: "sample" | "budget") =>
+    stop(
+      "held",
+      moveTo(ownedBy(withCatalogs(clip, payers), (payers[0] ?? wanting[0]) as Import), "held", ledger.now(), {
+        hold: why,
+      }),
+    );
+  if (payers.length === 0) return hold("sample");
+
   const { provider, amount } = nextRoute(clip);
-  // Only saves an upload. The reservation is what holds the limit.
-  if (amount > 0 && budget.committed + amount > budget.limit) {
+  for (const payer of payers) {
+    const budget = await budgetOf(ledger, payer.catalog, ledger.now());
+    // Only saves an upload. The reservation is what holds the limit.
+    if (amount === 0 || budget.committed + amount <= budget.limit)
+      return withLease(context, due, (lease) => buy(context, lease, payer, budget));
     await holdBacklog(context, keys.backlog(provider, payer.id), budget);
-    return stop("held", moveTo(ownedBy(clip, payer), "held", ledger.now(), { hold: "budget" }));
   }
-  await withLease(context, due, (lease) => buy(context, lease, payer, budget));
+  return hold("budget");
 }
 
 async function buy(context: Context, lease: Lease<Clip>, payer: Import, budget: Budget): Promise<void> {

@@ -3,7 +3,7 @@ import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored } from "../ledger/ledger.ts";
 import type { Clip, Video } from "../lifecycle/job.ts";
 import { followClip } from "../lifecycle/wanting.ts";
-import { record } from "./advance.ts";
+import { advance, record } from "./advance.ts";
 import { type Context, clockOf } from "./context.ts";
 
 /** Passes a clip's last change on to its videos. The clip stays due until they all have it. */
@@ -27,4 +27,15 @@ export async function tellVideos(context: Context, due: Stored<Clip>): Promise<v
     if (written === "conflict") clip = await ledger.read<Clip>(clip.record.id);
     after = written === "conflict" ? undefined : ids.at(-1);
   }
+}
+
+/** For a video that comes back after its clip has moved on without it. */
+export async function catchUpWithClip(context: Context, video: Stored<Video>): Promise<void> {
+  const { ledger } = context;
+  const clip = video.record.clip && (await ledger.read<Clip>(video.record.clip));
+  if (!clip) return;
+  const live = await liveImports(ledger, video.record.imports);
+  await advance(context, video, { event: "followed_clip", fromEvidence: true }, (now, clock) =>
+    followClip(now, clip.record, live, clock),
+  );
 }

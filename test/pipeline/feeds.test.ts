@@ -1,6 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { describe, expect } from "vitest";
-import { currentFeed } from "../../src/operations/export.ts";
+import { currentFeed } from "../../src/operations/feeds.ts";
+import { ensureLedger } from "../../src/steps/maintenance/rebuild.ts";
 import { planOf } from "../support/inputs.ts";
 import { test } from "../support/site-test.ts";
 
@@ -68,5 +69,55 @@ describe.concurrent("export", () => {
     await site.work();
     const { id } = await site.make(1);
     await expect(site.service.exportImport(id, { format: "google" })).rejects.toThrow(/REELQUEUE_PUBLIC_URL/);
+  });
+});
+
+describe.concurrent("the current feed", () => {
+  test("a rejected clip leaves the feed of a cancelled import", async ({ open }) => {
+    const site = await open({ env, sim });
+    await site.work();
+    const view = await site.make(2);
+    await site.service.cancel(view.id);
+    await site.service.decide({ action: "reject", filter: { product: "P1", kind: "clip" } });
+    expect(idsOf(await liveFeed(site))).toEqual(["P2"]);
+  });
+
+  test("a sample of a new prompt keeps the other products in the feed", async ({ open }) => {
+    const site = await open({ env, sim });
+    await site.work();
+    await site.make(3);
+    await site.make(3, planOf({ footage: { prompt: "Zoom {{ product.name }}" } }), { sample: 1 });
+    expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2", "P3"]);
+  });
+
+  test("a cancelled partial import leaves the feed alone", async ({ open }) => {
+    const site = await open({ env, sim });
+    await site.work();
+    await site.make(2);
+    await site.service.pause("atlas");
+    const partial = await site.make([{ sku: "P1", name: "Oops" }], undefined, { partial: true });
+    await site.service.cancel(partial.id);
+    expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2"]);
+  });
+
+  test("the feed is whole or refused after a rebuild", async ({ open }) => {
+    const site = await open({ env, sim });
+    const stop = await site.work();
+    const view = await site.make(2);
+    await stop();
+    await site.redis.client.flushall();
+    await ensureLedger(site.context);
+    await expect(liveFeed(site)).rejects.toThrow(/being restored/);
+    await site.work();
+    await site.settled(view);
+    expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2"]);
+  });
+
+  test("a variant that the plan has dropped does not stand in", async ({ open }) => {
+    const site = await open({ env, sim });
+    await site.work();
+    await site.make(2);
+    await site.make(2, planOf({ template: { variants: { other: {} } } }), { sample: 1 });
+    expect(idsOf(await liveFeed(site))).toEqual(["P1"]);
   });
 });

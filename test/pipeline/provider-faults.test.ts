@@ -178,6 +178,24 @@ describe.concurrent("an accepted task", () => {
     await expectCleanAudit(site);
   });
 
+  test("a key that is revoked meanwhile shows on the import, and the task is collected once it is mended", async ({
+    open,
+  }) => {
+    const site = await open({ sim: { latencyMs: Infinity } });
+    const working = { ...site.sim.options, latencyMs: 0 };
+    await site.work();
+    const view = await site.submit(1);
+    await until(() => site.sim.calls("poll").length);
+    site.sim.options.key = "another";
+    expect(await site.settled(view)).toMatchObject({ needs_person: true, problems: [expect.stringMatching(/paused/)] });
+    Object.assign(site.sim.options, working);
+    await until(
+      () => site.service.getImport(view.id),
+      ({ counts }) => counts.complete,
+    );
+    await expectEachPaidOnce(site, 1);
+  });
+
   test("failed polls, cut downloads and expired links buy nothing", async ({ open }) => {
     const site = await open();
     for (const fault of ["error", "rate_limit", "drop_request", "html"] as const) site.sim.fail("poll", fault);

@@ -11,7 +11,8 @@ if (meta[1] or "0") ~= callersEpoch then return 0 end
 if move == "start" then
   if meta[2] == "rebuilding" and tonumber(meta[3]) > now then return 0 end
   local epoch = math.max(now, callersEpoch + 1, tonumber(ARGV[6]))
-  redis.call("HSET", KEYS[1], "epoch", epoch, "status", "rebuilding", "claimedUntil", now + ARGV[4], "store", ARGV[5])
+  redis.call("HSET", KEYS[1], "epoch", epoch, "status", "rebuilding", "claimedUntil", now + ARGV[4], "store", ARGV[5],
+    "server", string.match(redis.call("INFO", "server"), "run_id:(%w+)") or "")
   return epoch
 end
 

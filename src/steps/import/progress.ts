@@ -19,7 +19,7 @@ export interface Progress {
 export async function progressOf(ledger: Ledger, record: Import, pauses: Record<string, Pause>): Promise<Progress> {
   if (record.sameAs) {
     const progress = await progressOf(ledger, await keeperOf(ledger, record), pauses);
-    return { ...progress, spent: Math.max(0, progress.spent - record.sameAs.spent) };
+    return { ...progress, spent: Math.max(0, progress.spent - (record.repeats?.spent ?? 0)) };
   }
   const counts = await countsOf(ledger, record.id);
   const byState = (kind: string) =>

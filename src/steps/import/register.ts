@@ -21,7 +21,7 @@ async function changesFor({ ledger, settings }: Context, filed: FiledImport): Pr
   const changes: Change[] = [{ from: undefined, to: newImport(filed, dueAt), event: "imported", by: filed.sender }];
   if (filed.rejected || filed.partial) return changes;
   const older = [...(await liveImports(ledger)).values()].filter(
-    ({ id, catalog }) => catalog === filed.catalog && id !== filed.repeats,
+    ({ id, catalog }) => catalog === filed.catalog && id !== filed.repeats?.id,
   );
   for (const from of (await ledger.readMany<Import>(older.map(({ id }) => id))).values()) {
     if (from.record.standing !== "live") continue;

@@ -1,4 +1,3 @@
-import { countsOf } from "../../ledger/imports.ts";
 import type { Change, Stored } from "../../ledger/ledger.ts";
 import { endImport, type Import, inPhase } from "../../lifecycle/import.ts";
 import type { Context } from "../context.ts";
@@ -13,13 +12,13 @@ export function isUndecidedRepeat({ repeats, phase, expanded }: Import): boolean
  */
 export async function decideRepeat({ ledger, settings }: Context, stored: Stored<Import>): Promise<void> {
   const { record } = stored;
-  const first = (await ledger.read<Import>(record.repeats as string)) as Stored<Import>;
+  const first = (await ledger.read<Import>(record.repeats?.id as string)) as Stored<Import>;
   const [isLive, firstIsLive] = [record.standing === "live", first.record.standing === "live"];
   const { new: added, changed, removed } = record.summary?.diff ?? {};
   const dueAt = ledger.now() + settings.leaseMs;
   const changes: Change[] = [];
   if (!added && !changed && !removed && (firstIsLive || !isLive)) {
-    const sameAs = { id: first.record.id, spent: (await countsOf(ledger, first.record.id)).spent ?? 0 };
+    const sameAs = first.record.id;
     changes.push({ from: stored, to: inPhase({ ...record, sameAs }, "done", dueAt), event: "unchanged" });
   } else {
     changes.push({ from: stored, to: { ...record, expanded: { chunk: 0, entry: 0, products: 0 } }, event: "differs" });

@@ -3,8 +3,7 @@ import { keys } from "../../ledger/keys.ts";
 import { BATCH, type Change, type Stored } from "../../ledger/ledger.ts";
 import { type Import, inPhase } from "../../lifecycle/import.ts";
 import type { Clip, Clock, Job } from "../../lifecycle/job.ts";
-import { letGo } from "../../lifecycle/resume.ts";
-import { followClip, type LiveImports, ownedBy, withdraw } from "../../lifecycle/wanting.ts";
+import { followClip, handOver, type LiveImports, withdraw } from "../../lifecycle/wanting.ts";
 import { record } from "../advance.ts";
 import { type Context, clockOf } from "../context.ts";
 
@@ -14,7 +13,8 @@ function inStep(job: Job, clip: Clip | undefined, live: LiveImports, clock: Cloc
   return job.kind === "video" && clip ? followClip(job, clip, live, clock) : job;
 }
 
-const release: Visit = (job, by, _live, _clip, clock) => (job.hold === "sample" ? letGo(ownedBy(job, by), clock) : job);
+const release: Visit = (job, by, live, _clip, clock) =>
+  job.state === "held" && job.outsideSample?.includes(by.id) ? handOver(job, by, live, clock) : job;
 
 /** Releases or withdraws the next page of the import's jobs. Clips sort before videos, so a video sees its clip's fate. */
 export async function revisitPage(context: Context, stored: Stored<Import>): Promise<void> {

@@ -30,7 +30,10 @@ export function holdBacklog(context: Context, backlog: string, { limit, committe
   return holding(context)(async () => {
     const waiting = await ledger.readMany<Clip>(await ledger.redis.zrange(ledger.key(backlog), "0", String(BATCH - 1)));
     const changes = [...waiting.values()]
-      .filter(({ record: clip }) => clip.state === "ready" && nextRoute(clip).amount > Math.max(0, limit - committed))
+      .filter(
+        ({ record: clip }) =>
+          clip.state === "ready" && !clip.catalogs && nextRoute(clip).amount > Math.max(0, limit - committed),
+      )
       .map((from) => ({ from, to: moveTo(from.record, "held", ledger.now(), { hold: "budget" }), event: "held" }));
     return record(context, changes);
   });

@@ -120,7 +120,7 @@ async function restoreImport(context: Context, known: Import, isRecent: boolean)
     if (released) record = releaseImport(record, now);
     if (cancelled && record.standing !== "cancelled") record = endImport(record, "cancelled", now);
     if (isUnread && (isRecent || record.repeats || record.standing === "live"))
-      return inPhase(record, "expanding", now);
+      return inPhase({ ...record, restoring: true }, "expanding", now);
     if (chunks > before.chunks && record.standing === "live") return inPhase(record, "validating", now);
     if (record.phase !== "done") return { ...record, dueAt: now };
     return chunks === before.chunks && summary === before.summary && record.released === before.released

@@ -5,6 +5,7 @@ import { catalogNames } from "../../ledger/budget.ts";
 import { takeTurn } from "../../ledger/presence.ts";
 import type { Context } from "../context.ts";
 import { repairDeadLetters } from "../dead-letter.ts";
+import { finishDecisions } from "../decide.ts";
 import { faultOf, pauseFor } from "../faults.ts";
 import { announce } from "./announce.ts";
 import { releaseAffordable } from "./over-budget.ts";
@@ -36,7 +37,16 @@ async function archive(context: Context): Promise<void> {
 
 /** Every repair, each by itself: a storage outage must not keep leases from being reclaimed. */
 export async function sweep(context: Context): Promise<void> {
-  for (const repair of [reviveWakeUps, probePauses, releaseBudgets, repairDeadLetters, announce, checkpoint, archive]) {
+  for (const repair of [
+    reviveWakeUps,
+    probePauses,
+    finishDecisions,
+    releaseBudgets,
+    repairDeadLetters,
+    announce,
+    checkpoint,
+    archive,
+  ]) {
     try {
       await repair(context);
     } catch (error) {
