@@ -1,10 +1,11 @@
-import { compile } from "html-to-text";
+import type { HtmlToTextOptions } from "html-to-text";
+import { lazily } from "../base/lazy.ts";
 import { CATALOG_LIMITS } from "./limits.ts";
 
 const blocks = (...selectors: string[]) => selectors.map((selector) => ({ selector, format: "block" }));
 const skipped = (...selectors: string[]) => selectors.map((selector) => ({ selector, format: "skip" }));
 
-const htmlToText = compile({
+const OPTIONS: HtmlToTextOptions = {
   wordwrap: false,
   preserveNewlines: true,
   // Shop descriptions are fragments: there is no <body> to search for.
@@ -23,7 +24,15 @@ const htmlToText = compile({
     { selector: "td", format: "cell" },
     { selector: "th", format: "cell" },
   ],
-});
+};
+
+const converter = lazily<typeof import("html-to-text")>("html-to-text");
+let convert: ((html: string) => string) | undefined;
+
+function htmlToText(html: string): string {
+  convert ??= converter().compile(OPTIONS);
+  return convert(html);
+}
 
 /** A closing tag, or one that needs none. `size <M>` and `a < b` are text. */
 const TAG = /<(?:\/[a-z][a-z\d:]*\s*>|(?:br|p|li|ul|hr|img|div|span|meta)[\s/>]|!--)/i;

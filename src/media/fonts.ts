@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { create, type Font } from "fontkit";
+import type { Font } from "fontkit";
 import { messageOf, Refusal } from "../base/errors.ts";
+import { lazily } from "../base/lazy.ts";
 
 const FILES = {
   display: "Montserrat_800ExtraBold.ttf",
@@ -10,6 +11,7 @@ const FILES = {
 
 export type Weight = keyof typeof FILES;
 
+const fontkit = lazily<typeof import("fontkit")>("fontkit");
 const loaded = new Map<Weight, Font>();
 
 function bundled(weight: Weight): Font {
@@ -20,7 +22,7 @@ function bundled(weight: Weight): Font {
 
 export function openFont(bytes: Buffer): Font {
   try {
-    const opened = create(bytes);
+    const opened = fontkit().create(bytes);
     const font = "fonts" in opened ? opened.fonts[0] : opened;
     // Tables are parsed on first use, so a damaged file shows only when something is drawn.
     const sample = String.fromCodePoint(...(font?.characterSet ?? []).filter((code) => code > 32).slice(0, 200));

@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
-import { FilePathSource, Input, MATROSKA, MP4, QTFF, WEBM } from "mediabunny";
+import type { Input } from "mediabunny";
 import { messageOf } from "../base/errors.ts";
+import { lazily } from "../base/lazy.ts";
 
 export interface VideoFacts {
   /** Seconds of picture, however long the sound runs. */
@@ -11,11 +12,14 @@ export interface VideoFacts {
   hasAudio: boolean;
 }
 
+const mediabunny = lazily<typeof import("mediabunny")>("mediabunny");
+
 export class UnreadableVideo extends Error {}
 
 /** Reads the headers only. A fault of the disk is thrown as it is, since it says nothing about the video. */
 export async function probeVideo(file: string): Promise<VideoFacts> {
   if ((await stat(file)).size === 0) throw new UnreadableVideo("the video file is empty");
+  const { FilePathSource, Input, MATROSKA, MP4, QTFF, WEBM } = mediabunny();
   const input = new Input({ source: new FilePathSource(file), formats: [MP4, QTFF, WEBM, MATROSKA] });
   try {
     return await readFacts(input);

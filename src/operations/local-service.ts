@@ -5,7 +5,6 @@ import { decideJobs } from "./decide-jobs.ts";
 import { doctor } from "./doctor.ts";
 import { exportImport } from "./export.ts";
 import { findJobs } from "./find-jobs.ts";
-import { importCatalog } from "./import-catalog.ts";
 import { getImport, listFindings, listImports } from "./import-status.ts";
 import { jobViews } from "./job-view.ts";
 import { overview, setPaused } from "./overview.ts";
@@ -14,7 +13,10 @@ import { parseRequest as parse } from "./requests.ts";
 import type { Service } from "./service.ts";
 import { showJob } from "./show-job.ts";
 import { listCharges, spendTotals } from "./spend.ts";
-import { amend, cancel, release } from "./steer-import.ts";
+
+// These load the image and catalog libraries, which a look at the status should not wait for.
+const importing = () => import("./import-catalog.ts");
+const steering = () => import("./steer-import.ts");
 
 /** The operations, done in this process in the name of `actor`. Each parses its own request, and rejects if it is bad. */
 export function localService(context: Context, actor: string): Service {
@@ -28,13 +30,18 @@ export function localService(context: Context, actor: string): Service {
 
   return {
     importCatalog: (submission, options = {}) =>
-      writing(() => importCatalog(context, actor, submission, parse(requests.importOptions, options))),
-    release: (id, request = {}) => writing(() => release(context, actor, id, parse(requests.releaseRequest, request))),
-    cancel: (id) => writing(() => cancel(context, actor, id)),
+      writing(async () =>
+        (await importing()).importCatalog(context, actor, submission, parse(requests.importOptions, options)),
+      ),
+    release: (id, request = {}) =>
+      writing(async () => (await steering()).release(context, actor, id, parse(requests.releaseRequest, request))),
+    cancel: (id) => writing(async () => (await steering()).cancel(context, actor, id)),
     acceptCopy: (id, request = {}) =>
-      writing(() => amend(context, actor, id, "accept", parse(requests.amendRequest, request))),
+      writing(async () =>
+        (await steering()).amend(context, actor, id, "accept", parse(requests.amendRequest, request)),
+      ),
     retryImages: (id, request = {}) =>
-      writing(() => amend(context, actor, id, "retry", parse(requests.amendRequest, request))),
+      writing(async () => (await steering()).amend(context, actor, id, "retry", parse(requests.amendRequest, request))),
     decide: (request) => writing(() => decideJobs(context, actor, parse(requests.decisionRequest, request))),
     pause: (provider) => writing(() => setPaused(context, actor, provider, true)),
     resume: (provider) => writing(() => setPaused(context, actor, provider, false)),

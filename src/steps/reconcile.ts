@@ -16,10 +16,15 @@ import { countExpiry } from "./lease.ts";
 
 /** A provider that loses every reply would otherwise be paid without end. */
 const MOST_RESUBMITS = 2;
+/** Unknowns that were woken on the same beat reach the lookup within this. */
+const GATHER_MS = 100;
 
 const lookupOf = perContext((context, place) => {
   const [name = "", address] = place.split(" ");
-  return batched(async (sends: LostSend[]) => context.providers.get(name, address).findSubmissions?.(sends));
+  return batched(
+    async (sends: LostSend[]) => context.providers.get(name, address).findSubmissions?.(sends),
+    Math.min(GATHER_MS, context.settings.pollMs / 2),
+  );
 });
 
 /** Works out, from evidence alone, what became of a send that nobody is waiting on. Returns how long to wait, if it must. */

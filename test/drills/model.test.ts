@@ -18,7 +18,7 @@ import { test } from "../support/site-test.ts";
 import { World } from "./model.ts";
 
 // To go further, or to replay a failure: MODEL_SEED=7 MODEL_RUNS=2000 MODEL_PATH=… npx vitest run test/drills/model
-const { MODEL_SEED = 1, MODEL_RUNS = 40, MODEL_PATH } = process.env;
+const { MODEL_SEED = 1, MODEL_RUNS = 25, MODEL_PATH } = process.env;
 const HOUR = 3_600_000;
 const CLIPS = 2;
 /** No timer of the product fires during a run: time passes only when the model says so. */

@@ -52,7 +52,7 @@ test("a request is not reported as sent while part of it is still in this proces
   await socketsRead();
   expect(onSent).not.toHaveBeenCalled();
   await once(request.resume(), "end");
-  expect(onSent).toHaveBeenCalledOnce();
+  await expect.poll(() => onSent).toHaveBeenCalledOnce();
   response.end();
   expect((await result).result).toBe("answered");
   expect(onSent).toHaveBeenCalledOnce();
