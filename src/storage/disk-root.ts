@@ -23,6 +23,15 @@ export async function sync(path: string): Promise<void> {
   }
 }
 
+export function syncNow(path: string): void {
+  const descriptor = fs.openSync(path, "r");
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 /**
  * The folders of a disk storage. Its staging folder doubles as a sign of life: it is made once, so a root that is
  * later deleted or unmounted is told from one that merely lacks a key.

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { messageOf } from "../base/errors.ts";
-import { DiskRoot, hasCode, sync } from "./disk-root.ts";
+import { DiskRoot, hasCode, sync, syncNow } from "./disk-root.ts";
 import { checkedKey, folderPrefix } from "./key.ts";
 import { MissingObject, type Storage, StorageUnavailable } from "./storage.ts";
 
@@ -62,10 +62,14 @@ export function diskStorage(rootPath: string): Storage {
     }
   }
 
-  async function publish(source: string, target: string): Promise<boolean> {
+  async function publish(
+    source: string,
+    target: string,
+    syncFolder: (path: string) => unknown = sync,
+  ): Promise<boolean> {
     const created = await into(dirname(target), () => linkUnlessTaken(source, target));
     // The loser syncs too: it will act on the winner's file, and the winner may have died before its own sync.
-    await sync(dirname(target));
+    await syncFolder(dirname(target));
     return created;
   }
 
@@ -106,7 +110,8 @@ export function diskStorage(rootPath: string): Storage {
       return withStagingFile(async (staged) => {
         await onDisk(() => Promise.all([stage(staged, bytes, true), root.ensure(dirname(target))]));
         await options?.beforeCommit?.();
-        return onDisk(() => publish(staged, target));
+        // Such a caller must act as soon after the key appears as it can, and a busy event loop is slower than a sync.
+        return onDisk(() => publish(staged, target, options?.beforeCommit ? syncNow : sync));
       });
     },
 

@@ -1,9 +1,6 @@
-import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../../src/base/hash.ts";
-import { allEntries } from "../../src/ledger/archive.ts";
-import { timeOf } from "../../src/ledger/entries.ts";
 import type { Command } from "../support/command.ts";
 import { chargesByPrompt, swappedClips } from "../support/promise.ts";
 import { openSite, type Site } from "../support/site.ts";
@@ -51,7 +48,7 @@ async function openStormSite({ seed, leaseMs, env }: Storm) {
 /** Keeps workers running, and SIGKILLs one whenever the provider has seen a random stretch of the work. */
 async function rage(site: Site, storm: Storm, spawn: (options: object) => Command, isOver: () => Promise<boolean>) {
   const random = randomOf(storm.seed, "kills");
-  const killedAt = new Map<string, number>();
+  let kills = 0;
   // On S3 they share nothing else.
   const start = (place: number) =>
     spawn(site.env.S3_ENDPOINT ? { env: { REELQUEUE_DATA_DIR: join(site.dir, `worker-${place}`) } } : {});
@@ -62,18 +59,18 @@ async function rage(site: Site, storm: Storm, spawn: (options: object) => Comman
   for (let left = storm.kills; left > 0; left--) {
     const goal = progress() + Math.max(1, (2 * random() * (2 * storm.videos * STORMY_SHARE - progress())) / left);
     for (let looks = 1; progress() < goal || working().length === 0; looks++) {
-      if (looks % 200 === 0 && (await isOver())) return killedAt;
+      if (looks % 200 === 0 && (await isOver())) return kills;
       await sleep(5);
     }
     await sleep(random() * 20);
     const victim = working()[Math.floor(random() * working().length)];
-    killedAt.set(`${hostname()}:${victim.pid}`, Date.now());
+    kills++;
     await victim.kill();
     workers[workers.indexOf(victim)] = start(workers.indexOf(victim));
-    if (process.stderr.isTTY) process.stderr.write(`\r${killedAt.size} kills, ${site.sim.charges} charges `);
+    if (process.stderr.isTTY) process.stderr.write(`\r${kills} kills, ${site.sim.charges} charges `);
   }
   await until(isOver, Boolean, NO_LIMIT);
-  return killedAt;
+  return kills;
 }
 
 function chargesAt(site: Site, kills: number) {
@@ -86,38 +83,22 @@ function chargesAt(site: Site, kills: number) {
   };
 }
 
-/** From each kill to the moment a job that it held moved again, by the ledger's own entries. */
-async function waitsAfterKills({ context }: Site, killedAt: Map<string, number>): Promise<number[]> {
-  const holders = new Map<string, string>();
-  const waits = [];
-  for await (const { id, record, patch } of allEntries(context.ledger, context.storage)) {
-    if (!("lease" in patch)) continue;
-    const diedAt = killedAt.get(holders.get(record));
-    if (diedAt && timeOf(id) > diedAt) waits.push(timeOf(id) - diedAt);
-    holders.set(record, (patch.lease as { worker: string })?.worker);
-  }
-  return waits.sort((a, b) => a - b);
-}
-
 export async function stormReelqueue(storm: Storm) {
   const site = await openStormSite(storm);
   try {
     const { id } = await site.submit(storm.videos);
     const spawn = (options) => site.spawn(["worker"], options);
-    const killedAt = await rage(site, storm, spawn, async () => (await site.service.getImport(id)).settled);
+    const kills = await rage(site, storm, spawn, async () => (await site.service.getImport(id)).settled);
     const { counts } = await site.service.getImport(id);
     const forPerson = [...(await site.jobs({ state: "needs_attention" })), ...(await site.jobs({ state: "dead" }))];
     const paid = chargesByPrompt(site);
-    const waits = await waitsAfterKills(site, killedAt);
     return {
-      ...chargesAt(site, killedAt.size),
+      ...chargesAt(site, kills),
       "complete videos": counts.complete ?? 0,
       "lost videos": storm.videos - (counts.complete ?? 0) - forPerson.length,
       "swapped videos": (await swappedClips(site)).length,
       "left to a person": forPerson.length,
       "of those, paid for": forPerson.filter(({ product_id }) => paid.has(`Orbit Hat ${product_id}`)).length,
-      "jobs held by a killed worker": waits.length,
-      "longest wait of one, in leases": Number(((waits.at(-1) ?? 0) / storm.leaseMs).toFixed(2)),
       "audit mismatches": (await site.service.audit()).mismatch_count,
     };
   } finally {
@@ -130,11 +111,11 @@ export async function stormBareBullmq(storm: Storm) {
   try {
     const bare = bareQueue(site);
     await bare.add(storm.videos);
-    const killedAt = await rage(site, storm, bare.spawn, bare.isIdle);
+    const kills = await rage(site, storm, bare.spawn, bare.isIdle);
     const promptOfOutput = new Map(site.sim.tasks.map((task) => [task.outputSha256, task.prompt]));
     const outputs = Object.entries(await bare.outputs());
     return {
-      ...chargesAt(site, killedAt.size),
+      ...chargesAt(site, kills),
       "complete videos": outputs.length,
       "lost videos": storm.videos - outputs.length,
       "swapped videos": outputs.filter(([id, sha]) => promptOfOutput.get(sha) !== `Orbit Hat ${id}`).length,

@@ -1,8 +1,9 @@
-// npm run drill -- [storm] [s3] [failover] [--videos N] [--kills N] [--workers N] [--seed N] [--lease MS]
+// npm run drill -- [storm] [s3] [resume] [failover] [--videos N] [--kills N] [--workers N] [--seed N] [--lease MS]
 import { parseArgs } from "node:util";
 import { startMinio } from "../support/minio.ts";
 import { loseWritesInFailover } from "./failover.ts";
 import { brokenPromises, stormBareBullmq, stormReelqueue } from "./kill-storm.ts";
+import { timeResuming } from "./resuming.ts";
 
 const DEFAULTS = { videos: 1000, kills: 100, workers: 3, seed: 1, lease: 5000 };
 const { values, positionals } = parseArgs({
@@ -40,6 +41,11 @@ const DRILLS = {
     const reelqueue = await stormReelqueue({ ...storm, env: minio.env }).finally(minio.stop);
     show(`Kill storm, the workers sharing only Redis and MinIO: ${weather}`, { reelqueue });
     return brokenPromises(reelqueue);
+  },
+  async resume() {
+    const reelqueue = await timeResuming(lease);
+    show(`Resuming after a kill, with a ${lease} ms lease`, { reelqueue });
+    return reelqueue["longest wait, in leases"] > 2 ? ["resuming within two leases"] : [];
   },
   async failover() {
     const reelqueue = await loseWritesInFailover();
