@@ -47,12 +47,9 @@ export interface Entry extends Cause {
 
 export function patchBetween(before: object, after: object): object {
   const patch: Record<string, unknown> = {};
-  for (const [field, value] of Object.entries(after)) {
-    if (value !== undefined && value !== Reflect.get(before, field)) patch[field] = value;
-  }
-  for (const [field, value] of Object.entries(before)) {
-    if (value !== undefined && Reflect.get(after, field) === undefined) patch[field] = null;
-  }
+  const [old, now] = [before, after] as [Entry["patch"], Entry["patch"]];
+  for (const field in now) if (now[field] !== undefined && now[field] !== old[field]) patch[field] = now[field];
+  for (const field in old) if (old[field] !== undefined && now[field] === undefined) patch[field] = null;
   return patch;
 }
 

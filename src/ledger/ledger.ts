@@ -29,8 +29,6 @@ export interface Change<R extends LedgerRecord = LedgerRecord> extends Cause {
   to: R;
   /** The change states a fact from storage or a provider, which the state table does not bind. */
   fromEvidence?: boolean;
-  /** Its writer takes the next step at once. If it dies first, the sweep wakes the job. */
-  needsNoWakeUp?: boolean;
 }
 
 export interface CommitOptions {
@@ -178,7 +176,7 @@ function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt:
 }
 
 /** The change as commit.lua takes it. */
-function describe({ from, to, fromEvidence, needsNoWakeUp, ...cause }: Change, books: Bookkeeping) {
+function describe({ from, to, fromEvidence, ...cause }: Change, books: Bookkeeping) {
   if (to.kind === "import") books.import(from?.record as Import | undefined, to);
   else {
     const before = from?.record as Job | undefined;

@@ -16,11 +16,16 @@ const mediabunny = lazily<typeof import("mediabunny")>("mediabunny");
 
 export class UnreadableVideo extends Error {}
 
-/** Reads the headers only. A fault of the disk is thrown as it is, since it says nothing about the video. */
-export async function probeVideo(file: string): Promise<VideoFacts> {
-  if ((await stat(file)).size === 0) throw new UnreadableVideo("the video file is empty");
-  const { FilePathSource, Input, MATROSKA, MP4, QTFF, WEBM } = mediabunny();
-  const input = new Input({ source: new FilePathSource(file), formats: [MP4, QTFF, WEBM, MATROSKA] });
+/**
+ * Reads the headers only, of a file or of its bytes. A fault of the disk is thrown as it is, since it says nothing
+ * about the video.
+ */
+export async function probeVideo(video: string | Buffer): Promise<VideoFacts> {
+  const isFile = typeof video === "string";
+  if ((isFile ? (await stat(video)).size : video.length) === 0) throw new UnreadableVideo("the video file is empty");
+  const { BufferSource, FilePathSource, Input, MATROSKA, MP4, QTFF, WEBM } = mediabunny();
+  const source = isFile ? new FilePathSource(video) : new BufferSource(video);
+  const input = new Input({ source, formats: [MP4, QTFF, WEBM, MATROSKA] });
   try {
     return await readFacts(input);
   } catch (error) {

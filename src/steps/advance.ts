@@ -10,7 +10,7 @@ import { feedLane, wake } from "./wake.ts";
 /** Works out a job's next record from its present one. Undefined, or the same record, leaves it alone. */
 export type Move<J extends Job> = (job: J, clock: Clock) => Job | undefined;
 
-export type Why = Cause & Pick<Change, "fromEvidence" | "needsNoWakeUp">;
+export type Why = Cause & Pick<Change, "fromEvidence">;
 
 /** Commits the changes, then wakes what they made due. A crash in between loses only time: the sweep wakes it. */
 export async function record(
@@ -22,10 +22,10 @@ export async function record(
   if (typeof written === "string") return written;
   const followUps: Promise<void>[] = [];
   const lanes = new Set<string | undefined>();
-  changes.forEach(({ from, to, event, needsNoWakeUp }, index) => {
+  changes.forEach(({ from, to, event }, index) => {
     if (to.kind === "import") return;
     const before = from?.record as Job | undefined;
-    if (!needsNoWakeUp) followUps.push(wake(context, written[index] as Stored));
+    followUps.push(wake(context, written[index] as Stored));
     if ((to.state === "dead") !== (before?.state === "dead")) followUps.push(mirrorDeadLetter(context, to));
     if (to.state === "ready") lanes.add(laneOf(to));
     if (before && (laneOf(before) !== laneOf(to) || to.state === "ready")) lanes.add(laneOf(before));

@@ -5,15 +5,15 @@ import { notePassed, outputKey } from "../ledger/evidence.ts";
 import { readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
-import { type Asset, type Clip, type Job, moveTo, shapeOf } from "../lifecycle/job.ts";
+import { type Asset, type Job, moveTo, shapeOf } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
 import { afterFault } from "../lifecycle/retry.ts";
 import { factProblems, inspectFrames } from "../media/review.ts";
 import { advance, type Move } from "./advance.ts";
-import { type Context, perContext } from "./context.ts";
+import { type Context, clockOf, perContext } from "./context.ts";
 import { faultOf, pauseFor } from "./faults.ts";
-import { tellVideos } from "./tell-videos.ts";
+import { recordWithVideos } from "./tell-videos.ts";
 
 const decoding = pLimit(availableParallelism());
 /** An import's policy never changes. */
@@ -47,18 +47,15 @@ export async function review(context: Context, due: Stored): Promise<void> {
   const { problems, poster, awaitsApproval } = verdict;
   const fault = problems.length > 0 ? ({ class: "review", message: problems.join(" ") } as const) : undefined;
   const why = { event: fault ? "broke_rule" : "passed", attempt: fault && { number: job.attempts, fault } };
-  const reviewed = await advance(
-    context,
-    due,
-    { ...why, needsNoWakeUp: true },
-    whileInReview((now, clock) => {
-      const withPoster = { ...now, asset: { ...asset, poster } };
-      return fault
-        ? moveTo(withPoster, "needs_attention", clock.now, { fault })
-        : afterPassing(withPoster, awaitsApproval, clock);
-    }),
-  );
-  if (reviewed?.record.kind === "clip") await tellVideos(context, reviewed as Stored<Clip>);
+  const conclude = whileInReview((now, clock) => {
+    const withPoster = { ...now, asset: { ...asset, poster } };
+    return fault
+      ? moveTo(withPoster, "needs_attention", clock.now, { fault })
+      : afterPassing(withPoster, awaitsApproval, clock);
+  });
+  const to = conclude(job, clockOf(context));
+  if (to?.kind === "clip" && to.videosBehind && (await recordWithVideos(context, due, to, why))) return;
+  await advance(context, due, why, conclude);
 }
 
 async function judge(context: Context, job: Job, asset: Asset) {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream, mkdirSync } from "node:fs";
+import { createReadStream, mkdirSync, readFileSync, statSync } from "node:fs";
 import { unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { commitManifest, outputKey, readManifest } from "../ledger/evidence.ts";
@@ -12,7 +12,10 @@ import type { Lease } from "./lease.ts";
 
 type Origin = Pick<Manifest, "send" | "task" | "cost" | "source" | "attempt">;
 
-export async function digestOf(stream: AsyncIterable<Buffer>): Promise<{ sha256: string; bytes: number }> {
+/** Most clips are smaller, and one just written is in the page cache: one read costs less than two streams. */
+const READ_AT_ONCE_BYTES = 4_000_000;
+
+export async function digestOf(stream: AsyncIterable<Buffer> | Buffer[]): Promise<{ sha256: string; bytes: number }> {
   const hash = createHash("sha256");
   let bytes = 0;
   for await (const chunk of stream) {
@@ -20,6 +23,11 @@ export async function digestOf(stream: AsyncIterable<Buffer>): Promise<{ sha256:
     bytes += chunk.length;
   }
   return { sha256: hash.digest("hex"), bytes };
+}
+
+function examine(file: string) {
+  const bytes = statSync(file).size <= READ_AT_ONCE_BYTES ? readFileSync(file) : undefined;
+  return Promise.all([probeVideo(bytes ?? file), digestOf(bytes ? [bytes] : createReadStream(file))]);
 }
 
 /**
@@ -41,7 +49,7 @@ export async function storeOutput<J extends Job>(
     mkdirSync(settings.tmpDir, { recursive: true });
     try {
       if (!(await make(file))) return;
-      const [facts, digest] = await Promise.all([probeVideo(file), digestOf(createReadStream(file))]);
+      const [facts, digest] = await examine(file);
       const key = outputKey(job, digest.sha256, "mp4");
       await storage.putFile(key, file);
       manifest = await commitManifest(storage, job, {

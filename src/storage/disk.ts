@@ -78,8 +78,7 @@ export function diskStorage(rootPath: string): Storage {
     try {
       return await use(staged);
     } finally {
-      // Nobody waits for this, and one that fails is a leftover for a later start to clear.
-      fs.unlink(staged, () => {});
+      removeQuietly(staged);
     }
   }
 
@@ -182,6 +181,14 @@ export function diskStorage(rootPath: string): Storage {
 
     uri: (key) => pathToFileURL(pathOf(key)).href,
   };
+}
+
+function removeQuietly(staged: string): void {
+  try {
+    if (fs.existsSync(staged)) fs.unlinkSync(staged);
+  } catch {
+    // A later start clears it.
+  }
 }
 
 function linkUnlessTaken(source: string, target: string): boolean {

@@ -3,6 +3,7 @@ import { liveImports } from "../../ledger/imports.ts";
 import { BATCH, type Change, type Stored } from "../../ledger/ledger.ts";
 import { holdsSample, type Import } from "../../lifecycle/import.ts";
 import type { Clip, Job, Seed } from "../../lifecycle/job.ts";
+import { stageOf } from "../../lifecycle/next-action.ts";
 import { adopt, followClip, withdraw } from "../../lifecycle/wanting.ts";
 import { record } from "../advance.ts";
 import { type Context, clockOf } from "../context.ts";
@@ -61,7 +62,8 @@ async function expandBatch(context: Context, stored: Stored<Import>, setup: Setu
   const unchanged: Stored[] = [];
   for (const to of jobs.values()) {
     const from = existing.get(to.id);
-    if (from?.record === to) unchanged.push(from);
+    // A review that has listed the clip's videos must learn that there are more, so that clip is written regardless.
+    if (from?.record === to && stageOf(to) !== "review") unchanged.push(from);
     else changes.push({ from, to, event: from ? "wanted_again" : "created" });
   }
   const written = await record(context, changes, { unchanged });
