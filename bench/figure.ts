@@ -33,7 +33,10 @@ process.on("exit", () => {
 /** A site with Redis synced on every write, and the product's own waits wherever `env` names no other. */
 export async function withSite<T>({ env = {}, ...options }, use: (site: Site) => Promise<T>): Promise<T> {
   const defaults = Object.fromEntries(
-    ["LEASE_MS", "POLL_MS", "RETRY_MS", "RECONCILE_MS", "SUBMITS_PER_SECOND"].map((name) => [`REELQUEUE_${name}`, undefined]),
+    ["LEASE_MS", "POLL_MS", "RETRY_MS", "RECONCILE_MS", "SUBMITS_PER_SECOND"].map((name) => [
+      `REELQUEUE_${name}`,
+      undefined,
+    ]),
   );
   const site = await openSite({
     redis: { args: ["--appendfsync", "always"] },

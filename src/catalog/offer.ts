@@ -7,7 +7,7 @@ import type { Format } from "./formats/format.ts";
 import { SHEET } from "./formats/sheet.ts";
 import { type Item, saysNo } from "./items.ts";
 import type { Money, MoneyField, ReadMoney } from "./price-cells.ts";
-import { saleState, splitPeriod } from "./sale-dates.ts";
+import { nextTurn, saleState, splitPeriod } from "./sale-dates.ts";
 import { cellOf } from "./table.ts";
 
 /** The prices of a catalog, or of one of its locales. */
@@ -17,6 +17,8 @@ export interface PriceList {
   columns: Columns;
   read: ReadMoney;
   now: Date;
+  /** Told when a price that was read will next change by itself. */
+  changesAt(time: number): void;
   priceIsMapped: boolean;
 }
 
@@ -129,6 +131,7 @@ function salePrice(item: Item, regular: Money | undefined, list: PriceList): Mon
       ? splitPeriod(period)
       : [cellOf(item, columns.sale_start), cellOf(item, columns.sale_end)];
     const state = saleState(start, end, now);
+    if (start || end) list.changesAt(nextTurn(start, end, now));
     if (state === "off") return undefined;
     if (state !== "running") {
       const reason = `The sale's dates are ${state}, so today's price is not known. Write them as 2027-01-31.`;

@@ -35,12 +35,17 @@ export class ProductBuilder {
   readonly #ownPrices: PriceList | undefined;
   readonly #hasNames: boolean;
   readonly #locales: Locale[];
+  /** Of the product being built. */
+  #priceUntil = Number.POSITIVE_INFINITY;
 
   constructor(items: Item[], layout: Layout, options: ReadOptions, findings: Finding[]) {
     const { format, headers, columns, priceIsMapped } = layout;
+    const changesAt = (time: number) => {
+      this.#priceUntil = Math.min(this.#priceUntil, time);
+    };
     const priceList = (own: Columns): PriceList => {
       const read = moneyReader(items, own, layout, options.currency);
-      return { format, headers, columns: own, read, now: options.now, priceIsMapped };
+      return { format, headers, columns: own, read, now: options.now, changesAt, priceIsMapped };
     };
     const [[, own] = ["", {} as Columns], ...others] = layout.locales;
     const text = (field: TextField) => textReader(field, [own, columns], format);
@@ -70,6 +75,7 @@ export class ProductBuilder {
 
   build(family: Family): Product {
     const { head, others, members } = family;
+    this.#priceUntil = Number.POSITIVE_INFINITY;
     const onSale = itemsOnSale(family);
     const active = head.active && onSale.length > 0;
     const misshapen = head.misshapen ?? (others.find(isMisshapen) ?? members?.find(isMisshapen))?.misshapen;
@@ -109,6 +115,7 @@ export class ProductBuilder {
       const local = localPrices(family, onSale, locale.prices, priced) ?? (own && base);
       product.locales[locale.tag] = this.#localFields(product, head, locale, local);
     }
+    if (Number.isFinite(this.#priceUntil)) product.price_until = this.#priceUntil;
     return product;
   }
 

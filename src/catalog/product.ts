@@ -45,6 +45,8 @@ export interface Product extends LocalFields {
   active: boolean;
   /** What ad platforms know this product by: its variants' SKUs, or its own where it has no variants. */
   skus: string[];
+  /** Epoch milliseconds at which one of its dated sales begins or ends. */
+  price_until?: number;
   /** Cells of the other columns, by header. */
   columns: Record<string, string>;
   /** By locale of the plan, after the first: the fields that the file gives for it. */

@@ -21,6 +21,12 @@ export function saleState(start: string, end: string, now: Date): "running" | "o
   return begun.includes(false) || lasting.includes(false) ? "ambiguous" : "running";
 }
 
+/** When the sale next begins or ends, by the earlier reading; Infinity if never. */
+export function nextTurn(start: string, end: string, now: Date): number {
+  const turns = [...instantsOf(start, 0), ...instantsOf(end, DAY_MS - 1).map((last) => last + 1)];
+  return Math.min(...turns.filter((turn) => turn > now.getTime()));
+}
+
 /** A feed's `start/end`. */
 export function splitPeriod(period: string): [start: string, end: string] {
   const parts = period.split("/").map((part) => part.trim());

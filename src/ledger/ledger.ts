@@ -47,7 +47,7 @@ export class LedgerLost extends Unreachable {
 }
 
 /** Keeps one Redis call well under 50 ms. */
-export const BATCH = 200;
+export const BATCH = 100;
 
 /** 60 random bits. A UUID's come from a pool, which is many times cheaper than asking for bytes. */
 export function newToken(): string {

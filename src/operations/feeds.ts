@@ -16,7 +16,7 @@ import type { ExportView } from "./views.ts";
 /** How many whole imports back a feed looks for a finished video. A rebuild restores as many. */
 const IMPORTS_SEARCHED = 3;
 
-type Listed = Pick<Product, "skus" | "link"> & { price: string };
+type Listed = Pick<Product, "skus" | "link" | "price_until"> & { price: string };
 
 /** A feed in the making: each slot has its newest video that may be listed, or the reason why the newest may not. */
 interface Draft {
@@ -77,7 +77,12 @@ async function startDraft({ ledger, storage }: Context, name: FeedName, choice: 
       for (const product of (await readImportFile(storage, record.id, `chunks/${chunk}`)).products) {
         const link = product.locales[locale]?.link ?? product.link;
         if (!products.has(product.id))
-          products.set(product.id, { skus: product.skus, link, price: shownPrice(product, locale) });
+          products.set(product.id, {
+            skus: product.skus,
+            link,
+            price_until: product.price_until,
+            price: shownPrice(product, locale),
+          });
       }
     }
     if (!record.partial) break;
@@ -100,6 +105,8 @@ async function fillFrom(context: Context, draft: Draft, source: Import, standsIn
     if (!now) leaveOut(`Product ${product.id} is no longer in the catalog.`);
     else if (showsPrice && now.price !== shownPrice(product, name.locale))
       leaveOut(`The price of ${product.id} has changed.`);
+    else if (showsPrice && now.price_until !== undefined && now.price_until <= context.ledger.now())
+      leaveOut(`A sale of ${product.id} has begun or ended. Import the catalog again.`);
     else if (video.state !== "complete" || !video.asset) leaveOut(`It is ${video.state}.`);
     else {
       const { id, locale, ratio, template, variant, asset: media } = video;

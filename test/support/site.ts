@@ -117,10 +117,11 @@ export async function openSite({
     onClose: (close: () => unknown) => void closers.push(close),
 
     /** Workers in this process. Returns the way to stop them. */
-    async work({ queues = undefined, clockAheadMs = 0, ...options } = {}) {
+    async work({ queues = undefined, clockAheadMs = 0, name = undefined, ...options } = {}) {
       const own = await connect(options);
       const now = own.context.ledger.now.bind(own.context.ledger);
       if (clockAheadMs) own.context.ledger.now = () => now() + clockAheadMs;
+      own.context.worker = name ?? own.context.worker;
       const workers = await startWorkers(own.context, queues);
       let stopped: Promise<void>;
       const stop = () => {

@@ -1,0 +1,50 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { FORMAT } from "../../src/ledger/format.ts";
+import { openVideoLink } from "../../src/operations/links.ts";
+import { expectCleanAudit } from "../support/promise.ts";
+import { test } from "../support/site-test.ts";
+import { everythingIn, loadDataSet } from "./data-set.ts";
+
+const options = {
+  redis: { args: ["--appendfsync", "always"] },
+  env: { REELQUEUE_PUBLIC_URL: "https://videos.example" },
+};
+const essence = ({ id, state, generation, asset }) => ({ id, state, generation, asset });
+/** Advice and reasons may be reworded. */
+const facts = (seen) =>
+  JSON.parse(JSON.stringify(seen, (name, value) => (["next_action", "reason"].includes(name) ? undefined : value)));
+
+// A data set is never rewritten. A new format adds one, and a migration for those before it.
+describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))("data of format %i", (format) => {
+  test("opens whole, its links work, and importing its catalog again buys nothing", async ({ open }) => {
+    const site = await open(options);
+    const { inputs, seen } = await loadDataSet(site, format, { withRedis: true });
+    await expectCleanAudit(site);
+    expect(await everythingIn(site)).toMatchObject(facts(seen));
+
+    const { url } = seen.jobs.find(({ asset }) => asset?.url).asset;
+    const [signature, claim] = url
+      .replace(/\.mp4$/, "")
+      .split("/")
+      .slice(-2);
+    expect(await site.context.storage.size(await openVideoLink(site.context, signature, claim))).toBeGreaterThan(0);
+
+    await writeFile(join(site.dir, "photo.jpg"), inputs.photo, "base64");
+    await site.work();
+    const again = await site.make(`${inputs.catalog}\n`, inputs.plan);
+    expect([again.diff, site.sim.charges]).toEqual([{ new: 0, changed: 0, unchanged: 10, removed: 0 }, 0]);
+  });
+
+  test("is rebuilt from its storage alone", async ({ open }) => {
+    const site = await open(options);
+    const { seen } = await loadDataSet(site, format, { withRedis: false });
+    await site.work();
+    for (const view of seen.imports) await site.settled(view);
+    const rebuilt = await everythingIn(site);
+    expect(rebuilt.jobs.map(essence)).toMatchObject(seen.jobs.map(essence));
+    expect(rebuilt.charges).toMatchObject(seen.charges);
+    expect(site.sim.charges).toBe(0);
+  });
+});
