@@ -15,6 +15,7 @@ export async function followImport(service: Service, filed: ImportView, signal?:
     barCompleteChar: "█",
     barIncompleteChar: "░",
     barsize: 24,
+    emptyOnZero: true,
     stream: process.stderr,
     noTTYOutput: true,
     notTTYSchedule: LOGGED_EVERY_MS,
@@ -35,7 +36,7 @@ export async function followImport(service: Service, filed: ImportView, signal?:
     bar.update(counts.complete ?? 0, { detail: detail.filter(Boolean).join(" · ") });
     for (const problem of problems) if (!told.has(problem) && told.add(problem)) say(`\n${problem}`);
   };
-  bar.start(0, 0, { detail: filed.phase });
+  bar.start(0, 0, { detail: filed.phase === "done" ? "" : filed.phase });
   try {
     return await waitForImport(service, filed.id as string, { signal, onProgress });
   } catch (error) {

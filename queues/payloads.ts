@@ -5,12 +5,14 @@ export const wakeUpPayload = z.object({ id: z.string().regex(/^[cvi]-[0-9a-f]+$/
 
 export const validatePayload = wakeUpPayload.extend({ chunk: z.number().int().nonnegative() });
 
-export const deadLetterPayload = wakeUpPayload.extend({
-  error: z.string(),
-  cause: z.string(),
-  next_step: z.string(),
-  redrive_cost_usd: z.number(),
-});
+/** For people to read in Bull Board. No worker parses it. */
+export interface DeadLetter {
+  id: string;
+  error: string;
+  cause: string;
+  next_step: string;
+  redrive_cost_usd: number;
+}
 
 export const notifyPayload = z.object({
   type: z.string(),
@@ -18,5 +20,4 @@ export const notifyPayload = z.object({
   data: z.record(z.string(), z.unknown()),
 });
 
-export type DeadLetter = z.infer<typeof deadLetterPayload>;
 export type Notification = z.infer<typeof notifyPayload>;

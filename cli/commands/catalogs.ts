@@ -1,4 +1,3 @@
-import { writeFile } from "node:fs/promises";
 import { parse } from "node:path";
 import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
@@ -6,6 +5,7 @@ import { stop as stopFinding } from "../../src/catalog/findings.ts";
 import { readCatalog } from "../../src/catalog/read-catalog.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { type CheckReport, checkFile } from "../../src/operations/check-file.ts";
+import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, printLargeJson, say } from "../output.ts";
 import { describeCheck, findingsTable } from "../text/findings.ts";
 import type { CommonOptions } from "../with-service.ts";
@@ -30,11 +30,7 @@ export async function init(csv: string | undefined, options: CatalogOptions & { 
   // A header that is not recognised is mended in the plan, so the plan is still written.
   if (stop && (!catalog?.layout || stop.field === "encoding")) throw new Refusal(stop.reason);
   if (stop) say(`The file cannot be imported yet: ${stop.reason}`);
-  await writeFile(options.out, starterPlan(file ? parse(file.name).name : "catalog", catalog), { flag: "wx" }).catch(
-    (error) => {
-      throw error.code === "EEXIST" ? new Refusal(`${options.out} exists. Name another file with --out.`) : error;
-    },
-  );
+  await writeOutFile(options.out, starterPlan(file ? parse(file.name).name : "catalog", catalog), { overwrite: false });
   const both = `${csv ?? "CATALOG.csv"} --plan ${options.out}`;
   await print(options, { plan: options.out }, ({ plan }) =>
     lines(`Wrote ${plan}. Edit it, then:`, ...["check", "preview", "run"].map((next) => `  reelqueue ${next} ${both}`)),
@@ -69,7 +65,7 @@ export async function previewProduct(csv: string, options: CatalogOptions & { pr
   const { preview } = await import("../../src/operations/preview.ts");
   const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
   const { jpeg, ...sheet } = await preview(await tools(), submission, { ...options, images_base });
-  await writeFile(options.out, jpeg);
+  await writeOutFile(options.out, jpeg);
   await print(options, { ...sheet, file: options.out }, ({ file, shown, videos, product, findings }) =>
     lines(
       `Wrote ${file}: ${shown < videos ? `${shown} of ` : ""}${counted(videos, "video")} of ${product}.`,

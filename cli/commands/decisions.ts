@@ -1,10 +1,12 @@
 import type { Command } from "commander";
+import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import type { Action } from "../../src/lifecycle/decisions.ts";
 import type { ProviderView } from "../../src/operations/views.ts";
 import { EXIT, print } from "../output.ts";
 import { describeDecision } from "../text/jobs.ts";
 import { type CommonOptions, withService } from "../with-service.ts";
+import { hintIfJobsWait } from "../worker-hint.ts";
 import { type FilterOptions, filterOf } from "./looks.ts";
 
 interface DecisionOptions extends FilterOptions {
@@ -24,15 +26,18 @@ function resolutionIn(options: DecisionOptions): Action {
 export async function decide(ids: string[], options: DecisionOptions, command: Command): Promise<void> {
   const action = command.name() === "resolve" ? resolutionIn(options) : (command.name() as Action);
   const { attach: task, note, dryRun: dry_run } = options;
-  const view = await withService(options, (service) =>
-    service.decide({ action, ids, filter: filterOf(options), task, note, dry_run }),
-  );
+  const view = await withService(options, async (service) => {
+    const decided = await service.decide({ action, ids, filter: filterOf(options), task, note, dry_run });
+    if (!dry_run) await hintIfJobsWait(service);
+    return decided;
+  });
   await print(options, view, describeDecision);
   process.exitCode = view.skipped.length > 0 ? EXIT.needsPerson : EXIT.done;
 }
 
 function describeProvider({ name, paused, in_flight }: ProviderView): string {
-  return paused ? `${name} is paused. Its ${in_flight} tasks in flight are still collected.` : `${name} takes submits.`;
+  if (!paused) return `${name} takes submits.`;
+  return `${name} is paused.${in_flight > 0 ? ` Still to be collected: ${counted(in_flight, "task")}.` : ""}`;
 }
 
 export async function pause(provider: string, options: CommonOptions): Promise<void> {

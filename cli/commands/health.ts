@@ -6,7 +6,7 @@ export async function audit(options: CommonOptions & { quick?: boolean; repair?:
   const view = await withService(options, (service) => service.audit({ quick: options.quick, repair: options.repair }));
   await print(options, view, ({ ok, checked, mismatches, mismatch_count }) =>
     lines(
-      `Checked ${checked.entries} ledger entries, ${counted(checked.jobs, "job")}, ${counted(checked.assets, "stored video")} and ${counted(checked.charges, "send")}.`,
+      `Checked ${counted(checked.entries, "ledger entry", "ledger entries")}, ${counted(checked.jobs, "job")}, ${counted(checked.assets, "stored video")} and ${counted(checked.charges, "send")}.`,
       ok ? "Everything agrees." : `Mismatches: ${mismatch_count}`,
       table(
         mismatches.map(({ subject, problem }) => [subject, problem]),

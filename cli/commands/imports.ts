@@ -1,15 +1,16 @@
-import { writeFile } from "node:fs/promises";
 import { counted } from "../../src/base/counted.ts";
 import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
 import { readInput, readLocalFiles } from "../../src/client/local-files.ts";
 import type { Service } from "../../src/operations/service.ts";
 import { findingsCsv } from "../../src/operations/tables.ts";
 import type { ImportView } from "../../src/operations/views.ts";
+import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, say, table, write } from "../output.ts";
 import { followImport } from "../progress.ts";
 import { findingsTable } from "../text/findings.ts";
 import { describeImport } from "../text/imports.ts";
 import { type CommonOptions, withService } from "../with-service.ts";
+import { hintIfImportWaits } from "../worker-hint.ts";
 import type { CatalogOptions } from "./catalogs.ts";
 
 const LEFT_OUT_SHOWN = 20;
@@ -29,17 +30,16 @@ export async function importCatalog(csv: string, options: ImportOptions & { dryR
   const { encoding, sample, partial, dryRun: dry_run } = options;
   const view = await withService(options, async (service) => {
     const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial, dry_run });
-    if (filed.settled) return filed;
-    if ((await service.overview()).workers.length === 0)
-      say("No worker is running. Start one with `reelqueue worker` or `reelqueue serve`.");
-    return options.wait ? followImport(service, filed) : filed;
+    await hintIfImportWaits(service, filed);
+    return options.wait && !filed.settled ? followImport(service, filed) : filed;
   });
   await print(options, view, describeImport);
   process.exitCode = exitStatusOf(view);
 }
 
 async function steer(options: CommonOptions, act: (service: Service) => Promise<ImportView>): Promise<void> {
-  await print(options, await withService(options, act), describeImport);
+  const view = await withService(options, async (service) => hintIfImportWaits(service, await act(service)));
+  await print(options, view, describeImport);
 }
 
 export function release(id: string, options: CommonOptions & { budget?: string }) {
@@ -78,7 +78,7 @@ export async function exportImport(
   const view = await withService(options, (service) =>
     service.exportImport(id, { format, locale, ratio, variant, template }, match),
   );
-  if (out) await writeFile(out, view.csv);
+  if (out) await writeOutFile(out, view.csv);
   if (options.json) await print(options, view, String);
   else if (!out) await write(view.csv);
 

@@ -8,6 +8,7 @@ import { describeImport, describeOverview } from "../text/imports.ts";
 import { describeJob, jobsTable } from "../text/jobs.ts";
 import { describeCharges, describeTotals } from "../text/spend.ts";
 import { type CommonOptions, withService } from "../with-service.ts";
+import { hintIfImportWaits } from "../worker-hint.ts";
 
 const RECENT_IMPORTS = 10;
 const JOBS_SHOWN = 100;
@@ -23,7 +24,8 @@ export function filterOf({ import: id, state, product, error, kind, awaitingAppr
 
 export function status(id: string | undefined, options: CommonOptions): Promise<void> {
   return withService(options, async (service) => {
-    if (id !== undefined) return print(options, await service.getImport(id), describeImport);
+    if (id !== undefined)
+      return print(options, await hintIfImportWaits(service, await service.getImport(id)), describeImport);
     const [overview, recent] = await Promise.all([service.overview(), service.listImports({ limit: RECENT_IMPORTS })]);
     return print(options, { ...overview, imports: recent.items }, describeOverview);
   });

@@ -1,4 +1,3 @@
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../../src/base/errors.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
@@ -11,6 +10,7 @@ import { announceBeforeLeaving } from "../../src/steps/maintenance/announce.ts";
 import { checkSetUp, startWorkers } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
 import { fileSafe, writeOutFolder } from "../out-folder.ts";
+import { makeOutFolder } from "../out-paths.ts";
 import { lines, print, say } from "../output.ts";
 import { followImport } from "../progress.ts";
 import { stopSignal } from "../stop-signal.ts";
@@ -31,7 +31,7 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
   await withContext(config, { patient: true, logLevel: "error", stopping: stop.signal }, async (context) => {
     refuseMissingKeys(context, plan);
     await checkSetUp(context);
-    await mkdir(out, { recursive: true });
+    await makeOutFolder(out);
     const service = localService(context, localActor());
     // Before any worker starts: it may supersede an interrupted import, whose clips are then not bought.
     const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial });

@@ -32,7 +32,7 @@ export function describeCheck({ layout, products, findings, left_out, planned }:
             .map(([field, header]) => `${field} ← ${header}`)
             .join(", "),
         ],
-        ["Products", `${products.length}${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`],
+        ["Products", `${products.length} read${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`],
         ...(planned
           ? [["Plan", `${counted(planned.videos, "video")}, ${counted(planned.clips, "clip")} to buy, ${cost}`]]
           : []),

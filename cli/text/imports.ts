@@ -4,6 +4,9 @@ import type { ImportView, OverviewView } from "../../src/operations/views.ts";
 import { type Cell, lines, table } from "../output.ts";
 import { findingsTable } from "./findings.ts";
 
+const NO_IMPORTS =
+  "Nothing has been imported here. If you expected otherwise, check the current folder, REELQUEUE_DATA_DIR and REDIS_URL.";
+
 export function describeCounts(counts: Record<string, number>): string {
   const parts = Object.entries(counts).map(([name, count]) => `${count.toLocaleString("en-US")} ${name}`);
   return parts.join(", ") || "none";
@@ -39,7 +42,10 @@ export function describeImport(view: ImportView): string {
   const { id, counts, clips, diff, cost, findings, blocked, previous } = view;
   const isRead = view.status !== "rejected" && view.phase !== "validating";
   const facts: (Cell[] | false)[] = [
-    ["File", `${view.file.name}, ${counted(view.products, "product")}${previous ? `, after import ${previous}` : ""}`],
+    [
+      "File",
+      `${view.file.name}, ${counted(view.products, "product")} taken${previous ? `, after import ${previous}` : ""}`,
+    ],
     isRead && id !== null && ["Videos", describeCounts(counts)],
     Object.keys(clips).length > 0 && ["Clips", describeCounts(clips)],
     isRead && ["Changes", describeCounts(diff)],
@@ -113,5 +119,6 @@ export function describeOverview(view: OverviewView & { imports: ImportView[] })
         describeCounts(recent.counts),
       ]),
     ),
+    imports.length === 0 && `\n${NO_IMPORTS}`,
   );
 }

@@ -13,3 +13,16 @@ export class Unreachable extends Error {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+const FILE_PROBLEMS: Record<string, string> = {
+  ENOENT: "there is no such file",
+  ENOTDIR: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+  EROFS: "the disk is read-only",
+};
+
+/** Why a file that the user named cannot be used, to follow a colon. */
+export function fileProblem(error: unknown): string {
+  return FILE_PROBLEMS[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+}

@@ -1,6 +1,6 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { messageOf, Refusal } from "../base/errors.ts";
+import { fileProblem, Refusal } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
 import type { Submission } from "../operations/submission.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
@@ -8,12 +8,9 @@ import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 /** The largest photo, logo, font or music file that is read. Each kind has a limit of its own after that. */
 const ASSET_BYTES = 100_000_000;
 
-const CAUSES: Record<string, string> = {
-  ENOENT: "there is no such file",
-  ENOTDIR: "there is no such file",
-  EISDIR: "it is a folder",
-  EACCES: "permission is denied",
-};
+const NO_IMAGE =
+  "There is no such file below the catalog's folder, the plan's folder or --images (a folder or a base URL).";
+const NO_BRAND_FILE = "There is no such file in or below the plan's folder.";
 
 export interface LocalFiles {
   catalog: string;
@@ -27,8 +24,7 @@ export async function readInput(what: string, path: string, mostBytes: number): 
   try {
     if ((await stat(path)).size <= mostBytes) return await readFile(path);
   } catch (error) {
-    const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
-    throw new Refusal(`The ${what} ${path} cannot be read: ${cause}.`);
+    throw new Refusal(`The ${what} ${path} cannot be read: ${fileProblem(error)}.`);
   }
   throw new Refusal(`The ${what} ${path} is over the limit of ${mostBytes.toLocaleString("en-US")} bytes.`);
 }
@@ -47,8 +43,8 @@ export async function readLocalFiles(files: LocalFiles): Promise<{ submission: S
     submission: {
       catalog: { name: basename(files.catalog), bytes },
       plan,
-      readImage: (path) => readBelow(allowed, allowed, path),
-      readBrandFile: (path) => readBelow(planFolder, allowed, path),
+      readImage: (path) => readBelow(allowed, allowed, path, NO_IMAGE),
+      readBrandFile: (path) => readBelow(planFolder, allowed, path, NO_BRAND_FILE),
     },
   };
 }
@@ -65,7 +61,7 @@ function isBelow(folder: string, path: string): boolean {
 }
 
 /** Catalogs are untrusted, so one cannot have a file from elsewhere on this machine uploaded, by `..` or by a link. */
-async function readBelow(starts: string[], allowed: string[], written: string): Promise<Buffer> {
+async function readBelow(starts: string[], allowed: string[], written: string, ifMissing: string): Promise<Buffer> {
   const path = written.replaceAll("\\", "/");
   const isAllowed = (file: string) => allowed.some((folder) => isBelow(folder, file));
   // Shops write /a/b.jpg for a path below their media folder.
@@ -80,6 +76,6 @@ async function readBelow(starts: string[], allowed: string[], written: string): 
   throw new Refusal(
     leadsOutside
       ? "This path leads outside the catalog's folder, the plan's folder and --images, so it is not read."
-      : "There is no such file below the catalog's folder, the plan's folder or --images (a folder or a base URL).",
+      : ifMissing,
   );
 }

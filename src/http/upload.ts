@@ -9,6 +9,7 @@ import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
 import { importOptions, parseRequest } from "../operations/requests.ts";
 import { localImages, readSubmission, type Submission } from "../operations/submission.ts";
+import { brandFiles } from "../plan/plan.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 import type { Context } from "../steps/context.ts";
 import { HttpRefusal } from "./problems.ts";
@@ -107,8 +108,7 @@ async function submissionOf(filesIn: (part: Part) => UploadedFile[], encoding?: 
   };
   const namedPaths = () => {
     const { plan, products, photosWanted } = readSubmission(given, encoding);
-    const { logo, font, music } = plan.brand;
-    return [...localImages(products, photosWanted, undefined), ...[logo, font, music].flatMap((path) => path ?? [])];
+    return [...localImages(products, photosWanted, undefined), ...brandFiles(plan)];
   };
   const readAsset = uploadReader(filesIn("assets"), namedPaths);
   const unreadable = await readUnreadable(filesIn("unreadable"));
@@ -132,6 +132,8 @@ export async function receiveSubmission(request: Request, { settings }: Context)
     const filesIn = await receiveFiles(request, folder);
     // A form sends its empty inputs too.
     const fields = Object.fromEntries(Object.entries(request.body).filter(([, value]) => value !== ""));
+    const misplaced = Object.keys(PARTS).find((part) => part in fields);
+    if (misplaced) throw new Refusal(`Send "${misplaced}" as a file with a name, as in curl -F ${misplaced}=@FILE.`);
     const key = request.get("idempotency-key");
     const given = { ...request.query, ...fields, ...(key && { idempotency_key: key }) };
     // Strict, since an import whose dry_run is misspelt spends money.

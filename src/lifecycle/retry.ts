@@ -18,7 +18,7 @@ export function afterFault<J extends Job>(job: J, fault: Fault, stage: Stage, cl
   return moveTo(counted, "retry_wait", clock.now, { fault, stage, dueAt: clock.now + wait });
 }
 
-export function pausesSubmits(fault: Fault): boolean {
+function pausesSubmits(fault: Fault): boolean {
   return fault.class === "auth" || fault.class === "balance" || fault.class === "storage";
 }
 

@@ -35,7 +35,7 @@ export function alignOf({ theme, rightToLeft }: Lettering): Align {
   return theme.centered ? CENTER : rightToLeft ? END : START;
 }
 
-export function inReadingOrder({ rightToLeft }: Lettering, parts: Drawing[]): Drawing[] {
+function inReadingOrder({ rightToLeft }: Lettering, parts: Drawing[]): Drawing[] {
   return rightToLeft ? parts.toReversed() : parts;
 }
 

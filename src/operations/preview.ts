@@ -25,7 +25,9 @@ export async function preview(
       ({ action, product: id }) => action === "stop_import" || (id && id === options.product),
     );
     if (cause) throw new Refusal(cause.reason);
-    throw new NotFound(`The catalog has no product ${options.product ?? ""} that the plan makes videos of.`);
+    throw new NotFound(
+      `The catalog has no product ${options.product ? `${options.product} ` : ""}that the plan makes videos of.`,
+    );
   }
 
   const photos = new Map<string, Buffer>();

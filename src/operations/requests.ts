@@ -9,21 +9,22 @@ import { RATIOS } from "../plan/wanted.ts";
 /* What operations take. Numbers and flags may come as text, from a command line or a query string. */
 
 const flag = z.union([z.boolean(), z.stringbool()]).default(false);
-const count = z.coerce.number<number | string>().int().positive();
+const WHOLE = "must be a whole number above 0";
+const count = z.coerce.number<number | string>(WHOLE).int(WHOLE).positive(WHOLE);
 const name = z.string().min(1).max(1000);
 const day = z.iso.date({ error: "must be a day, such as 2027-01-31" });
 
-export const pageRequest = z.object({ cursor: z.string().max(200).optional(), limit: count.max(1000).default(100) });
+const pageRequest = z.object({
+  cursor: z.string().max(200).optional(),
+  limit: count.max(1000, "must be at most 1000").default(100),
+});
 
-export const readOptions = z.object({
+export const importOptions = z.object({
   encoding: name.optional(),
   images_base: z
     .url({ protocol: /^https?$/ })
     .optional()
     .describe("The base URL of relative image paths."),
-});
-
-export const importOptions = readOptions.extend({
   dry_run: flag,
   partial: flag,
   sample: count.optional(),
@@ -95,8 +96,12 @@ export const auditRequest = z.object({
   repair: flag.describe("First reads all of storage back into the ledger."),
 });
 
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.code === "invalid_value" ? `must be one of ${issue.values.join(", ")}` : undefined;
+}
+
 export function parseRequest<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, { error: wording });
   if (result.success) return result.data;
   throw new Refusal(
     result.error.issues.map(({ path, message }) => `${z.core.toDotPath(path) || "request"}: ${message}`).join("; "),

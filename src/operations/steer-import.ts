@@ -4,7 +4,7 @@ import { formatUsd, toMicros, toUsd } from "../base/money.ts";
 import { budgetOf, recordRaise } from "../ledger/budget.ts";
 import { acceptCopy, markImport, storeRaise } from "../ledger/catalog-files.ts";
 import { createImportFile, readImportFile, type Snapshot, snapshotsOf } from "../ledger/import-files.ts";
-import { liveImports } from "../ledger/imports.ts";
+import { latestImport, liveImports } from "../ledger/imports.ts";
 import { endImport, holdsSample, type Import, inPhase, releaseImport } from "../lifecycle/import.ts";
 import type { Context } from "../steps/context.ts";
 import { driveImport } from "../steps/import/drive.ts";
@@ -24,8 +24,10 @@ const INLINE_MS = 2000;
 async function readLiveImport(context: Context, id: string): Promise<Import> {
   const { record, keeper } = await findImport(context, id);
   const ended = [record, keeper].find(({ standing }) => standing !== "live");
-  if (ended) throw new Conflict(`Import ${id} is ${ended.standing}.`);
-  return keeper;
+  if (!ended) return keeper;
+  const latest = await latestImport(context.ledger, record.catalog);
+  const successor = latest?.standing === "live" && latest.id !== id ? ` The catalog's latest is ${latest.id}.` : "";
+  throw new Conflict(`Import ${id} is ${ended.standing}.${successor}`);
 }
 
 /** Lets held jobs go: those outside the sample, and those that the month's budget now covers. */

@@ -35,7 +35,7 @@ export interface Reading {
   photosWanted: number;
 }
 
-export function aboutFile(action: Finding["action"], field: string, reason: string): Finding {
+function aboutFile(action: Finding["action"], field: string, reason: string): Finding {
   return { row: null, field, value: "", reason, action };
 }
 
@@ -73,6 +73,8 @@ export function readSubmission(
   const filtered = new Set<string | undefined>(leftOut.filtered);
   const findings = catalog.findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product));
   findings.push(...planProblems(plan).map((problem) => aboutFile("note", "platforms", problem)));
+  // A skipped row has a finding of its own.
+  if (products.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
   const videos = products.length * videosPerProduct(plan);
   if (videos > MAX_VIDEOS_PER_IMPORT) {
     const reason = `This would be ${videos} videos, and an import may have ${MAX_VIDEOS_PER_IMPORT}. Narrow it with "where", or split the catalog.`;
@@ -87,6 +89,15 @@ export function readSubmission(
     photosWanted,
     isStopped: findings.some(({ action }) => action === "stop_import"),
   };
+}
+
+function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {
+  const causes = [
+    inactive.length > 0 && "a draft or archived",
+    filtered.length > 0 && `left out by the plan's "where"`,
+  ];
+  const cause = causes.filter(Boolean).join(", or ");
+  return cause ? [aboutFile("note", "file", `No product gets a video: each is ${cause}.`)] : [];
 }
 
 export interface Brand {

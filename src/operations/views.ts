@@ -79,7 +79,7 @@ export const jobView = z.object({
   since: z.string(),
 });
 
-export const attemptView = z.object({
+const attemptView = z.object({
   number: z.int(),
   generation: z.int().optional(),
   started_at: z.string(),

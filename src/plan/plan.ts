@@ -14,7 +14,7 @@ export const MAX_VIDEOS_PER_IMPORT = 2_000_000;
 
 const MAX_PROBLEMS_SHOWN = 20;
 
-export const planSchema = planFields.superRefine(
+const planSchema = planFields.superRefine(
   (plan, context) => {
     for (const problem of problemsOf(plan)) context.addIssue({ code: "custom", ...problem });
   },

@@ -72,5 +72,3 @@ export interface WantedVideo {
   /** Present exactly when `captions` is. */
   look?: Look;
 }
-
-export type Wanted = WantedClip | WantedVideo;

@@ -38,13 +38,58 @@ describe.concurrent("with no Redis", () => {
     expect([stopped.status, stopped.stdout.includes("\u001b")]).toEqual([2, false]);
   });
 
+  test("check says why no product gets a video", async ({ open }) => {
+    const site = await open();
+    const files = await site.write(
+      [{ status: "draft" }, { status: "active" }],
+      planOf({ where: "product.price > 50" }),
+    );
+    const { status, json } = await site.spawn(["check", ...files, "--offline", "--json"], noRedis).exited;
+    const reason = expect.stringMatching(/^No product gets a video.*a draft.*"where"/);
+    expect([status, json.findings]).toMatchObject([0, [{ action: "note", reason }]]);
+  });
+
   test("preview draws a product's videos, free", async ({ open }) => {
     const site = await open();
     const files = await site.write(2, twelvePlanOf({ template: { captions: { title: "{{ product.name }}" } } }));
-    const { json } = await site.spawn(["preview", ...files, "--product", "P2", "--json"], noRedis).exited;
-    expect(json).toMatchObject({ product: "P2", videos: 12, file: "preview.jpg" });
+    const { json } = await site.spawn(
+      ["preview", ...files, "--product", "P2", "--out", "new/sheet.jpg", "--json"],
+      noRedis,
+    ).exited;
+    expect(json).toMatchObject({ product: "P2", videos: 12, file: "new/sheet.jpg" });
     expect((await sharp(await readFile(join(site.dir, json.file))).metadata()).width).toBeGreaterThan(1000);
     expect(site.sim.requests).toEqual([]);
+  });
+});
+
+describe.concurrent("with no worker", () => {
+  test("a command that lets work go says that it waits", async ({ open }) => {
+    const site = await open();
+    const stop = await site.work();
+    const { id } = await site.make(2, undefined, { sample: 1 });
+    await stop();
+    const [quiet, priced] = await Promise.all([
+      site.cli("status", id),
+      site.cli("regenerate", "--state", "complete", "--dry-run"),
+    ]);
+    expect(quiet.stderr + priced.stderr).toBe("");
+    for (const args of [
+      ["regenerate", "--state", "complete"],
+      ["release", id],
+      ["status", id],
+    ])
+      expect(await site.cli(...args)).toMatchObject({
+        status: 0,
+        stderr: expect.stringMatching(/^No worker is running/),
+      });
+  });
+
+  test("releasing a superseded import names the one to release", async ({ open }) => {
+    const site = await open();
+    const [first, second] = [await site.submit(1), await site.submit(2)];
+    await expect(site.service.release(first.id, {})).rejects.toThrow(
+      `superseded. The catalog's latest is ${second.id}.`,
+    );
   });
 });
 

@@ -57,6 +57,8 @@ describe.concurrent("POST /api/imports", () => {
     expect(await json(server.fetch("/api/imports", await upload({ fields })))).toMatchObject(dry);
     expect((await problem(server.fetch("/api/imports?dryrun=1", await upload()), 400)).detail).toContain("dryrun");
     expect((await problem(server.fetch("/api/imports?dry_run", await upload()), 400)).detail).toContain("dry_run");
+    const asText = await upload({ plan: null, fields: { plan: planOf() } });
+    expect((await problem(server.fetch("/api/imports", asText), 400)).detail).toContain('Send "plan" as a file');
     expect((await json(server.fetch("/api/imports"))).items).toEqual([]);
   });
 
