@@ -51,6 +51,10 @@ export async function priceFootage(plan: Plan, providers: Providers, offline = f
     else if (route.price !== undefined)
       prices[key] = { amount: Math.max(toMicros(route.price), known?.amount ?? 0), basis: "assumed" };
     else if (!known) {
+      if (quote?.fault.class === "auth")
+        throw new Refusal(
+          `${path} cannot be priced, since ${route.provider} gives no quote without a working key (${quote.message}).`,
+        );
       const message = `${path}.price is needed to hold the budget, since ${route.provider} gave no quote${quote ? ` (${quote.message})` : ""}.`;
       throw quote?.fault.class === "network" ? new Unreachable(message) : new Refusal(message);
     }

@@ -37,6 +37,12 @@ describe.concurrent("one clear message, the right status, no stack trace and no 
     ["a sample of none", 2, /sample: must be a whole number above 0/, { args: ["import", ...FILES, "--sample", "0"] }],
     ["a missing ffmpeg", 2, /ffmpeg/, { env: { PATH: "/nowhere" } }],
     ["a missing provider key", 2, /ATLASCLOUD_API_KEY must be set/, { env: { ATLASCLOUD_API_KEY: "" } }],
+    [
+      "a wrong key where a quote is needed",
+      2,
+      /no quote without a working key/,
+      { env: { ATLASCLOUD_API_KEY: "wrong" }, plan: planOf({ footage: { price: undefined } }) },
+    ],
     ["a bad variable", 2, /REELQUEUE_LEASE_MS: must be a whole number/, { env: { REELQUEUE_LEASE_MS: "30s" } }],
     ["half an S3 set-up", 2, /S3_BUCKET is set, so S3_ENDPOINT/, { env: { S3_BUCKET: "videos" } }],
     ["an unknown option", 2, /unknown option/, { args: ["jobs", "--colour"] }],
