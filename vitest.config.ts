@@ -8,6 +8,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
+    // Loading the libraries anew for each file would take a tenth of the run.
+    isolate: false,
     maxWorkers: 2,
     maxConcurrency: 4,
   },
