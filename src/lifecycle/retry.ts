@@ -3,6 +3,8 @@ import { type Fault, RETRY_LIMITS } from "./error-classes.ts";
 import { type Clock, type Job, moveTo, type Stage } from "./job.ts";
 
 const LONGEST_BACKOFF = 30;
+/** After these, jittered waits part the jobs that died together, so one that kills its worker takes no others to `dead`. */
+const CRASHES_BEFORE_BACKOFF = 3;
 const LONGEST_POLL_WAIT = 20;
 /** A finished task is noticed within this share of the time it took. */
 const POLL_GROWTH = 0.12;
@@ -14,7 +16,8 @@ export function afterFault<J extends Job>(job: J, fault: Fault, stage: Stage, cl
   const counted = { ...job, retries: { ...job.retries, [fault.class]: count } };
   // Its provider is paused, so it waits in the backlog and holds no slot.
   if (stage === "submit" && pausesSubmits(fault)) return moveTo(counted, "ready", clock.now, { fault });
-  const wait = fault.class === "crash" ? 0 : Math.max(backoff(job.id, count, clock), fault.retryAfterMs ?? 0);
+  const waits = fault.class === "crash" ? count - CRASHES_BEFORE_BACKOFF : count;
+  const wait = waits > 0 ? Math.max(backoff(job.id, waits, clock), fault.retryAfterMs ?? 0) : 0;
   return moveTo(counted, "retry_wait", clock.now, { fault, stage, dueAt: clock.now + wait });
 }
 

@@ -98,6 +98,7 @@ export async function stormReelqueue(storm: Storm) {
       "lost videos": storm.videos - (counts.complete ?? 0) - forPerson.length,
       "swapped videos": (await swappedClips(site)).length,
       "left to a person": forPerson.length,
+      "of those, dead": forPerson.filter(({ state }) => state === "dead").length,
       "of those, paid for": forPerson.filter(({ product_id }) => paid.has(`Orbit Hat ${product_id}`)).length,
       "audit mismatches": (await site.service.audit()).mismatch_count,
     };

@@ -42,3 +42,7 @@ test("polls slow down as a task ages, to one a minute", () => {
     3000, 3000, 12_000, 60_000,
   ]);
 });
+
+test("a job goes on at once after a crash, and waits only when crashes repeat", () => {
+  expect(waitsOf("v-1", { class: "crash" }, 5).map((wait) => wait > 0)).toEqual([false, false, false, true, true]);
+});
