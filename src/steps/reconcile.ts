@@ -16,15 +16,18 @@ import { countExpiry } from "./lease.ts";
 
 /** A provider that loses every reply would otherwise be paid without end. */
 const MOST_RESUBMITS = 2;
+const LATE_LOOKUPS = 5;
 /** Unknowns that were woken on the same beat reach the lookup within this. */
 const GATHER_MS = 100;
 
 const lookupOf = perContext((context, place) => {
   const [name = "", address] = place.split(" ");
-  return batched(
-    async (sends: LostSend[]) => context.providers.get(name, address).findSubmissions?.(sends),
-    Math.min(GATHER_MS, context.settings.pollMs / 2),
-  );
+  const find = async (asked: (LostSend & Pick<Send, "mark">)[]) => {
+    // A send that two wake-ups ask about must not look like two sends that claim one task.
+    const sends = [...new Map(asked.map((send) => [send.mark, send])).values()];
+    return context.providers.get(name, address).findSubmissions?.(sends);
+  };
+  return batched(find, Math.min(GATHER_MS, context.settings.pollMs / 2));
 });
 
 /** Works out, from evidence alone, what became of a send that nobody is waiting on. Returns how long to wait, if it must. */
@@ -58,7 +61,13 @@ export async function reconcile(context: Context, due: Stored<Clip>): Promise<nu
     const next = Math.ceil((clock.now + pollWait(waitedFrom, clock)) / clock.pollMs) * clock.pollMs;
     return Math.max(1, Math.min(next, deadline) - clock.now);
   }
-  await applyPolicy(context, due, send);
+  // After a long outage this may be the first lookup, so the time alone does not show that the history is down.
+  const failures = (due.record.retries?.unknown_submit ?? 0) + 1;
+  if (search === "failed" && failures < LATE_LOOKUPS) {
+    const retries = { ...due.record.retries, unknown_submit: failures };
+    const to = { ...due.record, retries, dueAt: clock.now + pollWait(waitedFrom, clock) };
+    await record(context, [{ from: due, to, event: "lookup_failed" }]);
+  } else await applyPolicy(context, due, send);
   return undefined;
 }
 
@@ -75,11 +84,13 @@ async function closeUnsent({ storage }: Context, id: string, send: Send): Promis
 /** Looks for an unknown send in its provider's history, and records the task if it is there. */
 export async function lookFor(context: Context, stored: Stored<Clip>): Promise<"found" | "absent" | "failed"> {
   const send = lastSend(stored.record) as Send;
-  const { reference, model, at } = send;
+  const { reference, model, at, mark } = send;
   if (!reference) return "absent";
   let task: string | undefined;
   try {
-    task = (await lookupOf(context, `${send.provider} ${send.address}`)({ reference, model, at }))?.get(reference);
+    task = (await lookupOf(context, `${send.provider} ${send.address}`)({ reference, model, at, mark }))?.get(
+      reference,
+    );
   } catch (error) {
     context.log.warn({ job: stored.record.id, reason: faultOf(error).message }, "lookup_failed");
     return "failed";

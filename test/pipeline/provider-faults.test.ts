@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { lookFor } from "../../src/steps/reconcile.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
@@ -37,6 +38,26 @@ describe.concurrent("a submit whose reply is lost", () => {
     await site.settled(view);
     expect(site.sim.calls("history").length - lookups).toBeLessThan(15);
     await expectEachPaidOnce(site, 30);
+  });
+
+  test("two lookups of it at once both find it", async ({ open }) => {
+    const site = await open({ sim: { historyLagMs: Infinity } });
+    site.sim.fail("submit", "drop_reply");
+    const stop = await site.work();
+    await site.make(1);
+    await stop();
+    site.sim.options.historyLagMs = 0;
+    const stored = await site.context.ledger.read((await clipOf(site)).id);
+    expect(await Promise.all([1, 2].map(() => lookFor(site.context, stored)))).toEqual(["found", "found"]);
+  });
+
+  test("a lookup that fails after the waiting time is tried again before the policy applies", async ({ open }) => {
+    const site = await open({ env: { REELQUEUE_RECONCILE_MS: "0" } });
+    site.sim.fail("submit", "drop_reply");
+    site.sim.fail("history", "error", { times: 3 });
+    await site.work();
+    await site.make(1, planOf({ unknown_submit: "resubmit" }));
+    await expectEachPaidOnce(site, 1);
   });
 
   test("with no history it goes to a person, who attaches the task", async ({ open }) => {
