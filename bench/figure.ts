@@ -51,3 +51,13 @@ export async function withSite<T>({ env = {}, ...options }, use: (site: Site) =>
     await site.close();
   }
 }
+
+export async function redisBytes({ redis }: Site): Promise<number> {
+  return Number((await redis.client.info("memory")).match(/used_memory:(\d+)/)[1]);
+}
+
+/** Without the ledger stream, which archiving keeps to a bounded length. */
+export async function recordBytes(site: Site): Promise<number> {
+  const stream = await site.redis.client.memory("USAGE", site.context.ledger.key("ledger"), "SAMPLES", 0);
+  return (await redisBytes(site)) - Number(stream);
+}

@@ -6,18 +6,18 @@ import { photoOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
 import { serveSite } from "../test/support/server.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
-import { type Figure, NO_LIMIT, ratio, withSite } from "./figure.ts";
+import { type Figure, NO_LIMIT, ratio, redisBytes, withSite } from "./figure.ts";
 import { megabytes, secondsOf } from "./process-use.ts";
 
 /** Twelve videos with captions, over four clips. */
 const JOBS_PER_PRODUCT = 16;
 const captions = { headline: "{{ variant.hook }}", title: "{{ product.name }}", price: "{{ product.price | money }}" };
 /** It buys nothing, so every job is left waiting, and the import settles. */
-export const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
+const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
 const LOOKS = 25;
 
 /** Serves a photo of its own for each product, and answers conditional requests. */
-export async function startShop() {
+async function startShop() {
   const photo = await photoOf();
   const shop = { bodies: 0, host: "", close: () => server.close().closeAllConnections() };
   const server = createServer(({ url, headers }, response) => {
@@ -59,11 +59,10 @@ async function measure(products: number, { inDepth = false } = {}) {
   return withSite({}, async (site) => {
     site.onClose(shop.close);
     const { client } = site.redis;
-    const usedBytes = async () => Number((await client.info("memory")).match(/used_memory:(\d+)/)[1]);
     const { pid } = await site.worker({
       env: { REELQUEUE_ALLOW_HOSTS: `${shop.host},${site.env.REELQUEUE_ALLOW_HOSTS}` },
     });
-    const emptyBytes = await usedBytes();
+    const emptyBytes = await redisBytes(site);
     await client.config("SET", "slowlog-log-slower-than", "1000", "slowlog-max-len", "100000");
 
     let id: string;
@@ -88,7 +87,7 @@ async function measure(products: number, { inDepth = false } = {}) {
       (entries) => entries <= 25_000,
       NO_LIMIT,
     );
-    const bytesPerJob = ((await usedBytes()) - emptyBytes) / (products * JOBS_PER_PRODUCT);
+    const bytesPerJob = ((await redisBytes(site)) - emptyBytes) / (products * JOBS_PER_PRODUCT);
     const looks = await timeLooks(site, id);
     const bodies = shop.bodies;
     const again = inDepth ? await secondsOf(importAll) : undefined;

@@ -4,7 +4,7 @@ import { bareQueue } from "../test/drills/bare.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
-import { type Figure, NO_LIMIT, ratio, withSite } from "./figure.ts";
+import { type Figure, NO_LIMIT, ratio, recordBytes, withSite } from "./figure.ts";
 import { cpuSeconds, megabytes, secondsOf } from "./process-use.ts";
 
 async function makeAll(site: Site, videos: number, plan?: string) {
@@ -18,7 +18,9 @@ export async function throughput(scale: number): Promise<Figure[]> {
   const env = { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" };
   const ours = await withSite({ env }, async (site) => {
     await site.worker();
-    return secondsOf(() => makeAll(site, videos));
+    const before = await recordBytes(site);
+    const seconds = await secondsOf(() => makeAll(site, videos));
+    return { seconds, redisSeconds: cpuSeconds(site.redis.pid), bytes: (await recordBytes(site)) - before };
   });
   const baseline = await withSite({ env }, async (site) => {
     const bare = bareQueue(site);
@@ -26,9 +28,11 @@ export async function throughput(scale: number): Promise<Figure[]> {
     return secondsOf(() => bare.add(videos).then(() => until(bare.finished, (count) => count === videos, NO_LIMIT)));
   });
   return [
-    ratio(`${videos} videos end to end, against bare BullMQ`, videos / ours, videos / baseline, "videos/s", {
+    ratio(`${videos} videos end to end, against bare BullMQ`, videos / ours.seconds, videos / baseline, "videos/s", {
       atLeast: 0.6,
     }),
+    { name: "Redis CPU for a clip and its video", value: (1000 * ours.redisSeconds) / videos, unit: "ms" },
+    { name: "Redis memory for a finished job", value: ours.bytes / videos / 2000, unit: "KB" },
   ];
 }
 
