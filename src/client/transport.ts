@@ -1,5 +1,7 @@
-import type { FormData } from "undici";
+import type { Dispatcher, FormData } from "undici";
 import { Conflict, messageOf, NotFound, Refusal, Unreachable } from "../base/errors.ts";
+
+let dispatcher: Dispatcher | undefined;
 
 /** A write may be a dry run that fetches every image, or an audit that reads every video. */
 const ANSWER_MS = { GET: 120_000, POST: 3600_000 };
@@ -48,13 +50,16 @@ export function transport({ server, token, actor }: ClientOptions): Send {
 
   return async (method, path, { query, json, body, headers } = {}) => {
     // Not the built-in fetch, which gives up on any answer after five minutes.
-    const { request } = await import("undici");
+    const { Agent, request } = await import("undici");
+    // The global one may be Node's own copy of undici, which cannot send this copy's forms.
+    dispatcher ??= new Agent();
     const url = new URL(`${base.pathname.replace(/\/+$/, "")}/api${path}`, base.origin);
     url.search = new URLSearchParams(givenEntries(query)).toString();
     const unreachable = (error: NodeJS.ErrnoException): never => {
       throw new Unreachable(`Cannot reach the server at ${base.origin} (${messageOf(error) || error.code}).`);
     };
     const reply = await request(url, {
+      dispatcher,
       method,
       headers: {
         ...identity,

@@ -1,9 +1,11 @@
-import { readdir } from "node:fs/promises";
+import { readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { simulators, startAtlas } from "../simulators/index.ts";
 import { localPlanOf, planOf, twelvePlanOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
+import { requireTool } from "../support/tools.ts";
 import { until } from "../support/until.ts";
 import { onlyClip, workerHalted } from "./halting.ts";
 
@@ -58,12 +60,13 @@ describe.concurrent("a worker is killed", () => {
   test("mid-render", async ({ open }) => {
     const site = await open({ env: { REELQUEUE_LEASE_MS: "4000" } });
     const view = await site.submit(1, localPlanOf({ review: { decode: true }, template: { duration: 2 } }));
-    const worker = site.spawn(["worker"]);
-    await until(
-      () => readdir(site.context.settings.tmpDir),
-      (names) => names.some((name) => name.endsWith(".mp4")),
-    );
-    await worker.kill();
+    const { tmpDir } = site.context.settings;
+    // This ffmpeg kills its own worker once the output has been begun, however late this process looks.
+    const killer = `(until ls "${tmpDir}"/*.mp4 || ! kill -0 $PPID; do sleep 0.02; done; kill -9 $PPID) >/dev/null 2>&1 &`;
+    const shim = `#!/bin/sh\ncase "$*" in *"${tmpDir}"*) ${killer} esac\nexec "${requireTool("ffmpeg")}" "$@"\n`;
+    await writeFile(join(site.dir, "ffmpeg"), shim, { mode: 0o755 });
+    const worker = site.spawn(["worker"], { env: { PATH: `${site.dir}:${process.env.PATH}` } });
+    expect((await worker.exited).signal).toBe("SIGKILL");
     expect((await finish(site, view)).counts).toEqual({ complete: 1 });
     const { attempts } = await site.service.showJob((await site.jobs())[0].id);
     expect([attempts[0].errors[0].class, attempts.at(-1).output.duration]).toEqual(["crash", 2]);
