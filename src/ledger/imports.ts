@@ -3,6 +3,12 @@ import type { LiveImports } from "../lifecycle/wanting.ts";
 import { keys } from "./keys.ts";
 import type { Ledger, Stored } from "./ledger.ts";
 
+/**
+ * How many imports back a feed looks for a finished video, and a rebuild makes the jobs of. Older ended imports get
+ * their record and spend back, and not their counts: that would replay all history.
+ */
+export const RECENT_IMPORTS = 3;
+
 export async function readImports(ledger: Ledger, ids: string[]): Promise<Import[]> {
   return [...(await ledger.readMany<Import>(ids)).values()].map(({ record }) => record);
 }

@@ -7,7 +7,7 @@ import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { priceKey } from "../steps/import/prices.ts";
 import { byRow } from "../steps/import/report.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
-import { type CheckOptions, type CheckReport, checkFile, noteOnPaths, productView } from "./check-file.ts";
+import { type CheckOptions, type CheckReport, noteOnPaths, productView } from "./check-file.ts";
 import { priceFootage } from "./footage.ts";
 import {
   chunksOf,
@@ -37,7 +37,6 @@ export async function check(
   options: CheckOptions,
 ): Promise<CheckReport> {
   const hasPlan = submission.plan !== undefined;
-  if (options.offline && !hasPlan) return checkFile(submission.catalog.bytes, options);
   const reading = readSubmission(
     { ...submission, plan: submission.plan ?? ANY_PLAN },
     options.encoding,

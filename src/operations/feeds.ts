@@ -2,7 +2,7 @@ import { NotFound } from "../base/errors.ts";
 import type { Product } from "../catalog/product.ts";
 import { buildFeed, type FeedVideo } from "../feeds/feed.ts";
 import { readImportFile } from "../ledger/import-files.ts";
-import { baselineOf, importsOfCatalog } from "../ledger/imports.ts";
+import { baselineOf, importsOfCatalog, RECENT_IMPORTS } from "../ledger/imports.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Video } from "../lifecycle/job.ts";
 import { shownPrice } from "../plan/expand.ts";
@@ -12,9 +12,6 @@ import { slotOf } from "../steps/import/report.ts";
 import { type FeedName, feedLink } from "./links.ts";
 import { resultsOf, type VideoChoice } from "./results.ts";
 import type { ExportView } from "./views.ts";
-
-/** How many whole imports back a feed looks for a finished video. A rebuild restores as many. */
-const IMPORTS_SEARCHED = 3;
 
 type Listed = Pick<Product, "skus" | "link" | "price_until"> & { price: string };
 
@@ -48,7 +45,7 @@ export async function currentFeed(context: Context, name: FeedName, choice: Vide
 
   const { plan } = await readImportFile(context.storage, newest[0].id, "setup");
   let oldest: Import | undefined = newest[0];
-  for (let searched = 1; oldest && searched < IMPORTS_SEARCHED && hasGaps(draft); searched++) {
+  for (let searched = 1; oldest && searched < RECENT_IMPORTS && hasGaps(draft); searched++) {
     const earlier: Import[] = await baselineOf(context.ledger, name.catalog, oldest.sequence);
     for (const source of earlier.toReversed())
       await fillFrom(context, draft, source, (video) => isPlanned(video, plan));

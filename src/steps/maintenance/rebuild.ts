@@ -13,7 +13,7 @@ import {
 } from "../../ledger/epoch.ts";
 import { forEachJobFolder, readEvidence } from "../../ledger/evidence.ts";
 import { hasImportFile, readImportFile } from "../../ledger/import-files.ts";
-import { importsOfCatalog } from "../../ledger/imports.ts";
+import { importsOfCatalog, RECENT_IMPORTS } from "../../ledger/imports.ts";
 import { monthOf } from "../../ledger/keys.ts";
 import { LedgerLost } from "../../ledger/ledger.ts";
 import { liftPause, readPauses, readStoredPause, setPause } from "../../ledger/pauses.ts";
@@ -25,8 +25,6 @@ import { decideRepeat, isUndecidedRepeat } from "../import/repeat.ts";
 import { reviveWakeUps } from "./wake-ups.ts";
 
 const WAIT_MS = 100;
-/** Older ended imports get their record and spend back, and not their counts: that would replay all history. */
-const RECENT_IMPORTS = 3;
 
 const storeIds = perContext((): { id?: string } => ({}));
 
