@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import type { Storage } from "../storage/storage.ts";
-import { compareEntryIds, type Entry, parseEntry, timeOf } from "./entries.ts";
+import { compareEntryIds, type Entry, entryAsJson, parseEntry, type StreamEntry, timeOf } from "./entries.ts";
 import { parseStored } from "./format.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
@@ -39,13 +39,8 @@ export async function readSegment(storage: Storage, key: string): Promise<Entry[
     .map((line) => parseStored(line));
 }
 
-async function* streamAfter(ledger: Ledger, entryId: string | undefined): AsyncGenerator<Entry> {
-  for (let after = entryId; ; ) {
-    const page = await ledger.redis.xrange(ledger.key(keys.stream), after ? `(${after}` : "-", "+", "COUNT", PAGE);
-    for (const raw of page) yield parseEntry(raw);
-    if (page.length < PAGE) return;
-    after = page.at(-1)?.[0];
-  }
+function pageAfter(ledger: Ledger, entryId: string | undefined): Promise<StreamEntry[]> {
+  return ledger.redis.xrange(ledger.key(keys.stream), entryId ? `(${entryId}` : "-", "+", "COUNT", PAGE);
 }
 
 /** The whole ledger in order: its own segments, then the stream. */
@@ -53,7 +48,7 @@ export async function* allEntries(ledger: Ledger, storage: Storage): AsyncGenera
   let last: string | undefined;
   // Looks again after each page, since a worker may archive and trim meanwhile.
   for (let read = 0; ; ) {
-    const page = await ledger.redis.xrange(ledger.key(keys.stream), last ? `(${last}` : "-", "+", "COUNT", PAGE);
+    const page = await pageAfter(ledger, last);
     const key = await ledger.redis.lindex(ledger.key(keys.segments), read);
     if (!key && page.length === 0) return;
     if (key) read++;
@@ -78,19 +73,23 @@ export async function archiveSegment(
   const { redis } = ledger;
   const previous = await redis.lindex(ledger.key(keys.segments), -1);
   const archivedTo = previous ? segmentAt(previous).last : undefined;
-  const entries: Entry[] = [];
-  for await (const entry of streamAfter(ledger, archivedTo)) {
-    const isYoung = entries.length === 0 && ledger.now() - timeOf(entry.id) < afterMs;
-    if (isYoung && (await redis.xlen(ledger.key(keys.stream))) < (keepSegments + 1) * SEGMENT_ENTRIES) return false;
-    if (entries.push(entry) === SEGMENT_ENTRIES) break;
-  }
-  const [first, last] = [entries[0], entries.at(-1)];
-  if (!first || !last) return false;
+  let page = await pageAfter(ledger, archivedTo);
+  const first = page[0]?.[0];
+  if (!first) return false;
+  const isYoung = ledger.now() - timeOf(first) < afterMs;
+  if (isYoung && (await redis.xlen(ledger.key(keys.stream))) < (keepSegments + 1) * SEGMENT_ENTRIES) return false;
 
-  const key = `${FOLDER}/${first.id}_${last.id}.jsonl.gz`;
-  await storage.put(key, await compress(entries.map((entry) => JSON.stringify(entry)).join("\n"), { level: 1 }));
-  await ledger.run("archived", key, previous ?? "", last.id, keepSegments);
-  return entries.length === SEGMENT_ENTRIES;
+  const lines: string[] = [];
+  let last = first;
+  for (; ; page = await pageAfter(ledger, last)) {
+    lines.push(...page.map(entryAsJson));
+    last = page.at(-1)?.[0] ?? last;
+    if (page.length < PAGE || lines.length === SEGMENT_ENTRIES) break;
+  }
+  const key = `${FOLDER}/${first}_${last}.jsonl.gz`;
+  await storage.put(key, await compress(lines.join("\n"), { level: 1 }));
+  await ledger.run("archived", key, previous ?? "", last, keepSegments);
+  return lines.length === SEGMENT_ENTRIES;
 }
 
 /** Points each record at the ends of its archived histories, so that `show` still finds them after a loss of Redis. */

@@ -57,9 +57,16 @@ export function applyPatch(record: object | undefined, patch: Entry["patch"]): R
   return Object.fromEntries(Object.entries({ ...record, ...patch }).filter(([, value]) => value !== null));
 }
 
-export function parseEntry([id, fields]: [string, string[]]): Entry {
-  const [, v, , record = "", , previous = "", , cause = "{}", , patch = "{}"] = fields;
-  return { v: Number(v), id, record, previous, ...JSON.parse(cause), patch: JSON.parse(patch) };
+/** As the stream returns it: its id, then the names and values that commit.lua gave it. */
+export type StreamEntry = [string, string[]];
+
+/** Its cause and patch are JSON already, and its other fields need no escaping. */
+export function entryAsJson([id, [, v, , record, , previous, , cause = "", , patch]]: StreamEntry): string {
+  return `{"v":${v},"id":"${id}","record":"${record}","previous":"${previous}",${cause.slice(1, -1)},"patch":${patch}}`;
+}
+
+export function parseEntry(entry: StreamEntry): Entry {
+  return JSON.parse(entryAsJson(entry));
 }
 
 export function timeOf(entryId: string): number {

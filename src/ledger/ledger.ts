@@ -63,6 +63,7 @@ export class Ledger {
   readonly #rebuilding: number | undefined;
   #clockOffset = Date.now() - performance.now();
   #seen: { epoch: number; entry: string } | undefined;
+  #gathering: { ids: Set<string>; found: Promise<Map<string, Stored<LedgerRecord>>> } | undefined;
 
   /** `rebuilding` is the epoch that this instance alone may write in, while the others wait. */
   constructor(redis: RedisClient, prefix: string, rebuilding?: number) {
@@ -90,12 +91,29 @@ export class Ledger {
     return this.#seen;
   }
 
+  /** Wake-ups arrive in bursts, so the reads of one tick share a call. It leaves after the last of them was asked for. */
   async read<R extends LedgerRecord = Job>(id: string): Promise<Stored<R> | undefined> {
-    return (await this.readMany<R>([id])).get(id);
+    if (!this.#gathering) {
+      const ids = new Set<string>();
+      const found = new Promise(process.nextTick).then(() => {
+        this.#gathering = undefined;
+        return this.#readInBatches([...ids]);
+      });
+      this.#gathering = { ids, found };
+    }
+    const { ids, found } = this.#gathering;
+    ids.add(id);
+    return (await found).get(id) as Stored<R> | undefined;
   }
 
   /** In the order asked for, without those that do not exist. */
   async readMany<R extends LedgerRecord = Job>(ids: string[]): Promise<Map<string, Stored<R>>> {
+    if (ids.length !== 1) return this.#readInBatches(ids);
+    const stored = await this.read<R>(ids[0] as string);
+    return new Map(stored && [[stored.record.id, stored]]);
+  }
+
+  async #readInBatches<R extends LedgerRecord>(ids: string[]): Promise<Map<string, Stored<R>>> {
     const found = new Map<string, Stored<R>>();
     for (let start = 0; start < ids.length; start += BATCH) {
       const batch = ids.slice(start, start + BATCH);
