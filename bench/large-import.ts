@@ -107,9 +107,10 @@ async function measure(products: number, { inDepth = false } = {}) {
 
 export async function largeImport(scale: number): Promise<Figure[]> {
   const products = 100_000 * scale;
-  const tiny = await measure(Math.ceil(1000 / JOBS_PER_PRODUCT));
   const tenth = await measure(products / 10);
   const whole = await measure(products, { inDepth: true });
+  // Last, so that its pages are not drawn by colder code than the large one's.
+  const tiny = await measure(Math.ceil(1000 / JOBS_PER_PRODUCT));
   return [
     ratio(`import of ${products} products × 12 videos, against a tenth of it`, whole.seconds, tenth.seconds, "s", {
       atMost: 11,

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { waitForImport } from "../src/client/wait.ts";
+import { ensureLedger } from "../src/steps/maintenance/rebuild.ts";
 import { bareQueue } from "../test/drills/bare.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";
@@ -17,10 +18,13 @@ export async function throughput(scale: number): Promise<Figure[]> {
   const videos = 10_000 * scale;
   const env = { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" };
   const ours = await withSite({ env }, async (site) => {
-    await site.worker();
+    const worker = await site.worker();
     const before = await recordBytes(site);
     const seconds = await secondsOf(() => makeAll(site, videos));
-    return { seconds, redisSeconds: cpuSeconds(site.redis.pid), bytes: (await recordBytes(site)) - before };
+    const redis = { seconds: cpuSeconds(site.redis.pid), bytes: (await recordBytes(site)) - before };
+    await worker.kill();
+    await site.redis.client.flushall();
+    return { seconds, redis, rebuildSeconds: await secondsOf(() => ensureLedger(site.context)) };
   });
   const baseline = await withSite({ env }, async (site) => {
     const bare = bareQueue(site);
@@ -31,8 +35,13 @@ export async function throughput(scale: number): Promise<Figure[]> {
     ratio(`${videos} videos end to end, against bare BullMQ`, videos / ours.seconds, videos / baseline, "videos/s", {
       atLeast: 0.6,
     }),
-    { name: "Redis CPU for a clip and its video", value: (1000 * ours.redisSeconds) / videos, unit: "ms" },
-    { name: "Redis memory for a finished job", value: ours.bytes / videos / 2000, unit: "KB" },
+    { name: "Redis CPU for a clip and its video", value: (1000 * ours.redis.seconds) / videos, unit: "ms" },
+    { name: "Redis memory for a finished job", value: ours.redis.bytes / videos / 2000, unit: "KB" },
+    {
+      name: "rebuilding a wiped Redis, for each stored clip",
+      value: (1000 * ours.rebuildSeconds) / videos,
+      unit: "ms",
+    },
   ];
 }
 

@@ -10,17 +10,15 @@ import { cpuSeconds } from "./process-use.ts";
 
 const PHOTOS = ["mug.png", "headphones.jpg", "lamp.jpg"];
 const LIMIT = { timeLimit: 600 };
+/** On a shared host the same work can take half as much CPU again, and never less. So the least of these counts. */
+const ROUNDS = 4;
 
 const example = (name: string) => readFile(new URL(`../examples/${name}`, import.meta.url));
 
-/** The lesser of two runs: whatever else the machine does can only add to a run. */
 async function cpuOf(work: () => Promise<unknown>): Promise<number> {
-  const run = async () => {
-    const before = cpuSeconds();
-    await work();
-    return cpuSeconds() - before;
-  };
-  return Math.min(await run(), await run());
+  const before = cpuSeconds();
+  await work();
+  return cpuSeconds() - before;
 }
 
 async function sceneOf(photo: string): Promise<Scene> {
@@ -54,14 +52,20 @@ export async function benchRender(): Promise<{ ours: number; baseline: number }>
   try {
     for (const photo of PHOTOS) {
       const scene = await sceneOf(photo);
-      result.ours += (await cpuOf(() => renderVideo(scene, video))) / PHOTOS.length;
+      await renderVideo(scene, video);
       await runFfmpeg(["-i", fileUrl(video), "-f", "rawvideo", "-y", raw], LIMIT);
       const encodeOnly = [
         ...rawInput(FRAME[scene.ratio], "yuv420p", raw),
         ...graphArgs([], "[0:v]", SILENCE, frameCount(scene.duration)),
         ...outputArgs(video, BIT_RATE.photos),
       ];
-      result.baseline += (await cpuOf(() => runFfmpeg(encodeOnly, LIMIT))) / PHOTOS.length;
+      const [ours, baseline] = [[], []];
+      for (let round = 0; round < ROUNDS; round++) {
+        ours.push(await cpuOf(() => renderVideo(scene, video)));
+        baseline.push(await cpuOf(() => runFfmpeg(encodeOnly, LIMIT)));
+      }
+      result.ours += Math.min(...ours) / PHOTOS.length;
+      result.baseline += Math.min(...baseline) / PHOTOS.length;
     }
     return result;
   } finally {
