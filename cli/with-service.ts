@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { Refusal } from "../src/base/errors.ts";
-import type { Service } from "../src/operations/service.ts";
+import type { Preparation, Service } from "../src/operations/service.ts";
 import { type Config, readConfig } from "./config.ts";
 
 export interface CommonOptions {
@@ -26,11 +26,8 @@ export async function withService<T>(
   { asItIs = false } = {},
 ): Promise<T> {
   const config = readConfig();
-  const server = options.server ?? config.remote.server;
-  if (server) {
-    const { createClient } = await import("../src/client/index.ts");
-    return use(createClient({ server, token: options.token ?? tokenIn(config), actor: localActor() }));
-  }
+  const client = await clientFor(options, config);
+  if (client) return use(client);
   const [{ withContext }, { localService }, { ensureLedger }, { StorageUnavailable }] = await Promise.all([
     import("./wiring.ts"),
     import("../src/operations/local-service.ts"),
@@ -43,6 +40,25 @@ export async function withService<T>(
       await ensureLedger(context).catch((error) => error instanceof StorageUnavailable || Promise.reject(error));
     return use(localService(context, localActor()));
   });
+}
+
+/** The operations that need no Redis: through `--server` where one is given, since it has the providers' keys. */
+export async function preparationFor(options: CommonOptions & { offline?: boolean }): Promise<Preparation> {
+  const config = readConfig();
+  const client = !options.offline && (await clientFor(options, config));
+  if (client) return client;
+  const [{ storageOf, toolsOf }, { localPreparation }] = await Promise.all([
+    import("./tools.ts"),
+    import("../src/operations/preparation.ts"),
+  ]);
+  return localPreparation(toolsOf(config, await storageOf(config)));
+}
+
+async function clientFor(options: CommonOptions, config: Config): Promise<Service | undefined> {
+  const server = options.server ?? config.remote.server;
+  if (!server) return undefined;
+  const { createClient } = await import("../src/client/index.ts");
+  return createClient({ server, token: options.token ?? tokenIn(config), actor: localActor() });
 }
 
 function tokenIn({ remote, tokens }: Config): string {

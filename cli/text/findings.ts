@@ -1,7 +1,6 @@
 import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
-import type { CheckReport } from "../../src/operations/check-file.ts";
-import type { FindingView } from "../../src/operations/views.ts";
+import type { CheckView, FindingView } from "../../src/operations/views.ts";
 import { lines, table } from "../output.ts";
 
 const FINDINGS_SHOWN = 50;
@@ -14,7 +13,7 @@ export function findingsTable(findings: FindingView[]): string {
   return table([["row", "action", "field", "value", "reason"], ...rows], "  ");
 }
 
-export function describeCheck({ layout, products, findings, left_out, planned }: CheckReport): string {
+export function describeCheck({ layout, products, findings, left_out, planned }: CheckView): string {
   const stops = findings.filter(({ action }) => action === "stop_import");
   const shown = [...stops, ...findings.filter(({ action }) => action !== "stop_import")].slice(0, FINDINGS_SHOWN);
   const leftOut = [

@@ -1,4 +1,4 @@
-import type { Finding } from "./product.ts";
+import type { Finding, Product } from "./product.ts";
 
 /** A finding whose action depends on the product it turns out to be about. */
 export type Fault = Omit<Finding, "action">;
@@ -17,4 +17,12 @@ export function fault(row: number | null, field: string, cell: string, reason: s
 
 export function stop(row: number | null, field: string, cell: string, reason: string): Finding {
   return { ...fault(row, field, cell, reason), action: "stop_import" };
+}
+
+export function note(row: number | null, field: string, cell: string, reason: string): Finding {
+  return { ...fault(row, field, cell, reason), action: "note" };
+}
+
+export function findingOn(product: Product, { locale, value, ...rest }: Omit<Finding, "row" | "product">): Finding {
+  return { row: product.row, product: product.id, ...rest, value: shown(value), ...(locale && { locale }) };
 }

@@ -1,6 +1,6 @@
 import { currenciesOf, splitHeaderCurrency } from "./currency.ts";
 import { COLUMN_FIELDS, type Columns, FIELDS, type Field, OFFER_FIELDS } from "./fields.ts";
-import { shown, stop } from "./findings.ts";
+import { note, shown, stop } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import { formatOf } from "./formats/format-of.ts";
 import { SHEET } from "./formats/sheet.ts";
@@ -67,7 +67,7 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
   if (!mapped.price && format.taxUnstated?.some((header) => fold(header) === fold(priceHeader))) {
     const reason =
       "This header leaves open whether prices include tax. They are shown as written: compare one with the shop.";
-    findings.push({ row: table.headerRow, field: "price", value: priceHeader, reason, action: "note" });
+    findings.push(note(table.headerRow, "price", priceHeader, reason));
   }
   const namesOf = (field: Field) => [
     ...(mapped[field] ?? []).map((index) => headers[index] ?? ""),

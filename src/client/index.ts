@@ -1,5 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { allPages, type Service } from "../operations/service.ts";
+import type { Submission } from "../operations/submission.ts";
 import type { ImportView, JobView } from "../operations/views.ts";
 import { remoteService } from "./remote-service.ts";
 import { type ClientOptions, transport } from "./transport.ts";
@@ -9,6 +10,7 @@ export { Conflict, NotFound, Refusal, Unreachable } from "../base/errors.ts";
 export type {
   AuditView,
   ChargeView,
+  CheckView,
   DecisionView,
   DoctorView,
   ExportView,
@@ -18,12 +20,16 @@ export type {
   JobView,
   OverviewView,
   Page,
+  PreviewView,
   ProviderView,
+  StarterView,
   TotalsView,
 } from "../operations/views.ts";
 export { allPages, type ClientOptions, type Service, type WaitOptions };
 
 const PAGE = 1000;
+
+const localFiles = () => import("./local-files.ts");
 
 export type SubmitOptions = Omit<NonNullable<Parameters<Service["importCatalog"]>[1]>, "images_base"> & {
   /** The paths of the product CSV and of the plan. */
@@ -37,6 +43,8 @@ export type SubmitOptions = Omit<NonNullable<Parameters<Service["importCatalog"]
 export type ImportName = string | Pick<ImportView, "id">;
 
 export interface Client extends Service {
+  /** Reads a catalog and its plan from this machine, for `check` and `preview`. `images` is a folder. */
+  read(files: { catalog: string; plan: string; images?: string }): Promise<Submission>;
   /** Uploads a catalog, its plan, and the local files that they name. A file that a finding stops is `rejected`. */
   submit(options: SubmitOptions): Promise<ImportView>;
   /** Resolves once nothing more can move without a person. It outlasts a restart of the server. */
@@ -55,9 +63,9 @@ export function createClient(options: ClientOptions): Client {
   const service = remoteService(transport(options));
   return {
     ...service,
+    read: async (files) => (await (await localFiles()).readLocalFiles(files)).submission,
     async submit({ catalog, plan, images, ...rest }) {
-      const { readLocalFiles } = await import("./local-files.ts");
-      const { submission, images_base } = await readLocalFiles({ catalog, plan, images });
+      const { submission, images_base } = await (await localFiles()).readLocalFiles({ catalog, plan, images });
       return service.importCatalog(submission, { ...rest, images_base });
     },
     wait: async (imported, waiting) => waitForImport(service, idOf(imported), waiting),

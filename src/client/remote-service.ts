@@ -1,7 +1,7 @@
 import { NotFound, Refusal } from "../base/errors.ts";
 import type { Service } from "../operations/service.ts";
 import type { FindingView, Page } from "../operations/views.ts";
-import { givenEntries, type Send } from "./transport.ts";
+import type { Send } from "./transport.ts";
 
 /** URLs give these a meaning of their own, even when they are escaped. */
 function segment(id: string): string {
@@ -9,16 +9,26 @@ function segment(id: string): string {
   return encodeURIComponent(id);
 }
 
+// Reading a catalog takes the parsers and sharp, which a script that only looks does not need.
+const forms = () => import("./upload-form.ts");
+
 /** The operations, done by a server. */
 export function remoteService(send: Send): Service {
   return {
+    starterPlan: async (catalog, options = {}) =>
+      send("POST", "/init", { body: (await forms()).catalogForm(catalog, options) }),
+    check: async (submission, options = {}) =>
+      send("POST", "/check", { body: await (await forms()).uploadForm(submission, options) }),
+    async preview(submission, options = {}) {
+      const body = await (await forms()).uploadForm(submission, options, (products) =>
+        options.product ? products.filter(({ id }) => id === options.product) : products.slice(0, 1),
+      );
+      return send("POST", "/preview", { body });
+    },
     async importCatalog(submission, { idempotency_key: key, ...options } = {}) {
       if (key !== undefined && !/^[\x20-\x7e]+$/.test(key))
         throw new Refusal("idempotency_key must be printable ASCII.");
-      // Reading a catalog takes the parsers and sharp, which a script that only looks does not need.
-      const { uploadForm } = await import("./upload-form.ts");
-      const body = await uploadForm(submission, options);
-      for (const [name, value] of givenEntries(options)) body.append(name, value);
+      const body = await (await forms()).uploadForm(submission, options);
       return send("POST", "/imports", { body, headers: key ? { "idempotency-key": key } : {} });
     },
     getImport: async (id) => send("GET", `/imports/${segment(id)}`),

@@ -1,18 +1,36 @@
 import { FormData } from "undici";
 import { Refusal } from "../base/errors.ts";
-import { localImages, readBrand, readSubmission, type Submission } from "../operations/submission.ts";
+import type { Product } from "../catalog/product.ts";
+import { localImages, type PlanlessSubmission, readBrand, readSubmission } from "../operations/submission.ts";
+import { givenEntries } from "./transport.ts";
 
 /** A backslash in a part's file name would be read as an escape. */
 const fileName = (path: string) => path.replaceAll("\\", "/");
 
-/** A submission as a multipart body, with the brand files and local images that it names, and no other file. */
-export async function uploadForm(submission: Submission, options: { encoding?: string; images_base?: string }) {
-  const { plan, products, photosWanted, isStopped } = readSubmission(submission, options.encoding);
+function addFile(form: FormData, part: string, name: string, content: Buffer | string): void {
+  form.append(part, new Blob([content as Buffer<ArrayBuffer> | string]), fileName(name));
+}
+
+export function catalogForm({ name, bytes }: PlanlessSubmission["catalog"], options: object): FormData {
   const form = new FormData();
-  const add = (part: string, name: string, content: Buffer | string) =>
-    form.append(part, new Blob([content as Buffer<ArrayBuffer> | string]), fileName(name));
-  add("catalog", submission.catalog.name, submission.catalog.bytes);
-  add("plan", "plan.yaml", submission.plan);
+  for (const [field, value] of givenEntries(options)) form.append(field, value);
+  addFile(form, "catalog", name, bytes);
+  return form;
+}
+
+/**
+ * A submission and its options as a multipart body, with the brand files and local images that it names, and no other
+ * file. `pictured` picks the products whose images are needed.
+ */
+export async function uploadForm(
+  submission: PlanlessSubmission,
+  options: { encoding?: string; images_base?: string },
+  pictured: (products: Product[]) => Product[] = (all) => all,
+) {
+  const { plan, products, photosWanted, isStopped } = readSubmission(submission, options.encoding);
+  const form = catalogForm(submission.catalog, options);
+  const add = (part: string, name: string, content: Buffer | string) => addFile(form, part, name, content);
+  if (submission.plan !== undefined) add("plan", "plan.yaml", submission.plan);
 
   const { files } = await readBrand(plan, submission);
   for (const kind of ["logo", "font", "music"] as const) {
@@ -21,7 +39,7 @@ export async function uploadForm(submission: Submission, options: { encoding?: s
   }
 
   const unreadable: [path: string, reason: string][] = [];
-  for (const path of isStopped ? [] : localImages(products, photosWanted, options.images_base)) {
+  for (const path of isStopped ? [] : localImages(pictured(products), photosWanted, options.images_base)) {
     try {
       add("assets", path, await submission.readImage(path));
     } catch (error) {

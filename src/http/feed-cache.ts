@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { keys } from "../ledger/keys.ts";
+import { lastEntryId } from "../ledger/indexes.ts";
 import { currentFeed } from "../operations/feeds.ts";
 import type { FeedName } from "../operations/links.ts";
 import type { VideoChoice } from "../operations/results.ts";
@@ -23,12 +23,10 @@ export function feedCache(context: Context): (name: FeedName, choice: VideoChoic
   const feeds = new Map<string, Built>();
   // The links need no token, so many requests must not mean many builds at once.
   const oneAtATime = pLimit(1);
-  const readLedgerEnd = async () =>
-    (await ledger.redis.xrevrange(ledger.key(keys.stream), "+", "-", "COUNT", 1))[0]?.[0];
 
   return async (name, choice) => {
     const askedAt = performance.now();
-    const ledgerEnd = await readLedgerEnd();
+    const ledgerEnd = await lastEntryId(ledger);
     const key = JSON.stringify([name, choice]);
     const current = () => {
       const built = feeds.get(key);
@@ -37,7 +35,7 @@ export function feedCache(context: Context): (name: FeedName, choice: VideoChoic
       return isUnchanged || built.startedAt > askedAt ? built.csv : undefined;
     };
     const build = async () => {
-      const start = { startedAt: performance.now(), ledgerEnd: await readLedgerEnd() };
+      const start = { startedAt: performance.now(), ledgerEnd: await lastEntryId(ledger) };
       const { csv } = await currentFeed(context, name, choice);
       feeds.delete(key);
       feeds.set(key, { ...start, csv });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal, Unreachable } from "../base/errors.ts";
-import { keys } from "../ledger/keys.ts";
+import { readyEpoch } from "../ledger/epoch.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
 import type { Context } from "../steps/context.ts";
 import { ensureLedger } from "../steps/maintenance/rebuild.ts";
@@ -22,28 +22,23 @@ export function ledgerGate(context: Context): () => Promise<void> {
     believedEpoch = undefined;
   });
 
-  async function readyEpoch(): Promise<number | undefined> {
-    const [epoch, status] = await ledger.redis.hmget(ledger.key(keys.meta), "epoch", "status");
-    return status === "ready" ? Number(epoch) : undefined;
-  }
-
   async function check(): Promise<void> {
     try {
       believedEpoch = (await ensureLedger(context)).epoch;
     } catch (error) {
       if (error instanceof Refusal) throw new Unreachable(error.message);
       // With storage down one can still look, which is when looking matters most.
-      if (!(error instanceof StorageUnavailable) || (await readyEpoch()) === undefined) throw error;
+      if (!(error instanceof StorageUnavailable) || (await readyEpoch(ledger)) === undefined) throw error;
     } finally {
       checking = undefined;
     }
   }
 
   return async () => {
-    const epoch = await readyEpoch();
+    const epoch = await readyEpoch(ledger);
     if (epoch !== undefined && epoch === believedEpoch) return;
     checking ??= check();
     await Promise.race([checking, sleep(PATIENCE_MS, undefined, { ref: false })]);
-    if ((await readyEpoch()) === undefined) throw new LedgerLost();
+    if ((await readyEpoch(ledger)) === undefined) throw new LedgerLost();
   };
 }

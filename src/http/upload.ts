@@ -7,8 +7,8 @@ import multer, { MulterError, type StorageEngine } from "multer";
 import { z } from "zod";
 import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
-import { importOptions, parseRequest } from "../operations/requests.ts";
-import { localImages, readSubmission, type Submission } from "../operations/submission.ts";
+import { parseRequest } from "../operations/requests.ts";
+import { localImages, type PlanlessSubmission, readSubmission, type Submission } from "../operations/submission.ts";
 import { brandFiles } from "../plan/plan.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 import type { Context } from "../steps/context.ts";
@@ -28,13 +28,6 @@ const PARTS = {
 type Part = keyof typeof PARTS;
 
 const unreadableFiles = z.array(z.tuple([z.string(), z.string().transform((reason) => reason.slice(0, 1000))]));
-
-export interface Received {
-  submission: Submission;
-  options: z.output<typeof importOptions>;
-  /** Removes the uploaded files. Call it once the submission has been used. */
-  cleanUp(): Promise<void>;
-}
 
 function tooLarge(what: string, bytes: number): HttpRefusal {
   return new HttpRefusal(413, `${what} is over the limit of ${bytes.toLocaleString("en-US")} bytes.`);
@@ -99,12 +92,12 @@ async function readUnreadable([file]: UploadedFile[]): Promise<Map<string, strin
   }
 }
 
-async function submissionOf(filesIn: (part: Part) => UploadedFile[], encoding?: string): Promise<Submission> {
+async function submissionOf(filesIn: (part: Part) => UploadedFile[], encoding?: string): Promise<PlanlessSubmission> {
   const [[catalog], [plan]] = [filesIn("catalog"), filesIn("plan")];
-  if (!catalog || !plan) throw new Refusal(`The upload has no file in "${catalog ? "plan" : "catalog"}".`);
+  if (!catalog) throw new Refusal('The upload has no file in "catalog".');
   const given = {
     catalog: { name: posix.basename(catalog.name.replaceAll("\\", "/")), bytes: await readFile(catalog.path) },
-    plan: decodePlan(await readFile(plan.path)),
+    plan: plan && decodePlan(await readFile(plan.path)),
   };
   const namedPaths = () => {
     const { plan, products, photosWanted } = readSubmission(given, encoding);
@@ -119,28 +112,36 @@ async function submissionOf(filesIn: (part: Part) => UploadedFile[], encoding?: 
   };
 }
 
-/** A catalog, its plan and their files from a multipart body. Options are its fields, or the query's. */
-export async function receiveSubmission(request: Request, { settings }: Context): Promise<Received> {
+export function withItsPlan({ plan, ...rest }: PlanlessSubmission): Submission {
+  if (plan === undefined) throw new Refusal('The upload has no file in "plan".');
+  return { ...rest, plan };
+}
+
+/** Lends a catalog, its plan and their files from a multipart body. Options are its fields, or the query's. */
+export async function withUpload<Options extends z.ZodObject, Result>(
+  request: Request,
+  { settings }: Context,
+  schema: Options,
+  use: (submission: PlanlessSubmission, options: z.input<Options>) => Promise<Result>,
+): Promise<Result> {
   if (!request.is("multipart/form-data"))
     throw new HttpRefusal(415, "Send the files catalog and plan as multipart/form-data.");
   if (Number(request.get("content-length")) > UPLOAD_LIMITS.requestBytes)
     throw tooLarge("The upload", UPLOAD_LIMITS.requestBytes);
   await mkdir(settings.tmpDir, { recursive: true });
   const folder = await mkdtemp(join(settings.tmpDir, "upload-"));
-  const cleanUp = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   try {
     const filesIn = await receiveFiles(request, folder);
     // A form sends its empty inputs too.
     const fields = Object.fromEntries(Object.entries(request.body).filter(([, value]) => value !== ""));
     const misplaced = Object.keys(PARTS).find((part) => part in fields);
     if (misplaced) throw new Refusal(`Send "${misplaced}" as a file with a name, as in curl -F ${misplaced}=@FILE.`);
-    const key = request.get("idempotency-key");
+    const key = "idempotency_key" in schema.shape && request.get("idempotency-key");
     const given = { ...request.query, ...fields, ...(key && { idempotency_key: key }) };
     // Strict, since an import whose dry_run is misspelt spends money.
-    const options = parseRequest(importOptions.strict(), given);
-    return { submission: await submissionOf(filesIn, options.encoding), options, cleanUp };
-  } catch (error) {
-    await cleanUp();
-    throw error;
+    const { encoding } = parseRequest(schema.strict(), given) as { encoding?: string };
+    return await use(await submissionOf(filesIn, encoding), given as z.input<Options>);
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

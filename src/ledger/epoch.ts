@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { Refusal } from "../base/errors.ts";
 import type { Storage } from "../storage/storage.ts";
 import { timeOf } from "./entries.ts";
-import { parseStored, toStored } from "./format.ts";
+import { firstStored, parseStored, toStored } from "./format.ts";
+import { lastEntryId } from "./indexes.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 import { redisInfo, restartLostNothing } from "./server.ts";
@@ -28,11 +29,7 @@ export interface Standing {
 
 /** Names this storage, so that a ledger is never paired with another one, where its intents would be missing. */
 export async function storeIdOf(storage: Storage): Promise<string> {
-  for (;;) {
-    const bytes = await storage.read(STORE_KEY);
-    if (bytes) return parseStored<{ id: string }>(bytes).id;
-    await storage.create(STORE_KEY, toStored({ id: randomUUID() }));
-  }
+  return (await firstStored(storage, STORE_KEY, { id: randomUUID() })).id;
 }
 
 export async function standingOf(ledger: Ledger, storage: Storage, storeId: string): Promise<Standing> {
@@ -41,7 +38,7 @@ export async function standingOf(ledger: Ledger, storage: Storage, storeId: stri
   const checkpoint = bytes && parseStored<Checkpoint>(bytes);
   const seen = ledger.seen;
   const stream = ledger.key(keys.stream);
-  const [last] = await ledger.redis.xrevrange(stream, "+", "-", "COUNT", 1);
+  const last = await lastEntryId(ledger);
   const witnesses = await Promise.all(
     [checkpoint, seen].map(async (witness) => ({
       ...witness,
@@ -75,8 +72,14 @@ export async function standingOf(ledger: Ledger, storage: Storage, storeId: stri
     if (!(await restartLostNothing(ledger))) return { epoch, nextEpoch, status: "lost" };
     await ledger.redis.hset(ledger.key(keys.meta), "server", server);
   }
-  const isCovered = checkpoint?.epoch === epoch && checkpoint.entry === last?.[0];
-  return { epoch, nextEpoch, status, movedTo: isCovered ? undefined : last?.[0] };
+  const isCovered = checkpoint?.epoch === epoch && checkpoint.entry === last;
+  return { epoch, nextEpoch, status, movedTo: isCovered ? undefined : last };
+}
+
+/** The epoch, unless the ledger is lost or being rebuilt. It takes Redis's word for that, and asks nothing of storage. */
+export async function readyEpoch(ledger: Ledger): Promise<number | undefined> {
+  const [epoch, status] = await ledger.redis.hmget(ledger.key(keys.meta), "epoch", "status");
+  return status === "ready" ? Number(epoch) : undefined;
 }
 
 export function writeCheckpoint(storage: Storage, checkpoint: Checkpoint): Promise<void> {

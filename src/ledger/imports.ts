@@ -1,5 +1,6 @@
 import type { Import } from "../lifecycle/import.ts";
 import type { LiveImports } from "../lifecycle/wanting.ts";
+import { readCounters } from "./indexes.ts";
 import { keys } from "./keys.ts";
 import type { Ledger, Stored } from "./ledger.ts";
 
@@ -67,12 +68,6 @@ export async function countsOf(ledger: Ledger, importId: string): Promise<Record
   return readCounters(ledger, keys.counts(importId));
 }
 
-/** The hash's fields that are not zero. */
-export async function readCounters(ledger: Ledger, key: string): Promise<Record<string, number>> {
-  const fields = Object.entries(await ledger.redis.hgetall(ledger.key(key)));
-  return Object.fromEntries(fields.map(([field, count]) => [field, Number(count)]).filter(([, count]) => count !== 0));
-}
-
 export async function markChunkChecked(ledger: Ledger, importId: string, chunk: number): Promise<void> {
   await ledger.redis.sadd(ledger.key(keys.checkedChunks(importId)), chunk);
 }
@@ -83,9 +78,4 @@ export async function uncheckedChunks(ledger: Ledger, record: Import): Promise<n
   return Array.from({ length: record.chunks - first }, (_, index) => first + index).filter(
     (chunk) => !checked.has(chunk),
   );
-}
-
-/** Up to `count` members of an index of job ids, after `cursor`. */
-export function pageOf(ledger: Ledger, index: string, cursor: string | undefined, count: number): Promise<string[]> {
-  return ledger.redis.zrangebylex(ledger.key(index), cursor ? `(${cursor}` : "-", "+", "LIMIT", 0, count);
 }

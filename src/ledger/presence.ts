@@ -24,6 +24,10 @@ export async function liveWorkers(ledger: Ledger): Promise<WorkerPresence[]> {
   );
 }
 
+export async function countLeaseExpiry(ledger: Ledger): Promise<void> {
+  await ledger.redis.hincrby(ledger.key(keys.counters), "lease_expiries", 1);
+}
+
 /** True for one caller in each `everyMs`, over all processes. */
 export async function takeTurn(ledger: Ledger, name: string, everyMs: number): Promise<boolean> {
   return (await ledger.redis.set(ledger.key(keys.lock(name)), "", "PX", Math.ceil(everyMs), "NX")) === "OK";

@@ -1,7 +1,5 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Refusal } from "../base/errors.ts";
+import { withTemporaryFile } from "../base/temporary-file.ts";
 import { UnusableImage } from "./decode.ts";
 import { tryFfmpeg, untrustedInput } from "./ffmpeg.ts";
 import { openFont } from "./fonts.ts";
@@ -24,18 +22,10 @@ async function checkLogo(bytes: Buffer): Promise<void> {
 
 async function checkMusic(bytes: Buffer): Promise<void> {
   // An M4A may keep its index at the end, which ffmpeg cannot reach through a pipe.
-  const folder = await mkdtemp(join(tmpdir(), "reelqueue-music-"));
-  try {
-    const file = join(folder, "music");
-    await writeFile(file, bytes);
-    const args = [...untrustedInput("audio", file), "-map", "0:a:0", "-t", "1", "-f", "s16le", "pipe:1"];
-    const { outputs, failure } = await tryFfmpeg(args, { timeLimit: 60 });
-    if (failure !== undefined || outputs[0].length === 0) {
-      throw new Refusal(
-        "The brand music holds no sound that can be read. Use an MP3, M4A, AAC, WAV, FLAC or Ogg file.",
-      );
-    }
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const firstSecond = ["-map", "0:a:0", "-t", "1", "-f", "s16le", "pipe:1"];
+  const { outputs, failure } = await withTemporaryFile(bytes, (file) =>
+    tryFfmpeg([...untrustedInput("audio", file), ...firstSecond], { timeLimit: 60 }),
+  );
+  if (failure !== undefined || outputs[0].length === 0)
+    throw new Refusal("The brand music holds no sound that can be read. Use an MP3, M4A, AAC, WAV, FLAC or Ogg file.");
 }

@@ -1,21 +1,7 @@
-import { fault } from "../catalog/findings.ts";
-import type { Catalog, Finding, Product } from "../catalog/product.ts";
+import { note } from "../catalog/findings.ts";
+import type { Finding, Product } from "../catalog/product.ts";
 import { readCatalog } from "../catalog/read-catalog.ts";
-
-export interface CheckOptions {
-  encoding?: string;
-  images_base?: string;
-  offline: boolean;
-}
-
-export interface CheckReport {
-  layout: Catalog["layout"];
-  products: ReturnType<typeof productView>[];
-  findings: Finding[];
-  left_out: { inactive: number; filtered: number };
-  /** With a plan: what a first import would make. `cost` is null when it needs a quote that was not asked for. */
-  planned: { videos: number; clips: number; cost: number | null } | null;
-}
+import type { CheckView } from "./views.ts";
 
 export function productView({
   id,
@@ -53,11 +39,11 @@ export function noteOnPaths(products: Product[], imagesBase: string | undefined)
   const path = imagesBase ? undefined : products.find(({ active, images }) => active && isPath(images[0]))?.images[0];
   const reason =
     "Images are paths, not URLs. They are read from below the catalog's or the plan's folder, or from --images (a folder or a base URL).";
-  return path ? [{ ...fault(null, "image", path, reason), action: "note" }] : [];
+  return path ? [note(null, "image", path, reason)] : [];
 }
 
 /** A check with no plan and no images. It stands apart so as not to load sharp, undici or Liquid. */
-export function checkFile(bytes: Uint8Array, options: Omit<CheckOptions, "offline">): CheckReport {
+export function checkFile(bytes: Uint8Array, options: { encoding?: string; images_base?: string }): CheckView {
   const { layout, products, findings } = readCatalog(bytes, { encoding: options.encoding, now: new Date() });
   return {
     layout,

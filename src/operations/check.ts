@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { sha256 } from "../base/hash.ts";
 import { toUsd } from "../base/money.ts";
 import type { Chunk, Photo } from "../ledger/import-files.ts";
@@ -7,20 +8,19 @@ import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { priceKey } from "../steps/import/prices.ts";
 import { byRow } from "../steps/import/report.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
-import { type CheckOptions, type CheckReport, noteOnPaths, productView } from "./check-file.ts";
+import { noteOnPaths, productView } from "./check-file.ts";
 import { priceFootage } from "./footage.ts";
+import type { checkOptions } from "./requests.ts";
 import {
   chunksOf,
   inChunks,
   localImages,
+  type PlanlessSubmission,
   type Reading,
   readBrand,
   readSubmission,
-  type Submission,
 } from "./submission.ts";
-
-/** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
-const ANY_PLAN = "catalog: check\ntemplates: [{ name: check, footage: { provider: sandbox } }]";
+import type { CheckView } from "./views.ts";
 
 export const KEEP_NOTHING = { keep: async () => {} };
 
@@ -33,17 +33,12 @@ export interface CheckTools {
 /** Validates a catalog and a plan as an import would, with no Redis and no spending. */
 export async function check(
   tools: CheckTools,
-  submission: Omit<Submission, "plan"> & { plan?: string },
-  options: CheckOptions,
-): Promise<CheckReport> {
-  const hasPlan = submission.plan !== undefined;
-  const reading = readSubmission(
-    { ...submission, plan: submission.plan ?? ANY_PLAN },
-    options.encoding,
-    hasPlan ? undefined : true,
-  );
+  submission: PlanlessSubmission,
+  options: z.output<typeof checkOptions>,
+): Promise<CheckView> {
+  const reading = readSubmission(submission, options.encoding);
   const { plan, catalog, leftOut, findings } = reading;
-  const report: CheckReport = {
+  const report: CheckView = {
     layout: catalog.layout,
     products: catalog.products.map(productView),
     findings,
@@ -78,7 +73,8 @@ export async function check(
     }
   }
   const cost = [...clips.values()].reduce((sum, amount) => sum + amount, 0);
-  const planned = hasPlan ? { videos, clips: clips.size, cost: Number.isNaN(cost) ? null : toUsd(cost) } : null;
+  const planned =
+    submission.plan !== undefined ? { videos, clips: clips.size, cost: Number.isNaN(cost) ? null : toUsd(cost) } : null;
   return { ...report, findings: byRow(findings), planned };
 }
 

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { NotFound } from "../base/errors.ts";
 import { snapshotsOf } from "../ledger/import-files.ts";
+import { membersAmong, sizeOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
@@ -52,7 +53,7 @@ async function candidatesFor(context: Context, filter: JobFilter): Promise<{ sou
     const after = (cursor = "") => ended.findLastIndex((id) => id <= cursor) + 1;
     return { source: async (cursor, count) => ended.slice(after(cursor), after(cursor) + count), alsoIn: indexes };
   }
-  const sizes = await Promise.all(indexes.map((index) => ledger.redis.zcard(ledger.key(index))));
+  const sizes = await Promise.all(indexes.map((index) => sizeOf(ledger, index)));
   const smallest = indexes[sizes.indexOf(Math.min(...sizes))];
   const walked = smallest
     ? [smallest]
@@ -85,10 +86,7 @@ export async function findJobs(context: Context, filter: JobFilter, start: strin
   for (let examined = 0, count = limit + 1; examined < MOST_EXAMINED; examined += count, count = SCAN_PAGE) {
     const page = (await source(cursor, count)).filter((id) => !filter.kind || id[0] === filter.kind[0]);
     let ids = page;
-    for (const index of alsoIn) {
-      const scores = ids.length > 0 ? await ledger.redis.zmscore(ledger.key(index), ...ids) : [];
-      ids = ids.filter((_, place) => scores[place] !== null);
-    }
+    for (const index of alsoIn) ids = await membersAmong(ledger, index, ids);
     for (const stored of (await ledger.readMany(ids)).values()) {
       if (!matches(stored.record, filter)) continue;
       if (found.length === limit) return { found, cursor: found.at(-1)?.record.id };

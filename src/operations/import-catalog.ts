@@ -5,7 +5,7 @@ import { Conflict, Refusal } from "../base/errors.ts";
 import { hashJson, sha256 } from "../base/hash.ts";
 import { toMicros } from "../base/money.ts";
 import { acceptedCopy, fileImport } from "../ledger/catalog-files.ts";
-import { parseStored, toStored } from "../ledger/format.ts";
+import { firstStored } from "../ledger/format.ts";
 import { type Chunk, createImportFile, readImportFile, type Setup } from "../ledger/import-files.ts";
 import { baselineOf, countsOf, importsOfCatalog, keeperOf, latestImport } from "../ledger/imports.ts";
 import { memoryProblem } from "../ledger/memory.ts";
@@ -168,9 +168,7 @@ async function idForKey(
   { id, fingerprint }: FiledImport,
   idempotencyKey: string,
 ): Promise<string> {
-  const key = `idempotency/${sha256(idempotencyKey)}.json`;
-  if (await storage.create(key, toStored({ id, fingerprint }))) return id;
-  const first = parseStored<{ id: string; fingerprint: string }>((await storage.read(key)) as Buffer);
+  const first = await firstStored(storage, `idempotency/${sha256(idempotencyKey)}.json`, { id, fingerprint });
   if (first.fingerprint !== fingerprint)
     throw new Conflict("This Idempotency-Key was used with another catalog, plan or options.");
   return first.id;

@@ -2,7 +2,8 @@ import type { z } from "zod";
 import { toUsd } from "../base/money.ts";
 import type { Finding } from "../catalog/product.ts";
 import { type Report, readImportFile } from "../ledger/import-files.ts";
-import { pageOf, readImports } from "../ledger/imports.ts";
+import { readImports } from "../ledger/imports.ts";
+import { membersAmong, pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { type Pause, readPauses, STORAGE } from "../ledger/pauses.ts";
 import { holdsSample, type Import, type ImportSummary } from "../lifecycle/import.ts";
@@ -134,17 +135,12 @@ async function blockingClips(
     );
     const entries = found.map(async ({ record: clip }) => {
       const ids = await pageOf(context.ledger, keys.videosOfClip(clip.id), undefined, VIDEOS_SHOWN);
-      const wanted = await context.ledger.redis.zmscore(
-        context.ledger.key(keys.jobsOfImport(record.id)),
-        clip.id,
-        ...ids,
-      );
       return {
         clip: clip.id,
         product_id: clip.product,
         state: clip.state,
         reason: reasonOf(clip),
-        videos: ids.filter((_, index) => wanted[index + 1] !== null),
+        videos: await membersAmong(context.ledger, keys.jobsOfImport(record.id), ids),
       };
     });
     blocked.push(...(await Promise.all(entries)));

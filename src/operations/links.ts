@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { NotFound } from "../base/errors.ts";
 import { readEvidence } from "../ledger/evidence.ts";
-import { parseStored, toStored } from "../ledger/format.ts";
+import { firstStored } from "../ledger/format.ts";
 import type { Job, Video } from "../lifecycle/job.ts";
 import type { Platform } from "../plan/platforms.ts";
 import { type Context, perContext } from "../steps/context.ts";
@@ -13,11 +13,9 @@ const secrets = perContext((): { secret?: string } => ({}));
 
 async function signerOf(context: Context) {
   const known = secrets(context);
-  while (!known.secret) {
-    const bytes = await context.storage.read(SECRET_KEY);
-    if (bytes) known.secret = parseStored<{ secret: string }>(bytes).secret;
-    else await context.storage.create(SECRET_KEY, toStored({ secret: randomBytes(32).toString("base64url") }));
-  }
+  known.secret ??= (
+    await firstStored(context.storage, SECRET_KEY, { secret: randomBytes(32).toString("base64url") })
+  ).secret;
   const { secret } = known;
   return (purpose: string, claim: string) =>
     createHmac("sha256", secret).update(`${purpose} ${claim}`).digest("base64url").slice(0, 22);

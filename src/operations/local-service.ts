@@ -8,6 +8,7 @@ import { findJobs } from "./find-jobs.ts";
 import { getImport, listFindings, listImports } from "./import-status.ts";
 import { jobViews } from "./job-view.ts";
 import { overview, setPaused } from "./overview.ts";
+import { localPreparation } from "./preparation.ts";
 import * as requests from "./requests.ts";
 import { parseRequest as parse } from "./requests.ts";
 import type { Service } from "./service.ts";
@@ -29,6 +30,7 @@ export function localService(context: Context, actor: string): Service {
   }
 
   return {
+    ...localPreparation({ ...context, retryMs: context.settings.retryMs }),
     importCatalog: (submission, options = {}) =>
       writing(async () =>
         (await importing()).importCatalog(context, actor, submission, parse(requests.importOptions, options)),

@@ -1,7 +1,7 @@
 import type { Job as QueuedJob } from "bullmq";
 import { QUEUE_NAMES, type QueueName } from "../../queues/names.ts";
 import { LANES } from "../ledger/bookkeeping.ts";
-import { readCounters } from "../ledger/imports.ts";
+import { earliestTimeIn, readCounters, sizeOf, slotsInUse } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { redisInfo } from "../ledger/server.ts";
@@ -16,7 +16,7 @@ export async function measure(context: Context) {
   const [view, counters, firstDue, lanes, queues, info] = await Promise.all([
     overview(context),
     readCounters(ledger, keys.counters),
-    lowestScore(ledger, keys.due),
+    earliestTimeIn(ledger, keys.due),
     Promise.all(LANES.map((lane) => measureLane(ledger, lane))),
     Promise.all(QUEUE_NAMES.filter((name) => name !== "dead-letter").map((name) => measureQueue(context, name))),
     redisInfo(ledger),
@@ -36,9 +36,9 @@ async function measureLane(ledger: Ledger, name: string) {
   const imports = await ledger.redis.zrange(ledger.key(keys.turns(name)), "0", "-1");
   const backlogs = imports.map((id) => keys.backlog(name, id));
   const [sizes, firsts, inFlight] = await Promise.all([
-    Promise.all(backlogs.map((backlog) => ledger.redis.zcard(ledger.key(backlog)))),
-    Promise.all(backlogs.map((backlog) => lowestScore(ledger, backlog))),
-    ledger.redis.scard(ledger.key(keys.slots(name))),
+    Promise.all(backlogs.map((backlog) => sizeOf(ledger, backlog))),
+    Promise.all(backlogs.map((backlog) => earliestTimeIn(ledger, backlog))),
+    slotsInUse(ledger, name),
   ]);
   const depth = sizes.reduce((sum, size) => sum + size, 0);
   return { name, depth, inFlight, oldestSeconds: secondsSince(ledger, Math.min(...firsts)) };
@@ -70,11 +70,6 @@ async function measureQueue({ ledger, queues }: Context, name: QueueName) {
 /** A poll puts itself off again and again under one id, so its wait counts from its last run. */
 function dueTimeOf({ processedOn, timestamp, delay }: QueuedJob): number {
   return (processedOn ?? timestamp) + delay;
-}
-
-async function lowestScore(ledger: Ledger, index: string): Promise<number> {
-  const [, score] = await ledger.redis.zrange(ledger.key(index), "0", "0", "WITHSCORES");
-  return Number(score ?? Number.POSITIVE_INFINITY);
 }
 
 function secondsSince(ledger: Ledger, time: number): number {

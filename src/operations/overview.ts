@@ -1,7 +1,7 @@
 import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
 import { budgetOf, catalogNames } from "../ledger/budget.ts";
-import { readCounters } from "../ledger/imports.ts";
+import { readCounters, sizeOf, slotsInUse } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { liftPause, type Pause, readPauses, STORAGE, setPause, storePause } from "../ledger/pauses.ts";
 import { liveWorkers } from "../ledger/presence.ts";
@@ -15,7 +15,7 @@ import { isoTime, type OverviewView, type ProviderView } from "./views.ts";
 /** Everything at a glance, from counters and index sizes: it costs the same at any number of jobs. */
 export async function overview(context: Context): Promise<OverviewView> {
   const { ledger } = context;
-  const size = (index: string) => ledger.redis.zcard(ledger.key(index));
+  const size = (index: string) => sizeOf(ledger, index);
   const byState = async (from: string, to: string) => {
     const counts = await Promise.all(
       STATES.map(
@@ -72,7 +72,7 @@ async function providerViews({ ledger }: Context): Promise<ProviderView[]> {
       const pause = pauses[name];
       return {
         name,
-        in_flight: await ledger.redis.scard(ledger.key(keys.slots(name))),
+        in_flight: await slotsInUse(ledger, name),
         spent: toUsd(spent[name] ?? 0),
         paused: pause
           ? { cause: pause.cause, reason: pause.message, since: isoTime(pause.since), by: pause.by ?? null }

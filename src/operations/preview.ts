@@ -1,14 +1,14 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import type { z } from "zod";
 import { NotFound, Refusal } from "../base/errors.ts";
+import { withTemporaryFile } from "../base/temporary-file.ts";
 import { contactSheet } from "../media/contact-sheet.ts";
 import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
 import { scriptOf } from "../steps/render.ts";
 import type { CheckTools } from "./check.ts";
-import type { CheckOptions } from "./check-file.ts";
+import type { previewOptions } from "./requests.ts";
 import { chunksOf, readBrand, readSubmission, type Submission } from "./submission.ts";
+import type { PreviewView } from "./views.ts";
 
 const MOST_CELLS = 60;
 
@@ -16,8 +16,8 @@ const MOST_CELLS = 60;
 export async function preview(
   tools: CheckTools,
   submission: Submission,
-  options: Omit<CheckOptions, "offline"> & { product?: string },
-) {
+  options: z.output<typeof previewOptions>,
+): Promise<PreviewView> {
   const reading = readSubmission(submission, options.encoding);
   const product = reading.products.find(({ id }) => id === (options.product ?? id));
   if (!product) {
@@ -53,23 +53,13 @@ export async function preview(
       const label = [video.template, video.locale, video.ratio, video.variant].join(" · ");
       return { label, scene: { ...scriptOf(video), logo: video.look && files.logo, fontFile, source } };
     });
-  const jpeg = await withFontFile(files.font, (fontFile) => contactSheet(cellsWith(fontFile)));
+  const draw = (fontFile?: string) => contactSheet(cellsWith(fontFile));
+  const jpeg = await (files.font ? withTemporaryFile(files.font, draw) : draw());
   return {
     product: product.id,
-    jpeg,
+    jpeg: jpeg.toString("base64"),
     shown: shown.length,
     videos: snapshot.videos.length,
     findings: snapshot.findings,
   };
-}
-
-async function withFontFile<T>(font: Buffer | undefined, use: (file: string | undefined) => Promise<T>): Promise<T> {
-  if (!font) return use(undefined);
-  const folder = await mkdtemp(join(tmpdir(), "reelqueue-"));
-  try {
-    await writeFile(join(folder, "font"), font);
-    return await use(join(folder, "font"));
-  } finally {
-    await rm(folder, { recursive: true });
-  }
 }

@@ -19,12 +19,22 @@ const pageRequest = z.object({
   limit: count.max(1000, "must be at most 1000").default(100),
 });
 
-export const importOptions = z.object({
-  encoding: name.optional(),
+export const starterOptions = z.object({ encoding: name.optional() });
+
+const readingOptions = starterOptions.extend({
   images_base: z
     .url({ protocol: /^https?$/ })
     .optional()
     .describe("The base URL of relative image paths."),
+});
+
+export const checkOptions = readingOptions.extend({ offline: flag.describe("Fetches no image and no quote.") });
+
+export const previewOptions = readingOptions.extend({
+  product: name.optional().describe("The default is the first."),
+});
+
+export const importOptions = readingOptions.extend({
   dry_run: flag,
   partial: flag,
   sample: count.optional(),

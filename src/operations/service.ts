@@ -1,12 +1,19 @@
 import type { z } from "zod";
 import type * as requests from "./requests.ts";
-import type { Submission } from "./submission.ts";
+import type { PlanlessSubmission, Submission } from "./submission.ts";
 import type * as views from "./views.ts";
 
 type Request<Name extends Exclude<keyof typeof requests, "parseRequest">> = z.input<(typeof requests)[Name]>;
 
+/** What comes before an import. None of it spends or stores anything. */
+export interface Preparation {
+  starterPlan(catalog: Submission["catalog"], options?: Request<"starterOptions">): Promise<views.StarterView>;
+  check(submission: PlanlessSubmission, options?: Request<"checkOptions">): Promise<views.CheckView>;
+  preview(submission: Submission, options?: Request<"previewOptions">): Promise<views.PreviewView>;
+}
+
 /** Everything that people do. The CLI and the console use it here; the client is the same thing over HTTP. */
-export interface Service {
+export interface Service extends Preparation {
   importCatalog(submission: Submission, options?: Request<"importOptions">): Promise<views.ImportView>;
   getImport(id: string): Promise<views.ImportView>;
   listImports(request?: Request<"importsRequest">): Promise<views.Page<views.ImportView>>;

@@ -1,7 +1,7 @@
 import { toUsd } from "../base/money.ts";
 import { type Entry, timeOf } from "../ledger/entries.ts";
 import { historyOf } from "../ledger/history.ts";
-import { pageOf } from "../ledger/imports.ts";
+import { pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { adviceFor } from "../lifecycle/advice.ts";
 import type { Clip, Job } from "../lifecycle/job.ts";

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { messageOf, Refusal } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
+import { note, stop } from "../catalog/findings.ts";
 import type { Catalog, Finding, Product } from "../catalog/product.ts";
 import { readCatalog } from "../catalog/read-catalog.ts";
 import { planProblems } from "../feeds/plan-problems.ts";
@@ -15,6 +16,9 @@ import { refuseImpossibleFootage } from "./footage.ts";
 const CHUNK = { products: 250, videos: 6000 };
 const FILES_AT_ONCE = 8;
 
+/** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
+const ANY_PLAN = "catalog: check\ntemplates: [{ name: check, footage: { provider: sandbox } }]";
+
 /** A catalog, its plan, and the way to the files that they name. An operation never opens a path itself. */
 export interface Submission {
   catalog: { name: string; bytes: Buffer };
@@ -23,6 +27,9 @@ export interface Submission {
   readBrandFile(path: string): Promise<Buffer>;
   readImage(path: string): Promise<Buffer>;
 }
+
+/** What `check` takes. */
+export type PlanlessSubmission = Omit<Submission, "plan"> & { plan?: string };
 
 export interface Reading {
   plan: Plan;
@@ -35,17 +42,12 @@ export interface Reading {
   photosWanted: number;
 }
 
-function aboutFile(action: Finding["action"], field: string, reason: string): Finding {
-  return { row: null, field, value: "", reason, action };
-}
-
 /** Throws for a bad plan. What is wrong with the catalog is in the findings. */
 export function readSubmission(
-  { catalog: file, plan: planText }: Pick<Submission, "catalog" | "plan">,
+  { catalog: file, plan: planText }: Pick<PlanlessSubmission, "catalog" | "plan">,
   encoding: string | undefined,
-  needsPrice?: boolean,
 ): Reading {
-  const plan = parsePlan(planText);
+  const plan = parsePlan(planText ?? ANY_PLAN);
   refuseImpossibleFootage(plan);
   const { columns, currency, locales } = plan;
   const catalog = readCatalog(file.bytes, {
@@ -53,7 +55,7 @@ export function readSubmission(
     columns,
     currency,
     locales,
-    needsPrice: needsPrice ?? usesPrice(plan),
+    needsPrice: planText === undefined || usesPrice(plan),
     now: new Date(),
   });
   const { selects, photosWanted } = createExpander(plan, { brand: {}, isAccepted: () => false });
@@ -72,13 +74,13 @@ export function readSubmission(
 
   const filtered = new Set<string | undefined>(leftOut.filtered);
   const findings = catalog.findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product));
-  findings.push(...planProblems(plan).map((problem) => aboutFile("note", "platforms", problem)));
+  findings.push(...planProblems(plan).map((problem) => note(null, "platforms", "", problem)));
   // A skipped row has a finding of its own.
   if (products.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
   const videos = products.length * videosPerProduct(plan);
   if (videos > MAX_VIDEOS_PER_IMPORT) {
     const reason = `This would be ${videos} videos, and an import may have ${MAX_VIDEOS_PER_IMPORT}. Narrow it with "where", or split the catalog.`;
-    findings.push(aboutFile("stop_import", "file", reason));
+    findings.push(stop(null, "file", "", reason));
   }
   return {
     plan,
@@ -97,7 +99,7 @@ function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {
     filtered.length > 0 && `left out by the plan's "where"`,
   ];
   const cause = causes.filter(Boolean).join(", or ");
-  return cause ? [aboutFile("note", "file", `No product gets a video: each is ${cause}.`)] : [];
+  return cause ? [note(null, "file", "", `No product gets a video: each is ${cause}.`)] : [];
 }
 
 export interface Brand {

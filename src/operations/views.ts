@@ -20,6 +20,53 @@ export const findingView = z.object({
   action: z.enum(FINDING_ACTIONS),
 });
 
+export const starterView = z.object({
+  plan: z.string().describe("As YAML."),
+  problem: text.describe("Why the file cannot be imported until the plan is edited."),
+});
+
+export const checkView = z.object({
+  layout: z
+    .object({
+      format: z.string(),
+      encoding: z.string(),
+      delimiter: z.string(),
+      columns: z.record(z.string(), z.string()),
+    })
+    .nullable()
+    .describe("How the file was read."),
+  products: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      description: z.string(),
+      price: text,
+      compare_at_price: text,
+      price_varies: z.boolean(),
+      currency: text,
+      category: z.string(),
+      brand: z.string(),
+      image: text,
+      active: z.boolean(),
+      skus: z.array(z.string()),
+    }),
+  ),
+  findings: z.array(findingView),
+  left_out: z.object({ inactive: z.int(), filtered: z.int() }),
+  planned: z
+    .object({ videos: z.int(), clips: z.int(), cost: z.number().nullable().describe("Null where it needs a quote.") })
+    .nullable()
+    .describe("With a plan: what a first import would make."),
+});
+
+export const previewView = z.object({
+  product: z.string(),
+  jpeg: z.base64().describe("The contact sheet."),
+  shown: z.int(),
+  videos: z.int(),
+  findings: z.array(findingView),
+});
+
 export const importView = z.object({
   id: z.string().nullable().describe("Null for a dry run."),
   catalog: z.string(),
@@ -209,6 +256,9 @@ export interface Page<Item> {
 }
 
 export type FindingView = z.infer<typeof findingView>;
+export type StarterView = z.infer<typeof starterView>;
+export type CheckView = z.infer<typeof checkView>;
+export type PreviewView = z.infer<typeof previewView>;
 export type ImportView = z.infer<typeof importView>;
 export type JobView = z.infer<typeof jobView>;
 export type AttemptView = z.infer<typeof attemptView>;

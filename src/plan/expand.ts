@@ -1,4 +1,5 @@
 import { Refusal } from "../base/errors.ts";
+import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import { type Cut, type Edition, editionsOf } from "./cuts.ts";
 import { clipId, videoId } from "./identity.ts";
@@ -7,7 +8,7 @@ import { pricingIn, productIn } from "./locale.ts";
 import { BadRow, ProductTexts } from "./product-texts.ts";
 import { ownLocale } from "./rules.ts";
 import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
-import { findingOn, Screening } from "./screening.ts";
+import { Screening } from "./screening.ts";
 import type { Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
 
 export { MAX_VIDEOS_PER_IMPORT, videosPerProduct } from "./plan.ts";

@@ -1,10 +1,9 @@
+import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import type { Cut, Edition } from "./cuts.ts";
 import { copyKey } from "./identity.ts";
 import { TRANSLATED_FIELDS } from "./locale.ts";
 import { BadRow } from "./product-texts.ts";
-
-const SHOWN_LENGTH = 120;
 
 /** Decides what of one product may be made, and keeps the reasons for the rest, each once. */
 export class Screening {
@@ -70,9 +69,4 @@ export class Screening {
   #skipLocale(locale: string, field: string, value: string, reason: string): void {
     this.#findings.set(reason, findingOn(this.#product, { field, value, reason, action: "skip_locale", locale }));
   }
-}
-
-export function findingOn(product: Product, { locale, value, ...rest }: Omit<Finding, "row" | "product">): Finding {
-  const shown = value.length > SHOWN_LENGTH ? `${[...value.slice(0, SHOWN_LENGTH)].slice(0, -1).join("")}…` : value;
-  return { row: product.row, product: product.id, ...rest, value: shown, ...(locale && { locale }) };
 }

@@ -1,7 +1,7 @@
 import { deadLetterId } from "../../queues/ids.ts";
 import type { DeadLetter } from "../../queues/payloads.ts";
 import { toUsd } from "../base/money.ts";
-import { pageOf } from "../ledger/imports.ts";
+import { pageOf, sizeOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { adviceFor, costOf } from "../lifecycle/advice.ts";
 import { type Job, labelOf } from "../lifecycle/job.ts";
@@ -36,7 +36,7 @@ export async function deadLetterDrift({ ledger, queues }: Context): Promise<stri
 
 export async function repairDeadLetters(context: Context): Promise<void> {
   const queue = context.queues.get("dead-letter");
-  const dead = await context.ledger.redis.zcard(context.ledger.key(keys.state("dead")));
+  const dead = await sizeOf(context.ledger, keys.state("dead"));
   if (dead > ALWAYS_COMPARED && dead === (await queue.getWaitingCount())) return;
   for (const id of await deadLetterDrift(context)) {
     const stored = await context.ledger.read(id);

@@ -1,6 +1,6 @@
 import { VERSION } from "../base/version.ts";
-import { keys } from "../ledger/keys.ts";
 import { newToken, type Stored } from "../ledger/ledger.ts";
+import { countLeaseExpiry } from "../ledger/presence.ts";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import { type Job, moveTo, type Stage } from "../lifecycle/job.ts";
 import { providerOf, stageOf } from "../lifecycle/next-action.ts";
@@ -100,10 +100,6 @@ async function giveUp<J extends Job>(context: Context, lease: Lease<J>, stage: S
   );
 }
 
-export async function countExpiry({ ledger }: Context): Promise<void> {
-  await ledger.redis.hincrby(ledger.key(keys.counters), "lease_expiries", 1);
-}
-
 /** Takes back a job whose worker stopped renewing its lease. */
 export async function reclaim(context: Context, expired: Stored): Promise<void> {
   const { record: job } = expired;
@@ -112,5 +108,5 @@ export async function reclaim(context: Context, expired: Stored): Promise<void> 
   const written = await record(context, [
     { from: expired, to, event: "lease_expired", attempt: { number: job.attempts, fault } },
   ]);
-  if (written !== "conflict") await countExpiry(context);
+  if (written !== "conflict") await countLeaseExpiry(context.ledger);
 }

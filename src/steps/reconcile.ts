@@ -2,6 +2,7 @@ import { batched } from "../base/batched.ts";
 import { addReceipt, createIntent, readEvidence } from "../ledger/evidence.ts";
 import { readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
+import { countLeaseExpiry } from "../ledger/presence.ts";
 import { claimTask } from "../ledger/tasks.ts";
 import { type Clip, moveTo, type Send } from "../lifecycle/job.ts";
 import { pollWait } from "../lifecycle/retry.ts";
@@ -12,7 +13,6 @@ import { record } from "./advance.ts";
 import { type Context, clockOf, perContext } from "./context.ts";
 import { decide } from "./decide.ts";
 import { faultOf } from "./faults.ts";
-import { countExpiry } from "./lease.ts";
 
 /** A provider that loses every reply would otherwise be paid without end. */
 const MOST_RESUBMITS = 2;
@@ -35,7 +35,7 @@ export async function reconcile(context: Context, due: Stored<Clip>): Promise<nu
   const { storage } = context;
   const { id } = due.record;
   const send = lastSend(due.record) as Send;
-  if (due.record.lease) await countExpiry(context);
+  if (due.record.lease) await countLeaseExpiry(context.ledger);
   // Taking the number first means that its worker, should it wake, cannot send.
   if (send.outcome === "pending") await createIntent(storage, due.record, { ...send, outcome: "void" });
   if (send.unsent) await closeUnsent(context, id, send);

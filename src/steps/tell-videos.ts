@@ -1,4 +1,5 @@
-import { liveImports, pageOf } from "../ledger/imports.ts";
+import { liveImports } from "../ledger/imports.ts";
+import { pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored } from "../ledger/ledger.ts";
 import type { Clip, Video } from "../lifecycle/job.ts";

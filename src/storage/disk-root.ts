@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { recent } from "../base/recent.ts";
 
 const fsync = promisify(fs.fsync);
 
@@ -39,7 +40,7 @@ export function syncNow(path: string): void {
 export class DiskRoot {
   readonly path: string;
   readonly #staging: string;
-  readonly #durableFolders = new Map<string, Promise<void>>();
+  #durableFolders = recent<void>(REMEMBERED_FOLDERS);
   #opened: Promise<void> | undefined;
 
   constructor(path: string) {
@@ -65,17 +66,11 @@ export class DiskRoot {
 
   /** Resolves when `folder` exists and would after a power cut. */
   ensure(folder: string): Promise<void> {
-    const known = this.#durableFolders.get(folder);
-    if (known) return known;
-    if (this.#durableFolders.size >= REMEMBERED_FOLDERS) this.forgetFolders();
-    const made = this.#make(folder);
-    this.#durableFolders.set(folder, made);
-    made.catch(() => this.#durableFolders.delete(folder));
-    return made;
+    return this.#durableFolders(folder, () => this.#make(folder));
   }
 
   forgetFolders(): void {
-    this.#durableFolders.clear();
+    this.#durableFolders = recent(REMEMBERED_FOLDERS);
   }
 
   async #make(folder: string): Promise<void> {

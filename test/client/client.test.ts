@@ -37,6 +37,16 @@ describe.concurrent("the client", () => {
     await expect(client.submit({ ...files, idempotency_key: "monday", partial: true })).rejects.toThrow(Conflict);
   });
 
+  test("writes a starter plan, checks it and previews it through the server", async ({ open }) => {
+    const { site, client, files } = await openWithClient(open, { workers: false });
+    await site.write([{}, { image_url: "gone.jpg" }]);
+    await writeFile(files.plan, (await client.starterPlan((await client.read(files)).catalog)).plan);
+    const submission = await client.read(files);
+    expect(await client.check(submission)).toMatchObject({ findings: [{ row: 3 }], planned: { videos: 1 } });
+    expect(await client.preview(submission)).toMatchObject({ product: "P1", shown: 1 });
+    await expect(client.preview(submission, { product: "P2" })).rejects.toThrow(/P2 gets no videos.*no such file/);
+  });
+
   test("uploads the files that catalog and plan name, so the import is the one made locally", async ({ open }) => {
     const { site, client, files } = await openWithClient(open, { workers: false });
     const images = join(site.dir, "media");

@@ -6,7 +6,7 @@ import { planOf } from "../support/inputs.ts";
 import { serveSite } from "../support/server.ts";
 import { test } from "../support/site-test.ts";
 
-const ON_THIS_MACHINE = ["init", "check", "preview", "run", "worker", "serve"];
+const ON_THIS_MACHINE = ["init", "run", "worker", "serve"];
 
 /** Without the times of now and the name of who acted, which differ by design. */
 const comparable = ({ status, stdout }) => ({
@@ -32,6 +32,11 @@ test("every command gives the same result through --server, with a token and no 
   await writeFile(join(site.dir, "bad.csv"), "foo,bar\n1,2\n");
 
   const commands = [
+    [1, "check", "catalog.csv"],
+    [1, "check", ...files],
+    [2, "check", "bad.csv", "--plan", "plan.yaml"],
+    [0, "preview", ...files, "--product", "P2"],
+    [2, "preview", ...files, "--product", "P9"],
     [1, "import", ...files, "--dry-run", "--sample", "1"],
     [2, "import", "bad.csv", "--plan", "plan.yaml", "--dry-run"],
     [0, "status"],

@@ -1,8 +1,10 @@
-import { cp, rm } from "node:fs/promises";
+import { cp, readdir, rm } from "node:fs/promises";
+import sharp from "sharp";
 import { describe, expect } from "vitest";
 import { ROUTES } from "../../src/http/api/routes.ts";
 import { diskStorage } from "../../src/storage/disk.ts";
 import { StorageUnavailable } from "../../src/storage/storage.ts";
+import { catalogOf } from "../support/inputs.ts";
 import { serveSite } from "../support/server.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";
@@ -74,6 +76,44 @@ describe.concurrent("the API", () => {
     const dry = await json(server.fetch("/api/jobs/regenerate?dry_run=true", post({ ids: [video.id] })));
     expect(dry).toMatchObject({ dry_run: true, cost: 0.6 });
     expect([(await site.service.getImport(id)).counts, site.sim.tasks.length]).toEqual([{ complete: 1 }, 1]);
+  });
+});
+
+describe.concurrent("before an import", () => {
+  test("a starter plan, a check and a preview need no Redis, and start nothing", async ({ open }) => {
+    const site = await open();
+    const server = await serveSite(site, { workers: false });
+    const send = async (path, files, accept = "application/json") =>
+      server.fetch(`/api${path}`, { ...(await upload(files)), as: "marketing", headers: { accept } });
+    const answer = async (name, files) => {
+      const { path, output } = ROUTES.find((route) => route.name === name);
+      const value = await json(send(path, files));
+      expect(output.parse(value)).toEqual(value);
+      return value;
+    };
+    await site.redis.kill();
+
+    const catalog = catalogOf([{ price: "19.90 EUR" }, { price: "ask us" }]);
+    const { plan, problem: stop } = await answer("starterPlan", { catalog, plan: null });
+    expect([stop, await (await send("/init", { catalog }, "application/yaml")).text()]).toEqual([null, plan]);
+    const findings = [{ row: 3, field: "price", action: "skip_row" }];
+    expect(await answer("check", { catalog, plan: null })).toMatchObject({ findings, planned: null });
+    expect(await answer("check", { catalog, plan })).toMatchObject({ findings, planned: { videos: 1, cost: 0 } });
+    expect((await answer("check", { catalog: "foo,bar\n1,2\n" })).findings).toMatchObject([{ action: "stop_import" }]);
+    expect((await answer("check", {})).planned).toEqual({ videos: 1, clips: 1, cost: 0.6 });
+
+    const sheet = await answer("preview", { catalog, plan });
+    expect(sheet).toMatchObject({ product: "P1", shown: 1, videos: 1 });
+    const jpeg = Buffer.from(await (await send("/preview", { catalog, plan }, "image/jpeg")).arrayBuffer());
+    expect([jpeg.toString("base64"), (await sharp(jpeg).metadata()).format]).toEqual([sheet.jpeg, "jpeg"]);
+
+    expect((await problem(send("/preview", { plan: null }), 400)).detail).toContain('no file in "plan"');
+    expect((await problem(send("/check", { fields: { dry_run: "true" } }), 400)).detail).toContain("dry_run");
+    expect((await problem(send("/init", { catalog: "%PDF-1.7" }), 400)).detail).toContain("PDF");
+    expect([site.sim.charges, await readdir(`${site.dir}/data`, { recursive: true })]).toEqual([
+      0,
+      expect.not.arrayContaining([expect.stringMatching(/blobs|upload-/)]),
+    ]);
   });
 });
 

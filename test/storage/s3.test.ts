@@ -6,13 +6,13 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
-import { honoursExclusiveCreate } from "../../src/storage/exclusive-check.ts";
 import { s3Storage } from "../../src/storage/s3.ts";
 import { S3Client } from "../../src/storage/s3-client.ts";
 import { StorageUnavailable } from "../../src/storage/storage.ts";
 import { startMinio } from "../support/minio.ts";
 import type { TestS3 } from "../support/s3-server.ts";
 import { startSeaweedfs } from "../support/seaweedfs.ts";
+import { openSite } from "../support/site.ts";
 import { findTool } from "../support/tools.ts";
 import { bytes, keysOf, lookups, storageContract } from "./contract.ts";
 
@@ -36,7 +36,7 @@ function optionsFor({ env }: TestS3, bucket: string) {
 }
 
 /** Stands between client and server. `meddle` answers the requests for `key`, and may `forward` them. */
-async function proxyTo(server: TestS3, key: string, meddle) {
+async function startProxy(server: TestS3, key: string, meddle) {
   const proxy = createServer(async (incoming, outgoing) => {
     const body = await buffer(incoming);
     const { method, headers, url } = incoming;
@@ -50,7 +50,11 @@ async function proxyTo(server: TestS3, key: string, meddle) {
   }).listen(0, "127.0.0.1");
   await once(proxy, "listening");
   onTestFinished(() => proxy.close().closeAllConnections());
-  return s3Storage({ ...optionsFor(server, "proxied"), endpoint: `http://127.0.0.1:${proxy.address().port}` });
+  return `http://127.0.0.1:${proxy.address().port}`;
+}
+
+async function proxyTo(server: TestS3, key: string, meddle) {
+  return s3Storage({ ...optionsFor(server, "proxied"), endpoint: await startProxy(server, key, meddle) });
 }
 
 describe.skipIf(SERVERS[0].missing)("faults on the way to MinIO", () => {
@@ -101,13 +105,20 @@ describe.skipIf(SERVERS[0].missing)("faults on the way to MinIO", () => {
     await expect(storage.withFile("cut", async () => {})).rejects.toThrow(StorageUnavailable);
   });
 
-  test("a server that ignores If-None-Match fails the exclusive-create check", async () => {
+  test("a server that ignores If-None-Match is refused by workers and by doctor", async () => {
     const plain = s3Storage(optionsFor(server, "proxied"));
-    const storage = await proxyTo(server, "probes/", async ({ method, url }, forward) => {
+    const endpoint = await startProxy(server, "probes/", async ({ method, url }, forward) => {
       if (method === "PUT") await plain.remove(url.replace("/proxied/", ""));
       return forward();
     });
-    expect(await honoursExclusiveCreate(storage)).toBe(false);
+    const site = await openSite({ env: { ...server.env, S3_ENDPOINT: endpoint, S3_BUCKET: "proxied" } });
+    onTestFinished(site.close);
+    await site.submit();
+    for (const args of [["worker"], ["serve", "--port", "0"], ["run", ...(await site.write(2))], ["doctor"]]) {
+      const { status, stdout, stderr } = await site.cli(...args);
+      expect([status, stdout + stderr], args[0]).toEqual([2, expect.stringContaining("cannot stop a double charge")]);
+    }
+    expect(site.sim.calls("submit")).toEqual([]);
   });
 
   test("a killed server is an outage, and has every object when it is back", async () => {

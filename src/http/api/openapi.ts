@@ -5,17 +5,19 @@ import { importOptions } from "../../operations/requests.ts";
 import * as views from "../../operations/views.ts";
 import { holdersOf } from "../auth.ts";
 import { problemView } from "../problems.ts";
-import { ROUTES, type Route } from "./routes.ts";
+import type { Route } from "./route.ts";
+import { ROUTES } from "./routes.ts";
 
 const file = z.string().meta({ format: "binary" });
 
-const submissionForm = importOptions.omit({ idempotency_key: true }).extend({
+const planFile = file.describe("The creative plan, as YAML or JSON.");
+
+const UPLOADED_FILES = {
   catalog: file.describe("The product CSV."),
-  plan: file.describe("The creative plan, as YAML or JSON."),
   assets: z.array(file).optional().describe("Local images and brand files, each named by its relative path."),
   brand: z.array(file).optional().describe("Brand files apart from the assets, in case an image has the same path."),
   unreadable: file.optional().describe("JSON [path, reason] pairs: the images that the sender could not read."),
-});
+};
 
 const actorHeader = z.object({
   "X-Reelqueue-Actor": z.string().optional().describe("A name for the ledger, percent-encoded."),
@@ -34,12 +36,14 @@ const problem = (description: string, schema: z.ZodType = problemView) => ({
   content: { "application/problem+json": { schema } },
 });
 
-function requestOf({ method, body, input }: Route): Partial<ZodOpenApiOperationObject> {
+function requestOf({ method, uploads, body, input }: Route): Partial<ZodOpenApiOperationObject> {
   const query = input ?? z.object({});
   if (method === "get") return { requestParams: { query } };
-  if (body === "submission") {
-    const content = { "multipart/form-data": { schema: submissionForm } };
-    return { requestParams: { header: importHeaders }, requestBody: { required: true, content } };
+  if (uploads) {
+    const { idempotency_key, ...fields }: z.ZodRawShape = query.shape;
+    const plan = uploads.includes("plan") ? planFile : planFile.optional();
+    const content = { "multipart/form-data": { schema: z.object({ ...UPLOADED_FILES, plan, ...fields }) } };
+    return { requestParams: idempotency_key && { header: importHeaders }, requestBody: { required: true, content } };
   }
   if (body === "feed")
     return {
@@ -57,14 +61,13 @@ function operationOf(route: Route): ZodOpenApiOperationObject {
   const path = z.object(route.path.includes(":id") ? { id: z.string() } : {});
   const content = {
     "application/json": { schema: route.output },
-    ...(route.csv && { "text/csv": { schema: z.string() } }),
+    ...(route.file && { [route.file.type]: { schema: file } }),
   };
   const answers =
-    route.body === "submission"
+    route.name === "importCatalog"
       ? {
           200: { description: "A dry run", content },
           202: { description: "The import", headers: z.object({ Location: z.string() }), content },
-          413: problem("Over a limit"),
           422: problem("A finding stopped the whole file", rejection),
         }
       : { 200: { description: "Done", content } };
@@ -77,6 +80,7 @@ function operationOf(route: Route): ZodOpenApiOperationObject {
     requestParams: { ...request.requestParams, path },
     responses: {
       ...answers,
+      ...(route.uploads && { 413: problem("Over a limit") }),
       "4XX": problem("Refused, and nothing was started"),
       503: problem("Redis or storage cannot be reached"),
     },

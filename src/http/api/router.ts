@@ -8,15 +8,16 @@ import type { Context } from "../../steps/context.ts";
 import { callerOf, requires } from "../auth.ts";
 import { HttpRefusal } from "../problems.ts";
 import { openApiDocument } from "./openapi.ts";
-import { ROUTES, type Route } from "./routes.ts";
+import type { Route } from "./route.ts";
+import { ROUTES } from "./routes.ts";
 
 const JSON_BYTES = 10_000_000;
 
 /** `curl -d` calls any body a form, and a body that is passed over could lose its `dry_run`. */
 const anyType = () => true;
 
-function bodyParsers({ method, body }: Route): RequestHandler[] {
-  if (method === "get" || body === "submission") return [];
+function bodyParsers({ method, uploads, body }: Route): RequestHandler[] {
+  if (method === "get" || uploads) return [];
   return [
     body === "feed"
       ? express.raw({ type: anyType, limit: CATALOG_LIMITS.fileBytes })
@@ -27,14 +28,15 @@ function bodyParsers({ method, body }: Route): RequestHandler[] {
 function handler(context: Context, route: Route): RequestHandler<{ id?: string }> {
   const schema = (route.input ?? z.object({})).strict();
   return async (request, response) => {
-    const fields = route.body ? {} : request.body;
+    const fields = route.body || route.uploads ? {} : request.body;
     if (Array.isArray(fields)) throw new Refusal("The body must be a JSON object.");
-    const input = route.body === "submission" ? {} : { ...request.query, ...fields };
+    const input = route.uploads ? {} : { ...request.query, ...fields };
     // The operation parses it too, but passes over a misspelt name.
     parseRequest(schema, input);
     const service = localService(context, callerOf(response).name);
     const output = await route.run({ service, id: request.params.id ?? "", input, request, response, context });
-    if (route.csv && request.accepts("json", "csv") === "csv") response.type("csv").send(route.csv(output));
+    const { file } = route;
+    if (file && request.accepts("json", file.type) === file.type) response.type(file.type).send(file.of(output));
     else response.json(output);
   };
 }
@@ -47,7 +49,7 @@ export function apiRouter(context: Context, needsLedger: RequestHandler): Router
     response.json(document);
   });
   for (const route of ROUTES) {
-    const checks = [requires(route.permission), ...(route.diagnoses ? [] : [needsLedger])];
+    const checks = [requires(route.permission), ...(route.needsNoLedger ? [] : [needsLedger])];
     router[route.method](route.path, ...checks, ...bodyParsers(route), handler(context, route));
   }
   for (const { path } of ROUTES) {

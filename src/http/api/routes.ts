@@ -1,55 +1,15 @@
-import type { Request, Response } from "express";
-import type { z } from "zod";
 import { ACTIONS, type Action } from "../../lifecycle/decisions.ts";
 import * as requests from "../../operations/requests.ts";
-import type { Service } from "../../operations/service.ts";
 import * as views from "../../operations/views.ts";
-import type { Context } from "../../steps/context.ts";
-import { type Permission, permissionFor } from "../auth.ts";
+import { permissionFor } from "../auth.ts";
 import { HttpRefusal } from "../problems.ts";
-import { receiveSubmission } from "../upload.ts";
-
-export interface Call<Input> {
-  service: Service;
-  /** What the path names, where it has a parameter. */
-  id: string;
-  input: Input;
-  request: Request;
-  response: Response;
-  context: Context;
-}
-
-export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
-  name: string;
-  method: "get" | "post";
-  /** Below /api. */
-  path: string;
-  permission: Permission;
-  summary: string;
-  /** The query of a GET, and the JSON body of a POST, unless `body` says that the body is something else. */
-  input?: Input;
-  body?: "submission" | "feed";
-  output: Output;
-  /** The answer as CSV, for `Accept: text/csv`. */
-  csv?(output: z.output<Output>): string;
-  /** It is for finding out what is wrong, so it runs whatever state the ledger is in. */
-  diagnoses?: true;
-  run(call: Call<z.input<Input>>): Promise<z.output<Output>>;
-}
-
-function route<Input extends z.ZodObject, Output extends z.ZodType>(
-  name: string,
-  line: `${"GET" | "POST"} /${string}`,
-  permission: Permission,
-  rest: Omit<Route<Input, Output>, "name" | "method" | "path" | "permission">,
-): Route {
-  const [method, path] = line.split(" ") as [string, string];
-  return { name, method: method === "GET" ? "get" : "post", path, permission, ...rest };
-}
+import { withItsPlan, withUpload } from "../upload.ts";
+import { type Call, type Route, route } from "./route.ts";
 
 async function importCatalog({ service, request, response, context }: Call<unknown>): Promise<views.ImportView> {
-  const { submission, options, cleanUp } = await receiveSubmission(request, context);
-  const view = await service.importCatalog(submission, options).finally(cleanUp);
+  const view = await withUpload(request, context, requests.importOptions, (submission, options) =>
+    service.importCatalog(withItsPlan(submission), options),
+  );
   if (view.id) response.status(202).location(`/api/imports/${view.id}`);
   if (view.status !== "rejected") return view;
   const reasons = view.findings.filter(({ action }) => action === "stop_import").map(({ reason }) => reason);
@@ -74,13 +34,50 @@ const decisionInput = requests.decisionRequest
   .omit({ action: true })
   .extend({ filter: requests.jobFilter.strict().prefault({}) });
 
-const exported = { input: requests.exportRequest, output: views.exportView, csv: ({ csv }: views.ExportView) => csv };
+const exported = {
+  input: requests.exportRequest,
+  output: views.exportView,
+  file: { type: "text/csv", of: ({ csv }: views.ExportView) => csv },
+};
 
 /** The whole API. The router and the OpenAPI document are both made from it. */
 export const ROUTES: Route[] = [
+  route("starterPlan", "POST /init", "create", {
+    summary: "Write a starter plan that fits a catalog",
+    uploads: ["catalog"],
+    input: requests.starterOptions,
+    output: views.starterView,
+    file: { type: "application/yaml", of: ({ plan }) => plan },
+    needsNoLedger: true,
+    run: ({ service, request, context }) =>
+      withUpload(request, context, requests.starterOptions, ({ catalog }, options) =>
+        service.starterPlan(catalog, options),
+      ),
+  }),
+  route("check", "POST /check", "create", {
+    summary: "Validate a catalog, and count and price its plan if one is sent",
+    uploads: ["catalog"],
+    input: requests.checkOptions,
+    output: views.checkView,
+    needsNoLedger: true,
+    run: ({ service, request, context }) => withUpload(request, context, requests.checkOptions, service.check),
+  }),
+  route("preview", "POST /preview", "create", {
+    summary: "Draw a contact sheet of one product's videos",
+    uploads: ["catalog", "plan"],
+    input: requests.previewOptions,
+    output: views.previewView,
+    file: { type: "image/jpeg", of: ({ jpeg }) => Buffer.from(jpeg, "base64") },
+    needsNoLedger: true,
+    run: ({ service, request, context }) =>
+      withUpload(request, context, requests.previewOptions, (submission, options) =>
+        service.preview(withItsPlan(submission), options),
+      ),
+  }),
   route("importCatalog", "POST /imports", "create", {
     summary: "Import a catalog with its plan. Safe to repeat",
-    body: "submission",
+    uploads: ["catalog", "plan"],
+    input: requests.importOptions,
     output: views.importView,
     run: importCatalog,
   }),
@@ -189,7 +186,7 @@ export const ROUTES: Route[] = [
   route("doctor", "GET /doctor", "operate", {
     summary: "Check the set-up",
     output: views.doctorView,
-    diagnoses: true,
+    needsNoLedger: true,
     run: ({ service }) => service.doctor(),
   }),
 ];

@@ -2,13 +2,13 @@ import express, { type Response, Router } from "express";
 import { counted } from "../../base/counted.ts";
 import { Refusal } from "../../base/errors.ts";
 import { formatUsd } from "../../base/money.ts";
-import { decisionRequest, parseRequest } from "../../operations/requests.ts";
+import { decisionRequest, importOptions, parseRequest } from "../../operations/requests.ts";
 import type { Service } from "../../operations/service.ts";
 import type { DecisionView } from "../../operations/views.ts";
 import type { Context } from "../../steps/context.ts";
 import { demand, permissionFor, requires } from "../auth.ts";
 import { problemOf } from "../problems.ts";
-import { receiveSubmission } from "../upload.ts";
+import { withItsPlan, withUpload } from "../upload.ts";
 import { importPage } from "./pages/import.tsx";
 import { uploadPage } from "./pages/imports.tsx";
 import { type Fields, fieldsOf, goTo, serviceOf, show } from "./visit.ts";
@@ -36,8 +36,9 @@ export function actionsRouter(context: Context): Router {
 
   router.post("/imports", requires("create"), async (request, response) => {
     try {
-      const { submission, options, cleanUp } = await receiveSubmission(request, context);
-      const view = await serviceOf(context, response).importCatalog(submission, options).finally(cleanUp);
+      const view = await withUpload(request, context, importOptions, (submission, options) =>
+        serviceOf(context, response).importCatalog(withItsPlan(submission), options),
+      );
       if (view.id) return response.redirect(303, `/imports/${view.id}`);
       await show(context, request, response, (visit) => importPage(visit, view));
     } catch (error) {

@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Photo } from "../../ledger/import-files.ts";
+import type { KnownPhoto } from "../../ledger/known-photos.ts";
 import { IMAGE_LIMITS, inspectImage, UnusableImage } from "../../media/image.ts";
 import { BlockedAddress, type HttpClient, TooLarge } from "../../net/http-client.ts";
 
@@ -11,11 +12,6 @@ const AT_ONCE = 24;
 const TRIES = 3;
 const TIMEOUT_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 30_000;
-
-export type StoredPhoto = Exclude<Photo, { problem: string }>;
-
-/** A photo with what its host needs to say "not modified". */
-export type KnownPhoto = StoredPhoto & { etag?: string; modified?: string };
 
 /** Where fetched photos go, and what is remembered of them. `check` has nowhere, and remembers nothing. */
 export interface PhotoStore {

@@ -1,3 +1,4 @@
+import { findingOn } from "../../catalog/findings.ts";
 import type { Finding, Product } from "../../catalog/product.ts";
 import type { Chunk, Photo, Setup, Snapshot } from "../../ledger/import-files.ts";
 import { glyphChecker } from "../../media/fonts.ts";
@@ -20,10 +21,6 @@ type PhotoSource = (image: string) => Promise<Photo> | Photo;
 
 function limitsOf({ provider, model }: Route) {
   return providerRules[provider]?.limits(model) ?? { minImageSide: 0, maxPromptLength: Number.POSITIVE_INFINITY };
-}
-
-function findingOn(product: Product, action: Finding["action"], field: string, value: string, reason: string): Finding {
-  return { row: product.row, product: product.id, field, value: value.slice(0, 200), reason, action };
 }
 
 /** Turns a product into its snapshot: photos fetched and checked, and the clips and videos that the plan wants of it. */
@@ -50,7 +47,7 @@ function createSnapshotter(
         const missing = skipped.has(locale) ? [] : missingGlyphs(text);
         if (missing.length === 0) continue;
         const reason = `The font lacks ${missing.slice(0, 10).join(" ")}. Change the text, or give brand.font a font that has it.`;
-        skipped.set(locale, { ...findingOn(product, "skip_locale", field, text, reason), locale });
+        skipped.set(locale, findingOn(product, { field, value: text, reason, action: "skip_locale", locale }));
       }
     }
     if (skipped.size === 0) return expansion;
@@ -73,10 +70,18 @@ function createSnapshotter(
     });
 
     const problem = problemWith(found[0] ?? { problem: "The product has no image." });
-    if (problem) return nothing(findingOn(product, "image_review", "image", images[0] ?? "", problem));
+    if (problem)
+      return nothing(
+        findingOn(product, { field: "image", value: images[0] ?? "", reason: problem, action: "image_review" }),
+      );
     const notes = Object.entries(photos).flatMap(([image, photo]) =>
       "problem" in photo
-        ? findingOn(product, "note", "image", image, `This further photo is left out. ${photo.problem}`)
+        ? findingOn(product, {
+            field: "image",
+            value: image,
+            reason: `This further photo is left out. ${photo.problem}`,
+            action: "note",
+          })
         : [],
     );
     const expansion = expander.expand(
@@ -91,7 +96,7 @@ function createSnapshotter(
       const most = limitsOf(route as Route).maxPromptLength;
       if (shot.prompt.length <= most) continue;
       const reason = `The prompt has ${shot.prompt.length} characters, and the model takes ${most}. Shorten it, for example with "| truncate".`;
-      return nothing(findingOn(product, "skip_row", "prompt", shot.prompt, reason));
+      return nothing(findingOn(product, { field: "prompt", value: shot.prompt, reason, action: "skip_row" }));
     }
     const kept = drawable(product, expansion);
     return { product, photos, ...kept, findings: [...kept.findings, ...notes] };

@@ -1,25 +1,21 @@
 import { acceptedCopy } from "../../ledger/catalog-files.ts";
 import { createImportFile, hasImportFile, readImportFile } from "../../ledger/import-files.ts";
 import { markChunkChecked } from "../../ledger/imports.ts";
-import { keys, nameKey } from "../../ledger/keys.ts";
+import { recallPhoto, rememberPhoto } from "../../ledger/known-photos.ts";
 import type { Import } from "../../lifecycle/import.ts";
 import { hasBlob, keepBlob, readBlob } from "../blobs.ts";
 import { type Context, perContext } from "../context.ts";
-import { createPhotoFetcher, type KnownPhoto, type PhotoStore } from "./photos.ts";
+import { createPhotoFetcher, type PhotoStore } from "./photos.ts";
 import { snapshotChunk } from "./snapshot.ts";
 
-/** Photos go to storage. What lets them be asked for conditionally is only a cache, so it stays in Redis. */
 export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
   return {
     keep: (sha256, bytes) => keepBlob(storage, sha256, bytes),
     async recall(url) {
-      const text = await ledger.redis.hget(ledger.key(keys.images), nameKey(url));
-      const known: KnownPhoto | undefined = text ? JSON.parse(text) : undefined;
+      const known = await recallPhoto(ledger, url);
       return known && (await hasBlob(storage, known.sha256)) ? known : undefined;
     },
-    async remember(url, photo) {
-      await ledger.redis.hset(ledger.key(keys.images), nameKey(url), JSON.stringify(photo));
-    },
+    remember: (url, photo) => rememberPhoto(ledger, url, photo),
   };
 }
 

@@ -2,7 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Notification } from "../../../queues/payloads.ts";
 import { hashJson } from "../../base/hash.ts";
 import { toUsd } from "../../base/money.ts";
+import {
+  forgetMessages,
+  hasUnannouncedJobs,
+  lastMessages,
+  markJobsAnnounced,
+  noteMessage,
+  unannouncedJobs,
+} from "../../ledger/announcements.ts";
 import { liveImports } from "../../ledger/imports.ts";
+import { sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { takeTurn } from "../../ledger/presence.ts";
@@ -37,10 +46,9 @@ export async function announceBeforeLeaving(context: Context): Promise<void> {
 /** One message for all the jobs that have come to this state since the last. */
 async function announceJobs(context: Context, state: "dead" | "needs_attention", atOnce: boolean): Promise<void> {
   const { ledger, settings } = context;
-  const unannounced = ledger.key(keys.unannounced(state));
-  if ((await ledger.redis.scard(unannounced)) === 0) return;
+  if (!(await hasUnannouncedJobs(ledger, state))) return;
   if (!atOnce && !(await takeTurn(ledger, `announce-${state}`, settings.leaseMs * QUIET_LEASES))) return;
-  const ids = (await ledger.redis.smembers(unannounced)).sort();
+  const ids = await unannouncedJobs(ledger, state);
   if (ids.length === 0) return;
   const examples = [...(await ledger.readMany(ids.slice(0, EXAMPLES))).values()].map(({ record }) => record);
   const jobs = examples.map(({ id, kind, catalog, product, fault }) => ({
@@ -51,22 +59,21 @@ async function announceJobs(context: Context, state: "dead" | "needs_attention",
     error: fault?.class,
     reason: fault?.message,
   }));
-  const total = await ledger.redis.zcard(ledger.key(keys.state(state)));
+  const total = await sizeOf(ledger, keys.state(state));
   const id = messageId([state, ids, examples.map(({ since }) => since)]);
   await notify(context, id, `job.${state}`, { count: ids.length, total, jobs });
-  await ledger.redis.srem(unannounced, ids);
+  await markJobsAnnounced(ledger, state, ids);
 }
 
 /** Compares how things stand with what was last said of them, so there is no event to lose. */
 async function announcePausesAndImports(context: Context): Promise<void> {
   const { ledger } = context;
-  const key = ledger.key(keys.announced);
-  const announced = await ledger.redis.hgetall(key);
+  const announced = await lastMessages(ledger);
   const [pauses, imports] = await Promise.all([readPauses(ledger), liveImports(ledger)]);
   const tell = async (subject: string, id: string, type: string, data: Notification["data"]) => {
     if (announced[subject] === id) return;
     await notify(context, id, type, data);
-    await ledger.redis.hset(key, subject, id);
+    await noteMessage(ledger, subject, id);
   };
 
   for (const [provider, { cause, message, since }] of Object.entries(pauses))
@@ -77,7 +84,7 @@ async function announcePausesAndImports(context: Context): Promise<void> {
     if (settled) await tell(record.id, messageId(data), "import.settled", data);
   }
   const past = Object.keys(announced).filter((subject) => !pauses[subject] && !imports.has(subject));
-  if (past.length > 0) await ledger.redis.hdel(key, ...past);
+  await forgetMessages(ledger, past);
 }
 
 /** From what the message is about, so that announcing it again after a crash does not deliver it as news. */

@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
 import { type Budget, budgetOf } from "../../ledger/budget.ts";
+import { oldestIn } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
-import { BATCH, type Ledger, type Stored } from "../../ledger/ledger.ts";
+import type { Ledger, Stored } from "../../ledger/ledger.ts";
 import { type Clip, moveTo } from "../../lifecycle/job.ts";
 import { letGo } from "../../lifecycle/resume.ts";
 import { nextRoute } from "../../lifecycle/sends.ts";
@@ -10,7 +11,7 @@ import { type Context, clockOf, perContext } from "../context.ts";
 
 /** The first clips held for budget that fit in what is left of it, less `promised`. */
 export async function affordableClips(ledger: Ledger, catalog: string, promised = 0): Promise<Stored<Clip>[]> {
-  const ids = await ledger.redis.zrange(ledger.key(keys.overBudget(catalog)), "0", String(BATCH - 1));
+  const ids = await oldestIn(ledger, keys.overBudget(catalog));
   if (ids.length === 0) return [];
   const { limit, committed } = await budgetOf(ledger, catalog, ledger.now());
   let room = limit - committed - promised;
@@ -28,7 +29,7 @@ const holding = perContext(() => pLimit(1));
 export function holdBacklog(context: Context, backlog: string, { limit, committed }: Budget): Promise<unknown> {
   const { ledger } = context;
   return holding(context)(async () => {
-    const waiting = await ledger.readMany<Clip>(await ledger.redis.zrange(ledger.key(backlog), "0", String(BATCH - 1)));
+    const waiting = await ledger.readMany<Clip>(await oldestIn(ledger, backlog));
     const changes = [...waiting.values()]
       .filter(
         ({ record: clip }) =>

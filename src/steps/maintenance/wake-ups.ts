@@ -1,5 +1,5 @@
 import { LANES } from "../../ledger/bookkeeping.ts";
-import { keys } from "../../ledger/keys.ts";
+import { dueBy } from "../../ledger/indexes.ts";
 import { BATCH, type LedgerRecord, type Stored } from "../../ledger/ledger.ts";
 import type { Import } from "../../lifecycle/import.ts";
 import type { Context } from "../context.ts";
@@ -13,7 +13,7 @@ export async function reviveWakeUps(context: Context): Promise<void> {
   let replaced = 0;
   // Newest first: a lease that has just run out must not wait behind a long queue whose wake-ups are all there.
   for (let offset = 0; !context.stopping.aborted; offset += BATCH) {
-    const ids = await ledger.redis.zrevrangebyscore(ledger.key(keys.due), now, "-inf", "LIMIT", offset, BATCH);
+    const ids = await dueBy(ledger, now, offset);
     const due = [...(await ledger.readMany<LedgerRecord>(ids)).values()];
     replaced += (await Promise.all(due.map((stored) => revive(context, stored, now)))).filter(Boolean).length;
     if (ids.length < BATCH) break;

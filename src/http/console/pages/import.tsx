@@ -114,6 +114,12 @@ function Export({ id }: { id: string }) {
           <input name="locale" size={8} placeholder="default" />
         </label>
         <Choice label="Ratio" name="ratio" options={RATIOS} />
+        {["Template", "Variant"].map((label) => (
+          <label>
+            {label}
+            <input name={label.toLowerCase()} size={8} placeholder="any" />
+          </label>
+        ))}
         <button type="submit">Build feed</button>
       </form>
     </Panel>

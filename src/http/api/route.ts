@@ -1,0 +1,45 @@
+import type { Request, Response } from "express";
+import type { z } from "zod";
+import type { Service } from "../../operations/service.ts";
+import type { Context } from "../../steps/context.ts";
+import type { Permission } from "../auth.ts";
+
+export interface Call<Input> {
+  service: Service;
+  /** What the path names, where it has a parameter. */
+  id: string;
+  input: Input;
+  request: Request;
+  response: Response;
+  context: Context;
+}
+
+export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  name: string;
+  method: "get" | "post";
+  /** Below /api. */
+  path: string;
+  permission: Permission;
+  summary: string;
+  /** The query of a GET, and the JSON body of a POST, unless `uploads` or `body` says that the body is something else. */
+  input?: Input;
+  /** The files that its multipart body must have. `input` is then the body's fields. */
+  uploads?: ("catalog" | "plan")[];
+  body?: "feed";
+  output: Output;
+  /** The answer as a file, for a request that accepts this type before JSON. */
+  file?: { type: string; of(output: z.output<Output>): string | Buffer };
+  /** It runs whatever state the ledger is in. */
+  needsNoLedger?: true;
+  run(call: Call<z.input<Input>>): Promise<z.output<Output>>;
+}
+
+export function route<Input extends z.ZodObject, Output extends z.ZodType>(
+  name: string,
+  line: `${"GET" | "POST"} /${string}`,
+  permission: Permission,
+  rest: Omit<Route<Input, Output>, "name" | "method" | "path" | "permission">,
+): Route {
+  const [method, path] = line.split(" ") as [string, string];
+  return { name, method: method === "GET" ? "get" : "post", path, permission, ...rest };
+}

@@ -1,0 +1,49 @@
+import { keys } from "./keys.ts";
+import { BATCH, type Ledger } from "./ledger.ts";
+
+/* Reads of the indexes and counters that commits keep. Each takes a name from `keys`. */
+
+export function sizeOf(ledger: Ledger, index: string): Promise<number> {
+  return ledger.redis.zcard(ledger.key(index));
+}
+
+/** Up to `count` members of an index of job ids, after `cursor`. */
+export function pageOf(ledger: Ledger, index: string, cursor: string | undefined, count: number): Promise<string[]> {
+  return ledger.redis.zrangebylex(ledger.key(index), cursor ? `(${cursor}` : "-", "+", "LIMIT", 0, count);
+}
+
+/** The batch of ids that has waited longest, in an index by time. */
+export function oldestIn(ledger: Ledger, index: string): Promise<string[]> {
+  return ledger.redis.zrange(ledger.key(index), "0", String(BATCH - 1));
+}
+
+/** Infinity when the index is empty. */
+export async function earliestTimeIn(ledger: Ledger, index: string): Promise<number> {
+  const [, score] = await ledger.redis.zrange(ledger.key(index), "0", "0", "WITHSCORES");
+  return Number(score ?? Number.POSITIVE_INFINITY);
+}
+
+/** Those of `ids` that the index has. */
+export async function membersAmong(ledger: Ledger, index: string, ids: string[]): Promise<string[]> {
+  const scores = ids.length > 0 ? await ledger.redis.zmscore(ledger.key(index), ...ids) : [];
+  return ids.filter((_, place) => scores[place] !== null);
+}
+
+/** A batch of the records that are due by `now`, newest first. */
+export function dueBy(ledger: Ledger, now: number, offset: number): Promise<string[]> {
+  return ledger.redis.zrevrangebyscore(ledger.key(keys.due), now, "-inf", "LIMIT", offset, BATCH);
+}
+
+export function slotsInUse(ledger: Ledger, lane: string): Promise<number> {
+  return ledger.redis.scard(ledger.key(keys.slots(lane)));
+}
+
+/** The hash's fields that are not zero. */
+export async function readCounters(ledger: Ledger, key: string): Promise<Record<string, number>> {
+  const fields = Object.entries(await ledger.redis.hgetall(ledger.key(key)));
+  return Object.fromEntries(fields.map(([field, count]) => [field, Number(count)]).filter(([, count]) => count !== 0));
+}
+
+export async function lastEntryId(ledger: Ledger): Promise<string | undefined> {
+  return (await ledger.redis.xrevrange(ledger.key(keys.stream), "+", "-", "COUNT", 1))[0]?.[0];
+}
