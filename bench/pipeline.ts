@@ -13,11 +13,10 @@ async function makeAll(site: Site, videos: number, plan?: string) {
   if (counts.complete !== videos) throw new Error(`Of ${videos} videos: ${JSON.stringify(counts)}`);
 }
 
-/** One worker process, a clip for every video, and a provider that answers at once. */
-export async function throughput(scale: number): Promise<Figure[]> {
-  const videos = 10_000 * scale;
-  const env = { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" };
-  const ours = await withSite({ env }, async (site) => {
+const INSTANT = { env: { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" } };
+
+function runOurs(videos: number) {
+  return withSite(INSTANT, async (site) => {
     const worker = await site.worker();
     const before = await recordBytes(site);
     const seconds = await secondsOf(() => makeAll(site, videos));
@@ -26,22 +25,29 @@ export async function throughput(scale: number): Promise<Figure[]> {
     await site.redis.client.flushall();
     return { seconds, redis, rebuildSeconds: await secondsOf(() => ensureLedger(site.context)) };
   });
-  const baseline = await withSite({ env }, async (site) => {
+}
+
+function runBare(videos: number) {
+  return withSite(INSTANT, async (site) => {
     const bare = bareQueue(site);
     await bare.spawn().said(/workers_started/);
     return secondsOf(() => bare.add(videos).then(() => until(bare.finished, (count) => count === videos, NO_LIMIT)));
   });
+}
+
+/** One worker process, a clip for every video, and a provider that answers at once. */
+export async function throughput(scale: number): Promise<Figure[]> {
+  const videos = 10_000 * scale;
+  // Each twice, and in this order, so that a host which speeds up or slows down favours neither.
+  const first = await runOurs(videos);
+  const bareSeconds = (await runBare(videos)) + (await runBare(videos));
+  const { seconds, redis, rebuildSeconds } = await runOurs(videos);
+  const [ours, baseline] = [(2 * videos) / (first.seconds + seconds), (2 * videos) / bareSeconds];
   return [
-    ratio(`${videos} videos end to end, against bare BullMQ`, videos / ours.seconds, videos / baseline, "videos/s", {
-      atLeast: 0.6,
-    }),
-    { name: "Redis CPU for a clip and its video", value: (1000 * ours.redis.seconds) / videos, unit: "ms" },
-    { name: "Redis memory for a finished job", value: ours.redis.bytes / videos / 2000, unit: "KB" },
-    {
-      name: "rebuilding a wiped Redis, for each stored clip",
-      value: (1000 * ours.rebuildSeconds) / videos,
-      unit: "ms",
-    },
+    ratio(`${videos} videos end to end, against bare BullMQ`, ours, baseline, "videos/s", { atLeast: 0.6 }),
+    { name: "Redis CPU for a clip and its video", value: (1000 * redis.seconds) / videos, unit: "ms" },
+    { name: "Redis memory for a finished job", value: redis.bytes / videos / 2000, unit: "KB" },
+    { name: "rebuilding a wiped Redis, for each stored clip", value: (1000 * rebuildSeconds) / videos, unit: "ms" },
   ];
 }
 

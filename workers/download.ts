@@ -1,7 +1,7 @@
 import type { Context } from "../src/steps/context.ts";
 import { startStageWorker } from "./worker.ts";
 
-/** Outputs stream to disk, so each download needs little memory. */
+/** A download mostly waits, and streams to disk. With fewer at once, finished clips pile up behind this queue. */
 export function startDownloadWorker(context: Context) {
-  return startStageWorker(context, "download", 16);
+  return startStageWorker(context, "download", 48);
 }

@@ -12,6 +12,9 @@ const IMPATIENT_REPLY_MS = 5000;
 /** Three times BullMQ's longest blocking read, so only a dead connection stays silent for this long. */
 const PATIENT_REPLY_MS = 30_000;
 
+/** A busy turn is sent in parts, so that Redis works on one while the next is being written. */
+const BATCH_BYTES = 8192;
+
 const BAD_LOGIN = /\b(WRONGPASS|NOAUTH)\b/;
 const OUTAGE_REPLY = /^(LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|NOREPLICAS|MISCONF) /;
 /** ioredis throws these as plain errors, so only their text tells them apart. */
@@ -71,6 +74,7 @@ export function isRedisOutage(error: unknown): boolean {
 function writeInBatches(socket: Socket): void {
   const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
   socket.write = (...args: unknown[]) => {
+    if (socket.writableLength > BATCH_BYTES) socket.uncork();
     if (!socket.writableCorked) {
       socket.cork();
       setImmediate(() => socket.uncork());

@@ -51,7 +51,7 @@ const STEPS = {
   review: ({ id, data }) => connection.hset("done", id, data.sha256),
 };
 
-const CONCURRENCY = { submit: 32, poll: 64, download: 16, review: 32 };
+const CONCURRENCY = { submit: 32, poll: 64, download: 48, review: 32 };
 for (const [name, step] of Object.entries(STEPS)) {
   const stalls = { lockDuration: leaseMs, stalledInterval: Math.ceil(leaseMs / 4), maxStalledCount: 1000 };
   new Worker(name, step, { connection, concurrency: CONCURRENCY[name], ...stalls }).on("error", () => {});
