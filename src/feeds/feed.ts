@@ -5,10 +5,6 @@ import { matchBySku, matchToFeed } from "./match.ts";
 import { readPlatformFeed } from "./platform-feed.ts";
 import { breaches, type Media, RULES } from "./platform-rules.ts";
 
-export { PLATFORMS, type Platform } from "../plan/platforms.ts";
-export { planProblems } from "./plan-problems.ts";
-export { spreadsheetCsv } from "./spreadsheet.ts";
-
 export interface FeedVideo {
   id: string;
   product: string;

@@ -66,6 +66,14 @@ export function choicesFor(job: Job): Action[] {
   }
 }
 
+/** The job that a decision about this one is really about. New footage, and a wait for footage, are the clip's. */
+export function targetOf(job: Job, action: Action): string {
+  if (job.kind === "clip" || !job.clip) return job.id;
+  const isStoppedByItself =
+    ["dead", "needs_attention"].includes(job.state) || (job.state === "cancelled" && job.endedBy === "person");
+  return job.state === "held" || (action === "regenerate" && !isStoppedByItself) ? job.clip : job.id;
+}
+
 export function applyDecision(before: Job, decision: Decision, clock: Clock): Job {
   const job = { ...before, decisions: decision.number };
   if (decision.generation !== job.generation) return job;

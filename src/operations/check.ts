@@ -4,25 +4,16 @@ import { toUsd } from "../base/money.ts";
 import type { Chunk, Photo } from "../ledger/import-files.ts";
 import type { HttpClient } from "../net/http-client.ts";
 import type { Providers } from "../providers/registry.ts";
-import { createPhotoFetcher } from "../steps/import/photos.ts";
+import { createPhotoFetcher, KEEP_NOTHING } from "../steps/import/photos.ts";
 import { priceKey } from "../steps/import/prices.ts";
 import { byRow } from "../steps/import/report.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
 import { noteOnPaths, productView } from "./check-file.ts";
+import { chunksOf, inChunks, localImages } from "./chunks.ts";
 import { priceFootage } from "./footage.ts";
 import type { checkOptions } from "./requests.ts";
-import {
-  chunksOf,
-  inChunks,
-  localImages,
-  type PlanlessSubmission,
-  type Reading,
-  readBrand,
-  readSubmission,
-} from "./submission.ts";
+import { type PlanlessSubmission, type Reading, readBrand, readSubmission } from "./submission.ts";
 import type { CheckView } from "./views.ts";
-
-export const KEEP_NOTHING = { keep: async () => {} };
 
 export interface CheckTools {
   http: HttpClient;

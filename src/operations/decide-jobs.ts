@@ -6,7 +6,7 @@ import { liveImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { claimTask } from "../ledger/tasks.ts";
 import { costOf } from "../lifecycle/advice.ts";
-import { type Action, choicesFor } from "../lifecycle/decisions.ts";
+import { choicesFor, targetOf } from "../lifecycle/decisions.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
 import type { Clip, Job, Send, Video } from "../lifecycle/job.ts";
 import { lastSend } from "../lifecycle/sends.ts";
@@ -22,14 +22,6 @@ import type { DecisionView } from "./views.ts";
 type Request = z.output<typeof decisionRequest>;
 
 const AT_ONCE = 32;
-
-/** The job that a decision about this one is really about. New footage, and a wait for footage, are the clip's. */
-export function targetOf(job: Job, action: Action): string {
-  if (job.kind === "clip" || !job.clip) return job.id;
-  const isStoppedByItself =
-    ["dead", "needs_attention"].includes(job.state) || (job.state === "cancelled" && job.endedBy === "person");
-  return job.state === "held" || (action === "regenerate" && !isStoppedByItself) ? job.clip : job.id;
-}
 
 async function selectJobs(context: Context, { ids, filter }: Request): Promise<Job[]> {
   const hasFilter = Object.values(filter).some(Boolean);

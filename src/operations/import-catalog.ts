@@ -1,53 +1,36 @@
-import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
-import type { z } from "zod";
 import { Conflict, Refusal } from "../base/errors.ts";
 import { hashJson, sha256 } from "../base/hash.ts";
-import { toMicros } from "../base/money.ts";
-import { acceptedCopy, fileImport } from "../ledger/catalog-files.ts";
+import { fileImport } from "../ledger/catalog-files.ts";
 import { firstStored } from "../ledger/format.ts";
-import { type Chunk, createImportFile, readImportFile, type Setup } from "../ledger/import-files.ts";
+import { createImportFile, readImportFile, type Setup } from "../ledger/import-files.ts";
 import { baselineOf, countsOf, importsOfCatalog, keeperOf, latestImport } from "../ledger/imports.ts";
 import { memoryProblem } from "../ledger/memory.ts";
 import { readPauses } from "../ledger/pauses.ts";
-import { type FiledImport, type Import, newImport } from "../lifecycle/import.ts";
+import type { FiledImport, Import } from "../lifecycle/import.ts";
 import { videosPerProduct } from "../plan/plan.ts";
 import { keepBlob } from "../steps/blobs.ts";
 import type { Context } from "../steps/context.ts";
 import { wakeImport } from "../steps/import/flow.ts";
-import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { progressOf } from "../steps/import/progress.ts";
 import { registerImports } from "../steps/import/register.ts";
-import { reportOn } from "../steps/import/report.ts";
-import { snapshotChunk } from "../steps/import/snapshot.ts";
-import { photoStoreOf } from "../steps/import/validate.ts";
-import { KEEP_NOTHING } from "./check.ts";
-import { priceFootage } from "./footage.ts";
-import { dryRunView, getImport } from "./import-status.ts";
-import type { importOptions } from "./requests.ts";
-import { type Brand, chunksOf, type Reading, readBrand, readSubmission, type Submission } from "./submission.ts";
+import { dryRun } from "./dry-run.ts";
+import { draftImport, type ImportOptions } from "./import-draft.ts";
+import { getImport } from "./import-status.ts";
+import { type Reading, readSubmission, type Submission } from "./submission.ts";
 import type { ImportView } from "./views.ts";
-
-type Options = z.output<typeof importOptions>;
-
-interface Draft {
-  filed: FiledImport;
-  setup: Setup;
-  chunks: Chunk[];
-  brand: Brand;
-}
 
 /** Files an import and hands it to the workers. A file that a finding stops is filed too, as `rejected`. */
 export async function importCatalog(
   context: Context,
   sender: string,
   submission: Submission,
-  options: Options,
+  options: ImportOptions,
 ): Promise<ImportView> {
   const { ledger, storage } = context;
   const reading = readSubmission(submission, options.encoding);
   const draft = await draftImport(context, sender, submission, reading, options);
-  if (options.dry_run) return rehearse(context, draft);
+  if (options.dry_run) return dryRun(context, draft);
 
   let { filed } = draft;
   await enterFiled(context, filed.catalog);
@@ -76,66 +59,6 @@ export async function importCatalog(
     await enterFiled(context, filed.catalog);
     if (isFiled) return getImport(context, filed.id);
   }
-}
-
-async function draftImport(
-  context: Context,
-  sender: string,
-  submission: Submission,
-  reading: Reading,
-  options: Options,
-): Promise<Draft> {
-  const { plan, isStopped } = reading;
-  const brand = await readBrand(plan, submission);
-  const prices = isStopped ? {} : await priceFootage(plan, context.providers);
-  const store = options.dry_run ? KEEP_NOTHING : photoStoreOf(context);
-  const chunks = isStopped ? [] : await chunksOf(reading, submission, options.images_base, store);
-  const { name, bytes } = submission.catalog;
-  const file = { name: name.slice(0, 200), sha256: sha256(bytes), bytes: bytes.length };
-  const { partial, sample, encoding, images_base: imagesBase } = options;
-  const photos = chunks.map((chunk) => hashJson(chunk.photos));
-  return {
-    brand,
-    chunks,
-    setup: {
-      plan,
-      planText: submission.plan,
-      brand: brand.hashes,
-      prices,
-      imagesBase,
-      layout: reading.catalog.layout,
-      leftOut: reading.leftOut,
-      findings: reading.findings,
-    },
-    filed: {
-      v: 1,
-      kind: "import",
-      id: `i-${randomBytes(8).toString("hex")}`,
-      catalog: plan.catalog,
-      sequence: Number.MAX_SAFE_INTEGER,
-      at: context.ledger.now(),
-      sender,
-      fingerprint: hashJson({
-        v: 1,
-        file: file.sha256,
-        plan,
-        brand: brand.hashes,
-        photos,
-        partial,
-        sample,
-        encoding,
-        imagesBase,
-      }),
-      file,
-      rejected: isStopped,
-      partial,
-      sample,
-      budget: plan.budget === undefined ? undefined : toMicros(plan.budget),
-      policy: { unknownSubmit: plan.unknown_submit, ...plan.review },
-      products: reading.products.length,
-      filedChunks: chunks.length,
-    },
-  };
 }
 
 /** Also enters an import whose sender died between filing it and telling the ledger. */
@@ -188,25 +111,4 @@ async function refuseIfTooLarge({ ledger }: Context, { plan, products }: Reading
     Math.round((products.length * videosPerProduct(plan) - existing) * (1 + leastClips)),
   );
   if (problem) throw new Refusal(problem);
-}
-
-/** Does the workers' reading here and writes nothing. Images are fetched, since their bytes shape the ids. */
-async function rehearse(context: Context, { filed, setup, chunks, brand }: Draft): Promise<ImportView> {
-  const inputs = { setup, font: brand.files.font, acceptedCopy: await acceptedCopy(context.storage, filed.catalog) };
-  const fetchPhoto = createPhotoFetcher(
-    context.http,
-    { ...KEEP_NOTHING, recall: photoStoreOf(context).recall },
-    context.settings.retryMs,
-  );
-  async function* snapshots() {
-    for (const chunk of chunks) yield await snapshotChunk(chunk, inputs, fetchPhoto);
-  }
-  const report = await reportOn(
-    context,
-    { ...filed, chunks: chunks.length, partial: filed.partial || filed.rejected },
-    setup,
-    snapshots(),
-  );
-  const previous = (await latestImport(context.ledger, filed.catalog))?.id;
-  return dryRunView({ ...newImport(filed, filed.at), previous }, report);
 }

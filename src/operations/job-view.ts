@@ -1,9 +1,8 @@
 import { toUsd } from "../base/money.ts";
 import { costOf } from "../lifecycle/advice.ts";
-import { type Action, choicesFor } from "../lifecycle/decisions.ts";
+import { type Action, choicesFor, targetOf } from "../lifecycle/decisions.ts";
 import { type Clip, type Job, shapeOf } from "../lifecycle/job.ts";
 import type { Context } from "../steps/context.ts";
-import { targetOf } from "./decide-jobs.ts";
 import { videoLinker } from "./links.ts";
 import { isoTime, type JobView } from "./views.ts";
 

@@ -1,16 +1,14 @@
-import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
 import { budgetOf, catalogNames } from "../ledger/budget.ts";
-import { readCounters, sizeOf, slotsInUse } from "../ledger/indexes.ts";
+import { readCounters, sizeOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
-import { liftPause, type Pause, readPauses, STORAGE, setPause, storePause } from "../ledger/pauses.ts";
+import { readPauses, STORAGE } from "../ledger/pauses.ts";
 import { liveWorkers } from "../ledger/presence.ts";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
-import { PROVIDER_NAMES } from "../plan/plan.ts";
 import type { Context } from "../steps/context.ts";
-import { feedLane } from "../steps/wake.ts";
-import { isoTime, type OverviewView, type ProviderView } from "./views.ts";
+import { providerViews } from "./providers.ts";
+import type { OverviewView } from "./views.ts";
 
 /** Everything at a glance, from counters and index sizes: it costs the same at any number of jobs. */
 export async function overview(context: Context): Promise<OverviewView> {
@@ -63,41 +61,4 @@ export async function overview(context: Context): Promise<OverviewView> {
     storage_problem: pauses[STORAGE]?.message ?? null,
     workers: workers.map(({ name, queues }) => ({ name, queues })),
   };
-}
-
-async function providerViews({ ledger }: Context): Promise<ProviderView[]> {
-  const [pauses, spent] = await Promise.all([readPauses(ledger), readCounters(ledger, keys.providerSpend)]);
-  return Promise.all(
-    PROVIDER_NAMES.map(async (name) => {
-      const pause = pauses[name];
-      return {
-        name,
-        in_flight: await slotsInUse(ledger, name),
-        spent: toUsd(spent[name] ?? 0),
-        paused: pause
-          ? { cause: pause.cause, reason: pause.message, since: isoTime(pause.since), by: pause.by ?? null }
-          : null,
-      };
-    }),
-  );
-}
-
-/** Stops or restarts a provider's submits. Tasks that it has accepted are still collected. */
-export async function setPaused(
-  context: Context,
-  by: string,
-  provider: string,
-  paused: boolean,
-): Promise<ProviderView> {
-  const { ledger, storage } = context;
-  if (!PROVIDER_NAMES.some((name) => name === provider)) {
-    throw new NotFound(`There is no provider ${provider.slice(0, 80)}. There are ${PROVIDER_NAMES.join(", ")}.`);
-  }
-  const pause: Pause | undefined = paused
-    ? { cause: "person", message: `${by} paused it.`, since: ledger.now(), by }
-    : undefined;
-  await storePause(storage, provider, pause);
-  await (pause ? setPause(ledger, provider, pause) : liftPause(ledger, provider));
-  await feedLane(context, provider);
-  return (await providerViews(context)).find(({ name }) => name === provider) as ProviderView;
 }

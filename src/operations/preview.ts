@@ -6,8 +6,9 @@ import { createPhotoFetcher } from "../steps/import/photos.ts";
 import { snapshotChunk } from "../steps/import/snapshot.ts";
 import { scriptOf } from "../steps/render.ts";
 import type { CheckTools } from "./check.ts";
+import { chunksOf } from "./chunks.ts";
 import type { previewOptions } from "./requests.ts";
-import { chunksOf, readBrand, readSubmission, type Submission } from "./submission.ts";
+import { readBrand, readSubmission, type Submission } from "./submission.ts";
 import type { PreviewView } from "./views.ts";
 
 const MOST_CELLS = 60;

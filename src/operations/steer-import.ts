@@ -12,10 +12,10 @@ import { wakeImport } from "../steps/import/flow.ts";
 import { imageUrl } from "../steps/import/photos.ts";
 import { updateImport } from "../steps/import/register.ts";
 import { releaseAffordable } from "../steps/maintenance/over-budget.ts";
+import { inChunks } from "./chunks.ts";
 import { findImport } from "./find-import.ts";
 import { getImport } from "./import-status.ts";
 import type { amendRequest, releaseRequest } from "./requests.ts";
-import { inChunks } from "./submission.ts";
 import type { ImportView } from "./views.ts";
 
 /** A small import is dealt with before the answer. The workers finish a large one. */

@@ -1,20 +1,14 @@
-import pLimit from "p-limit";
-import { messageOf, Refusal } from "../base/errors.ts";
+import { Refusal } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { note, stop } from "../catalog/findings.ts";
 import type { Catalog, Finding, Product } from "../catalog/product.ts";
 import { readCatalog } from "../catalog/read-catalog.ts";
 import { planProblems } from "../feeds/plan-problems.ts";
-import type { Chunk, Photo, Setup } from "../ledger/import-files.ts";
+import type { Setup } from "../ledger/import-files.ts";
 import { checkBrandFile } from "../media/brand.ts";
 import { createExpander } from "../plan/expand.ts";
 import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../plan/plan.ts";
-import { examinePhoto, imageUrl, type PhotoStore } from "../steps/import/photos.ts";
 import { refuseImpossibleFootage } from "./footage.ts";
-
-/** A few hundred products for each child of the import flow, and fewer where each has many videos. */
-const CHUNK = { products: 250, videos: 6000 };
-const FILES_AT_ONCE = 8;
 
 /** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
 const ANY_PLAN = "catalog: check\ntemplates: [{ name: check, footage: { provider: sandbox } }]";
@@ -122,40 +116,4 @@ export async function readBrand(plan: Plan, submission: Pick<Submission, "readBr
     }
   }
   return brand;
-}
-
-/** The images that are files to send along, not URLs to fetch. */
-export function localImages(products: Product[], photosWanted: number, imagesBase: string | undefined): string[] {
-  const images = products.flatMap((product) => product.images.slice(0, photosWanted));
-  return [...new Set(images.filter((image) => !imageUrl(image, imagesBase)))];
-}
-
-/** Splits the products for validation. Their local images are read, checked and kept now, while they are in reach. */
-export async function chunksOf(
-  { plan, products, photosWanted }: Reading,
-  submission: Pick<Submission, "readImage">,
-  imagesBase: string | undefined,
-  store: PhotoStore,
-): Promise<Chunk[]> {
-  const photoAt = async (path: string): Promise<[string, Photo]> => {
-    const bytes = await submission.readImage(path).catch((error) => {
-      if (error instanceof Refusal) return messageOf(error);
-      throw error;
-    });
-    return [path, typeof bytes === "string" ? { problem: bytes } : await examinePhoto(store, bytes)];
-  };
-  const photos = new Map(await pLimit(FILES_AT_ONCE).map(localImages(products, photosWanted, imagesBase), photoAt));
-  return inChunks(plan, products).map((part) => ({
-    products: part,
-    photos: Object.fromEntries(
-      localImages(part, photosWanted, imagesBase).map((path) => [path, photos.get(path) as Photo]),
-    ),
-  }));
-}
-
-export function inChunks<Item>(plan: Plan, items: Item[]): Item[][] {
-  const size = Math.min(CHUNK.products, Math.ceil(CHUNK.videos / videosPerProduct(plan)));
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
 }

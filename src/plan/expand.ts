@@ -11,8 +11,6 @@ import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
 import { Screening } from "./screening.ts";
 import type { Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
 
-export { MAX_VIDEOS_PER_IMPORT, videosPerProduct } from "./plan.ts";
-
 export interface ExpansionInputs {
   /** SHA-256s. */
   brand: { logo?: string; font?: string; music?: string };

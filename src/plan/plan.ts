@@ -5,9 +5,7 @@ import { ownLocale, type Problem, problemsOf, textsOf } from "./rules.ts";
 import { type Plan, planFields } from "./schema.ts";
 import { createBinder } from "./text.ts";
 
-export { PLATFORMS, type Platform } from "./platforms.ts";
-export { decodePlan, MAX_PLAN_BYTES } from "./read-yaml.ts";
-export { MAX_VIDEOS_PER_PRODUCT, videosPerProduct } from "./rules.ts";
+export { videosPerProduct } from "./rules.ts";
 export { type Plan, PROVIDER_NAMES, type Template } from "./schema.ts";
 
 export const MAX_VIDEOS_PER_IMPORT = 2_000_000;

@@ -9,7 +9,7 @@ export interface Problem {
   message: string;
 }
 
-export const MAX_VIDEOS_PER_PRODUCT = 2_000;
+const MAX_VIDEOS_PER_PRODUCT = 2_000;
 
 const PRODUCT_FIELDS = Object.keys(BLANK_PRODUCT);
 const VALUE_VARIABLES = ["product", "locale", "aspect_ratio"];

@@ -1,6 +1,6 @@
 import { readCatalog } from "../../src/catalog/read-catalog.ts";
 
-export const NOW = new Date("2027-03-15T12:00:00Z");
+const NOW = new Date("2027-03-15T12:00:00Z");
 export const IMG = "https://img.example/a.jpg";
 
 /** Reads lines of text, or bytes, as a catalog. */

@@ -1,7 +1,9 @@
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
-import { buildFeed, planProblems, spreadsheetCsv } from "../../src/feeds/feed.ts";
+import { buildFeed } from "../../src/feeds/feed.ts";
+import { planProblems } from "../../src/feeds/plan-problems.ts";
+import { spreadsheetCsv } from "../../src/feeds/spreadsheet.ts";
 import { campaign, FOOTAGE, planOf } from "../plan/fixtures.ts";
 
 function video(id, { media, ...fields } = {}) {

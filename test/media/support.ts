@@ -79,7 +79,7 @@ export function extentOf({ data, width }, test: (red: number, green: number, blu
   return extent;
 }
 
-export const SHORT = {
+const SHORT = {
   headline: "New this spring",
   title: "Mug",
   price: "€19.90",

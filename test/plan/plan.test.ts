@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
-import { brandFiles, MAX_PLAN_BYTES, parsePlan, usesPrice, videosPerProduct } from "../../src/plan/plan.ts";
+import { brandFiles, parsePlan, usesPrice, videosPerProduct } from "../../src/plan/plan.ts";
+import { MAX_PLAN_BYTES } from "../../src/plan/read-yaml.ts";
 import { campaign, captioned, FOOTAGE, planOf } from "./fixtures.ts";
 
 const yaml = (template = "", top = "") =>

@@ -4,9 +4,8 @@ import { startKling } from "./kling.ts";
 import { startReplicate } from "./replicate.ts";
 import { startRunway } from "./runway.ts";
 
-export type { Simulator } from "./simulator.ts";
 export type * from "./types.ts";
-export { startAtlas, startFal, startKling, startReplicate, startRunway };
+export { startAtlas, startFal };
 
 export const simulators = {
   atlas: startAtlas,

@@ -13,12 +13,14 @@ const TRIES = 3;
 const TIMEOUT_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 30_000;
 
-/** Where fetched photos go, and what is remembered of them. `check` has nowhere, and remembers nothing. */
+/** Where fetched photos go, and what is remembered of them. */
 export interface PhotoStore {
   keep(sha256: string, bytes: Buffer): Promise<void>;
   recall?(url: string): Promise<KnownPhoto | undefined>;
   remember?(url: string, photo: KnownPhoto): Promise<void>;
 }
+
+export const KEEP_NOTHING: PhotoStore = { keep: async () => {} };
 
 /** The address of an image, or undefined for a path that is not below a base URL. */
 export function imageUrl(image: string, base: string | undefined): string | undefined {
