@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { expect } from "vitest";
 import { keys, nameKey } from "../../src/ledger/keys.ts";
 import { STORAGE, setPause } from "../../src/ledger/pauses.ts";
+import { DOWNLOADS_AT_ONCE } from "../../workers/download.ts";
 import { metricsOf } from "../ops/scrape.ts";
 import { planOf } from "../support/inputs.ts";
 import { test } from "../support/site-test.ts";
@@ -99,16 +100,17 @@ test("a queue that no worker takes stalls, and an old one that moves does not", 
   const site = await open();
   const metrics = await metricsOf(site);
   await site.work({ queues: ["import", "validate", "submit", "poll", "review"] });
-  await site.submit(20);
+  const clips = DOWNLOADS_AT_ONCE + 4;
+  await site.submit(clips);
   const [depth, age, stalled] = ["depth", "oldest_age_seconds", "stalled_seconds"].map(
     (name) => `reelqueue_queue_${name}{queue="download"}`,
   );
-  const unserved = await until(metrics.read, (series) => series[depth] === 20 && series[stalled] > 2);
+  const unserved = await until(metrics.read, (series) => series[depth] === clips && series[stalled] > 2);
   expect(unserved['reelqueue_workers{queue="download"}']).toBe(0);
 
-  // Sixteen downloads run at once. All but one hang, so the queue moves and some of it still waits.
-  site.sim.fail("download", "stall", { times: 15 });
-  site.sim.fail("download", "stall", { times: 5, when: () => site.sim.calls("download").length > 16 });
+  // Of the downloads that run at once all but one hang, so the queue moves and some of it still waits.
+  site.sim.fail("download", "stall", { times: DOWNLOADS_AT_ONCE - 1 });
+  site.sim.fail("download", "stall", { times: 5, when: () => site.sim.calls("download").length > DOWNLOADS_AT_ONCE });
   await site.work({ queues: ["download"] });
   const moving = await until(metrics.read, (series) => series[depth] === 3);
   expect(moving[stalled]).toBeLessThan(moving[age]);
