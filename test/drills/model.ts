@@ -17,7 +17,7 @@ const DEATH = new Error("Connection is closed.");
  * A worker that takes one real step, and stands still before each effect (a ledger write, a storage write or listing,
  * a paid request) until it is let through. So a list of choices decides the whole interleaving.
  */
-export class Actor {
+class Actor {
   isDone = false;
   readonly #waiting: { name: string; proceed(luck: Luck): void; finished: Promise<unknown> }[] = [];
   readonly #events = new EventEmitter();
@@ -108,19 +108,16 @@ export class World {
     return actor;
   }
 
-  /** Returns the way to put Redis back as it is now. */
+  /** Returns the way to put Redis back as it is now. Each is one call, since a worker may be adding a wake-up. */
   async backUp() {
-    const { redis } = this.#base.ledger;
-    const dumps = await Promise.all((await this.#keys()).map(async (key) => [key, await redis.dumpBuffer(key)]));
-    return async () => {
-      await this.wipe();
-      await Promise.all(dumps.map(([key, dump]) => redis.restore(key, 0, dump)));
-    };
+    const dumps = await this.#forEachKey('saved[#saved + 1] = { key, redis.call("DUMP", key) }');
+    return () => this.wipe(dumps.flat());
   }
 
-  async wipe() {
-    const keys = await this.#keys();
-    if (keys.length > 0) await this.#base.ledger.redis.del(keys);
+  /** `dumps` are the keys and contents to put in their place. */
+  wipe(dumps: Buffer[] = []) {
+    const restore = 'for i = 2, #ARGV, 2 do redis.call("RESTORE", ARGV[i], 0, ARGV[i + 1]) end';
+    return this.#forEachKey('redis.call("DEL", key)', restore, dumps);
   }
 
   async close() {
@@ -129,8 +126,9 @@ export class World {
     await this.wipe();
   }
 
-  #keys() {
-    return this.#base.ledger.redis.keys(`{${this.#prefix}}:*`);
+  #forEachKey(each: string, after = "", args: Buffer[] = []) {
+    const lua = `local saved = {} for _, key in ipairs(redis.call("KEYS", ARGV[1])) do ${each} end ${after} return saved`;
+    return this.#base.ledger.redis.callBuffer("EVAL", lua, 0, `{${this.#prefix}}:*`, ...args);
   }
 }
 
