@@ -16,6 +16,8 @@ export function tokenFile({ dataDir }: Config, role: Role): string {
 /** A link appears whole and never replaces a file, so servers that start at once end up with the same token. */
 async function createToken(file: string): Promise<void> {
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  // The data folder is often inside somebody's repository.
+  await writeFile(join(dirname(file), ".gitignore"), "*\n");
   const draft = `${file}.${randomUUID()}`;
   await writeFile(draft, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
   await link(draft, file)

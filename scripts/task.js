@@ -23,14 +23,12 @@ function runToEnd(command) {
 function demo() {
   const usersPath = process.env.PATH;
   prepare({ needed: NEEDED });
-  const out = "out/demo";
   const example = ["examples/catalog.csv", "--plan", "examples/plan.yaml"];
-  const status = runToEnd([node, "dist/cli/main.js", "run", ...example, "--out", out]);
+  const status = runToEnd([node, "dist/cli/main.js", "run", ...example, "--out", "out/demo"]);
   if (status !== 0) return status;
 
   const allOnPath = NEEDED.flatMap(({ provides }) => provides).every((name) => findOnPath(name, usersPath));
   console.log(`
-Gallery:     ${join(projectRoot, out, "index.html")}
 Bull Board:  ${allOnPath ? "" : 'PATH="$PATH:$PWD/.tools/bin" '}npx reelqueue serve
              then open http://127.0.0.1:3000/queues; the command says where your sign-in token is.`);
   return 0;

@@ -51,7 +51,10 @@ export async function preview(
     shown.map((video) => {
       const hashes = video.photos ?? snapshot.clips.filter(({ id }) => id === video.clip).map(({ shot }) => shot.image);
       const source = { photos: hashes.flatMap((sha256) => photos.get(sha256) ?? []) };
-      const label = [video.template, video.locale, video.ratio, video.variant].join(" · ");
+      // With a hyphen and a space that do not break, so that a label wraps only between its parts.
+      const label = [video.template, video.locale, video.ratio, video.variant]
+        .join("\u00a0· ")
+        .replaceAll("-", "\u2011");
       return { label, scene: { ...scriptOf(video), logo: video.look && files.logo, fontFile, source } };
     });
   const draw = (fontFile?: string) => contactSheet(cellsWith(fontFile));

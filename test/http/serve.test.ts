@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { request } from "node:http";
@@ -82,7 +83,15 @@ describe.concurrent("serve", () => {
     const { env } = await open();
     const [first, ...others] = await Promise.all(Array.from({ length: 8 }, () => loadTokens(readConfig(env))));
     expect(others).toEqual(Array(7).fill(first));
-    expect(await readdir(join(env.REELQUEUE_DATA_DIR, "tokens"))).toEqual(["marketing", "operator", "read"]);
+    expect(await readdir(join(env.REELQUEUE_DATA_DIR, "tokens"))).toEqual([
+      ".gitignore",
+      "marketing",
+      "operator",
+      "read",
+    ]);
+    const git = (...args) => execFileSync("git", args, { cwd: env.REELQUEUE_DATA_DIR, encoding: "utf8" });
+    git("init", "--quiet");
+    expect(git("status", "--porcelain")).toBe("");
     await expect(loadTokens(readConfig({ ...env, REELQUEUE_READ_TOKEN: first.operator }))).rejects.toThrow(
       "REELQUEUE_OPERATOR_TOKEN and REELQUEUE_READ_TOKEN must differ",
     );
