@@ -1,8 +1,8 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { toMicros, toUsd } from "../../src/base/money.ts";
-import { allPages, type Service } from "../../src/operations/service.ts";
+import { allCharges, allPages, type Service } from "../../src/operations/service.ts";
 import { CHARGE_COLUMNS, viewsCsv } from "../../src/operations/tables.ts";
-import type { ChargeView, JobView } from "../../src/operations/views.ts";
+import type { JobView } from "../../src/operations/views.ts";
 import { print, printJsonArray, say, write } from "../output.ts";
 import { describeImport, describeOverview } from "../text/imports.ts";
 import { describeJob, jobsTable } from "../text/jobs.ts";
@@ -65,9 +65,7 @@ export function spend(options: CommonOptions & { from?: string; to?: string; by?
       if (isCsv) return write(viewsCsv([...fields, "charges", "amount", "refunded"], view.totals));
       return print({ json }, view, () => describeTotals(fields, view));
     }
-    const charges: ChargeView[] = [];
-    for await (const charge of allPages((cursor) => service.listCharges({ from, to, cursor, limit: PAGE })))
-      charges.push(charge);
+    const charges = await allCharges(service, { from, to });
     if (isCsv) return write(viewsCsv(CHARGE_COLUMNS, charges));
     const total = toUsd(charges.reduce((sum, { amount }) => sum + toMicros(amount), 0));
     return print({ json }, { total, charges }, describeCharges);

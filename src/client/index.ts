@@ -63,7 +63,12 @@ export function createClient(options: ClientOptions): Client {
   const service = remoteService(transport(options));
   return {
     ...service,
-    read: async (files) => (await (await localFiles()).readLocalFiles(files)).submission,
+    async read(files) {
+      const { submission, images_base } = await (await localFiles()).readLocalFiles(files);
+      if (images_base)
+        throw new Refusal("images must be a folder here. Give a base URL to check or preview, as images_base.");
+      return submission;
+    },
     async submit({ catalog, plan, images, ...rest }) {
       const { submission, images_base } = await (await localFiles()).readLocalFiles({ catalog, plan, images });
       return service.importCatalog(submission, { ...rest, images_base });

@@ -5,9 +5,6 @@ import { CATALOG_LIMITS } from "../catalog/limits.ts";
 import type { Submission } from "../operations/submission.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 
-/** The largest photo, logo, font or music file that is read. Each kind has a limit of its own after that. */
-const ASSET_BYTES = 100_000_000;
-
 const NO_IMAGE =
   "There is no such file below the catalog's folder, the plan's folder or --images (a folder or a base URL).";
 const NO_BRAND_FILE = "There is no such file in or below the plan's folder.";
@@ -71,7 +68,7 @@ async function readBelow(starts: string[], allowed: string[], written: string, i
     const file = await realpath(candidate).catch(() => undefined);
     if (!file) continue;
     if (!isAllowed(file)) leadsOutside = true;
-    else if ((await stat(file)).isFile()) return readInput("file", file, ASSET_BYTES);
+    else if ((await stat(file)).isFile()) return readInput("file", file, CATALOG_LIMITS.assetBytes);
   }
   throw new Refusal(
     leadsOutside

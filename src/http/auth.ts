@@ -8,7 +8,7 @@ export type Role = (typeof ROLES)[number];
 export type Tokens = Record<Role, string>;
 
 /**
- * - create: import, release, cancel an import, accept, retry, export
+ * - create: init, check, preview, import, release, cancel an import, accept, retry, export
  * - review: approve, reject, regenerate
  * - operate: resolve, redrive, pause, resume, audit, doctor, Bull Board
  */

@@ -1,6 +1,7 @@
 import type { RequestHandler } from "express";
 import { Counter, Gauge, Registry } from "prom-client";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
+import { MOST_ATTEMPTS } from "../ledger/bookkeeping.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { type Measurements, measure } from "../operations/measurements.ts";
 import type { Context } from "../steps/context.ts";
@@ -9,8 +10,6 @@ type Sample = [labels: Record<string, string>, value: number | boolean];
 type Add = (name: string, help: string, samples: Sample[] | number | boolean) => void;
 
 const PAUSE_CAUSES = ["person", "auth", "balance"];
-/** The ledger counts this many attempts and more together. */
-const MOST_ATTEMPTS = 10;
 
 /** Every figure comes from Redis, so each server gives the same ones, and none is lost when a process restarts. */
 export function metricsHandler(context: Context): RequestHandler {

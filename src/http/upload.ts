@@ -16,7 +16,7 @@ import type { Context } from "../steps/context.ts";
 import { HttpRefusal } from "./problems.ts";
 import { type UploadedFile, uploadReader } from "./uploaded-files.ts";
 
-export const UPLOAD_LIMITS = { requestBytes: 2_000_000_000, assetBytes: 100_000_000, assets: 50_000 };
+export const UPLOAD_LIMITS = { requestBytes: 2_000_000_000, assetBytes: CATALOG_LIMITS.assetBytes, assets: 50_000 };
 
 const PARTS = {
   catalog: { maxCount: 1, bytes: CATALOG_LIMITS.fileBytes },
@@ -126,7 +126,7 @@ export async function withUpload<Options extends z.ZodObject, Result>(
   use: (submission: PlanlessSubmission, options: z.input<Options>) => Promise<Result>,
 ): Promise<Result> {
   if (!request.is("multipart/form-data"))
-    throw new HttpRefusal(415, "Send the files catalog and plan as multipart/form-data.");
+    throw new HttpRefusal(415, "Send the files as multipart/form-data, as in curl -F catalog=@FILE.");
   if (Number(request.get("content-length")) > UPLOAD_LIMITS.requestBytes)
     throw tooLarge("The upload", UPLOAD_LIMITS.requestBytes);
   await mkdir(settings.tmpDir, { recursive: true });

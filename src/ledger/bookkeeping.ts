@@ -8,6 +8,9 @@ import { keys, nameKey } from "./keys.ts";
 
 export const LANES = [...PROVIDER_NAMES, RENDER_LANE];
 
+/** Jobs that took this many attempts or more are counted together. */
+export const MOST_ATTEMPTS = 10;
+
 const NOTHING: Footprint = { members: [], counts: [] };
 
 export function taskField(provider: string, task: string): string {
@@ -103,7 +106,7 @@ export class Bookkeeping {
     count(`state_ms:${before.state}`, Math.max(0, after.since - before.since));
     count(`state_exits:${before.state}`);
     if (after.state === "complete" && after.attempts > 0)
-      count(`completed_in_attempts:${Math.min(after.attempts, 10)}`);
+      count(`completed_in_attempts:${Math.min(after.attempts, MOST_ATTEMPTS)}`);
     for (const state of ["dead", "needs_attention"] as const) {
       if (before.state === state) this.#run("SREM", keys.unannounced(state), after.id);
       if (after.state === state) this.#run("SADD", keys.unannounced(state), after.id);

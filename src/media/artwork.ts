@@ -23,7 +23,7 @@ const RIGHT_TO_LEFT_LOCALE = /^(ar|ckb|dv|fa|he|ps|sd|ug|ur|yi)\b/i;
 /** Leaves a subject that takes half of its photo at about the size it is shown. */
 const PHOTO_PIXELS = 1800;
 
-function brandColor({ color }: Scene): Promise<Rgb> | Rgb {
+function brandColor({ color }: Scene): Rgb {
   return color ? parseColor(color) : DEFAULT_BRAND_COLOR;
 }
 
@@ -33,7 +33,7 @@ export async function drawCaptions(scene: Scene, ground?: Rgb): Promise<Layout> 
     captions: scene.captions,
     locale: scene.locale,
     rightToLeft: RIGHT_TO_LEFT_LOCALE.test(scene.locale),
-    theme: STYLE_SHEETS[scene.style].theme(await brandColor(scene), ground),
+    theme: STYLE_SHEETS[scene.style].theme(brandColor(scene), ground),
     brandFont: scene.fontFile ? openFont(await readFile(scene.fontFile)) : undefined,
   };
   const logo = scene.logo ? await drawLogo(scene.logo, ground) : NOTHING;
@@ -44,7 +44,7 @@ export async function drawCaptions(scene: Scene, ground?: Rgb): Promise<Layout> 
 export async function drawArtwork(scene: Scene, files: Buffer[]): Promise<Staging & Layout> {
   const photos = await Promise.all(files.map((bytes) => readPhoto(bytes, PHOTO_PIXELS)));
   if (!photos[0]) throw new Error("a video without a clip needs a photo");
-  const ground = STYLE_SHEETS[scene.style].ground(await brandColor(scene), photos[0]);
+  const ground = STYLE_SHEETS[scene.style].ground(brandColor(scene), photos[0]);
   const layout = await drawCaptions(scene, ground);
   const stage = onGrid(layout.stage);
   const stills = await Promise.all(photos.map((photo) => drawStill(photo, ground, stage)));

@@ -1,6 +1,3 @@
-import sharp from "sharp";
-import { Refusal } from "../base/errors.ts";
-
 export type Rgb = readonly [red: number, green: number, blue: number];
 
 export const WHITE: Rgb = [255, 255, 255];
@@ -10,15 +7,10 @@ export const INK: Rgb = [20, 22, 28];
 /** WCAG's contrast for body text. */
 const LEGIBLE = 4.5;
 
-/** Reads any CSS colour. */
-export async function parseColor(text: string): Promise<Rgb> {
-  try {
-    const pixel = sharp({ create: { width: 1, height: 1, channels: 3, background: text } });
-    const [red = 0, green = 0, blue = 0] = await pixel.raw().toBuffer();
-    return [red, green, blue];
-  } catch {
-    throw new Refusal(`${JSON.stringify(text)} is not a colour. Write it like "#0b5fff".`);
-  }
+/** From `#rrggbb`, the one spelling that a parsed plan has. */
+export function parseColor(hex: string): Rgb {
+  const [red = 0, green = 0, blue = 0] = Buffer.from(hex.slice(1), "hex");
+  return [red, green, blue];
 }
 
 export function css(color: Rgb): string {

@@ -54,12 +54,12 @@ export function column(parts: Drawing[], gap: number, align: Align): Drawing {
   return marks.length > 0 ? { width, height: y - gap, marks } : NOTHING;
 }
 
-export function row(parts: Drawing[], gap: number, align: Align = CENTER): Drawing {
+export function row(parts: Drawing[], gap: number): Drawing {
   const height = Math.max(0, ...parts.map((part) => part.height));
   const marks: Mark[] = [];
   let x = 0;
   for (const part of parts.filter(isDrawn)) {
-    marks.push(...marksAt(part, x, (height - part.height) * align));
+    marks.push(...marksAt(part, x, (height - part.height) / 2));
     x += part.width + gap;
   }
   return marks.length > 0 ? { width: x - gap, height, marks } : NOTHING;

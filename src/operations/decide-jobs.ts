@@ -37,11 +37,14 @@ async function selectJobs(context: Context, { ids, filter }: Request): Promise<J
   return jobs;
 }
 
-function objectionTo(job: Job, { action, seen_at }: Request, live: LiveImports): string | undefined {
+function objectionTo(job: Job, { action, ids, filter, seen_at }: Request, live: LiveImports): string | undefined {
   const choices = choicesFor(job);
   if (!choices.includes(action)) {
     return `It is ${job.state}, so ${action} does not apply${choices.length > 0 ? `; ${choices.join(", ")} would` : ""}.`;
   }
+  const isSingledOut = ids.length > 0 || filter.state === "needs_attention" || filter.error || filter.product;
+  if (action === "approve" && job.state === "needs_attention" && !isSingledOut)
+    return "It broke a review rule. Watch it, then approve it by its id or with --state needs_attention.";
   if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";
   const buys = job.kind === "clip" && (action === "regenerate" || action === "resubmit" || costOf(job, action) > 0);
   return buys && liveImportsOf(job, live).length === 0

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Refusal } from "../base/errors.ts";
+import { USD_TEXT } from "../base/money.ts";
 import { ACTIONS } from "../lifecycle/decisions.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
 import { STATES } from "../lifecycle/states.ts";
@@ -44,10 +45,7 @@ export const importOptions = readingOptions.extend({
 export const importsRequest = pageRequest.extend({ catalog: name.optional() });
 
 export const releaseRequest = z.object({
-  budget: z.coerce
-    .string<string | number>()
-    .regex(/^\d{1,9}(\.\d{1,6})?$/, "must be an amount of US dollars, such as 250")
-    .optional(),
+  budget: z.coerce.string<string | number>().regex(USD_TEXT, "must be an amount of US dollars, such as 250").optional(),
 });
 
 /** With neither rows nor products, it is every row that has the finding. */
@@ -86,10 +84,12 @@ const period = z.object({ from: day.optional(), to: day.optional().describe("Inc
 
 export const chargesRequest = period.extend(pageRequest.shape);
 
+export const GROUPINGS = ["day", "provider", "model", "catalog"] as const;
+
 const commaList = (value: unknown) => (typeof value === "string" ? value.split(",") : value);
 
 export const totalsRequest = period.extend({
-  by: z.preprocess(commaList, z.array(z.enum(["day", "provider", "model", "catalog"]))).default([]),
+  by: z.preprocess(commaList, z.array(z.enum(GROUPINGS))).default([]),
 });
 
 export const videoChoice = z.object({

@@ -3,7 +3,9 @@ import type * as requests from "./requests.ts";
 import type { PlanlessSubmission, Submission } from "./submission.ts";
 import type * as views from "./views.ts";
 
-type Request<Name extends Exclude<keyof typeof requests, "parseRequest">> = z.input<(typeof requests)[Name]>;
+type Request<Name extends Exclude<keyof typeof requests, "parseRequest" | "GROUPINGS">> = z.input<
+  (typeof requests)[Name]
+>;
 
 /** What comes before an import. None of it spends or stores anything. */
 export interface Preparation {
@@ -44,4 +46,14 @@ export async function* allPages<Item>(
     yield* page.items;
     cursor = page.next_cursor ?? undefined;
   } while (cursor);
+}
+
+export async function allCharges(
+  service: Service,
+  period: { from?: string; to?: string },
+): Promise<views.ChargeView[]> {
+  const charges = [];
+  for await (const charge of allPages((cursor) => service.listCharges({ ...period, cursor, limit: 1000 })))
+    charges.push(charge);
+  return charges;
 }

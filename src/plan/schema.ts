@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { USD_TEXT } from "../base/money.ts";
 import { COLUMN_FIELDS } from "../catalog/fields.ts";
 import { canonicalLocale } from "./locale.ts";
 import { PLATFORMS } from "./platforms.ts";
@@ -32,7 +33,7 @@ const name = text(
 
 const liquid = text(z.string().max(MAX_TEXT_LENGTH));
 
-const usd = text(z.string().regex(/^\d{1,9}(\.\d{1,6})?$/, "must be an amount of US dollars, such as 200 or 0.60"));
+const usd = text(z.string().regex(USD_TEXT, "must be an amount of US dollars, such as 200 or 0.60"));
 
 const locale = z.string().superRefine((tag, context) => {
   const canonical = canonicalLocale(tag);

@@ -8,25 +8,26 @@ import { type ApiReply, isoTime, lenient, listOf, reasonIn, soundsLikeModeration
 const STORAGE_HOST = "https://rest.fal.ai";
 const PLATFORM_HOST = "https://api.fal.ai";
 
-const FIELDS = { imageField: "image_url", promptField: "prompt", durationSuffix: "" };
+// In sync mode the output comes inline, once, and is not kept.
+const QUEUED = { sync_mode: [false] };
+const FIELDS = { imageField: "image_url", promptField: "prompt", durationSuffix: "", choices: QUEUED };
 
 const MODELS: ModelTable = {
   names: { pattern: /^\w[\w.-]*(\/\w[\w.-]*)+$/, example: "fal-ai/veo3.1/fast/image-to-video" },
-  // In sync mode the output comes inline, once, and is not kept.
-  unlisted: { ...FIELDS, choices: { sync_mode: [false] } },
+  unlisted: FIELDS,
   listed: {
     "fal-ai/bytedance/seedance/v1.5/pro/image-to-video": {
       ...FIELDS,
       durations: secondsBetween(4, 12),
       ratio: ratioField("aspect_ratio", ["9:16", "1:1", "16:9"]),
-      choices: { resolution: ["480p", "720p", "1080p"] },
+      choices: { ...QUEUED, resolution: ["480p", "720p", "1080p"] },
     },
     "fal-ai/veo3.1/fast/image-to-video": {
       ...FIELDS,
       durations: [4, 6, 8],
       durationSuffix: "s",
       ratio: ratioField("aspect_ratio", ["9:16", "16:9"]),
-      choices: { resolution: ["720p", "1080p"] },
+      choices: { ...QUEUED, resolution: ["720p", "1080p"] },
     },
     "fal-ai/kling-video/v3/standard/image-to-video": {
       ...FIELDS,

@@ -43,6 +43,7 @@ describe.concurrent("the client", () => {
     await writeFile(files.plan, (await client.starterPlan((await client.read(files)).catalog)).plan);
     const submission = await client.read(files);
     expect(await client.check(submission)).toMatchObject({ findings: [{ row: 3 }], planned: { videos: 1 } });
+    await expect(client.read({ ...files, images: "https://shop.example" })).rejects.toThrow("images_base");
     expect(await client.preview(submission)).toMatchObject({ product: "P1", shown: 1 });
     await expect(client.preview(submission, { product: "P2" })).rejects.toThrow(/P2 gets no videos.*no such file/);
   });

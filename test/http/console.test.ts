@@ -161,6 +161,21 @@ test("an import's findings, budget and provider are dealt with from its pages", 
   expect((await site.settled(view)).counts).toEqual({ complete: 2, cancelled: 1 });
 });
 
+test("a confirmation carries every filter that its page was drawn with", async ({ open }) => {
+  const site = await open();
+  const { formAt } = await consoleOf(site);
+  const { id } = await site.submit();
+  const filter = {
+    import: id,
+    state: "review",
+    product: "P1",
+    error: "review",
+    kind: "clip",
+    awaiting_approval: "true",
+  };
+  expect(await formAt(`/decide?${new URLSearchParams({ action: "reject", ...filter })}`)).toMatchObject(filter);
+});
+
 test("a bad plan brings the form back with the cause", async ({ open }) => {
   const { server } = await consoleOf(await open());
   const body = new FormData();

@@ -79,8 +79,8 @@ describe("from photos", () => {
   });
 
   test.each([
-    ["black", "bold"],
-    ["white", "minimal"],
+    ["#000000", "bold"],
+    ["#ffffff", "minimal"],
   ])("a plain %s photo with no captions passes review", async (color, style) => {
     const photos = [await flat(color).png().toBuffer()];
     const file = await rendered({ style, color, duration: 1, captions: {}, source: { photos } });

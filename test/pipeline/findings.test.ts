@@ -3,7 +3,7 @@ import { symlink, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { photoOf, planOf } from "../support/inputs.ts";
+import { catalogOf, photoOf, planOf } from "../support/inputs.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";
 
@@ -112,4 +112,18 @@ test("long text waits until a person accepts it, and the next import remembers t
   const accepted = await site.settled(await site.service.acceptCopy(view.id, { rows: [3] }));
   expect(accepted).toMatchObject({ counts: { complete: 2 }, findings: [{ row: 4, action: "copy_review" }] });
   expect(await site.make(rows, plan)).toMatchObject({ counts: { complete: 2 }, diff: { unchanged: 2 } });
+});
+
+test("a long check leaves the process free for its other work between chunks", async ({ open }) => {
+  const { service } = await open();
+  const submission = (products) => ({
+    catalog: { name: "a.csv", bytes: Buffer.from(catalogOf(products)) },
+    plan: planOf(),
+  });
+  await service.check(submission(1), { offline: true });
+  let [turns, isChecking] = [0, true];
+  const checked = service.check(submission(2500), { offline: true }).finally(() => (isChecking = false));
+  for (; isChecking; turns++) await new Promise(setImmediate);
+  expect((await checked).planned.videos).toBe(2500);
+  expect(turns).toBeGreaterThanOrEqual(10);
 });

@@ -80,6 +80,11 @@ describe.concurrent("clips and their videos", () => {
     const view = await site.make(1);
     expect(view.clips).toEqual({ needs_attention: 1 });
     expect(await site.jobs({ error: "review" })).toMatchObject([{ reason: expect.stringMatching(/9:16/) }]);
+    for (const filter of [{ import: view.id }, { kind: "video" }, { state: "held" }])
+      expect(await site.service.decide({ action: "approve", filter })).toMatchObject({
+        jobs: [],
+        skipped: [{ reason: expect.stringContaining("broke a review rule") }],
+      });
     await site.service.decide({ action: "approve", filter: { state: "needs_attention" } });
     expect((await site.settled(view)).counts).toEqual({ complete: 1 });
     expect(site.sim.charges).toBe(1);

@@ -25,6 +25,7 @@ test.each([
   ["fal", { params: { duration: 4 } }, "params.duration"],
   ["fal", { model: "fal-ai/new", params: { image_url: "x" } }, "params.image_url"],
   ["fal", { model: "fal-ai/new", params: { sync_mode: true } }, "params.sync_mode"],
+  ["fal", { model: "fal-ai/veo3.1/fast/image-to-video", params: { sync_mode: true } }, "params.sync_mode"],
   ["fal", { model: "fal-ai/../storage" }, "not a model name"],
   ["fal", { model: "fal-ai/new?fal_webhook=x" }, "not a model name"],
   ["replicate", { model: "owner/name/../../files" }, "not a model name"],

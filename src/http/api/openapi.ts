@@ -10,13 +10,18 @@ import { ROUTES } from "./routes.ts";
 
 const file = z.string().meta({ format: "binary" });
 
-const planFile = file.describe("The creative plan, as YAML or JSON.");
-
-const UPLOADED_FILES = {
-  catalog: file.describe("The product CSV."),
+const catalog = file.describe("The product CSV.");
+const plan = file.describe("The creative plan, as YAML or JSON.");
+const NAMED_FILES = {
   assets: z.array(file).optional().describe("Local images and brand files, each named by its relative path."),
   brand: z.array(file).optional().describe("Brand files apart from the assets, in case an image has the same path."),
   unreadable: file.optional().describe("JSON [path, reason] pairs: the images that the sender could not read."),
+};
+
+const UPLOADS = {
+  catalog: { catalog },
+  "catalog and any plan": { catalog, plan: plan.optional(), ...NAMED_FILES },
+  "catalog and plan": { catalog, plan, ...NAMED_FILES },
 };
 
 const actorHeader = z.object({
@@ -41,8 +46,7 @@ function requestOf({ method, uploads, body, input }: Route): Partial<ZodOpenApiO
   if (method === "get") return { requestParams: { query } };
   if (uploads) {
     const { idempotency_key, ...fields }: z.ZodRawShape = query.shape;
-    const plan = uploads.includes("plan") ? planFile : planFile.optional();
-    const content = { "multipart/form-data": { schema: z.object({ ...UPLOADED_FILES, plan, ...fields }) } };
+    const content = { "multipart/form-data": { schema: z.object({ ...UPLOADS[uploads], ...fields }) } };
     return { requestParams: idempotency_key && { header: importHeaders }, requestBody: { required: true, content } };
   }
   if (body === "feed")

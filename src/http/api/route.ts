@@ -23,8 +23,8 @@ export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z
   summary: string;
   /** The query of a GET, and the JSON body of a POST, unless `uploads` or `body` says that the body is something else. */
   input?: Input;
-  /** The files that its multipart body must have. `input` is then the body's fields. */
-  uploads?: ("catalog" | "plan")[];
+  /** The files in its multipart body. `input` is then the body's fields. */
+  uploads?: "catalog" | "catalog and any plan" | "catalog and plan";
   body?: "feed";
   output: Output;
   /** The answer as a file, for a request that accepts this type before JSON. */

@@ -44,7 +44,7 @@ const exported = {
 export const ROUTES: Route[] = [
   route("starterPlan", "POST /init", "create", {
     summary: "Write a starter plan that fits a catalog",
-    uploads: ["catalog"],
+    uploads: "catalog",
     input: requests.starterOptions,
     output: views.starterView,
     file: { type: "application/yaml", of: ({ plan }) => plan },
@@ -56,7 +56,7 @@ export const ROUTES: Route[] = [
   }),
   route("check", "POST /check", "create", {
     summary: "Validate a catalog, and count and price its plan if one is sent",
-    uploads: ["catalog"],
+    uploads: "catalog and any plan",
     input: requests.checkOptions,
     output: views.checkView,
     needsNoLedger: true,
@@ -64,7 +64,7 @@ export const ROUTES: Route[] = [
   }),
   route("preview", "POST /preview", "create", {
     summary: "Draw a contact sheet of one product's videos",
-    uploads: ["catalog", "plan"],
+    uploads: "catalog and plan",
     input: requests.previewOptions,
     output: views.previewView,
     file: { type: "image/jpeg", of: ({ jpeg }) => Buffer.from(jpeg, "base64") },
@@ -76,7 +76,7 @@ export const ROUTES: Route[] = [
   }),
   route("importCatalog", "POST /imports", "create", {
     summary: "Import a catalog with its plan. Safe to repeat",
-    uploads: ["catalog", "plan"],
+    uploads: "catalog and plan",
     input: requests.importOptions,
     output: views.importView,
     run: importCatalog,

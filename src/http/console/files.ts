@@ -3,7 +3,7 @@ import { NotFound } from "../../base/errors.ts";
 import { formatOf } from "../../media/image-format.ts";
 import { mediaOf } from "../../operations/media.ts";
 import { exportRequest, parseRequest } from "../../operations/requests.ts";
-import { allPages } from "../../operations/service.ts";
+import { allCharges } from "../../operations/service.ts";
 import { CHARGE_COLUMNS, findingsCsv, viewsCsv } from "../../operations/tables.ts";
 import type { Context } from "../../steps/context.ts";
 import { requires } from "../auth.ts";
@@ -49,10 +49,7 @@ export function filesRouter(context: Context): Router {
     })
     .get("/spend/charges.csv", async (request, response) => {
       const { from, to } = fieldsOf(request.query);
-      const service = serviceOf(context, response);
-      const charges = [];
-      for await (const charge of allPages((cursor) => service.listCharges({ from, to, cursor, limit: 1000 })))
-        charges.push(charge);
+      const charges = await allCharges(serviceOf(context, response), { from, to });
       response.attachment("charges.csv").send(viewsCsv(CHARGE_COLUMNS, charges));
     });
 }

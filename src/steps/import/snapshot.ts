@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { findingOn } from "../../catalog/findings.ts";
 import type { Finding, Product } from "../../catalog/product.ts";
 import type { Chunk, Photo, Setup, Snapshot } from "../../ledger/import-files.ts";
@@ -103,11 +104,17 @@ function createSnapshotter(
   };
 }
 
-export function snapshotChunk(chunk: Chunk, inputs: SnapshotInputs, fetchPhoto: PhotoSource): Promise<Snapshot[]> {
+export async function snapshotChunk(
+  chunk: Chunk,
+  inputs: SnapshotInputs,
+  fetchPhoto: PhotoSource,
+): Promise<Snapshot[]> {
   const photoOf = (image: string) => {
     if (Object.hasOwn(chunk.photos, image)) return chunk.photos[image] as Photo;
     const url = imageUrl(image, inputs.setup.imagesBase);
     return url ? fetchPhoto(url) : NOT_SENT;
   };
+  // Without images to fetch, chunk would follow chunk with no turn for leases, replies or requests.
+  await nextTurn();
   return Promise.all(chunk.products.map(createSnapshotter(inputs, photoOf)));
 }

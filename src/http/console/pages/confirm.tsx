@@ -1,5 +1,6 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
+import { jobFilter } from "../../../operations/requests.ts";
 import type { DecisionView } from "../../../operations/views.ts";
 import { ownPath } from "../../own-path.ts";
 import type { Page } from "../layout.tsx";
@@ -17,10 +18,10 @@ export async function confirmPage(
   const named = await Promise.all(jobs.slice(0, JOBS_NAMED).map((job) => service.showJob(job)));
   const { verb, effect } = ACTION_WORDS[action];
   const what = `${verb} ${counted(jobs.length, "job")}`;
-  const { id, back, import: importId, state, product, error, kind } = query;
-  const filter = { import: importId, state, product, error, kind };
+  const { id, back } = query;
+  const filter = Object.fromEntries(Object.keys(jobFilter.shape).map((name) => [name, query[name]]));
   const scope = Object.entries(filter).flatMap(([name, value]) =>
-    value ? `${name}: ${name === "product" ? value : spaced(value)}` : [],
+    value ? `${spaced(name)}: ${name === "product" ? value : spaced(value)}` : [],
   );
   const body = (
     <form class="panel medium stack" method="post" action="/decide">

@@ -1,5 +1,5 @@
 import { formatUsd } from "../../../base/money.ts";
-import { parseRequest, totalsRequest } from "../../../operations/requests.ts";
+import { GROUPINGS, parseRequest, totalsRequest } from "../../../operations/requests.ts";
 import type { TotalsView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
 import { Empty, Heading, Pager, Panel, Table } from "../parts/basics.tsx";
@@ -7,8 +7,6 @@ import { Budgets } from "../parts/progress.tsx";
 import { ChargesTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
 import { address, figure } from "../words.ts";
-
-const GROUPINGS = ["day", "provider", "model", "catalog"] as const;
 
 function Totals({ by, view }: { by: (typeof GROUPINGS)[number][]; view: TotalsView }) {
   return (
