@@ -41,7 +41,9 @@ async function startProxy(server: TestS3, key: string, meddle) {
     const body = await buffer(incoming);
     const { method, headers, url } = incoming;
     const forward = async () => {
-      const [reply] = await once(request(server.env.S3_ENDPOINT + url, { method, headers }).end(body), "response");
+      // On a new connection each time: MinIO may drop the one on which it turned a write down.
+      const sent = request(server.env.S3_ENDPOINT + url, { method, headers, agent: false }).end(body);
+      const [reply] = await once(sent, "response");
       return { status: reply.statusCode, headers: reply.headers, body: await buffer(reply) };
     };
     const reply = await (url.includes(key) ? meddle(incoming, forward) : forward());
