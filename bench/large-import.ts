@@ -107,12 +107,14 @@ async function measure(products: number, { inDepth = false } = {}) {
 
 export async function largeImport(scale: number): Promise<Figure[]> {
   const products = 100_000 * scale;
-  const tenth = await measure(products / 10);
+  // Before and after, since a short run alone says more about the host at that minute than about the import.
+  const before = await measure(products / 10);
   const whole = await measure(products, { inDepth: true });
+  const tenthSeconds = (before.seconds + (await measure(products / 10)).seconds) / 2;
   // Last, so that its pages are not drawn by colder code than the large one's.
   const tiny = await measure(Math.ceil(1000 / JOBS_PER_PRODUCT));
   return [
-    ratio(`import of ${products} products × 12 videos, against a tenth of it`, whole.seconds, tenth.seconds, "s", {
+    ratio(`import of ${products} products × 12 videos, against a tenth of it`, whole.seconds, tenthSeconds, "s", {
       atMost: 11,
     }),
     { name: "the worker's peak memory", value: whole.peak, unit: "MB", atMost: 500 },
