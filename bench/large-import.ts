@@ -31,8 +31,8 @@ async function startShop() {
   return shop;
 }
 
-/** The median, in milliseconds, of `status` and of each page. */
-async function timeLooks(site: Site, id: string) {
+/** `status` and each page, by name. */
+async function looksAt(site: Site, id: string) {
   const server = await serveSite(site, { workers: false });
   const fetchPage = async (path) => {
     const reply = await server.fetch(path);
@@ -40,17 +40,26 @@ async function timeLooks(site: Site, id: string) {
     await reply.text();
   };
   const pages = ["/metrics", "/", "/imports", `/imports/${id}`, "/jobs", "/jobs?product=P7", "/attention", "/review"];
-  const looks = {
+  return {
     status: () => site.service.getImport(id),
     ...Object.fromEntries(pages.map((path) => [path.replace(id, "ID"), () => fetchPage(path)])),
   };
-  const medians: Record<string, number> = {};
-  for (const [name, look] of Object.entries(looks)) {
-    const times = [];
-    for (let count = 0; count < 2 * LOOKS; count++) times.push(await secondsOf(look));
-    medians[name] = 1000 * times.slice(LOOKS).sort((a, b) => a - b)[LOOKS >> 1];
-  }
-  return medians;
+}
+
+/** Median milliseconds, here and at 1,000 jobs. The two take turns, so both meet the same host and equally warm code. */
+function timeLooks(large: Site, id: string) {
+  return withSite({}, async (small) => {
+    await small.worker();
+    const made = await small.make(Math.ceil(1000 / JOBS_PER_PRODUCT), PLAN);
+    const sides = [await looksAt(large, id), await looksAt(small, made.id)];
+    const medians: Record<string, number[]> = {};
+    for (const name of Object.keys(sides[0])) {
+      const times = [[], []];
+      for (let turn = 0; turn < 4 * LOOKS; turn++) times[turn % 2].push(await secondsOf(sides[turn % 2][name]));
+      medians[name] = times.map((side) => 1000 * side.slice(LOOKS).sort((a, b) => a - b)[LOOKS >> 1]);
+    }
+    return medians;
+  });
 }
 
 async function measure(products: number, { inDepth = false } = {}) {
@@ -88,7 +97,7 @@ async function measure(products: number, { inDepth = false } = {}) {
       NO_LIMIT,
     );
     const bytesPerJob = ((await redisBytes(site)) - emptyBytes) / (products * JOBS_PER_PRODUCT);
-    const looks = await timeLooks(site, id);
+    const looks = inDepth ? await timeLooks(site, id) : {};
     const bodies = shop.bodies;
     const again = inDepth ? await secondsOf(importAll) : undefined;
     const [slowest] = (await client.slowlog("GET", -1)).sort((a, b) => b[2] - a[2]);
@@ -111,8 +120,6 @@ export async function largeImport(scale: number): Promise<Figure[]> {
   const before = await measure(products / 10);
   const whole = await measure(products, { inDepth: true });
   const tenthSeconds = (before.seconds + (await measure(products / 10)).seconds) / 2;
-  // Last, so that its pages are not drawn by colder code than the large one's.
-  const tiny = await measure(Math.ceil(1000 / JOBS_PER_PRODUCT));
   return [
     ratio(`import of ${products} products × 12 videos, against a tenth of it`, whole.seconds, tenthSeconds, "s", {
       atMost: 11,
@@ -129,8 +136,8 @@ export async function largeImport(scale: number): Promise<Figure[]> {
     { name: "a 10-product import behind it starts in", value: whole.smallStartsIn, unit: "s" },
     ratio("unchanged re-import, against the first", whole.again, whole.seconds, "s", { atMost: 0.3 }),
     { name: "image bodies fetched again", value: whole.bodiesAgain, unit: "", atMost: 0 },
-    ...Object.keys(whole.looks).map((name) =>
-      ratio(`${name} at that size, against 1,000 jobs`, whole.looks[name], tiny.looks[name], "ms", { atMost: 2 }),
+    ...Object.entries(whole.looks).map(([name, [large, small]]) =>
+      ratio(`${name} at that size, against 1,000 jobs`, large, small, "ms", { atMost: 2 }),
     ),
   ];
 }
