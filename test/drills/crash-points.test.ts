@@ -74,14 +74,21 @@ describe.concurrent("a worker is killed", () => {
   });
 
   test.for([
-    ["mid-validation", ["after", "create", "snapshots/"], undefined],
-    // The report reads each chunk first.
-    ["mid-expansion", ["before", "read", "snapshots/1", 2], 3000],
-  ])("%s", async ([, point, madeSoFar], { open }) => {
+    ["mid-validation", [["after", "create", "snapshots/"]], undefined],
+    // The report reads each chunk too, and twice if the import is woken twice. So it is out of the way first.
+    [
+      "mid-expansion",
+      [
+        ["after", "create", "reports/"],
+        ["before", "read", "snapshots/1"],
+      ],
+      3000,
+    ],
+  ])("%s", async ([, points, madeSoFar], { open }) => {
     const site = await open({ env: { REELQUEUE_LEASE_MS: "3000" } });
     await site.service.pause("atlas");
     const view = await site.submit(260, twelvePlanOf());
-    await (await workerHalted(site, ...point)).kill();
+    for (const point of points) await (await workerHalted(site, ...point)).kill();
     expect((await site.service.getImport(view.id)).counts.held).toBe(madeSoFar);
     expect(await finish(site, view)).toMatchObject({
       counts: { held: 3120 },
