@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { waitForImport } from "../src/client/wait.ts";
-import { ensureLedger } from "../src/steps/maintenance/rebuild.ts";
+import { ensureLedger } from "../src/maintenance/rebuild.ts";
 import { bareQueue } from "../test/drills/bare.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";

@@ -1,11 +1,11 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { frameCount } from "../src/media/camera.ts";
-import { BIT_RATE, graphArgs, outputArgs, rawInput, SILENCE } from "../src/media/encoding.ts";
 import { fileUrl, runFfmpeg } from "../src/media/ffmpeg.ts";
 import { FRAME } from "../src/media/frame.ts";
-import { renderVideo, type Scene } from "../src/media/render.ts";
+import { frameCount } from "../src/media/render/camera.ts";
+import { BIT_RATE, graphArgs, outputArgs, rawInput, SILENCE } from "../src/media/render/encoding.ts";
+import { renderVideo, type Scene } from "../src/media/render/render.ts";
 import { cpuSeconds } from "./process-use.ts";
 
 const PHOTOS = ["mug.png", "headphones.jpg", "lamp.jpg"];

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { Refusal } from "../src/base/errors.ts";
-import type { Settings } from "../src/steps/context.ts";
+import type { Settings } from "../src/runtime/context.ts";
 
 export const DEFAULT_PREFIX = "reelqueue";
 

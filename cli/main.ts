@@ -10,7 +10,7 @@ const SOFTWARE_FAULT = 70;
 async function explain(error: unknown): Promise<[status: number, message: string]> {
   if (error instanceof Refusal) return [EXIT.refused, error.message];
   if (error instanceof Unreachable) return [EXIT.unreachable, error.message];
-  const { isRedisOutage } = await import("../src/ledger/connection.ts");
+  const { isRedisOutage } = await import("../src/ledger/redis/connection.ts");
   if (isRedisOutage(error)) return [EXIT.unreachable, `Redis stopped answering (${messageOf(error)}).`];
   if (/^OOM /.test(messageOf(error))) return [EXIT.unreachable, "Redis is out of memory. Raise its maxmemory."];
   // The system's own message names the call and the path.

@@ -2,11 +2,11 @@ import { constants, copyFile, mkdir, readFile, rename, rm, stat, writeFile } fro
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { findImport } from "../src/operations/find-import.ts";
-import { listFindings } from "../src/operations/import-status.ts";
-import { type Result, resultRow, resultsCsv, resultsOf } from "../src/operations/results.ts";
+import { findImport } from "../src/operations/catalogs/find-import.ts";
+import { listFindings } from "../src/operations/catalogs/import-status.ts";
+import { type Result, resultRow, resultsCsv, resultsOf } from "../src/operations/reports/results.ts";
 import type { ImportView } from "../src/operations/views.ts";
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { type GalleryItem, galleryPage, MOST_IN_GALLERY } from "./gallery.tsx";
 
 /** Names what the last run wrote, so that the next removes its outdated copies and nothing of the user's. */

@@ -1,12 +1,12 @@
 import { hostname } from "node:os";
 import { pino } from "pino";
 import { Queues } from "../queues/queues.ts";
-import { connectRedis } from "../src/ledger/connection.ts";
 import { Ledger } from "../src/ledger/ledger.ts";
-import type { Context } from "../src/steps/context.ts";
+import { connectRedis } from "../src/ledger/redis/connection.ts";
+import type { Context } from "../src/runtime/context.ts";
 import type { Storage } from "../src/storage/storage.ts";
 import type { Config } from "./config.ts";
-import { useEmbeddedRedis } from "./embedded-redis.ts";
+import { useEmbeddedRedis } from "./redis/embedded.ts";
 import { storageOf, toolsOf } from "./tools.ts";
 
 export interface Wiring {

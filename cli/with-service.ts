@@ -31,7 +31,7 @@ export async function withService<T>(
   const [{ withContext }, { localService }, { ensureLedger }, { StorageUnavailable }] = await Promise.all([
     import("./wiring.ts"),
     import("../src/operations/local-service.ts"),
-    import("../src/steps/maintenance/rebuild.ts"),
+    import("../src/maintenance/rebuild.ts"),
     import("../src/storage/storage.ts"),
   ]);
   return withContext(config, { patient: false, logLevel: "error" }, async (context) => {
@@ -49,7 +49,7 @@ export async function preparationFor(options: CommonOptions & { offline?: boolea
   if (client) return client;
   const [{ storageOf, toolsOf }, { localPreparation }] = await Promise.all([
     import("./tools.ts"),
-    import("../src/operations/preparation.ts"),
+    import("../src/operations/catalogs/preparation.ts"),
   ]);
   return localPreparation(toolsOf(config, await storageOf(config)));
 }

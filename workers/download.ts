@@ -1,4 +1,4 @@
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startStageWorker } from "./worker.ts";
 
 /** A download mostly waits, and streams to disk. With fewer at once, finished clips pile up behind this queue. */

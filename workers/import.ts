@@ -1,6 +1,6 @@
 import { wakeUpPayload } from "../queues/payloads.ts";
-import type { Context } from "../src/steps/context.ts";
-import { driveImport } from "../src/steps/import/drive.ts";
+import { driveImport } from "../src/imports/drive.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startWorker } from "./worker.ts";
 
 /** An import gives up its worker after this long and queues again, so that large ones cannot hold them all. */

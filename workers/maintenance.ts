@@ -1,8 +1,8 @@
 import { messageOf } from "../src/base/errors.ts";
 import { announceWorker, type WorkerPresence } from "../src/ledger/presence.ts";
-import type { Context } from "../src/steps/context.ts";
-import { checkLedger } from "../src/steps/maintenance/rebuild.ts";
-import { sweep, sweepIntervalMs } from "../src/steps/maintenance/sweep.ts";
+import { checkLedger } from "../src/maintenance/rebuild.ts";
+import { sweep, sweepIntervalMs } from "../src/maintenance/sweep.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startWorker } from "./worker.ts";
 
 export function startMaintenanceWorker(context: Context) {

@@ -1,5 +1,5 @@
 import { notifyPayload } from "../queues/payloads.ts";
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { deliver } from "../src/steps/notify.ts";
 import { startWorker } from "./worker.ts";
 

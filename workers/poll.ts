@@ -1,4 +1,4 @@
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startStageWorker } from "./worker.ts";
 
 /** A poll holds its worker for one request. The wait between polls is a delayed job. */

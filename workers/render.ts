@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startStageWorker } from "./worker.ts";
 
 export const RENDERS_AT_ONCE = availableParallelism();

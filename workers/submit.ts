@@ -1,4 +1,4 @@
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startStageWorker } from "./worker.ts";
 
 /** The lanes limit submits over all workers. This limits the photos that one worker holds in memory. */

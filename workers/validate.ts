@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { validatePayload } from "../queues/payloads.ts";
-import type { Context } from "../src/steps/context.ts";
-import { validate } from "../src/steps/import/validate.ts";
+import { validate } from "../src/imports/validate.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { startWorker } from "./worker.ts";
 
 export function startValidateWorker(context: Context) {

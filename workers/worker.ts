@@ -3,9 +3,9 @@ import type { WorkedQueue } from "../queues/names.ts";
 import { wakeUpPayload } from "../queues/payloads.ts";
 import { KEEP_RECENT } from "../queues/queues.ts";
 import { messageOf } from "../src/base/errors.ts";
-import { isRedisOutage } from "../src/ledger/connection.ts";
+import { isRedisOutage } from "../src/ledger/redis/connection.ts";
 import type { Stage } from "../src/lifecycle/job.ts";
-import type { Context } from "../src/steps/context.ts";
+import type { Context } from "../src/runtime/context.ts";
 import { takeStep } from "../src/steps/take-step.ts";
 
 /** `work` may return how many milliseconds later its job should run again. */

@@ -2,7 +2,7 @@ import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { stop } from "../../src/catalog/findings.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
-import { checkFile } from "../../src/operations/check-file.ts";
+import { checkFile } from "../../src/operations/catalogs/check-file.ts";
 import type { CheckView } from "../../src/operations/views.ts";
 import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, printLargeJson, say } from "../output.ts";
@@ -19,7 +19,7 @@ export interface CatalogOptions extends CommonOptions {
 const preparation = async (options: CommonOptions) => (await import("../with-service.ts")).preparationFor(options);
 
 export async function init(csv: string | undefined, options: CatalogOptions & { out: string }): Promise<void> {
-  const { startPlan } = await import("../../src/operations/start-plan.ts");
+  const { startPlan } = await import("../../src/operations/catalogs/start-plan.ts");
   const file = csv === undefined ? undefined : (await readLocalFiles({ catalog: csv })).submission.catalog;
   const starter = startPlan(file, options.encoding);
   if (starter.problem) say(`The file cannot be imported yet: ${starter.problem}`);

@@ -1,8 +1,8 @@
 import { counted } from "../../src/base/counted.ts";
 import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
 import { readInput, readLocalFiles } from "../../src/client/local-files.ts";
+import { findingsCsv } from "../../src/operations/reports/tables.ts";
 import type { Service } from "../../src/operations/service.ts";
-import { findingsCsv } from "../../src/operations/tables.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, say, table, write } from "../output.ts";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { toMicros, toUsd } from "../../src/base/money.ts";
+import { CHARGE_COLUMNS, viewsCsv } from "../../src/operations/reports/tables.ts";
 import { allCharges, allPages, type Service } from "../../src/operations/service.ts";
-import { CHARGE_COLUMNS, viewsCsv } from "../../src/operations/tables.ts";
 import type { JobView } from "../../src/operations/views.ts";
 import { print, printJsonArray, say, write } from "../output.ts";
 import { describeImport, describeOverview } from "../text/imports.ts";

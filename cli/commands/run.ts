@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { Refusal } from "../../src/base/errors.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
-import { providersOf } from "../../src/operations/footage.ts";
+import { announceBeforeLeaving } from "../../src/maintenance/announce.ts";
+import { providersOf } from "../../src/operations/catalogs/footage.ts";
 import { localService } from "../../src/operations/local-service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import { type Plan, parsePlan } from "../../src/plan/plan.ts";
-import type { Context } from "../../src/steps/context.ts";
-import { announceBeforeLeaving } from "../../src/steps/maintenance/announce.ts";
+import type { Context } from "../../src/runtime/context.ts";
 import { checkSetUp, startWorkers } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
 import { fileSafe, writeOutFolder } from "../out-folder.ts";

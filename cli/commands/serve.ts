@@ -4,7 +4,7 @@ import { ROLES, type Tokens } from "../../src/http/auth.ts";
 import { BOARD_PATH } from "../../src/http/board.ts";
 import { listen } from "../../src/http/server.ts";
 import { LONG_TOKEN } from "../../src/http/sign-in.ts";
-import { ensureLedger } from "../../src/steps/maintenance/rebuild.ts";
+import { ensureLedger } from "../../src/maintenance/rebuild.ts";
 import { checkSetUp } from "../../workers/start.ts";
 import { type Config, readConfig } from "../config.ts";
 import { lines, say } from "../output.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { WorkedQueue } from "../../queues/names.ts";
 import { Refusal } from "../../src/base/errors.ts";
-import type { Context } from "../../src/steps/context.ts";
+import type { Context } from "../../src/runtime/context.ts";
 import { checkSetUp, startWorkers, WORKED_QUEUES } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
 import { stopSignal } from "../stop-signal.ts";

@@ -12,3 +12,8 @@ export function sha256(data: string | Uint8Array): string {
 export function hashJson(value: unknown): string {
   return sha256(canonicalize(value));
 }
+
+/** Stands for a user's text in a Redis key or a storage path. */
+export function nameKey(text: string): string {
+  return sha256(text).slice(0, 20);
+}

@@ -1,7 +1,7 @@
 import type { Finding, Product } from "./product.ts";
 
 /** A finding whose action depends on the product it turns out to be about. */
-export type Fault = Omit<Finding, "action">;
+export type Flaw = Omit<Finding, "action">;
 
 const SHOWN_CHARACTERS = 120;
 
@@ -11,16 +11,16 @@ export function shown(cell: string): string {
   return cut.replace(/[\p{Cc}\p{Cs}]+/gu, " ");
 }
 
-export function fault(row: number | null, field: string, cell: string, reason: string): Fault {
+export function flaw(row: number | null, field: string, cell: string, reason: string): Flaw {
   return { row, field, value: shown(cell), reason };
 }
 
 export function stop(row: number | null, field: string, cell: string, reason: string): Finding {
-  return { ...fault(row, field, cell, reason), action: "stop_import" };
+  return { ...flaw(row, field, cell, reason), action: "stop_import" };
 }
 
 export function note(row: number | null, field: string, cell: string, reason: string): Finding {
-  return { ...fault(row, field, cell, reason), action: "note" };
+  return { ...flaw(row, field, cell, reason), action: "note" };
 }
 
 export function findingOn(product: Product, { locale, value, ...rest }: Omit<Finding, "row" | "product">): Finding {

@@ -1,10 +1,10 @@
 import type { Field } from "./fields.ts";
-import { fault } from "./findings.ts";
+import { cellOf } from "./files/table.ts";
+import { flaw } from "./findings.ts";
+import type { Layout } from "./formats/layout.ts";
 import { isFormulaError } from "./id-checks.ts";
 import type { Item } from "./items.ts";
-import type { Layout } from "./layout.ts";
 import type { Finding } from "./product.ts";
-import { cellOf } from "./table.ts";
 import { idText, isNothing } from "./text.ts";
 
 /** The rows of one product. No order in it depends on the file's. */
@@ -26,7 +26,7 @@ export function groupItems(items: Item[], layout: Layout, findings: Finding[]): 
   const orphan = (item: Item, cell: string) => {
     const reason = "This row is part of a product that is not in the file. Export it together with that product.";
     if (item.misshapen) findings.push({ ...item.misshapen, action: "skip_row" });
-    else if (item.active) findings.push({ ...fault(item.number, "parent", cell, reason), action: "skip_row" });
+    else if (item.active) findings.push({ ...flaw(item.number, "parent", cell, reason), action: "skip_row" });
   };
   const { grouping } = layout.format;
   const group = grouping === "repeated_key" ? byKey : grouping === "row_above" ? byRowAbove : byParent;

@@ -1,10 +1,10 @@
-import { fault, shown, stop } from "./findings.ts";
+import type { Table } from "./files/table.ts";
+import { flaw, shown, stop } from "./findings.ts";
+import { type Layout, listHeaders } from "./formats/layout.ts";
 import type { Family } from "./grouping.ts";
 import type { Item } from "./items.ts";
-import { type Layout, listHeaders } from "./layout.ts";
 import { CATALOG_LIMITS } from "./limits.ts";
 import type { Finding } from "./product.ts";
-import type { Table } from "./table.ts";
 
 const ROUNDED = /^\d(?:[.,]\d+)?E\+\d{2,3}$/i;
 const FORMULA_ERROR =
@@ -60,7 +60,7 @@ export function checkIds(families: Family[], layout: Layout, findings: Finding[]
     }
     if (!head.active || head.misshapen) continue;
     const report = (reason: string, action: Finding["action"]) =>
-      findings.push({ ...fault(head.number, "id", id, reason), product: id, action });
+      findings.push({ ...flaw(head.number, "id", id, reason), product: id, action });
     const damage = damageTo(id);
     if (!id) findings.push(empty(head));
     else if (damage) report(damage, "skip_row");

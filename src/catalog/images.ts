@@ -1,5 +1,5 @@
 import type { Columns } from "./fields.ts";
-import { cellOf, type Row } from "./table.ts";
+import { cellOf, type Row } from "./files/table.ts";
 
 /** A URL may hold commas itself, so a list is only split before a URL or after a file's extension. */
 const BETWEEN_IMAGES = /[,;|\s](?=https?:\/\/)|(?<=\.(?:jpe?g|png|webp|avif|gif))(?=\s{0,3}[,;|\n])/i;

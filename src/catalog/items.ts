@@ -1,9 +1,9 @@
-import type { Fault } from "./findings.ts";
+import { fold } from "./files/headers.ts";
+import { cellOf, type Row } from "./files/table.ts";
+import type { Flaw } from "./findings.ts";
 import type { RowRole } from "./formats/format.ts";
-import { fold } from "./headers.ts";
-import type { Layout } from "./layout.ts";
+import type { Layout } from "./formats/layout.ts";
 import { remembered } from "./remembered.ts";
-import { cellOf, type Row } from "./table.ts";
 import { idText, unguarded } from "./text.ts";
 
 /** A row, with what grouping needs to know of it. */
@@ -13,7 +13,7 @@ export interface Item extends Row {
   role: RowRole | undefined;
   active: boolean;
   /** Set when its cells may be in the wrong columns. */
-  misshapen: Fault | undefined;
+  misshapen: Flaw | undefined;
 }
 
 const words = (...lines: string[]) => new Set(lines.flatMap((line) => line.split(" ")).map(fold));
@@ -34,7 +34,7 @@ export function saysNo(cell: string): boolean {
   return NO.has(wordIn(cell));
 }
 
-export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map<Row, Fault>): Item[] {
+export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map<Row, Flaw>): Item[] {
   const inactive = new Set([...NO, ...INACTIVE, ...words(...(format.inactive ?? []))]);
   const isInactive = remembered((cell) => MINUS_ONE.test(unguarded(cell)) || inactive.has(wordIn(cell)));
   const saysYes = remembered((cell) => YES.has(wordIn(cell)));

@@ -1,16 +1,16 @@
 import { type Columns, TEXT_FIELDS } from "./fields.ts";
-import { type Fault, fault } from "./findings.ts";
+import { cellOf, type Row } from "./files/table.ts";
+import { type Flaw, flaw } from "./findings.ts";
+import type { Layout } from "./formats/layout.ts";
 import type { Family } from "./grouping.ts";
 import { damageTo } from "./id-checks.ts";
 import { imagesOf } from "./images.ts";
 import type { Item } from "./items.ts";
-import type { Layout } from "./layout.ts";
-import { isFault, type PriceList } from "./offer.ts";
-import { moneyReader } from "./price-cells.ts";
-import { itemsOnSale, missingPrice, type Priced, type Prices, pricesOf } from "./pricing.ts";
+import { isFlaw, type PriceList } from "./prices/offer.ts";
+import { moneyReader } from "./prices/price-cells.ts";
+import { itemsOnSale, missingPrice, type Priced, type Prices, pricesOf } from "./prices/pricing.ts";
 import type { Finding, LocalFields, Product, ReadOptions } from "./product.ts";
 import { lostLetters, otherColumnsReader, type TextField, textReader } from "./product-texts.ts";
-import { cellOf, type Row } from "./table.ts";
 
 type ReadText = (row: Row) => string;
 
@@ -83,7 +83,7 @@ export class ProductBuilder {
     const own = misshapen ? undefined : localPrices(family, onSale, this.#ownPrices, base);
     const priced =
       own ?? base ?? missingPrice(family, onSale, (!this.#columns.price && this.#ownPrices) || this.#basePrices);
-    const prices = isFault(priced) ? this.#noPrice : priced;
+    const prices = isFlaw(priced) ? this.#noPrice : priced;
     const pictured = others.length === 0 ? onSale : [head, ...others.filter((item) => item.active || !active)];
     const product: Product = {
       id: family.id,
@@ -109,7 +109,7 @@ export class ProductBuilder {
       return product;
     }
     this.#checkTextsAndImages(product, head);
-    if (isFault(priced)) this.#report(product, priced, this.#needsPrice ? "skip_row" : "note");
+    if (isFlaw(priced)) this.#report(product, priced, this.#needsPrice ? "skip_row" : "note");
     for (const locale of this.#locales) {
       // A price under the first locale's name is not the one that the other locales share.
       const local = localPrices(family, onSale, locale.prices, priced) ?? (own && base);
@@ -123,7 +123,7 @@ export class ProductBuilder {
     const skus = new Set<string>();
     for (const { sku, number } of onSale) {
       const damage = sku !== product.id && damageTo(sku);
-      if (damage) this.#report(product, fault(number, "sku", sku, `Feeds leave this SKU out. ${damage}`), "note");
+      if (damage) this.#report(product, flaw(number, "sku", sku, `Feeds leave this SKU out. ${damage}`), "note");
       else if (sku) skus.add(sku);
     }
     if (skus.size > 0) product.skus = [...skus].sort();
@@ -135,14 +135,14 @@ export class ProductBuilder {
       const reason = this.#hasNames
         ? "The product has no name. Fill it in."
         : "The file has no name column. Name yours in the plan, as in `columns: { name: Modell }`.";
-      this.#report(product, fault(head.number, "name", cellOf(head, columns.name), reason), "skip_row");
+      this.#report(product, flaw(head.number, "name", cellOf(head, columns.name), reason), "skip_row");
     }
     if (product.images.length === 0) {
       const reason =
         (columns.image ?? columns.more_images)
           ? "The product has no image. Give a photo's URL or path."
           : "The file has no image column. Add `image_url`, or name yours in the plan, as in `columns: { image: Ansicht }`.";
-      this.#report(product, fault(head.number, "image", cellOf(head, columns.image), reason), "skip_row");
+      this.#report(product, flaw(head.number, "image", cellOf(head, columns.image), reason), "skip_row");
     }
     this.#report(product, lostLetters(head, "id", product.id) ?? lostLetters(head, "name", product.name), "skip_row");
     this.#report(product, lostLetters(head, "brand", product.brand), "note");
@@ -158,13 +158,13 @@ export class ProductBuilder {
       fields[field] = text;
       this.#report(product, lostLetters(head, field, text), field === "name" ? "skip_locale" : "note", tag);
     }
-    if (!isFault(priced)) return priced ? Object.assign(fields, priced) : fields;
+    if (!isFlaw(priced)) return priced ? Object.assign(fields, priced) : fields;
     this.#report(product, priced, this.#needsPrice ? "skip_locale" : "note", tag);
     return Object.assign(fields, NO_PRICE);
   }
 
   /** Nothing is made of an inactive product, so nothing about it needs a person. */
-  #report({ id, active }: Product, found: Fault | undefined, action: Finding["action"], locale?: string): void {
+  #report({ id, active }: Product, found: Flaw | undefined, action: Finding["action"], locale?: string): void {
     if (!found || !active) return;
     const finding: Finding = { row: found.row, field: found.field, value: found.value, reason: found.reason, action };
     if (id) finding.product = id;
@@ -184,7 +184,7 @@ function localPrices(family: Family, onSale: Item[], list: PriceList | undefined
   if (!priced) {
     return onSale.some((item) => cellOf(item, list.columns.price)) ? missingPrice(family, onSale, list) : undefined;
   }
-  if (isFault(priced) || priced.currency || isFault(shared) || !shared?.currency) return priced;
+  if (isFlaw(priced) || priced.currency || isFlaw(shared) || !shared?.currency) return priced;
   const reason = `This locale's price names no currency, and may not be in ${shared.currency}. Write its code beside the number, or set the plan's \`currency:\`.`;
-  return fault(family.head.number, "currency", priced.price ?? "", reason);
+  return flaw(family.head.number, "currency", priced.price ?? "", reason);
 }

@@ -1,10 +1,10 @@
 import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
-import { type Fault, fault } from "./findings.ts";
+import type { Row } from "./files/table.ts";
+import { type Flaw, flaw } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
+import type { Layout } from "./formats/layout.ts";
 import { isFormulaError } from "./id-checks.ts";
-import type { Layout } from "./layout.ts";
 import { remembered } from "./remembered.ts";
-import type { Row } from "./table.ts";
 import { categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
 
 export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
@@ -39,11 +39,11 @@ export function textReader(field: TextField, sources: Columns[], format: Format)
   };
 }
 
-export function lostLetters(row: Row, field: string, text: string): Fault | undefined {
+export function lostLetters(row: Row, field: string, text: string): Flaw | undefined {
   const at = text.indexOf("\ufffd");
   if (at < 0) return undefined;
   const reason = "Letters were lost (\ufffd) before this file was saved. Type them in again, or export the file anew.";
-  return fault(row.number, field, text.slice(Math.max(0, at - 40)), reason);
+  return flaw(row.number, field, text.slice(Math.max(0, at - 40)), reason);
 }
 
 export function otherColumnsReader({ headers, columns }: Layout): (row: Row) => Record<string, string> {

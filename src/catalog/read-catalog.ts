@@ -1,15 +1,15 @@
-import { decode } from "./decode.ts";
 import type { Columns } from "./fields.ts";
-import { fault, stop } from "./findings.ts";
+import { decode } from "./files/decode.ts";
+import { isFiller, isRemark, misshapenRows } from "./files/row-shape.ts";
+import { readTable, type Table } from "./files/table.ts";
+import { flaw, stop } from "./findings.ts";
+import { chooseLayout, type Layout } from "./formats/layout.ts";
+import { foldStoreViews } from "./formats/store-views.ts";
 import { groupItems } from "./grouping.ts";
 import { checkIds, missingIdColumn } from "./id-checks.ts";
 import { itemsOf } from "./items.ts";
-import { chooseLayout, type Layout } from "./layout.ts";
 import type { Catalog, Finding, Product, ReadOptions } from "./product.ts";
 import { ProductBuilder } from "./product-builder.ts";
-import { isFiller, isRemark, misshapenRows } from "./row-shape.ts";
-import { foldStoreViews } from "./store-views.ts";
-import { readTable, type Table } from "./table.ts";
 
 /** Never throws for a bad file: it gives a `stop_import` finding, and the products that could be read. */
 export function readCatalog(bytes: Uint8Array, options: ReadOptions): Catalog {
@@ -44,7 +44,7 @@ function readProducts(table: Table, layout: Layout, options: ReadOptions, findin
     if (!hasIds || !isRemark(row, layout)) return true;
     const reason =
       "This row looks like a total or a remark, and is left out. A product needs an id, a name and an image.";
-    findings.push({ ...fault(row.number, "id", row.cells.filter(Boolean).join(" "), reason), action: "skip_row" });
+    findings.push({ ...flaw(row.number, "id", row.cells.filter(Boolean).join(" "), reason), action: "skip_row" });
     return false;
   });
   const misshapen = misshapenRows(rows, table, layout);

@@ -1,6 +1,6 @@
 import { Refusal } from "../base/errors.ts";
+import type { Submission } from "../operations/catalogs/submission.ts";
 import { allPages, type Service } from "../operations/service.ts";
-import type { Submission } from "../operations/submission.ts";
 import type { ImportView, JobView } from "../operations/views.ts";
 import { remoteService } from "./remote-service.ts";
 import { type ClientOptions, transport } from "./transport.ts";

@@ -2,7 +2,7 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileProblem, Refusal } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
-import type { Submission } from "../operations/submission.ts";
+import type { Submission } from "../operations/catalogs/submission.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 
 const NO_IMAGE =

@@ -1,8 +1,8 @@
 import { FormData } from "undici";
 import { Refusal } from "../base/errors.ts";
 import type { Product } from "../catalog/product.ts";
-import { localImages } from "../operations/chunks.ts";
-import { type PlanlessSubmission, readBrand, readSubmission } from "../operations/submission.ts";
+import { localImages } from "../operations/catalogs/chunks.ts";
+import { type PlanlessSubmission, readBrand, readSubmission } from "../operations/catalogs/submission.ts";
 import { givenEntries } from "./transport.ts";
 
 /** A backslash in a part's file name would be read as an escape. */

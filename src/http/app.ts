@@ -1,7 +1,7 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type RequestHandler } from "express";
 import helmet from "helmet";
 import { messageOf, NotFound } from "../base/errors.ts";
-import type { Context } from "../steps/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { apiRouter } from "./api/router.ts";
 import { callerIfAny, requires, type Tokens } from "./auth.ts";
 import { BOARD_PATH, boardApp } from "./board.ts";

@@ -4,7 +4,7 @@ import { ExpressAdapter } from "@bull-board/express";
 import type { Express } from "express";
 import { QUEUE_NAMES, QUEUES } from "../../queues/names.ts";
 import { wakeUpPayload } from "../../queues/payloads.ts";
-import type { Context } from "../steps/context.ts";
+import type { Context } from "../runtime/context.ts";
 
 export const BOARD_PATH = "/queues";
 

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { lastEntryId } from "../ledger/indexes.ts";
-import { currentFeed } from "../operations/feeds.ts";
-import type { FeedName } from "../operations/links.ts";
-import type { VideoChoice } from "../operations/results.ts";
-import type { Context } from "../steps/context.ts";
+import { currentFeed } from "../operations/reports/feeds.ts";
+import type { FeedName } from "../operations/reports/links.ts";
+import type { VideoChoice } from "../operations/reports/results.ts";
+import type { Context } from "../runtime/context.ts";
 
 const KEEP_MS = 60_000;
 const FEEDS_KEPT = 16;

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal, Unreachable } from "../base/errors.ts";
 import { readyEpoch } from "../ledger/epoch.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
-import type { Context } from "../steps/context.ts";
-import { ensureLedger } from "../steps/maintenance/rebuild.ts";
+import { ensureLedger } from "../maintenance/rebuild.ts";
+import type { Context } from "../runtime/context.ts";
 import { StorageUnavailable } from "../storage/storage.ts";
 
 /** A small ledger is rebuilt within this. A request is not kept waiting for a large one. */

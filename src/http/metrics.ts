@@ -3,8 +3,8 @@ import { Counter, Gauge, Registry } from "prom-client";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
 import { MOST_ATTEMPTS } from "../ledger/bookkeeping.ts";
 import { STATES } from "../lifecycle/states.ts";
-import { type Measurements, measure } from "../operations/measurements.ts";
-import type { Context } from "../steps/context.ts";
+import { type Measurements, measure } from "../operations/reports/measurements.ts";
+import type { Context } from "../runtime/context.ts";
 
 type Sample = [labels: Record<string, string>, value: number | boolean];
 type Add = (name: string, help: string, samples: Sample[] | number | boolean) => void;

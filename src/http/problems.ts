@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { Conflict, messageOf, NotFound, Refusal, Unreachable } from "../base/errors.ts";
-import { isRedisOutage } from "../ledger/connection.ts";
+import { isRedisOutage } from "../ledger/redis/connection.ts";
 
 /** RFC 9457. */
 export const problemView = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });

@@ -1,8 +1,8 @@
 import { type RequestHandler, Router } from "express";
 import { storeIdOf } from "../ledger/epoch.ts";
-import { openFeedLink, openVideoLink } from "../operations/links.ts";
+import { openFeedLink, openVideoLink } from "../operations/reports/links.ts";
 import { parseRequest, videoChoice } from "../operations/requests.ts";
-import type { Context } from "../steps/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { feedCache } from "./feed-cache.ts";
 import { HttpRefusal } from "./problems.ts";
 import { sendStoredFile } from "./stored-file.ts";

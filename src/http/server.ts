@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { Refusal } from "../base/errors.ts";
-import type { Context } from "../steps/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { createApp } from "./app.ts";
 import type { Tokens } from "./auth.ts";
 

@@ -7,12 +7,12 @@ import multer, { MulterError, type StorageEngine } from "multer";
 import { z } from "zod";
 import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
-import { localImages } from "../operations/chunks.ts";
+import { localImages } from "../operations/catalogs/chunks.ts";
+import { type PlanlessSubmission, readSubmission, type Submission } from "../operations/catalogs/submission.ts";
 import { parseRequest } from "../operations/requests.ts";
-import { type PlanlessSubmission, readSubmission, type Submission } from "../operations/submission.ts";
 import { brandFiles } from "../plan/plan.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
-import type { Context } from "../steps/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { HttpRefusal } from "./problems.ts";
 import { type UploadedFile, uploadReader } from "./uploaded-files.ts";
 

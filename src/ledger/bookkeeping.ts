@@ -1,10 +1,11 @@
+import { nameKey } from "../base/hash.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { dueAtOf, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
 import { lastSend } from "../lifecycle/sends.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
 import { type Footprint, footprintOf } from "./footprint.ts";
-import { keys, nameKey } from "./keys.ts";
+import { keys } from "./keys.ts";
 
 export const LANES = [...PROVIDER_NAMES, RENDER_LANE];
 

@@ -1,5 +1,5 @@
 import type { Micros } from "../base/money.ts";
-import type { BudgetRaise } from "./catalog-files.ts";
+import type { BudgetRaise } from "../evidence/catalog-files.ts";
 import { budgetField, keys, monthOf } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../base/errors.ts";
+import { firstStored, parseStored, toStored } from "../evidence/documents.ts";
 import type { Storage } from "../storage/storage.ts";
-import { timeOf } from "./entries.ts";
-import { firstStored, parseStored, toStored } from "./format.ts";
+import { timeOf } from "./history/entries.ts";
 import { lastEntryId } from "./indexes.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
-import { redisInfo, restartLostNothing } from "./server.ts";
+import { redisInfo, restartLostNothing } from "./redis/server.ts";
 
 const STORE_KEY = "ledger/store.json";
 const CHECKPOINT_KEY = "ledger/checkpoint.json";

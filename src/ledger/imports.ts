@@ -1,5 +1,5 @@
 import type { Import } from "../lifecycle/import.ts";
-import type { LiveImports } from "../lifecycle/wanting.ts";
+import type { LiveImports } from "../lifecycle/ownership.ts";
 import { readCounters } from "./indexes.ts";
 import { keys } from "./keys.ts";
 import type { Ledger, Stored } from "./ledger.ts";

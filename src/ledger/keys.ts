@@ -1,10 +1,5 @@
-import { sha256 } from "../base/hash.ts";
+import { nameKey } from "../base/hash.ts";
 import type { State } from "../lifecycle/states.ts";
-
-/** Stands for a user's text in a Redis key or a storage path. */
-export function nameKey(text: string): string {
-  return sha256(text).slice(0, 20);
-}
 
 export function monthOf(time: number): string {
   return new Date(time).toISOString().slice(0, 7);

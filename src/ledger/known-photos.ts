@@ -1,5 +1,6 @@
-import type { Photo } from "./import-files.ts";
-import { keys, nameKey } from "./keys.ts";
+import { nameKey } from "../base/hash.ts";
+import type { Photo } from "../evidence/import-files.ts";
+import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** A photo with what its host needs to say "not modified". It is only a cache, so storage has no copy. */

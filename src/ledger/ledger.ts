@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { Unreachable } from "../base/errors.ts";
 import type { Micros } from "../base/money.ts";
+import { FORMAT, parseStored } from "../evidence/documents.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { dueAtOf } from "../lifecycle/next-action.ts";
 import { canMove } from "../lifecycle/states.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
-import type { RedisClient } from "./connection.ts";
-import { type Cause, patchBetween } from "./entries.ts";
-import { FORMAT, parseStored } from "./format.ts";
+import { type Cause, patchBetween } from "./history/entries.ts";
+import type { RedisClient } from "./redis/connection.ts";
 import { loadScripts, type RunScript } from "./scripts.ts";
 
 export type LedgerRecord = Job | Import;

@@ -1,5 +1,5 @@
+import { parseStored, toStored } from "../evidence/documents.ts";
 import type { Storage } from "../storage/storage.ts";
-import { parseStored, toStored } from "./format.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { RedisClient } from "./connection.ts";
+import type { RedisClient } from "./redis/connection.ts";
 
 const NAMES = ["read", "commit", "put-off", "admit", "pace", "epoch", "archived", "info"] as const;
 

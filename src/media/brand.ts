@@ -1,9 +1,9 @@
 import { Refusal } from "../base/errors.ts";
 import { withTemporaryFile } from "../base/temporary-file.ts";
-import { UnusableImage } from "./decode.ts";
 import { tryFfmpeg, untrustedInput } from "./ffmpeg.ts";
-import { openFont } from "./fonts.ts";
-import { readPhoto } from "./photo.ts";
+import { UnusableImage } from "./photos/decode.ts";
+import { readPhoto } from "./photos/photo.ts";
+import { openFont } from "./render/text/fonts.ts";
 
 /** Refuses a brand file that the renderer could not use, before any video depends on it. */
 export async function checkBrandFile(kind: "logo" | "font" | "music", bytes: Buffer): Promise<void> {

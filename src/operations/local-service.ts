@@ -1,24 +1,24 @@
-import type { Context } from "../steps/context.ts";
-import { checkpoint, ensureLedger } from "../steps/maintenance/rebuild.ts";
+import { checkpoint, ensureLedger } from "../maintenance/rebuild.ts";
+import type { Context } from "../runtime/context.ts";
 import { audit } from "./audit/audit.ts";
-import { decideJobs } from "./decide-jobs.ts";
-import { doctor } from "./doctor.ts";
-import { exportImport } from "./export.ts";
-import { findJobs } from "./find-jobs.ts";
-import { getImport, listFindings, listImports } from "./import-status.ts";
-import { jobViews } from "./job-view.ts";
-import { overview } from "./overview.ts";
-import { localPreparation } from "./preparation.ts";
+import { doctor } from "./audit/doctor.ts";
+import { getImport, listFindings, listImports } from "./catalogs/import-status.ts";
+import { localPreparation } from "./catalogs/preparation.ts";
+import { decideJobs } from "./jobs/decide-jobs.ts";
+import { findJobs } from "./jobs/find-jobs.ts";
+import { jobViews } from "./jobs/job-view.ts";
+import { showJob } from "./jobs/show-job.ts";
 import { setPaused } from "./providers.ts";
+import { exportImport } from "./reports/export.ts";
+import { overview } from "./reports/overview.ts";
+import { listCharges, spendTotals } from "./reports/spend.ts";
 import * as requests from "./requests.ts";
 import { parseRequest as parse } from "./requests.ts";
 import type { Service } from "./service.ts";
-import { showJob } from "./show-job.ts";
-import { listCharges, spendTotals } from "./spend.ts";
 
 // These load the image and catalog libraries, which a look at the status should not wait for.
-const importing = () => import("./import-catalog.ts");
-const steering = () => import("./steer-import.ts");
+const importing = () => import("./catalogs/import-catalog.ts");
+const steering = () => import("./catalogs/steer-import.ts");
 
 /** The operations, done in this process in the name of `actor`. Each parses its own request, and rejects if it is bad. */
 export function localService(context: Context, actor: string): Service {

@@ -4,8 +4,8 @@ import { readCounters, slotsInUse } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { liftPause, type Pause, readPauses, setPause, storePause } from "../ledger/pauses.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
-import type { Context } from "../steps/context.ts";
-import { feedLane } from "../steps/wake.ts";
+import type { Context } from "../runtime/context.ts";
+import { feedLane } from "../runtime/wake.ts";
 import { isoTime, type ProviderView } from "./views.ts";
 
 export async function providerViews({ ledger }: Context): Promise<ProviderView[]> {

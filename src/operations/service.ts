@@ -1,6 +1,6 @@
 import type { z } from "zod";
+import type { PlanlessSubmission, Submission } from "./catalogs/submission.ts";
 import type * as requests from "./requests.ts";
-import type { PlanlessSubmission, Submission } from "./submission.ts";
 import type * as views from "./views.ts";
 
 type Request<Name extends Exclude<keyof typeof requests, "parseRequest" | "GROUPINGS">> = z.input<

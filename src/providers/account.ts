@@ -182,10 +182,10 @@ export class Account {
 }
 
 /** A multipart body whose last part is the photo, named after the send. */
-export function photoForm(field: string, jpeg: Buffer, mark: string, fields: Record<string, string> = {}): FormData {
+export function photoForm(field: string, jpeg: Buffer, nonce: string, fields: Record<string, string> = {}): FormData {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);
-  form.append(field, new Blob([new Uint8Array(jpeg)], { type: "image/jpeg" }), `${mark}.jpg`);
+  form.append(field, new Blob([new Uint8Array(jpeg)], { type: "image/jpeg" }), `${nonce}.jpg`);
   return form;
 }
 

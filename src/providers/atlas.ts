@@ -98,9 +98,9 @@ export const atlas: Adapter = {
     version: 1,
     quote: (shape) => quote(account, shape),
 
-    async prepare(request, jpeg, mark) {
+    async prepare(request, jpeg, nonce) {
       assertPossible(MODELS, request);
-      const upload = await account.call("/api/v1/model/uploadMedia", { body: photoForm("file", jpeg, mark) });
+      const upload = await account.call("/api/v1/model/uploadMedia", { body: photoForm("file", jpeg, nonce) });
       const input = modelInput(MODELS, request, account.read(upload, Uploaded));
       const body = { ...input, model: request.model };
       return {

@@ -72,8 +72,8 @@ export interface Provider {
   address: string;
   /** Undefined where the provider gives no quote for this shape. */
   quote?(shape: ClipShape): Promise<Micros | undefined>;
-  /** Uploads the photo and builds the request. `mark` is random and unique to this send. */
-  prepare(request: ClipRequest, jpeg: Buffer, mark: string): Promise<PreparedSubmit>;
+  /** Uploads the photo and builds the request. `nonce` is random and unique to this send. */
+  prepare(request: ClipRequest, jpeg: Buffer, nonce: string): Promise<PreparedSubmit>;
   poll(task: string, model: string): Promise<TaskStatus>;
   /** Streams a finished task's output into `file`, checking its length. */
   download(link: string, file: string, signal: AbortSignal): Promise<void>;

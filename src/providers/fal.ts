@@ -63,9 +63,9 @@ export const fal: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, mark) {
+    async prepare(request, jpeg, nonce) {
       assertPossible(MODELS, request);
-      const { upload_url, file_url } = account.read(await startUpload(account, mark), Upload);
+      const { upload_url, file_url } = account.read(await startUpload(account, nonce), Upload);
       await account.upload(upload_url, { method: "PUT", headers: { "content-type": "image/jpeg" }, body: jpeg });
       const input = modelInput(MODELS, request, file_url);
       return {

@@ -55,11 +55,11 @@ export const kling: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, mark) {
+    async prepare(request, jpeg, nonce) {
       assertPossible(MODELS, request);
       const photo = jpeg.toString("base64");
       const { prompt, image: _, ...settings } = modelInput(MODELS, request, photo);
-      const reference = sha256(mark).slice(0, 32);
+      const reference = sha256(nonce).slice(0, 32);
       const body = {
         contents: [
           { type: "prompt", text: prompt },

@@ -45,9 +45,9 @@ export const replicate: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, mark) {
+    async prepare(request, jpeg, nonce) {
       assertPossible(MODELS, request);
-      const upload = await account.call("/v1/files", { body: photoForm("content", jpeg, mark) });
+      const upload = await account.call("/v1/files", { body: photoForm("content", jpeg, nonce) });
       const input = modelInput(MODELS, request, account.read(upload, Uploaded).urls.get);
       const [name = "", version] = request.model.split(":");
       const path = version ? "/v1/predictions" : `/v1/models/${name}/predictions`;

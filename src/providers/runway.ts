@@ -55,11 +55,11 @@ export const runway: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, mark) {
+    async prepare(request, jpeg, nonce) {
       assertPossible(MODELS, request);
-      const started = await account.call("/v1/uploads", { body: { filename: `${mark}.jpg`, type: "ephemeral" } });
+      const started = await account.call("/v1/uploads", { body: { filename: `${nonce}.jpg`, type: "ephemeral" } });
       const { uploadUrl, fields, runwayUri } = account.read(started, Upload);
-      await account.upload(uploadUrl, { method: "POST", body: photoForm("file", jpeg, mark, fields) });
+      await account.upload(uploadUrl, { method: "POST", body: photoForm("file", jpeg, nonce, fields) });
       const body = { ...modelInput(MODELS, request, runwayUri), model: request.model };
       return { send: await account.prepareSubmit("/v1/image_to_video", body, Submitted) };
     },

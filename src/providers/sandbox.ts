@@ -22,8 +22,8 @@ export function createSandbox(storage: Storage): Provider {
     quote: async () => 0,
     probe: async () => true,
 
-    async prepare({ image, ratio, duration }, _jpeg, mark) {
-      const task = `sandbox-${image}-${ratio.replace(":", "x")}-${duration}-${mark}`;
+    async prepare({ image, ratio, duration }, _jpeg, nonce) {
+      const task = `sandbox-${image}-${ratio.replace(":", "x")}-${duration}-${nonce}`;
       return {
         reference: task,
         async send(onSent) {
@@ -45,7 +45,7 @@ export function createSandbox(storage: Storage): Provider {
       const photo = await storage.read(blobKey(image)).catch((error) => fail("storage", messageOf(error)));
       if (!photo) return fail("download", `The photo ${image} is not in storage.`);
       // Loaded here so that checking a plan does not pay for the renderer's start-up.
-      const { renderRehearsal } = await import("../media/render.ts");
+      const { renderRehearsal } = await import("../media/render/render.ts");
       await renderRehearsal(photo, shape, file, signal).catch((error) => fail("download", messageOf(error)));
     },
   };

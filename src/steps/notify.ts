@@ -1,6 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import type { Notification } from "../../queues/payloads.ts";
-import type { Context } from "./context.ts";
+import type { Context } from "../runtime/context.ts";
 
 const TIMEOUT_MS = 15_000;
 const REPLY_BYTES = 1 << 20;

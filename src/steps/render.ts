@@ -1,13 +1,13 @@
+import { readBlob } from "../evidence/blobs.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Video } from "../lifecycle/job.ts";
-import { renderVideo, type Scene } from "../media/render.ts";
+import { renderVideo, type Scene } from "../media/render/render.ts";
 import type { Look, WantedVideo } from "../plan/wanted.ts";
+import type { Context } from "../runtime/context.ts";
+import { withLease } from "../runtime/lease.ts";
+import { storeOutput } from "../runtime/store-output.ts";
 import { blobKey } from "../storage/blob-key.ts";
 import type { Storage } from "../storage/storage.ts";
-import { readBlob } from "./blobs.ts";
-import type { Context } from "./context.ts";
-import { withLease } from "./lease.ts";
-import { storeOutput } from "./store-output.ts";
 
 /** What is drawn, apart from the files that it is drawn with. */
 export function scriptOf({ ratio, duration, locale, captions = {}, look }: WantedVideo) {

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { recent } from "../base/recent.ts";
-import { notePassed, outputKey } from "../ledger/evidence.ts";
+import { notePassed, outputKey } from "../evidence/job-files.ts";
 import { readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
@@ -9,11 +9,11 @@ import { type Asset, type Job, moveTo, shapeOf } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
 import { afterFault } from "../lifecycle/retry.ts";
-import { factProblems, inspectFrames } from "../media/review.ts";
-import { advance, type Move } from "./advance.ts";
-import { type Context, clockOf, perContext } from "./context.ts";
-import { faultOf, pauseFor } from "./faults.ts";
-import { recordWithVideos } from "./tell-videos.ts";
+import { factProblems, inspectFrames } from "../media/inspect/review.ts";
+import { advance, type Move } from "../runtime/advance.ts";
+import { type Context, clockOf, perContext } from "../runtime/context.ts";
+import { faultOf, pauseFor } from "../runtime/faults.ts";
+import { recordWithVideos } from "./update-dependents.ts";
 
 const decoding = pLimit(availableParallelism());
 /** An import's policy never changes. */

@@ -1,17 +1,17 @@
 import type { Stored } from "../ledger/ledger.ts";
 import type { Stage } from "../lifecycle/job.ts";
 import { nextAction, type Step } from "../lifecycle/next-action.ts";
-import type { Context } from "./context.ts";
-import { download } from "./download.ts";
-import { faultOf, pauseFor } from "./faults.ts";
-import { reclaim } from "./lease.ts";
-import { poll } from "./poll.ts";
-import { reconcile } from "./reconcile.ts";
+import { submit } from "../purchase/buy.ts";
+import { download } from "../purchase/collect.ts";
+import { poll } from "../purchase/poll.ts";
+import { reconcile } from "../purchase/reconcile.ts";
+import type { Context } from "../runtime/context.ts";
+import { faultOf, pauseFor } from "../runtime/faults.ts";
+import { reclaim } from "../runtime/lease.ts";
+import { wake, wakeUpFor } from "../runtime/wake.ts";
 import { render } from "./render.ts";
 import { review } from "./review.ts";
-import { submit } from "./submit.ts";
-import { tellVideos } from "./tell-videos.ts";
-import { wake, wakeUpFor } from "./wake.ts";
+import { tellVideos } from "./update-dependents.ts";
 
 /** A step that changed nothing returns how long to wait before it is taken again. */
 const STEPS: Record<Step, (context: Context, due: Stored<never>) => Promise<unknown>> = {

@@ -39,7 +39,7 @@ export function diskStorage(rootPath: string): Storage {
     );
   }
 
-  async function stage(staged: string, bytes: Buffer, durable: boolean): Promise<void> {
+  async function writeStaged(staged: string, bytes: Buffer, durable: boolean): Promise<void> {
     const descriptor = fs.openSync(staged, "wx");
     try {
       if (bytes.length <= SMALL_FILE_BYTES) fs.writeFileSync(descriptor, bytes);
@@ -107,7 +107,7 @@ export function diskStorage(rootPath: string): Storage {
     async create(key, bytes, options) {
       const target = pathOf(key);
       return withStagingFile(async (staged) => {
-        await onDisk(() => Promise.all([stage(staged, bytes, true), root.ensure(dirname(target))]));
+        await onDisk(() => Promise.all([writeStaged(staged, bytes, true), root.ensure(dirname(target))]));
         await options?.beforeCommit?.();
         // Such a caller must act as soon after the key appears as it can, and a busy event loop is slower than a sync.
         return onDisk(() => publish(staged, target, options?.beforeCommit ? syncNow : sync));
@@ -119,7 +119,7 @@ export function diskStorage(rootPath: string): Storage {
       const folder = dirname(target);
       await withStagingFile((staged) =>
         onDisk(async () => {
-          await Promise.all([stage(staged, bytes, durable), root.ensure(folder)]);
+          await Promise.all([writeStaged(staged, bytes, durable), root.ensure(folder)]);
           await into(folder, () => fs.renameSync(staged, target));
           if (durable) await sync(folder);
         }),

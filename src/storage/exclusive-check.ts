@@ -9,16 +9,16 @@ export async function honoursExclusiveCreate(storage: Storage): Promise<boolean>
   return (await hasOneWinner(storage, inTurn)) && (await hasOneWinner(storage, atOnce));
 }
 
-type Contest = (create: (mark: Buffer) => Promise<boolean>, marks: Buffer[]) => Promise<boolean[]>;
+type Contest = (create: (nonce: Buffer) => Promise<boolean>, nonces: Buffer[]) => Promise<boolean[]>;
 
-const inTurn: Contest = async (create, marks) => {
+const inTurn: Contest = async (create, nonces) => {
   const outcomes = [];
-  for (const mark of marks.slice(0, 2)) outcomes.push(await create(mark));
+  for (const nonce of nonces.slice(0, 2)) outcomes.push(await create(nonce));
   return outcomes;
 };
 
-const atOnce: Contest = async (create, marks) => {
-  const creates = marks.map(create);
+const atOnce: Contest = async (create, nonces) => {
+  const creates = nonces.map(create);
   // A straggler must not write the key again after it has been cleared away.
   await Promise.allSettled(creates);
   return Promise.all(creates);
@@ -26,10 +26,10 @@ const atOnce: Contest = async (create, marks) => {
 
 async function hasOneWinner(storage: Storage, contest: Contest): Promise<boolean> {
   const key = `probes/${randomUUID()}`;
-  const marks = Array.from({ length: RACERS }, () => Buffer.from(randomUUID()));
+  const nonces = Array.from({ length: RACERS }, () => Buffer.from(randomUUID()));
   try {
-    const outcomes = await contest((mark) => storage.create(key, mark), marks);
-    const [winner, ...others] = marks.filter((_, index) => outcomes[index]);
+    const outcomes = await contest((nonce) => storage.create(key, nonce), nonces);
+    const [winner, ...others] = nonces.filter((_, index) => outcomes[index]);
     const stored = await storage.read(key);
     return winner !== undefined && others.length === 0 && stored?.equals(winner) === true;
   } finally {

@@ -14,7 +14,7 @@ export class MissingObject extends Error {}
 export interface Storage {
   /**
    * Creates `key` unless it exists, atomically. True when the stored bytes are `bytes` by this call's doing.
-   * After an unclear reply it reads the object back and compares, so callers that race put a random mark in theirs.
+   * After an unclear reply it reads the object back and compares, so callers that race put a random nonce in theirs.
    * `beforeCommit` is awaited after all the work that can be done unseen, right before the key appears.
    */
   create(key: string, bytes: Buffer, options?: { beforeCommit?: () => Promise<void> }): Promise<boolean>;

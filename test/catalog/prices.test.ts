@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseAmount } from "../../src/catalog/amount.ts";
+import { parseAmount } from "../../src/catalog/prices/amount.ts";
 import { brief, IMG, pricesIn, read, readPrices } from "./read.ts";
 
 const seeded = { seed: 20270315, numRuns: 300 };

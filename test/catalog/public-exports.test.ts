@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { decode } from "../../src/catalog/decode.ts";
-import { readTable } from "../../src/catalog/table.ts";
+import { decode } from "../../src/catalog/files/decode.ts";
+import { readTable } from "../../src/catalog/files/table.ts";
 import { brief, read } from "./read.ts";
 
 // Other people's exports, kept outside the repository because most state no licence.

@@ -1,5 +1,5 @@
 // A command in miniature: uses the built-in Redis until its input closes, and outlasts Ctrl-C as workers do.
-import { useEmbeddedRedis } from "../../cli/embedded-redis.ts";
+import { useEmbeddedRedis } from "../../cli/redis/embedded.ts";
 
 process.on("SIGINT", () => console.log("interrupted"));
 const redis = await useEmbeddedRedis(process.argv[2]);

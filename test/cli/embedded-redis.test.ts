@@ -14,9 +14,9 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { useEmbeddedRedis } from "../../cli/embedded-redis.ts";
+import { useEmbeddedRedis } from "../../cli/redis/embedded.ts";
 import { Refusal, Unreachable } from "../../src/base/errors.ts";
-import { connectRedis } from "../../src/ledger/connection.ts";
+import { connectRedis } from "../../src/ledger/redis/connection.ts";
 import { findTool, requireTool } from "../support/tools.ts";
 
 let scratch: string;

@@ -1,6 +1,6 @@
 import { rm, writeFile } from "node:fs/promises";
 import { describe, expect } from "vitest";
-import { archiveSegment } from "../../src/ledger/archive.ts";
+import { archiveSegment } from "../../src/ledger/history/archive.ts";
 import { expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";

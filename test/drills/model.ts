@@ -3,7 +3,7 @@ import pino from "pino";
 import { Queues } from "../../queues/queues.ts";
 import { Ledger } from "../../src/ledger/ledger.ts";
 import { nextAction } from "../../src/lifecycle/next-action.ts";
-import type { Context } from "../../src/steps/context.ts";
+import type { Context } from "../../src/runtime/context.ts";
 import { takeStep } from "../../src/steps/take-step.ts";
 import { StorageUnavailable } from "../../src/storage/storage.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { recordOutcome } from "../../src/steps/absorb.ts";
+import { recordOutcome } from "../../src/runtime/sync-job.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { allEntries } from "../../src/ledger/archive.ts";
-import { timeOf } from "../../src/ledger/entries.ts";
+import { allEntries } from "../../src/ledger/history/archive.ts";
+import { timeOf } from "../../src/ledger/history/entries.ts";
 import { openSite, type Site } from "../support/site.ts";
 
 const KILLS = 10;

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect } from "vitest";
-import { announce } from "../../src/steps/maintenance/announce.ts";
+import { announce } from "../../src/maintenance/announce.ts";
 import { serve } from "../net/server.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";

@@ -3,8 +3,8 @@ import { promisify } from "node:util";
 import { Queue, Worker } from "bullmq";
 import { afterAll, describe, expect, test } from "vitest";
 import { Refusal, Unreachable } from "../../src/base/errors.ts";
-import { connectRedis, isRedisOutage } from "../../src/ledger/connection.ts";
-import { parseRedisUrl } from "../../src/ledger/redis-url.ts";
+import { connectRedis, isRedisOutage } from "../../src/ledger/redis/connection.ts";
+import { parseRedisUrl } from "../../src/ledger/redis/url.ts";
 import { startRedis } from "../support/redis.ts";
 import { freePort } from "../support/server-process.ts";
 import { findTool } from "../support/tools.ts";
@@ -36,7 +36,7 @@ const closed = (client) => new Promise((resolve) => client.once("close", resolve
 /** Connects in a process of its own, which ends only if no handle is left open. */
 async function connectInProcess(urls, env = {}) {
   const script = `
-    import { connectRedis } from "${new URL("../../src/ledger/connection.ts", import.meta.url)}";
+    import { connectRedis } from "${new URL("../../src/ledger/redis/connection.ts", import.meta.url)}";
     const tryOne = (url) => connectRedis(url, { patient: true }).then((client) => client.quit(), (error) => error.message);
     console.log(JSON.stringify(await Promise.all(${JSON.stringify(urls)}.map(tryOne))));`;
   const options = { env: { ...process.env, ...env }, timeout: 60_000 };

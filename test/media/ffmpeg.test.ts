@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
 import { assertFfmpeg, runFfmpeg } from "../../src/media/ffmpeg.ts";
-import { probeVideo } from "../../src/media/probe.ts";
-import { renderRehearsal, renderVideo } from "../../src/media/render.ts";
-import { inspectFrames } from "../../src/media/review.ts";
+import { probeVideo } from "../../src/media/inspect/probe.ts";
+import { inspectFrames } from "../../src/media/inspect/review.ts";
+import { renderRehearsal, renderVideo } from "../../src/media/render/render.ts";
 import { flat, sceneWith, scratch, synthesize } from "./support.ts";
 
 const ENDLESS = ["-re", "-f", "lavfi", "-i", "anullsrc", "-f", "null", "-"];

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
-import { IMAGE_LIMITS, inspectImage, photoForModel, UnusableImage } from "../../src/media/image.ts";
+import { IMAGE_LIMITS, inspectImage, photoForModel, UnusableImage } from "../../src/media/photos/image.ts";
 import { colorAt, distance, example, extentOf, flat, pixelsOf, svg } from "./support.ts";
 
 const lamp = () => sharp(example("images/lamp.jpg")).resize(160, 120);

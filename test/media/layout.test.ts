@@ -1,11 +1,11 @@
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
-import { drawCaptions } from "../../src/media/artwork.ts";
 import { accentOn, INK, WHITE } from "../../src/media/color.ts";
-import { contactSheet, drawFrame } from "../../src/media/contact-sheet.ts";
-import { toPixels } from "../../src/media/decode.ts";
-import { svgFile, svgOf } from "../../src/media/drawing.ts";
 import { FRAME, safeZone } from "../../src/media/frame.ts";
+import { toPixels } from "../../src/media/photos/decode.ts";
+import { drawCaptions } from "../../src/media/render/artwork.ts";
+import { contactSheet, drawFrame } from "../../src/media/render/contact-sheet.ts";
+import { svgFile, svgOf } from "../../src/media/render/drawing.ts";
 import { RATIOS, STYLES } from "../../src/plan/wanted.ts";
 import { example, extentOf, LONG, sceneWith, svg } from "./support.ts";
 

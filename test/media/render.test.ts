@@ -2,12 +2,12 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkBrandFile } from "../../src/media/brand.ts";
-import { film } from "../../src/media/camera.ts";
-import { toPixels } from "../../src/media/decode.ts";
 import { FRAME } from "../../src/media/frame.ts";
-import { probeVideo } from "../../src/media/probe.ts";
-import { renderRehearsal, renderVideo } from "../../src/media/render.ts";
-import { factProblems, inspectFrames } from "../../src/media/review.ts";
+import { probeVideo } from "../../src/media/inspect/probe.ts";
+import { factProblems, inspectFrames } from "../../src/media/inspect/review.ts";
+import { toPixels } from "../../src/media/photos/decode.ts";
+import { film } from "../../src/media/render/camera.ts";
+import { renderRehearsal, renderVideo } from "../../src/media/render/render.ts";
 import { RATIOS } from "../../src/plan/wanted.ts";
 import {
   colorAt,
@@ -193,7 +193,7 @@ describe("ffmpeg", () => {
 });
 
 test("brand files are taken or refused by their content", async () => {
-  const font = readFileSync(new URL("../../src/media/fonts/Inter_700Bold.ttf", import.meta.url));
+  const font = readFileSync(new URL("../../src/media/render/text/fonts/Inter_700Bold.ttf", import.meta.url));
   const logo = example("logo.png");
   await checkBrandFile("logo", logo);
   await checkBrandFile("font", font);

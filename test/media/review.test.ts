@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
-import { probeVideo, UnreadableVideo } from "../../src/media/probe.ts";
-import { factProblems, inspectFrames } from "../../src/media/review.ts";
+import { probeVideo, UnreadableVideo } from "../../src/media/inspect/probe.ts";
+import { factProblems, inspectFrames } from "../../src/media/inspect/review.ts";
 import { colorAt, distance, ffmpeg, pixelsOf, scratch, synthesize } from "./support.ts";
 
 const newFile = scratch();

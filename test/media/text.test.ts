@@ -1,17 +1,17 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
-import { drawCaptions } from "../../src/media/artwork.ts";
 import { contrast, inkOn, legibleOn } from "../../src/media/color.ts";
-import { svgOf } from "../../src/media/drawing.ts";
-import { fontStack, glyphChecker } from "../../src/media/fonts.ts";
-import { shape } from "../../src/media/outline.ts";
-import { breakWord, wordsOf, wrapEvenly } from "../../src/media/wrap.ts";
+import { drawCaptions } from "../../src/media/render/artwork.ts";
+import { svgOf } from "../../src/media/render/drawing.ts";
+import { fontStack, glyphChecker } from "../../src/media/render/text/fonts.ts";
+import { shape } from "../../src/media/render/text/outline.ts";
+import { breakWord, wordsOf, wrapEvenly } from "../../src/media/render/text/wrap.ts";
 import { sceneWith } from "./support.ts";
 
 const length = (text) => text.length;
 const drawn = async (changes) => svgOf((await drawCaptions(sceneWith(changes), [255, 255, 255])).marks);
-const MONTSERRAT = new URL("../../src/media/fonts/Montserrat_800ExtraBold.ttf", import.meta.url);
+const MONTSERRAT = new URL("../../src/media/render/text/fonts/Montserrat_800ExtraBold.ttf", import.meta.url);
 
 describe("glyphChecker", () => {
   test("covers Latin, Turkish, Cyrillic, Greek and what price formats use", () => {

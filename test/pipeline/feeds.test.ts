@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { describe, expect } from "vitest";
-import { currentFeed } from "../../src/operations/feeds.ts";
-import { ensureLedger } from "../../src/steps/maintenance/rebuild.ts";
+import { ensureLedger } from "../../src/maintenance/rebuild.ts";
+import { currentFeed } from "../../src/operations/reports/feeds.ts";
 import { planOf } from "../support/inputs.ts";
 import { test } from "../support/site-test.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { lookFor } from "../../src/steps/reconcile.ts";
+import { lookFor } from "../../src/purchase/reconcile.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { probeVideo } from "../../src/media/probe.ts";
-import { factProblems, inspectFrames } from "../../src/media/review.ts";
+import { probeVideo } from "../../src/media/inspect/probe.ts";
+import { factProblems, inspectFrames } from "../../src/media/inspect/review.ts";
 import { scratchFile, setUp, signal } from "../providers/harness.ts";
 
 test("outputs pass review, and differ from task to task", async () => {

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { FORMAT } from "../../src/ledger/format.ts";
-import { openVideoLink } from "../../src/operations/links.ts";
+import { FORMAT } from "../../src/evidence/documents.ts";
+import { openVideoLink } from "../../src/operations/reports/links.ts";
 import { expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { everythingIn, loadDataSet } from "./data-set.ts";

@@ -7,7 +7,7 @@ import { withContext } from "../../cli/wiring.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { localService } from "../../src/operations/local-service.ts";
 import { allPages } from "../../src/operations/service.ts";
-import type { Context } from "../../src/steps/context.ts";
+import type { Context } from "../../src/runtime/context.ts";
 import { startWorkers } from "../../workers/start.ts";
 import { simulators } from "../simulators/index.ts";
 import { startCommand } from "./command.ts";

@@ -1,4 +1,4 @@
-import { fold } from "../headers.ts";
+import { fold } from "../files/headers.ts";
 import { FEEDS } from "./feeds.ts";
 import type { Format } from "./format.ts";
 import { SHEET } from "./sheet.ts";

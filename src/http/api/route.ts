@@ -1,7 +1,7 @@
 import type { Request, Response } from "express";
 import type { z } from "zod";
 import type { Service } from "../../operations/service.ts";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import type { Permission } from "../auth.ts";
 
 export interface Call<Input> {

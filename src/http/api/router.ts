@@ -4,7 +4,7 @@ import { NotFound, Refusal } from "../../base/errors.ts";
 import { CATALOG_LIMITS } from "../../catalog/limits.ts";
 import { localService } from "../../operations/local-service.ts";
 import { parseRequest } from "../../operations/requests.ts";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { callerOf, requires } from "../auth.ts";
 import { HttpRefusal } from "../problems.ts";
 import { openApiDocument } from "./openapi.ts";

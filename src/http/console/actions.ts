@@ -5,7 +5,7 @@ import { formatUsd } from "../../base/money.ts";
 import { decisionRequest, importOptions, parseRequest } from "../../operations/requests.ts";
 import type { Service } from "../../operations/service.ts";
 import type { DecisionView } from "../../operations/views.ts";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { demand, permissionFor, requires } from "../auth.ts";
 import { problemOf } from "../problems.ts";
 import { withItsPlan, withUpload } from "../upload.ts";

@@ -1,11 +1,11 @@
 import { Router } from "express";
 import { NotFound } from "../../base/errors.ts";
-import { formatOf } from "../../media/image-format.ts";
-import { mediaOf } from "../../operations/media.ts";
+import { formatOf } from "../../media/photos/image-format.ts";
+import { mediaOf } from "../../operations/jobs/media.ts";
+import { CHARGE_COLUMNS, findingsCsv, viewsCsv } from "../../operations/reports/tables.ts";
 import { exportRequest, parseRequest } from "../../operations/requests.ts";
 import { allCharges } from "../../operations/service.ts";
-import { CHARGE_COLUMNS, findingsCsv, viewsCsv } from "../../operations/tables.ts";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { requires } from "../auth.ts";
 import { sendStoredFile } from "../stored-file.ts";
 import { fieldsOf, serviceOf } from "./visit.ts";

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import express, { type ErrorRequestHandler, Router } from "express";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { callerOf } from "../auth.ts";
 import { ownPath } from "../own-path.ts";
 import { problemOf } from "../problems.ts";

@@ -1,5 +1,5 @@
 import { type RequestHandler, Router } from "express";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { requires } from "../auth.ts";
 import { allowedDecision } from "./actions.ts";
 import type { Page } from "./layout.tsx";

@@ -2,7 +2,7 @@ import type { Request, Response } from "express";
 import { localService } from "../../operations/local-service.ts";
 import type { Service } from "../../operations/service.ts";
 import type { OverviewView } from "../../operations/views.ts";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { type Caller, callerOf } from "../auth.ts";
 import { ownPath } from "../own-path.ts";
 import { htmlOf, type Page } from "./layout.tsx";

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { Context } from "../../steps/context.ts";
-import { deadLetterDrift } from "../../steps/dead-letter.ts";
-import { checkLedger } from "../../steps/maintenance/rebuild.ts";
+import { checkLedger } from "../../maintenance/rebuild.ts";
+import type { Context } from "../../runtime/context.ts";
+import { deadLetterDrift } from "../../runtime/dead-letter.ts";
 import type { auditRequest } from "../requests.ts";
 import type { AuditView } from "../views.ts";
 import type { Auditor } from "./auditor.ts";

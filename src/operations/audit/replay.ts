@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { allEntries } from "../../ledger/archive.ts";
 import { LANES } from "../../ledger/bookkeeping.ts";
-import { applyPatch, compareEntryIds } from "../../ledger/entries.ts";
 import { footprintOf } from "../../ledger/footprint.ts";
+import { allEntries } from "../../ledger/history/archive.ts";
+import { applyPatch, compareEntryIds } from "../../ledger/history/entries.ts";
 import { keys } from "../../ledger/keys.ts";
 import { BATCH, type LedgerRecord } from "../../ledger/ledger.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { dueAtOf, laneOf } from "../../lifecycle/next-action.ts";
 import { STATES } from "../../lifecycle/states.ts";
-import type { Context } from "../../steps/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import type { Auditor } from "./auditor.ts";
 
 /** A large ledger is replayed several times, a share of the records each, to bound memory. */

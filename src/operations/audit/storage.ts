@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
-import { forEachJobFolder, readEvidence } from "../../ledger/evidence.ts";
+import { forEachJobFolder, readEvidence } from "../../evidence/job-files.ts";
 import type { Stored } from "../../ledger/ledger.ts";
 import type { Asset, Clip, Job, Send } from "../../lifecycle/job.ts";
 import type { Evidence } from "../../lifecycle/restore.ts";
 import { mergeSends, neverCharged } from "../../lifecycle/sends.ts";
-import type { Context } from "../../steps/context.ts";
-import { digestOf } from "../../steps/store-output.ts";
-import { findJobs } from "../find-jobs.ts";
+import type { Context } from "../../runtime/context.ts";
+import { digestOf } from "../../runtime/store-output.ts";
+import { findJobs } from "../jobs/find-jobs.ts";
 import type { Auditor } from "./auditor.ts";
 
 const AT_ONCE = 16;

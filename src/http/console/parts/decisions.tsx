@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Action } from "../../../lifecycle/decisions.ts";
 import type { State } from "../../../lifecycle/states.ts";
-import type { JobFilter } from "../../../operations/find-jobs.ts";
+import type { JobFilter } from "../../../operations/jobs/find-jobs.ts";
 import type { JobView } from "../../../operations/views.ts";
 import { permissionFor } from "../../auth.ts";
 import type { Visit } from "../visit.ts";

@@ -1,0 +1,94 @@
+import Big from "big.js";
+import type { Columns } from "../fields.ts";
+import { cellOf, type Row } from "../files/table.ts";
+import { type Flaw, flaw } from "../findings.ts";
+import type { Layout } from "../formats/layout.ts";
+import { isNothing, unguarded } from "../text.ts";
+import { type DecimalMark, parseAmount } from "./amount.ts";
+import { currenciesOf, decimalsOf, splitHeaderCurrency, thousandsMarkOf } from "./currency.ts";
+
+export interface Money {
+  value: string;
+  /** Null when neither the file nor the plan settles it. */
+  currency: string | null;
+}
+
+export type MoneyField =
+  "price" | "sale_price" | "compare_at_price" | "net_price" | "discount_amount" | "discount_percent" | "surcharge";
+
+/** Reads a row's amount: undefined for an empty cell. `cell` stands in for the row's own. */
+export type ReadMoney = (row: Row, field: MoneyField, cell?: string) => Money | Flaw | undefined;
+
+const EXPONENT = /^\d[.,\d]*E[+-]\d+$/i;
+
+/** For the columns of one price list, whose cells together may prove the decimal mark. */
+export function moneyReader(
+  rows: Row[],
+  columns: Columns,
+  layout: Layout,
+  planCurrency: string | undefined,
+): ReadMoney {
+  const headerSign = (field: MoneyField) => splitHeaderCurrency(layout.headers[columns[field]?.[0] ?? -1] ?? "")?.sign;
+  const headerSigns = new Map(
+    (["sale_price", "compare_at_price"] as const).map((field) => [field as MoneyField, headerSign(field)]),
+  );
+  const priceSign = headerSign("price");
+  const planned = planCurrency?.toUpperCase();
+  let proven: { mark: DecimalMark | undefined } | undefined;
+
+  return (row, field, cell = cellOf(row, columns[field])) => {
+    if (cell === "") return undefined;
+    const fail = (reason: string) => flaw(row.number, field === "net_price" ? "price" : field, cell, reason);
+    const amount = parseAmount(unguarded(field === "discount_percent" ? cell.replace(/ ?% ?/, "") : cell));
+    if (!amount) {
+      if (isNothing(cell)) return undefined;
+      if (EXPONENT.test(cell))
+        return fail("A spreadsheet wrote this with an exponent, which may round it. Write it out.");
+      return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
+    }
+
+    const { doubt, value, signs } = amount;
+    const usualMark = doubt && thousandsMarkOf(signs[0] ?? "");
+    const currencyCell = cellOf(row, columns.currency);
+    if (currencyCell && !currenciesOf(currencyCell)) {
+      return flaw(row.number, "currency", currencyCell, "This is not a currency. Write its code, such as EUR.");
+    }
+    const inHeader = headerSigns.get(field) ?? priceSign;
+    if (currencyCell) signs.push(currencyCell);
+    if (inHeader) signs.push(inHeader);
+    const meant = signs.length > 0 ? commonMeanings(signs) : undefined;
+    if (meant?.length === 0) return fail(`The row gives this price two currencies: ${signs.join(" and ")}. Keep one.`);
+    if (meant && meant.length > 1 && planned && !meant.includes(planned)) {
+      return fail(`"${signs[0]}" cannot be the plan's currency, ${planned}. Write the code, such as ${meant[0]}.`);
+    }
+    const currency = (meant?.length === 1 ? meant[0] : planned) ?? null;
+    if (!doubt) return { value, currency };
+
+    const decimals = decimalsOf(currency);
+    if (decimals === 0) return { value, currency };
+    proven ??= { mark: provenMark(rows, columns, layout) };
+    // Three decimals on a euro price are more likely a slip than a price, whatever the other cells say.
+    if (proven.mark === doubt.mark && decimals === 3) return { value: doubt.value, currency };
+    const marksThousands = proven.mark ? proven.mark !== doubt.mark : usualMark === doubt.mark;
+    if (marksThousands && decimals === 2) return { value, currency };
+    const asDecimals = new Big(doubt.value).toFixed(4).replace(".", doubt.mark);
+    const fix = `Write ${Number(value)} for the one, or ${asDecimals} for the other.`;
+    return fail(`This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. ${fix}`);
+  };
+}
+
+function commonMeanings(signs: string[]): string[] {
+  return signs.map((sign) => currenciesOf(sign) ?? []).reduce((a, b) => a.filter((code) => b.includes(code)));
+}
+
+function provenMark(rows: Row[], columns: Columns, { format }: Layout): DecimalMark | undefined {
+  const marks = new Set<DecimalMark>();
+  for (const indexes of [columns.price, columns.sale_price, columns.compare_at_price]) {
+    for (const row of rows) {
+      const mark = parseAmount(unguarded(cellOf(row, indexes)))?.proves;
+      if (mark) marks.add(mark);
+    }
+  }
+  if (marks.size === 0 && format.decimalPoint) return ".";
+  return marks.size === 1 ? [...marks][0] : undefined;
+}

@@ -1,0 +1,100 @@
+import { promisify } from "node:util";
+import { gunzip, gzip } from "node:zlib";
+import type { Catalog, Finding, Product } from "../catalog/product.ts";
+import type { Import, ImportSummary } from "../lifecycle/import.ts";
+import type { PricedRoute } from "../lifecycle/job.ts";
+import type { Expansion } from "../plan/expand.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Storage } from "../storage/storage.ts";
+import { parseStored, toStored } from "./documents.ts";
+
+/** The plan and its assets as they were, and what reading the file found. */
+export interface Setup {
+  plan: Plan;
+  planText: string;
+  /** SHA-256s. */
+  brand: { logo?: string; font?: string; music?: string };
+  /** By `priceKey`. */
+  prices: Record<string, Pick<PricedRoute, "amount" | "basis">>;
+  /** The base URL of relative image paths. */
+  imagesBase?: string;
+  layout: Catalog["layout"];
+  /** The products in the file that get no videos. */
+  leftOut: { inactive: string[]; filtered: string[]; skipped: string[] };
+  findings: Finding[];
+}
+
+export type Photo = { sha256: string; width: number; height: number } | { problem: string };
+
+/** Products to validate. `photos` has those that need no fetching, by what the file calls them. */
+export interface Chunk {
+  products: Product[];
+  photos: Record<string, Photo>;
+}
+
+/** A product snapshot with the jobs that it asks for. Jobs come from here, never from the file again. */
+export interface Snapshot extends Expansion {
+  product: Product;
+  photos: Record<string, Photo>;
+}
+
+export interface Report {
+  summary: ImportSummary;
+  findings: Finding[];
+}
+
+interface Files {
+  setup: Setup;
+  [chunk: `chunks/${number}`]: Chunk;
+  [snapshots: `snapshots/${number}`]: { snapshots: Snapshot[] };
+  /** Numbered by how many chunks it covers. */
+  [report: `reports/${number}`]: Report;
+}
+
+const [compress, decompress] = [promisify(gzip), promisify(gunzip)];
+
+function keyOf(id: string, name: keyof Files): string {
+  return `imports/${id}/${name}.json.gz`;
+}
+
+/** False when the file exists. The first one stands, so every worker expands the same snapshots. */
+export async function createImportFile<Name extends keyof Files>(
+  storage: Storage,
+  id: string,
+  name: Name,
+  content: Files[Name],
+) {
+  return storage.create(keyOf(id, name), await compress(toStored(content), { level: 1 }));
+}
+
+export async function hasImportFile(storage: Storage, id: string, name: keyof Files): Promise<boolean> {
+  return (await storage.size(keyOf(id, name))) !== undefined;
+}
+
+export async function readImportFile<Name extends keyof Files>(
+  storage: Storage,
+  id: string,
+  name: Name,
+): Promise<Files[Name]> {
+  const bytes = await storage.read(keyOf(id, name));
+  if (!bytes) throw new Error(`${keyOf(id, name)} is missing from storage.`);
+  return parseStored(await decompress(bytes));
+}
+
+/** The import's snapshots, a chunk at a time. A product that was accepted or retried comes once, as it last stood. */
+export async function* snapshotsOf(
+  storage: Storage,
+  record: Pick<Import, "id" | "chunks" | "filedChunks">,
+): AsyncGenerator<Snapshot[]> {
+  const read = async (chunk: number) =>
+    chunk < record.filedChunks || (await hasImportFile(storage, record.id, `snapshots/${chunk}`))
+      ? (await readImportFile(storage, record.id, `snapshots/${chunk}`)).snapshots
+      : [];
+  const amended = new Map<string, Snapshot>();
+  for (let chunk = record.filedChunks; chunk < record.chunks; chunk++) {
+    for (const snapshot of await read(chunk)) amended.set(snapshot.product.id, snapshot);
+  }
+  for (let chunk = 0; chunk < record.filedChunks; chunk++) {
+    yield (await read(chunk)).map((snapshot) => amended.get(snapshot.product.id) ?? snapshot);
+  }
+}

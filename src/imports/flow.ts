@@ -1,0 +1,46 @@
+import { wakeUpId } from "../../queues/ids.ts";
+import { addImportFlow, type ImportFlow, isFlowAlive, removeImportFlow } from "../../queues/import-flow.ts";
+import { uncheckedChunks } from "../ledger/imports.ts";
+import type { Stored } from "../ledger/ledger.ts";
+import type { Import } from "../lifecycle/import.ts";
+import type { Context } from "../runtime/context.ts";
+
+async function flowOf({ ledger }: Context, { record, epoch, revision }: Stored<Import>): Promise<ImportFlow> {
+  const chunks = record.phase === "validating" ? await uncheckedChunks(ledger, record) : [];
+  return { id: record.id, epoch, revision, label: `${record.catalog} · import ${record.sequence}`, chunks };
+}
+
+/** Adds the import's parent job, over a child for each chunk that is still to be validated. */
+export async function wakeImport(context: Context, stored: Stored<Import>): Promise<void> {
+  if (stored.record.phase !== "done") await addImportFlow(context.queues, await flowOf(context, stored));
+}
+
+/** A flow cannot be mended in place, so the import takes a new revision, and with it new ids. */
+export async function replaceFlow(context: Context, stored: Stored<Import>): Promise<void> {
+  const { ledger, settings } = context;
+  const written = await ledger.commit([
+    { from: stored, to: { ...stored.record, dueAt: ledger.now() + settings.leaseMs }, event: "woken_again" },
+  ]);
+  if (typeof written === "string") return;
+  await removeImportFlow(context.queues, { ...stored, id: stored.record.id });
+  await wakeImport(context, written[0] as Stored<Import>);
+}
+
+/** For an import that is overdue. True when its flow had to be replaced. */
+export async function reviveImport(context: Context, stored: Stored<Import>): Promise<boolean> {
+  const { ledger, queues, settings } = context;
+  const flow = await flowOf(context, stored);
+  if (stored.record.phase !== "validating") {
+    return queues.revive({
+      queue: "import",
+      jobId: wakeUpId("import", flow),
+      id: flow.id,
+      label: flow.label,
+      delayMs: 0,
+    });
+  }
+  const isAlive = await isFlowAlive(queues, flow);
+  if (isAlive) await ledger.putOff(flow.id, stored.token, settings.leaseMs / 2);
+  else await replaceFlow(context, stored);
+  return !isAlive;
+}

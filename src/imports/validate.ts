@@ -1,0 +1,44 @@
+import { hasBlob, keepBlob, readBlob } from "../evidence/blobs.ts";
+import { acceptedCopy } from "../evidence/catalog-files.ts";
+import { createImportFile, hasImportFile, readImportFile } from "../evidence/import-files.ts";
+import { markChunkChecked } from "../ledger/imports.ts";
+import { recallPhoto, rememberPhoto } from "../ledger/known-photos.ts";
+import type { Import } from "../lifecycle/import.ts";
+import { type Context, perContext } from "../runtime/context.ts";
+import { createPhotoFetcher, type PhotoStore } from "./photos.ts";
+import { snapshotChunk } from "./snapshot.ts";
+
+export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
+  return {
+    keep: (sha256, bytes) => keepBlob(storage, sha256, bytes),
+    async recall(url) {
+      const known = await recallPhoto(ledger, url);
+      return known && (await hasBlob(storage, known.sha256)) ? known : undefined;
+    },
+    remember: (url, photo) => rememberPhoto(ledger, url, photo),
+  };
+}
+
+/** One per process, so that its limit per host holds over all the chunks under way. */
+const photoFetcherOf = perContext((context) =>
+  createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs),
+);
+
+/** A child of the import flow: snapshots a few hundred products. */
+export async function validate(context: Context, id: string, chunk: number): Promise<void> {
+  const { ledger, storage } = context;
+  const record = (await ledger.read<Import>(id))?.record;
+  if (record?.phase !== "validating" || chunk >= record.chunks) return;
+  if (!(await hasImportFile(storage, id, `snapshots/${chunk}`))) {
+    const setup = await readImportFile(storage, id, "setup");
+    const font = setup.brand.font ? await readBlob(storage, setup.brand.font) : undefined;
+    const inputs = { setup, font, acceptedCopy: await acceptedCopy(storage, record.catalog) };
+    const snapshots = await snapshotChunk(
+      await readImportFile(storage, id, `chunks/${chunk}`),
+      inputs,
+      photoFetcherOf(context),
+    );
+    await createImportFile(storage, id, `snapshots/${chunk}`, { snapshots });
+  }
+  await markChunkChecked(ledger, id, chunk);
+}

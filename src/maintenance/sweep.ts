@@ -1,0 +1,68 @@
+import { readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { catalogNames } from "../ledger/budget.ts";
+import { archiveSegment } from "../ledger/history/archive.ts";
+import { takeTurn } from "../ledger/presence.ts";
+import { releaseAffordable } from "../purchase/held-jobs.ts";
+import type { Context } from "../runtime/context.ts";
+import { repairDeadLetters } from "../runtime/dead-letter.ts";
+import { finishDecisions } from "../runtime/decide.ts";
+import { faultOf, pauseFor } from "../runtime/faults.ts";
+import { announce } from "./announce.ts";
+import { probePauses } from "./probes.ts";
+import { checkpoint } from "./rebuild.ts";
+import { reviveWakeUps } from "./wake-ups.ts";
+
+/** Longer than any render or download may take. */
+const ABANDONED_FILE_MS = 3 * 3600_000;
+
+export function sweepIntervalMs({ settings }: Context): number {
+  return settings.leaseMs / 3;
+}
+
+async function releaseBudgets(context: Context): Promise<void> {
+  for (const catalog of await catalogNames(context.ledger)) await releaseAffordable(context, catalog);
+}
+
+async function archive(context: Context): Promise<void> {
+  const { ledger, storage, settings } = context;
+  const until = ledger.now() + sweepIntervalMs(context) * 0.8;
+  if (!(await takeTurn(ledger, "archive", until - ledger.now()))) return;
+  while (
+    (await archiveSegment(ledger, storage, settings.archiveMs)) &&
+    ledger.now() < until &&
+    !context.stopping.aborted
+  );
+}
+
+/** Every repair, each by itself: a storage outage must not keep leases from being reclaimed. */
+export async function sweep(context: Context): Promise<void> {
+  for (const repair of [
+    reviveWakeUps,
+    probePauses,
+    finishDecisions,
+    releaseBudgets,
+    repairDeadLetters,
+    announce,
+    checkpoint,
+    archive,
+  ]) {
+    try {
+      await repair(context);
+    } catch (error) {
+      if (context.stopping.aborted) return;
+      const fault = faultOf(error);
+      context.log.warn({ repair: repair.name, reason: fault.message }, "sweep_failed");
+      await pauseFor(context, fault);
+    }
+  }
+}
+
+/** A killed worker leaves its temporary files on this machine. */
+export async function removeAbandonedFiles({ settings }: Context): Promise<void> {
+  for (const name of await readdir(settings.tmpDir)) {
+    const path = join(settings.tmpDir, name);
+    const changed = await stat(path).catch(() => undefined);
+    if (changed && Date.now() - changed.mtimeMs > ABANDONED_FILE_MS) await rm(path, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,30 @@
+import { reviveImport } from "../imports/flow.ts";
+import { LANES } from "../ledger/bookkeeping.ts";
+import { dueBy } from "../ledger/indexes.ts";
+import { BATCH, type LedgerRecord, type Stored } from "../ledger/ledger.ts";
+import type { Import } from "../lifecycle/import.ts";
+import type { Context } from "../runtime/context.ts";
+import { feedLane, wakeUpFor } from "../runtime/wake.ts";
+
+/** Gives a wake-up to every job and import that is due and has none, and fills the lanes. */
+export async function reviveWakeUps(context: Context): Promise<void> {
+  const { ledger } = context;
+  const now = ledger.now();
+  let replaced = 0;
+  // Newest first: a lease that has just run out must not wait behind a long queue whose wake-ups are all there.
+  for (let offset = 0; !context.stopping.aborted; offset += BATCH) {
+    const ids = await dueBy(ledger, now, offset);
+    const due = [...(await ledger.readMany<LedgerRecord>(ids)).values()];
+    replaced += (await Promise.all(due.map((stored) => revive(context, stored, now)))).filter(Boolean).length;
+    if (ids.length < BATCH) break;
+  }
+  if (replaced > 0) context.log.info({ replaced }, "replaced_wake_ups");
+  await Promise.all(LANES.map((lane) => feedLane(context, lane)));
+}
+
+async function revive(context: Context, stored: Stored<LedgerRecord>, now: number): Promise<boolean> {
+  if (stored.dueAt === undefined || stored.dueAt > now) return false;
+  if (stored.record.kind === "import") return reviveImport(context, stored as Stored<Import>);
+  const wakeUp = wakeUpFor(context, stored as Stored);
+  return wakeUp !== undefined && context.queues.revive(wakeUp);
+}

@@ -1,0 +1,100 @@
+import type { Ratio } from "../../plan/wanted.ts";
+import { tryFfmpeg, untrustedInput } from "../ffmpeg.ts";
+import { aspectOf, fitInside } from "../frame.ts";
+import type { VideoFacts } from "./probe.ts";
+
+/** Models round each side to a multiple of 16 or 32. The nearest wrong ratio, 3:4 for 4:5, is 6.7% off. */
+const RATIO_TOLERANCE = 0.05;
+/** Seconds, or this share of the wanted duration if that is more. */
+const DURATION_TOLERANCE = { seconds: 0.5, share: 0.1 };
+
+/** Frames are judged as grids of mean brightness (0-255), which averages compression noise away. */
+const GRID = 96;
+const SAMPLES_PER_SECOND = 5;
+const BLACK = { brightest: 14, share: 0.4 };
+const FROZEN = { change: 4, share: 0.6 };
+const MISSING_SECONDS = 0.5;
+
+/** By then every caption is in, and a closing fade has not begun. */
+const POSTER = { at: 0.8, room: { x: 0, y: 0, width: 960, height: 960 } };
+
+const seconds = (value: number) => `${Number(value.toFixed(2))} s`;
+
+export function factProblems(facts: VideoFacts, wanted: { ratio: Ratio; duration: number }): string[] {
+  const problems: string[] = [];
+  const slack = Math.max(DURATION_TOLERANCE.seconds, wanted.duration * DURATION_TOLERANCE.share);
+  if (!(Math.abs(facts.duration - wanted.duration) <= slack)) {
+    problems.push(`the duration is ${seconds(facts.duration)}, not ${seconds(wanted.duration)}`);
+  }
+  if (!(Math.abs(Math.log(facts.width / facts.height / aspectOf(wanted.ratio))) <= RATIO_TOLERANCE)) {
+    problems.push(`the picture is ${facts.width}x${facts.height}, not the aspect ratio ${wanted.ratio}`);
+  }
+  return problems;
+}
+
+/** Decodes the video once, for both the checks and the poster. */
+export async function inspectFrames(
+  file: string,
+  facts: VideoFacts,
+  signal?: AbortSignal,
+): Promise<{ problems: string[]; poster?: Buffer }> {
+  const { outputs, failure } = await tryFfmpeg(inspection(file, facts), {
+    timeLimit: 120 + facts.duration * 10,
+    signal,
+  });
+  const [grids, jpeg] = outputs;
+  const cells = GRID * GRID;
+  const samples = Array.from({ length: Math.floor(grids.length / cells) }, (_, index) =>
+    grids.subarray(index * cells, (index + 1) * cells),
+  );
+  const poster = jpeg.length > 0 ? jpeg : undefined;
+  const decoded = samples.length / SAMPLES_PER_SECOND;
+  const cause = failure ? ` (${failure})` : "";
+  if (decoded > 0 && decoded < facts.duration - MISSING_SECONDS) {
+    return {
+      problems: [`the video is cut off after ${seconds(decoded)} of ${seconds(facts.duration)}${cause}`],
+      poster,
+    };
+  }
+  if (decoded === 0 || failure !== undefined) return { problems: [`the video does not decode${cause}`], poster };
+  return { problems: pictureProblems(samples), poster };
+}
+
+function inspection(file: string, facts: VideoFacts): string[] {
+  const { width, height } = fitInside(facts, POSTER.room);
+  const posterSample = Math.max(0, Math.ceil(facts.duration * POSTER.at * SAMPLES_PER_SECOND) - 1);
+  const graph = [
+    `[0:v:0]setpts=PTS-STARTPTS,fps=${SAMPLES_PER_SECOND},split[all][one]`,
+    `[all]scale=${GRID}:${GRID}:flags=area:out_range=pc,format=gray[grids]`,
+    // JPEG is always BT.601, whatever the video is.
+    `[one]select='eq(n,${posterSample})',scale=${width}:${height}:out_color_matrix=bt601:out_range=pc,setsar=1,format=yuvj420p[poster]`,
+  ];
+  return [
+    ["-xerror", "-threads", "1", "-err_detect", "explode", ...untrustedInput("video", file)],
+    ["-filter_complex_threads", "1", "-filter_complex", graph.join(";"), "-fps_mode", "passthrough"],
+    ["-map", "[grids]", "-f", "rawvideo", "pipe:1"],
+    ["-map", "[poster]", "-fps_mode", "passthrough", "-c:v", "mjpeg", "-q:v", "3", "-f", "image2pipe", "pipe:3"],
+  ].flat();
+}
+
+function pictureProblems(samples: Buffer[]): string[] {
+  const span = (count: number) =>
+    `${seconds(count / SAMPLES_PER_SECOND)} of ${seconds(samples.length / SAMPLES_PER_SECOND)}`;
+  const black = samples.filter((grid) => grid.every((cell) => cell <= BLACK.brightest)).length;
+  if (black > samples.length * BLACK.share) return [`the picture is black for ${span(black)}`];
+  const still = longestStill(samples);
+  if (still > 1 && still > samples.length * FROZEN.share) return [`the picture is frozen for ${span(still)}`];
+  return [];
+}
+
+/** Compares with the first sample of each stretch, not the previous one, so that slow motion adds up. */
+function longestStill(samples: Buffer[]): number {
+  let longest = 0;
+  let start = 0;
+  for (const [index, grid] of samples.entries()) {
+    const first = samples[start] as Buffer;
+    if (grid.some((cell, at) => Math.abs(cell - (first[at] as number)) > FROZEN.change)) start = index;
+    longest = Math.max(longest, index - start + 1);
+  }
+  return longest;
+}

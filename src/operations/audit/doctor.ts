@@ -1,0 +1,90 @@
+import { messageOf, Unreachable } from "../../base/errors.ts";
+import { standingOf, storeIdOf } from "../../ledger/epoch.ts";
+import { evictionProblem } from "../../ledger/redis/memory.ts";
+import { redisInfo, syncSetting } from "../../ledger/redis/server.ts";
+import { assertFfmpeg } from "../../media/ffmpeg.ts";
+import { PROVIDER_NAMES } from "../../plan/plan.ts";
+import { providerRules } from "../../providers/registry.ts";
+import type { Context } from "../../runtime/context.ts";
+import { honoursExclusiveCreate } from "../../storage/exclusive-check.ts";
+import type { DoctorView } from "../views.ts";
+
+type Verdict = [DoctorView["checks"][number]["status"], string];
+
+export const NOT_EXCLUSIVE =
+  "This storage lets two writers create the same key, so it cannot stop a double charge. Use one that honours If-None-Match.";
+
+async function redisVersion({ ledger }: Context): Promise<Verdict> {
+  const { redis_version: version = "0", valkey_version: valkey } = await redisInfo(ledger);
+  const isRecent = version.localeCompare("6.2", "en", { numeric: true }) >= 0;
+  return isRecent
+    ? ["ok", valkey ? `Valkey ${valkey}` : `Redis ${version}`]
+    : ["failed", `Redis ${version} is too old. It must be 6.2 or later.`];
+}
+
+async function eviction({ ledger }: Context): Promise<Verdict> {
+  const problem = await evictionProblem(ledger);
+  return problem ? ["failed", problem] : ["ok", "noeviction"];
+}
+
+async function persistence({ ledger }: Context): Promise<Verdict> {
+  const cost = "After each restart the ledger is rebuilt from storage, and recent attempt history may be lost.";
+  const setting = await syncSetting(ledger);
+  if (setting === "off") return ["warning", `appendonly is off. ${cost}`];
+  if (setting === "always") return ["ok", "appendonly, synced on every write"];
+  return [
+    "warning",
+    setting
+      ? `appendfsync is ${setting}, not always. ${cost}`
+      : "appendonly is on. This Redis does not say how often it syncs.",
+  ];
+}
+
+async function exclusiveCreate({ storage }: Context): Promise<Verdict> {
+  return (await honoursExclusiveCreate(storage))
+    ? ["ok", `${storage.uri("jobs")} honours exclusive creates`]
+    : ["failed", NOT_EXCLUSIVE];
+}
+
+async function ledgerStanding({ ledger, storage }: Context): Promise<Verdict> {
+  const { status, nextEpoch } = await standingOf(ledger, storage, await storeIdOf(storage));
+  if (status === "ready" || nextEpoch === 1) return ["ok", status === "ready" ? "in step with storage" : "new"];
+  return [
+    "warning",
+    status === "lost"
+      ? "Redis is behind storage. The next worker or command rebuilds it."
+      : "It is being rebuilt from storage.",
+  ];
+}
+
+function providerKey(name: string) {
+  return async ({ providers }: Context): Promise<Verdict> => {
+    const variable = providers.missingKey(name);
+    if (variable) return ["ok", `not set up (${variable})`];
+    const works = await providers.get(name).probe("auth");
+    if (works === undefined) return ["warning", "The key is set, and could not be tried."];
+    return works ? ["ok", "The key works."] : ["failed", "The provider refuses the key."];
+  };
+}
+
+/** Checks the set-up of this process. Nothing here can be charged. */
+export async function doctor(context: Context): Promise<DoctorView> {
+  const examinations: [string, (context: Context) => Promise<Verdict>][] = [
+    ["redis", redisVersion],
+    ["redis eviction", eviction],
+    ["redis persistence", persistence],
+    ["storage", exclusiveCreate],
+    ["ledger", ledgerStanding],
+    ["ffmpeg", () => assertFfmpeg().then(() => ["ok", "H.264 and AAC"])],
+  ];
+  for (const name of PROVIDER_NAMES) if (!providerRules[name]?.free) examinations.push([name, providerKey(name)]);
+  const checks = await Promise.all(
+    examinations.map(async ([name, examine]) => {
+      const [status, detail] = await examine(context).catch(
+        (error): Verdict => [error instanceof Unreachable ? "unreachable" : "failed", messageOf(error)],
+      );
+      return { name, status, detail };
+    }),
+  );
+  return { ok: checks.every(({ status }) => status === "ok" || status === "warning"), checks };
+}

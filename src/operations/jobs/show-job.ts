@@ -1,0 +1,89 @@
+import { toUsd } from "../../base/money.ts";
+import { type Entry, timeOf } from "../../ledger/history/entries.ts";
+import { historyOf } from "../../ledger/history/history.ts";
+import { pageOf } from "../../ledger/indexes.ts";
+import { keys } from "../../ledger/keys.ts";
+import { adviceFor } from "../../lifecycle/advice.ts";
+import type { Clip, Job } from "../../lifecycle/job.ts";
+import { amountOf } from "../../lifecycle/sends.ts";
+import type { State } from "../../lifecycle/states.ts";
+import type { Context } from "../../runtime/context.ts";
+import { chargesOf } from "../reports/spend.ts";
+import { type AttemptView, isoTime, type JobDetailView, type JobView } from "../views.ts";
+import { readJob } from "./find-jobs.ts";
+import { jobViews } from "./job-view.ts";
+
+const VIDEOS_SHOWN = 100;
+
+/** A job with all its attempts and its next safe action. A video that is its clip shows the clip's attempts. */
+export async function showJob(context: Context, id: string): Promise<JobDetailView> {
+  const { ledger, storage } = context;
+  const stored = await readJob(context, id);
+  const job = stored.record;
+  const storedClip = job.kind === "video" && job.clip ? await ledger.read<Clip>(job.clip) : undefined;
+  const clip = job.kind === "clip" ? job : storedClip?.record;
+  const [view] = (await jobViews(context, [job])) as [JobView];
+  const history = await historyOf(ledger, storage, stored);
+  const isItsClip = job.kind === "video" && !job.captions && storedClip;
+  return {
+    ...view,
+    next_action:
+      job.hold === "clip" && clip ? `Its clip ${clip.id} is ${clip.state}. ${adviceFor(clip)}` : adviceFor(job),
+    imports: job.imports,
+    prompt: clip?.shot.prompt ?? null,
+    captions: (job.kind === "video" && job.captions && { ...job.captions }) || null,
+    videos: job.kind === "clip" ? await pageOf(ledger, keys.videosOfClip(id), undefined, VIDEOS_SHOWN) : [],
+    attempts: isItsClip
+      ? attemptsOf(isItsClip.record, await historyOf(ledger, storage, isItsClip))
+      : attemptsOf(job, history),
+    charges: clip ? chargesOf(clip) : [],
+    timeline: history.map(({ id: entry, event, patch, by, note }) => ({
+      at: isoTime(timeOf(entry)),
+      event,
+      state: (patch.state as State | undefined) ?? null,
+      by: by ?? null,
+      note: note ?? null,
+    })),
+  };
+}
+
+function attemptsOf(job: Job, history: Entry[]): AttemptView[] {
+  const attempts = new Map<number, AttemptView>();
+  const numbered = (number: number, at: string) => {
+    const attempt = attempts.get(number) ?? { number, started_at: at, updated_at: at, errors: [], polls: [] };
+    attempts.set(number, attempt);
+    return attempt;
+  };
+  const learn = (attempt: AttemptView, fields: Partial<AttemptView>) =>
+    Object.assign(attempt, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
+
+  for (const { id, attempt: facts } of history) {
+    if (!facts) continue;
+    const at = isoTime(timeOf(id));
+    const { software, adapter, requestHash, task, requestId, httpStatus, fault, status, cost, ...plain } = facts;
+    const attempt = numbered(facts.number, at);
+    learn(attempt, {
+      ...plain,
+      updated_at: at,
+      software_version: software,
+      adapter_version: adapter,
+      request_id: requestId,
+      http_status: httpStatus,
+    });
+    learn(attempt, { request_hash: requestHash, task_id: task });
+    if (fault) attempt.errors.push({ at, class: fault.class, message: fault.message });
+    if (status) attempt.polls.push({ at, status });
+  }
+  // The sends have the last word, and are all that is left of attempts whose entries Redis lost.
+  for (const send of job.kind === "clip" ? (job.sends ?? []) : []) {
+    const { generation, route, provider, model, params, outcome } = send;
+    learn(numbered(send.attempt, isoTime(send.at)), {
+      ...{ generation, route, provider, model, params, outcome },
+      send: send.number,
+      request_hash: send.requestHash,
+      task_id: send.task,
+      cost: toUsd(amountOf(send)),
+    });
+  }
+  return [...attempts.values()].sort((a, b) => a.number - b.number);
+}

@@ -1,0 +1,64 @@
+import { toUsd } from "../../base/money.ts";
+import { budgetOf, catalogNames } from "../../ledger/budget.ts";
+import { readCounters, sizeOf } from "../../ledger/indexes.ts";
+import { keys } from "../../ledger/keys.ts";
+import { readPauses, STORAGE } from "../../ledger/pauses.ts";
+import { liveWorkers } from "../../ledger/presence.ts";
+import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import { STATES, type State } from "../../lifecycle/states.ts";
+import type { Context } from "../../runtime/context.ts";
+import { providerViews } from "../providers.ts";
+import type { OverviewView } from "../views.ts";
+
+/** Everything at a glance, from counters and index sizes: it costs the same at any number of jobs. */
+export async function overview(context: Context): Promise<OverviewView> {
+  const { ledger } = context;
+  const size = (index: string) => sizeOf(ledger, index);
+  const byState = async (from: string, to: string) => {
+    const counts = await Promise.all(
+      STATES.map(
+        async (state) => [state, await ledger.redis.zlexcount(ledger.key(keys.state(state)), from, to)] as const,
+      ),
+    );
+    return Object.fromEntries(counts.filter(([, count]) => count > 0));
+  };
+  const catalogView = async (name: string) => {
+    const { month, limit, committed } = await budgetOf(ledger, name, ledger.now());
+    return {
+      name,
+      month,
+      budget: toUsd(limit),
+      committed: toUsd(committed),
+      over_budget: await size(keys.overBudget(name)),
+    };
+  };
+  const [counts, clips, awaiting, unknown, causes, names, providers, pauses, workers] = await Promise.all([
+    byState("[v", "+"),
+    byState("-", "(v"),
+    size(keys.awaitingApproval),
+    size(keys.unknownSends),
+    readCounters(ledger, keys.causes),
+    catalogNames(ledger),
+    providerViews(context),
+    readPauses(ledger),
+    liveWorkers(ledger),
+  ]);
+  return {
+    counts,
+    clips,
+    dead_letter_depth: (counts.dead ?? 0) + (clips.dead ?? 0),
+    awaiting_approval: awaiting,
+    unknown_submits: unknown,
+    causes: Object.entries(causes)
+      .map(([cause, count]) => ({
+        state: cause.split(":")[0] as State,
+        error: cause.split(":")[1] as ErrorClass,
+        count,
+      }))
+      .sort((a, b) => b.count - a.count),
+    catalogs: await Promise.all(names.sort().map(catalogView)),
+    providers,
+    storage_problem: pauses[STORAGE]?.message ?? null,
+    workers: workers.map(({ name, queues }) => ({ name, queues })),
+  };
+}

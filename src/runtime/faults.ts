@@ -1,0 +1,25 @@
+import { messageOf } from "../base/errors.ts";
+import { LedgerLost } from "../ledger/ledger.ts";
+import { STORAGE, setPause } from "../ledger/pauses.ts";
+import { isRedisOutage } from "../ledger/redis/connection.ts";
+import { type ErrorClass, type Fault, FaultError } from "../lifecycle/error-classes.ts";
+import { StorageUnavailable } from "../storage/storage.ts";
+import type { Context } from "./context.ts";
+
+const MESSAGE_LENGTH = 500;
+
+/** Rethrows what cannot be recorded. The wake-up then fails, and the sweep replaces it. */
+export function faultOf(error: unknown, otherwise: ErrorClass = "internal"): Fault {
+  if (error instanceof LedgerLost || isRedisOutage(error)) throw error;
+  if (error instanceof FaultError) return error.fault;
+  const isStorage = error instanceof StorageUnavailable || (error as NodeJS.ErrnoException).code === "ENOSPC";
+  return { class: isStorage ? "storage" : otherwise, message: messageOf(error).slice(0, MESSAGE_LENGTH) };
+}
+
+/** Stops submits that would only meet the same fault. It comes before the job returns to its backlog. */
+export async function pauseFor({ ledger }: Context, fault: Fault, provider?: string): Promise<void> {
+  const pause = { message: fault.message, since: ledger.now() };
+  if (fault.class === "storage") await setPause(ledger, STORAGE, { cause: "storage", ...pause });
+  if (provider && (fault.class === "auth" || fault.class === "balance"))
+    await setPause(ledger, provider, { cause: fault.class, ...pause });
+}
