@@ -30,8 +30,9 @@ export function fileSafe(text: string): string {
 
 /** The ids keep apart names that differ only in what was dropped. The checksum renames a video that was made anew. */
 function baseNameOf({ video }: Result): string {
-  const parts = [video.product, video.template, video.variant, video.locale, video.ratio.replace(":", "x")];
-  return `${parts.map(fileSafe).join("_")}_${video.id.slice(2, 8)}${video.asset?.sha256.slice(0, 6)}`;
+  const { variant, locale, ratio } = video.spec;
+  const parts = [video.product, video.template, variant, locale, ratio.replace(":", "x")];
+  return `${parts.map(fileSafe).join("_")}_${video.id.slice(2, 8)}${video.output?.sha256.slice(0, 6)}`;
 }
 
 /** Copies an import's videos to a folder, with results.csv and a gallery. Returns the gallery's path. */
@@ -42,7 +43,7 @@ export async function writeOutFolder(context: Context, view: ImportView, folder:
   const items: GalleryItem[] = [];
   const copies = new Map<string, string>();
   for await (const result of resultsOf(context, record)) {
-    const { state, asset } = result.video;
+    const { state, output: asset } = result.video;
     const isShown = items.length < MOST_IN_GALLERY;
     const file = state === "complete" && asset ? `videos/${baseNameOf(result)}.mp4` : undefined;
     const poster = file && isShown && asset?.poster ? `posters/${baseNameOf(result)}.jpg` : undefined;

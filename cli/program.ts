@@ -131,6 +131,9 @@ export function createProgram(): Command {
   decision("resolve", "settle submits whose outcome is unknown")
     .option("--resubmit", "send again, which may pay twice")
     .option("--attach <task>", "collect this task of the provider's")
+    .option("--detach", "take back a wrong --attach")
+    .option("--not-charged", "strike from spend and budget; sends nothing")
+    .option("--send <n>", "with --not-charged: only this send of the clip")
     .option("--cancel", "give up; also for dead or waiting jobs");
   command("pause <provider>", "stop a provider's submits").action(from(decisions, "pause"));
   command("resume <provider>", "restart a provider's submits").action(from(decisions, "resume"));
@@ -146,7 +149,7 @@ export function createProgram(): Command {
     .action(from(() => import("./commands/serve.ts"), "serve"));
   command("audit", "hold ledger, queues, storage and spend against each other")
     .option("--quick", "check the sizes of stored videos, not their checksums")
-    .option("--repair", "first read all of storage back into the ledger")
+    .option("--repair", "first give the ledger and storage what each lacks, and make lost outputs again, free")
     .action(from(health, "audit"));
   command("doctor", "check the set-up").action(from(health, "doctor"));
   return program;

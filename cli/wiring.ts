@@ -3,7 +3,7 @@ import { pino } from "pino";
 import { Queues } from "../queues/queues.ts";
 import { Ledger } from "../src/ledger/ledger.ts";
 import { connectRedis } from "../src/ledger/redis/connection.ts";
-import type { Context } from "../src/runtime/context.ts";
+import { type Context, createContext } from "../src/runtime/context.ts";
 import type { Storage } from "../src/storage/storage.ts";
 import type { Config } from "./config.ts";
 import { useEmbeddedRedis } from "./redis/embedded.ts";
@@ -43,7 +43,7 @@ export async function withContext<T>(
     const stopping = wiring.stopping ?? new AbortController().signal;
     try {
       const ledger = new Ledger(redis, config.prefix);
-      return await use({ ledger, storage, queues, providers, http, settings, log, worker, stopping });
+      return await use(createContext({ ledger, storage, queues, providers, http, settings, log, worker, stopping }));
     } finally {
       await Promise.allSettled([queues.close(), http.close()]);
       redis.disconnect();

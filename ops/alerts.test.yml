@@ -199,6 +199,19 @@ tests:
         exp_samples:
           - { labels: '{alertname="ReelqueueLeasesExpiring"}', value: 1 }
 
+  - name: Only the provider that charges more than was planned, for an hour
+    interval: 1m
+    input_series:
+      - { series: 'up{job="reelqueue"}', values: 1x90 }
+      - { series: 'reelqueue_above_plan_total{provider="atlas"}', values: 0x4 2x85 }
+      - { series: 'reelqueue_above_plan_total{provider="fal"}', values: 0x90 }
+    promql_expr_test:
+      - eval_time: 6m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="ReelqueuePriceAbovePlan", provider="atlas"}', value: 1 }
+      - { eval_time: 80m, expr: *firing, exp_samples: [] }
+
   - name: Only the catalog whose clips wait for budget
     interval: 1m
     input_series:

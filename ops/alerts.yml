@@ -62,7 +62,7 @@ groups:
 
       # A pause is lifted for a moment to try again, which must not reset the alert.
       - alert: ReelqueueProviderRefuses
-        expr: max by (job, provider, cause) (max_over_time(reelqueue_provider_paused{cause!="person"}[1m])) == 1
+        expr: max by (job, provider, cause) (max_over_time(reelqueue_provider_paused{cause=~"auth|balance"}[1m])) == 1
         for: 2m
         labels: { severity: critical }
         annotations:
@@ -70,11 +70,11 @@ groups:
           runbook: docs/runbook.md#reelqueueproviderrefuses
 
       - alert: ReelqueueProviderLeftPaused
-        expr: max by (job, provider) (reelqueue_provider_paused{cause="person"}) == 1
+        expr: max by (job, provider) (reelqueue_provider_paused{cause=~"person|restore"}) == 1
         for: 1h
         labels: { severity: warning }
         annotations:
-          summary: "A person paused {{ $labels.provider }} over an hour ago."
+          summary: "{{ $labels.provider }} has waited over an hour for a person to resume it."
           runbook: docs/runbook.md#reelqueueproviderleftpaused
 
       - alert: ReelqueueStoragePaused
@@ -82,7 +82,7 @@ groups:
         for: 3m
         labels: { severity: critical }
         annotations:
-          summary: "Storage fails, so submits and renders have stopped."
+          summary: "Storage fails or has gone back to a backup, so buying has stopped."
           runbook: docs/runbook.md#reelqueuestoragepaused
 
       # Workers look for the task for REELQUEUE_RECONCILE_MS, 10 minutes, before a person is needed.
@@ -109,6 +109,13 @@ groups:
         annotations:
           summary: "Workers keep dying or freezing with jobs in hand."
           runbook: docs/runbook.md#reelqueueleasesexpiring
+
+      - alert: ReelqueuePriceAbovePlan
+        expr: max by (job, provider) (increase(reelqueue_above_plan_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.provider }} charges more than was planned."
+          runbook: docs/runbook.md#reelqueuepriceaboveplan
 
       - alert: ReelqueueBudgetUsedUp
         expr: max by (job, catalog) (reelqueue_over_budget_clips) > 0

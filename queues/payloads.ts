@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 /** A wake-up says only "look at this record". What to do comes from the ledger. */
-export const wakeUpPayload = z.object({ id: z.string().regex(/^[cvi]-[0-9a-f]+$/) });
+export const wakeUpPayload = z.object({ id: z.string().regex(/^[a-z]+-[0-9a-f]+$/) });
 
 export const validatePayload = wakeUpPayload.extend({ chunk: z.number().int().nonnegative() });
 

@@ -1,5 +1,6 @@
 import { wakeUpPayload } from "../queues/payloads.ts";
 import { driveImport } from "../src/imports/drive.ts";
+import { countingFailures } from "../src/imports/failures.ts";
 import type { Context } from "../src/runtime/context.ts";
 import { startWorker } from "./worker.ts";
 
@@ -7,7 +8,8 @@ import { startWorker } from "./worker.ts";
 const TURN_MS = 5000;
 
 export function startImportWorker(context: Context) {
-  return startWorker(context, "import", 4, async (job) =>
-    driveImport(context, wakeUpPayload.parse(job.data).id, context.ledger.now() + TURN_MS),
-  );
+  return startWorker(context, "import", 4, async (job) => {
+    const { id } = wakeUpPayload.parse(job.data);
+    await countingFailures(context, id, () => driveImport(context, id, context.ledger.now() + TURN_MS));
+  });
 }

@@ -6,7 +6,7 @@ import { Refusal } from "../src/base/errors.ts";
 import { announceWorker, retireWorker } from "../src/ledger/presence.ts";
 import { evictionProblem } from "../src/ledger/redis/memory.ts";
 import { probePauses } from "../src/maintenance/probes.ts";
-import { checkpoint, ensureLedger } from "../src/maintenance/rebuild.ts";
+import { checkpoint, openForWriting } from "../src/maintenance/rebuild.ts";
 import { removeAbandonedFiles } from "../src/maintenance/sweep.ts";
 import { reviveWakeUps } from "../src/maintenance/wake-ups.ts";
 import { assertFfmpeg } from "../src/media/ffmpeg.ts";
@@ -60,7 +60,7 @@ export async function startWorkers(
   setMaxListeners(0, context.stopping);
   await mkdir(settings.tmpDir, { recursive: true });
   await removeAbandonedFiles(context);
-  await ensureLedger(context);
+  await openForWriting(context);
 
   const presence = { name: context.worker, queues, renders: queues.includes("render") ? RENDERS_AT_ONCE : 0 };
   await announceWorker(ledger, presence, settings.leaseMs);

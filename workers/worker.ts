@@ -6,9 +6,10 @@ import { messageOf } from "../src/base/errors.ts";
 import { isRedisOutage } from "../src/ledger/redis/connection.ts";
 import type { Stage } from "../src/lifecycle/job.ts";
 import type { Context } from "../src/runtime/context.ts";
+import { isLater } from "../src/runtime/wake.ts";
 import { takeStep } from "../src/steps/take-step.ts";
 
-/** `work` may return how many milliseconds later its job should run again. */
+/** `work` may return a `Later`, to have its job run again. */
 export function startWorker(
   context: Context,
   queue: WorkedQueue,
@@ -18,9 +19,9 @@ export function startWorker(
   const { queues, settings, log, stopping } = context;
   const processor = async (job: Job, token?: string) => {
     // Work that a shutdown cuts short is left for the next worker.
-    const waitMs = await work(job).catch((error) => (stopping.aborted ? 0 : Promise.reject(error)));
-    if (typeof waitMs !== "number") return;
-    await job.moveToDelayed(Date.now() + waitMs, token);
+    const result = await work(job).catch((error) => (stopping.aborted ? { againInMs: 0 } : Promise.reject(error)));
+    if (!isLater(result)) return;
+    await job.moveToDelayed(Date.now() + result.againInMs, token);
     throw new DelayedError();
   };
   const worker = new Worker(queue, processor, {

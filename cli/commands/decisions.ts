@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
-import type { Action } from "../../src/lifecycle/decisions.ts";
+import type { Action } from "../../src/lifecycle/job.ts";
 import type { ProviderView } from "../../src/operations/views.ts";
 import { EXIT, print } from "../output.ts";
 import { describeDecision } from "../text/jobs.ts";
@@ -14,25 +14,33 @@ interface DecisionOptions extends FilterOptions {
   note?: string;
   resubmit?: boolean;
   attach?: string;
+  detach?: boolean;
+  notCharged?: boolean;
+  send?: string;
   cancel?: boolean;
 }
 
+const RESOLUTIONS = ["resubmit", "attach", "detach", "not_charged", "cancel"] as const;
+
 function resolutionIn(options: DecisionOptions): Action {
-  const [chosen, ...others] = (["resubmit", "attach", "cancel"] as const).filter((name) => options[name] !== undefined);
-  if (!chosen || others.length > 0) throw new Refusal("resolve needs one of --resubmit, --attach TASK and --cancel.");
+  const given = { ...options, not_charged: options.notCharged };
+  const [chosen, ...others] = RESOLUTIONS.filter((name) => given[name] !== undefined);
+  if (!chosen || others.length > 0)
+    throw new Refusal("resolve needs one of --resubmit, --attach TASK, --detach, --not-charged and --cancel.");
   return chosen;
 }
 
 export async function decide(ids: string[], options: DecisionOptions, command: Command): Promise<void> {
   const action = command.name() === "resolve" ? resolutionIn(options) : (command.name() as Action);
-  const { attach: task, note, dryRun: dry_run } = options;
+  const { attach: task, send, note, dryRun: dry_run } = options;
   const view = await withService(options, async (service) => {
-    const decided = await service.decide({ action, ids, filter: filterOf(options), task, note, dry_run });
+    const decided = await service.decide({ action, ids, filter: filterOf(options), task, send, note, dry_run });
     if (!dry_run) await hintIfJobsWait(service);
     return decided;
   });
   await print(options, view, describeDecision);
-  process.exitCode = view.skipped.length > 0 ? EXIT.needsPerson : EXIT.done;
+  process.exitCode =
+    view.skipped.length + (action === "attach" ? 0 : view.waiting.length) > 0 ? EXIT.needsPerson : EXIT.done;
 }
 
 function describeProvider({ name, paused, in_flight }: ProviderView): string {

@@ -1,5 +1,5 @@
 import { Refusal } from "../../src/base/errors.ts";
-import { toMicros, toUsd } from "../../src/base/money.ts";
+import { addCharge, inUsd, NO_CHARGES } from "../../src/operations/reports/sums.ts";
 import { CHARGE_COLUMNS, viewsCsv } from "../../src/operations/reports/tables.ts";
 import { allCharges, allPages, type Service } from "../../src/operations/service.ts";
 import type { JobView } from "../../src/operations/views.ts";
@@ -62,12 +62,13 @@ export function spend(options: CommonOptions & { from?: string; to?: string; by?
     if (by) {
       const view = await service.spendTotals({ from, to, by });
       const fields = by.split(",");
-      if (isCsv) return write(viewsCsv([...fields, "charges", "amount", "refunded"], view.totals));
+      if (isCsv)
+        return write(viewsCsv([...fields, "charges", "amount", "refunded", "confirmed", "unconfirmed"], view.totals));
       return print({ json }, view, () => describeTotals(fields, view));
     }
     const charges = await allCharges(service, { from, to });
     if (isCsv) return write(viewsCsv(CHARGE_COLUMNS, charges));
-    const total = toUsd(charges.reduce((sum, { amount }) => sum + toMicros(amount), 0));
-    return print({ json }, { total, charges }, describeCharges);
+    const { amount: total, confirmed, unconfirmed } = inUsd(charges.reduce(addCharge, NO_CHARGES));
+    return print({ json }, { total, confirmed, unconfirmed, charges }, describeCharges);
   });
 }

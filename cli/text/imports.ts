@@ -12,7 +12,7 @@ export function describeCounts(counts: Record<string, number>): string {
   return parts.join(", ") || "none";
 }
 
-function standingOf({ status, phase, settled }: ImportView): string {
+function statusOf({ status, phase, settled }: ImportView): string {
   if (status !== "live") return status.replace("_", " ");
   if (settled) return "settled";
   return phase === "done" ? "under way" : phase;
@@ -25,7 +25,7 @@ function nextSteps({ id, status, settled, counts, clips, sample, finding_counts,
   const steps: [unknown, string, string][] = [
     [sample, `release ${id}`, "make the rest, beyond the sample"],
     [
-      !sample && blocked.some(({ state }) => state === "held"),
+      !sample && settled && blocked.some(({ state }) => state === "held"),
       `release ${id} --budget USD`,
       "raise this month's budget",
     ],
@@ -62,7 +62,7 @@ export function describeImport(view: ImportView): string {
   ]);
   const steps = nextSteps(view);
   return lines(
-    `${id ? `Import ${id}` : "Import"} of ${view.catalog}: ${standingOf(view)}`,
+    `${id ? `Import ${id}` : "Import"} of ${view.catalog}: ${statusOf(view)}`,
     table(
       facts.filter((fact) => fact !== false),
       "  ",
@@ -110,12 +110,18 @@ export function describeOverview(view: OverviewView & { imports: ImportView[] })
       ]),
     ),
     section(
+      "Problems",
+      imports.flatMap(({ id, status, problems }) =>
+        status === "live" ? problems.map((problem) => [id, problem]) : [],
+      ),
+    ),
+    section(
       "Recent imports",
       imports.map((recent) => [
         recent.id,
         recent.created_at.slice(0, 16).replace("T", " "),
         recent.catalog,
-        standingOf(recent),
+        statusOf(recent),
         describeCounts(recent.counts),
       ]),
     ),

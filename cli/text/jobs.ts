@@ -1,9 +1,9 @@
-import { counted } from "../../src/base/counted.ts";
+import { capitalised, counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import type { AttemptView, DecisionView, JobDetailView, JobView } from "../../src/operations/views.ts";
 import { type Cell, lines, table } from "../output.ts";
 
-const SKIPPED_SHOWN = 20;
+const REASONS_SHOWN = 20;
 
 export function jobsTable(jobs: JobView[]): string {
   if (jobs.length === 0) return "No jobs.";
@@ -58,7 +58,7 @@ export function describeJob(job: JobDetailView): string {
     (action) => `${action} (${job.costs[action] ? formatUsd(job.costs[action]) : "free"})`,
   );
   return lines(
-    `${job.kind === "clip" ? "Clip" : "Video"} ${job.id}: ${job.state}, generation ${job.generation}`,
+    `${capitalised(job.kind)} ${job.id}: ${job.state}, generation ${job.generation}`,
     facts(
       [
         ["Of", what.filter(Boolean).join(" · ")],
@@ -83,14 +83,15 @@ export function describeJob(job: JobDetailView): string {
   );
 }
 
-export function describeDecision({ action, dry_run, jobs, skipped, cost }: DecisionView): string {
+export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost }: DecisionView): string {
   const price = cost > 0 ? `${dry_run ? "would cost" : "costs"} ${formatUsd(cost)}` : "free";
+  const reasons = (list: DecisionView["skipped"], are: string) => {
+    const rows = list.slice(0, REASONS_SHOWN).map(({ id, reason }) => [id, reason]);
+    return list.length > 0 && `${counted(list.length, "job")} ${are}:\n${table(rows, "  ")}`;
+  };
   return lines(
     `${action}${dry_run ? " (dry run)" : ""}: ${counted(jobs.length, "job")}, ${price}.`,
-    skipped.length > 0 && `${counted(skipped.length, "job")} skipped:`,
-    table(
-      skipped.slice(0, SKIPPED_SHOWN).map(({ id, reason }) => [id, reason]),
-      "  ",
-    ),
+    reasons(waiting, "must wait"),
+    reasons(skipped, "skipped"),
   );
 }

@@ -1,9 +1,9 @@
+import { oncePerKey } from "../base/memoize.ts";
 import { fold } from "./files/headers.ts";
 import { cellOf, type Row } from "./files/table.ts";
 import type { Flaw } from "./findings.ts";
 import type { RowRole } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
-import { remembered } from "./remembered.ts";
 import { idText, unguarded } from "./text.ts";
 
 /** A row, with what grouping needs to know of it. */
@@ -36,13 +36,13 @@ export function saysNo(cell: string): boolean {
 
 export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map<Row, Flaw>): Item[] {
   const inactive = new Set([...NO, ...INACTIVE, ...words(...(format.inactive ?? []))]);
-  const isInactive = remembered((cell) => MINUS_ONE.test(unguarded(cell)) || inactive.has(wordIn(cell)));
-  const saysYes = remembered((cell) => YES.has(wordIn(cell)));
+  const isInactive = oncePerKey((cell) => MINUS_ONE.test(unguarded(cell)) || inactive.has(wordIn(cell)));
+  const saysYes = oncePerKey((cell) => YES.has(wordIn(cell)));
   const isActive = ({ cells }: Row) =>
     !columns.status?.some((index) => isInactive(cells[index] ?? "")) &&
     !columns.retired?.some((index) => saysYes(cells[index] ?? ""));
   const roles = new Map(Object.entries(format.roles ?? {}));
-  const roleOf = remembered((cell) => roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
+  const roleOf = oncePerKey((cell) => roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
 
   return rows.map((row) => {
     const id = idText(cellOf(row, columns.id) || cellOf(row, columns.key));

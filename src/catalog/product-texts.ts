@@ -1,10 +1,10 @@
+import { oncePerKey } from "../base/memoize.ts";
 import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
 import type { Row } from "./files/table.ts";
 import { type Flaw, flaw } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
 import { isFormulaError } from "./id-checks.ts";
-import { remembered } from "./remembered.ts";
 import { categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
 
 export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
@@ -28,7 +28,7 @@ export function textReader(field: TextField, sources: Columns[], format: Format)
     if (isFormulaError(cell) || (field !== "name" && isNothing(cell))) return "";
     return CLEANERS[field](format.backslashEscapes ? unescaped(cell) : cell);
   };
-  const clean = field === "category" || field === "brand" ? remembered(cleaned) : cleaned;
+  const clean = field === "category" || field === "brand" ? oncePerKey(cleaned) : cleaned;
   return ({ cells }) => {
     for (const index of indexes) {
       const cell = cells[index];

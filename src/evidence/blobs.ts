@@ -1,9 +1,13 @@
-import { blobKey } from "../storage/blob-key.ts";
-import type { Storage } from "../storage/storage.ts";
+import { MissingObject, type Storage } from "../storage/storage.ts";
+
+/** Where photos, brand files and catalogs are kept: under the SHA-256 of their bytes. */
+export function blobKey(sha256: string): string {
+  return `blobs/${sha256.slice(0, 2)}/${sha256}`;
+}
 
 export async function readBlob(storage: Storage, sha256: string): Promise<Buffer> {
   const bytes = await storage.read(blobKey(sha256));
-  if (!bytes) throw new Error(`${blobKey(sha256)} is missing from storage. Import the catalog again to put it back.`);
+  if (!bytes) throw new MissingObject(`${blobKey(sha256)} is missing from storage.`);
   return bytes;
 }
 

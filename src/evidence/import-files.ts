@@ -5,8 +5,8 @@ import type { Import, ImportSummary } from "../lifecycle/import.ts";
 import type { PricedRoute } from "../lifecycle/job.ts";
 import type { Expansion } from "../plan/expand.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Storage } from "../storage/storage.ts";
-import { parseStored, toStored } from "./documents.ts";
+import { MissingObject, type Storage } from "../storage/storage.ts";
+import { type DocumentType, parseDocument, toDocument } from "./documents.ts";
 
 /** The plan and its assets as they were, and what reading the file found. */
 export interface Setup {
@@ -41,6 +41,8 @@ export interface Snapshot extends Expansion {
 export interface Report {
   summary: ImportSummary;
   findings: Finding[];
+  /** The products that its sample takes before any other. */
+  sample?: string[];
 }
 
 interface Files {
@@ -53,6 +55,14 @@ interface Files {
 
 const [compress, decompress] = [promisify(gzip), promisify(gunzip)];
 
+export type ImportFileName = keyof Files;
+
+const TYPES = { setup: "setup", chunks: "chunk", snapshots: "snapshots", reports: "report" } as const;
+
+function typeOf(name: keyof Files): DocumentType {
+  return TYPES[name.split("/")[0] as keyof typeof TYPES];
+}
+
 function keyOf(id: string, name: keyof Files): string {
   return `imports/${id}/${name}.json.gz`;
 }
@@ -64,7 +74,7 @@ export async function createImportFile<Name extends keyof Files>(
   name: Name,
   content: Files[Name],
 ) {
-  return storage.create(keyOf(id, name), await compress(toStored(content), { level: 1 }));
+  return storage.create(keyOf(id, name), await compress(toDocument(typeOf(name), content), { level: 1 }));
 }
 
 export async function hasImportFile(storage: Storage, id: string, name: keyof Files): Promise<boolean> {
@@ -77,8 +87,22 @@ export async function readImportFile<Name extends keyof Files>(
   name: Name,
 ): Promise<Files[Name]> {
   const bytes = await storage.read(keyOf(id, name));
-  if (!bytes) throw new Error(`${keyOf(id, name)} is missing from storage.`);
-  return parseStored(await decompress(bytes));
+  if (!bytes) throw new MissingObject(`${keyOf(id, name)} is missing from storage.`);
+  return parseDocument(typeOf(name), await decompress(bytes));
+}
+
+/** The files that the import's record says were written, and that storage does not have. */
+export async function missingFilesOf(storage: Storage, { id, chunks, summary }: Import): Promise<ImportFileName[]> {
+  const numbers = (count = 0) => Array.from({ length: count }, (_, index) => index);
+  const written: ImportFileName[] = [
+    "setup",
+    ...numbers(chunks).map((chunk) => `chunks/${chunk}` as const),
+    ...numbers(summary?.chunks).map((chunk) => `snapshots/${chunk}` as const),
+    ...(summary ? [`reports/${summary.chunks}` as const] : []),
+  ];
+  const stored = new Set<string>();
+  for await (const key of storage.list(`imports/${id}`)) stored.add(key);
+  return written.filter((name) => !stored.has(keyOf(id, name)));
 }
 
 /** The import's snapshots, a chunk at a time. A product that was accepted or retried comes once, as it last stood. */

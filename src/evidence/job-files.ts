@@ -1,13 +1,13 @@
-import type { Decision } from "../lifecycle/decisions.ts";
-import { type Job, type Seed, type Send, type Source, seedOf } from "../lifecycle/job.ts";
+import { nameKey } from "../base/hash.ts";
+import { type Decision, type Job, type Seed, type Send, seedOf } from "../lifecycle/job.ts";
 import type { Evidence, Manifest } from "../lifecycle/restore.ts";
 import type { Storage } from "../storage/storage.ts";
-import { parseStored, toStored } from "./documents.ts";
+import { type DocumentType, parseDocument, readDocument, toDocument } from "./documents.ts";
 
 /*
  * Storage's side of a job, in one folder. Files are created once and never changed.
  *   send-N.intent.json                      takes the number N; the request may leave only after this
- *   send-N.accepted|refused|failed.json     receipts
+ *   send-N.accepted|refused|failed….json    receipts
  *   decision-N.json                         what a person or the policy decided
  *   gen-N….manifest.json, ….passed.json     commits an output; saves reviewing it again
  *   gen-N…-SHA256.mp4, .jpg                 the output and its poster
@@ -15,127 +15,144 @@ import { parseStored, toStored } from "./documents.ts";
 const JOBS_FOLDER = "jobs";
 const FOLDERS_AT_ONCE = 32;
 
-const RECEIPTS = ["accepted", "refused", "failed"] as const;
+const NO_RECEIPT = {
+  class: "unknown_submit",
+  message: "The request may have left, and no reply was recorded.",
+} as const;
 
-type Take = { generation: number; source?: Source };
-type Receipt = Pick<Send, "mark" | "outcome" | "task" | "fault" | "refunded" | "cost">;
+type Receipt = Pick<Send, "nonce" | "outcome" | "task" | "fault" | "refunded" | "cost">;
 
 function folderOf(id: string): string {
   return `${JOBS_FOLDER}/${id.slice(2, 4)}/${id}`;
 }
 
-function takeOf(id: string, { generation, source }: Take): string {
-  const clip = source ? `-clip-${source.generation}-${source.sha256.slice(0, 16)}` : "";
-  return `${folderOf(id)}/gen-${generation}${clip}`;
+/** The id of the job whose folder holds the key. */
+export function jobIdIn(key: string): string {
+  return key.split("/")[2] ?? "";
+}
+
+/** What the keys of the job's present output start with. */
+function outputStem({ id, generation, sources = {} }: Job): string {
+  const made = Object.entries(sources).map(([name, from]) => `-${name}-${from.generation}-${from.sha256.slice(0, 16)}`);
+  return `${folderOf(id)}/gen-${generation}${made.sort().join("")}`;
 }
 
 export function outputKey(job: Job, sha256: string, extension: "mp4" | "jpg"): string {
-  return `${takeOf(job.id, job)}-${sha256}.${extension}`;
+  return `${outputStem(job)}-${sha256}.${extension}`;
+}
+
+/** Whether the key is that of this output, or of one that was made from it. */
+export function keyNames(key: string, sha256: string): boolean {
+  return key.includes(sha256.slice(0, 16));
 }
 
 /** False when the number is taken, and then nothing may be sent. A `void` send takes it so that no worker can. */
 export function createIntent(storage: Storage, job: Job, send: Send, beforeCommit?: () => Promise<void>) {
   const key = `${folderOf(job.id)}/send-${send.number}.intent.json`;
-  return storage.create(key, toStored({ seed: seedOf(job), send }), { beforeCommit });
+  return storage.create(key, toDocument("intent", { seed: seedOf(job), send }), { beforeCommit });
 }
 
-function receiptKey(id: string, send: Send): string {
-  return `${folderOf(id)}/send-${send.number}.${send.outcome}.json`;
+function receiptKey(id: string, { number, outcome, task, attached, detached }: Send): string {
+  // A send whose task a person has named can have receipts about several tasks.
+  const about = task && (attached || detached) ? `-${nameKey(task)}` : "";
+  return `${folderOf(id)}/send-${number}.${outcome}${about}.json`;
 }
 
+/** An attached task has the person's decision in place of a receipt, since the provider gave none. */
+function needsReceipt({ outcome, attached }: Send): boolean {
+  return outcome === "refused" || outcome === "failed" || (outcome === "accepted" && !attached);
+}
+
+/** Stores how the send ended, where that is known. */
 export async function addReceipt(storage: Storage, id: string, send: Send): Promise<void> {
-  const { mark, outcome, task, fault, refunded, cost } = send;
-  await storage.create(
-    receiptKey(id, send),
-    toStored({ mark, outcome, task, fault, refunded, cost } satisfies Receipt),
-  );
+  if (!needsReceipt(send)) return;
+  const { nonce, outcome, task, fault, refunded, cost } = send;
+  const receipt: Receipt = { nonce, outcome, task, fault, refunded, cost };
+  await storage.create(receiptKey(id, send), toDocument("receipt", receipt));
 }
 
-/** Writes the receipt of a send that the ledger knows the end of, if storage missed it. */
+/** Like `addReceipt`, for a receipt that is most likely there. */
 export async function ensureReceipt(storage: Storage, id: string, send: Send): Promise<void> {
-  const hasReceipt = RECEIPTS.some((outcome) => outcome === send.outcome);
-  if (hasReceipt && (await storage.size(receiptKey(id, send))) === undefined) await addReceipt(storage, id, send);
+  if (needsReceipt(send) && (await storage.size(receiptKey(id, send))) === undefined)
+    await addReceipt(storage, id, send);
 }
 
 /** False when another decision took its number first. */
-export function createDecision(storage: Storage, job: Job, decision: Decision): Promise<boolean> {
-  return storage.create(
-    `${folderOf(job.id)}/decision-${decision.number}.json`,
-    toStored({ seed: seedOf(job), decision }),
-  );
+export function createDecision(storage: Storage, job: Job, { effect, ...decision }: Decision): Promise<boolean> {
+  const key = `${folderOf(job.id)}/decision-${decision.number}.json`;
+  return storage.create(key, toDocument("decision", { seed: seedOf(job), decision }));
 }
 
 export async function readManifest(storage: Storage, job: Job): Promise<Manifest | undefined> {
-  const bytes = await storage.read(`${takeOf(job.id, job)}.manifest.json`);
-  return bytes && parseStored<{ manifest: Manifest }>(bytes).manifest;
+  const key = `${outputStem(job)}.manifest.json`;
+  return (await readDocument<{ manifest: Manifest }>(storage, "manifest", key))?.manifest;
 }
 
 /** Returns the manifest that stands: this one, or the one that was there first. */
 export async function commitManifest(storage: Storage, job: Job, manifest: Manifest): Promise<Manifest> {
-  const created = await storage.create(
-    `${takeOf(job.id, job)}.manifest.json`,
-    toStored({ seed: seedOf(job), manifest }),
-  );
+  const bytes = toDocument("manifest", { seed: seedOf(job), manifest });
+  const created = await storage.create(`${outputStem(job)}.manifest.json`, bytes);
   return created ? manifest : ((await readManifest(storage, job)) as Manifest);
 }
 
 export function notePassed(storage: Storage, job: Job, passed: Manifest["passed"]): Promise<void> {
-  return storage.put(`${takeOf(job.id, job)}.passed.json`, toStored({ passed }), { durable: false });
+  return storage.put(`${outputStem(job)}.passed.json`, toDocument("passed", { passed }), { durable: false });
 }
 
 /** `listed` saves listing the job's folder, for a caller that already has. */
 export async function readEvidence(storage: Storage, id: string, listed?: string[]): Promise<Evidence> {
   const keys = listed ?? [];
   if (!listed) for await (const key of storage.list(folderOf(id))) keys.push(key);
-  const files = new Map<
-    string,
-    { seed?: Seed; send?: Send; manifest?: Manifest; decision?: Decision } & Receipt & Pick<Manifest, "passed">
-  >();
-  for (const key of keys.filter((name) => name.endsWith(".json"))) {
-    const bytes = await storage.read(key);
-    // Only a `passed` note can be empty: it is not synced.
-    if (bytes?.length) files.set(key, parseStored(bytes));
-  }
-
-  const evidence: Evidence = { sends: [], manifests: [], decisions: [] };
-  let newest: number[] = [];
-  for (const [key, { seed, send, manifest, decision }] of files) {
-    // The newest names the import whose policies govern the job now.
-    const age = [
-      (manifest ?? send ?? decision)?.generation ?? 0,
-      manifest ? 2 : send ? 1 : 0,
-      send?.number ?? manifest?.attempt ?? 0,
-    ];
-    if (seed && (age.map((part, index) => part - (newest[index] ?? 0)).find(Boolean) ?? 0) >= 0)
-      [evidence.seed, newest] = [seed, age];
-    if (decision) evidence.decisions.push(decision);
-    if (manifest)
-      evidence.manifests.push({ ...manifest, passed: files.get(key.replace(".manifest.", ".passed."))?.passed });
-    if (!send) continue;
-    let known: Send = send.outcome === "void" ? send : { ...send, outcome: "unknown", fault: NO_RECEIPT };
-    for (const outcome of RECEIPTS) {
-      const receipt = files.get(key.replace(".intent.", `.${outcome}.`));
-      if (receipt?.mark !== send.mark) continue;
-      known = {
-        ...send,
-        outcome,
-        task: receipt.task,
-        fault: receipt.fault,
-        refunded: receipt.refunded,
-        cost: receipt.cost,
-      };
+  keys.sort();
+  async function read<T>(type: DocumentType, name: RegExp): Promise<Map<string, T>> {
+    const files = new Map<string, T>();
+    for (const key of keys.filter((candidate) => name.test(candidate))) {
+      const bytes = await storage.read(key);
+      // Only a `passed` note can be empty: it is not synced.
+      if (bytes?.length) files.set(key, parseDocument(type, bytes));
     }
-    evidence.sends.push(known);
+    return files;
   }
-  evidence.sends.sort((a, b) => a.number - b.number);
-  evidence.decisions.sort((a, b) => a.number - b.number);
-  return evidence;
+  const intents = [...(await read<{ seed: Seed; send: Send }>("intent", /\.intent\.json$/)).values()];
+  const receipts = [...(await read<Receipt>("receipt", /\.(accepted|refused|failed)[^.]*\.json$/)).values()];
+  const decided = [...(await read<{ seed: Seed; decision: Decision }>("decision", /decision-\d+\.json$/)).values()];
+  const passed = await read<Pick<Manifest, "passed">>("passed", /\.passed\.json$/);
+  const committed = [...(await read<{ seed: Seed; manifest: Manifest }>("manifest", /\.manifest\.json$/))].map(
+    ([key, { seed, manifest }]) => ({
+      seed,
+      manifest: { ...manifest, passed: passed.get(key.replace(".manifest.", ".passed."))?.passed },
+    }),
+  );
+  decided.sort((a, b) => a.decision.number - b.decision.number);
+  intents.sort((a, b) => a.send.number - b.send.number);
+  committed.sort((a, b) => a.manifest.attempt - b.manifest.attempt);
+
+  // The newest seed names the import whose policies govern the job now. Within a generation, this order is by age.
+  const oldestFirst = [
+    ...decided.map(({ seed, decision }) => ({ seed, generation: decision.generation })),
+    ...intents.map(({ seed, send }) => ({ seed, generation: send.generation })),
+    ...committed.map(({ seed, manifest }) => ({ seed, generation: manifest.generation })),
+  ].sort((a, b) => a.generation - b.generation);
+  const manifests = committed.map(({ manifest }) => manifest);
+  return {
+    seed: oldestFirst.at(-1)?.seed,
+    sends: intents.flatMap(({ send }) => reportsOf(send, receipts, manifests)),
+    manifests,
+    decisions: decided.map(({ decision }) => decision),
+  };
 }
 
-const NO_RECEIPT = {
-  class: "unknown_submit",
-  message: "The request may have left, and no reply was recorded.",
-} as const;
+function reportsOf(send: Send, receipts: Receipt[], manifests: Manifest[]): Send[] {
+  if (send.outcome === "void") return [send];
+  return [
+    { ...send, outcome: "unknown", fault: NO_RECEIPT },
+    ...receipts.filter(({ nonce }) => nonce === send.nonce).map((receipt) => ({ ...send, ...receipt })),
+    // A manifest proves that its send was accepted, even where the receipt was never written.
+    ...manifests
+      .filter((manifest) => manifest.send === send.number)
+      .map(({ task, cost }): Send => ({ ...send, outcome: "accepted", task, cost })),
+  ];
+}
 
 /** Visits every job that storage has a folder for, with its keys, several at a time. */
 export async function forEachJobFolder(
@@ -148,7 +165,7 @@ export async function forEachJobFolder(
     folders.clear();
   };
   for await (const key of storage.list(JOBS_FOLDER)) {
-    const id = key.split("/")[2] ?? "";
+    const id = jobIdIn(key);
     if (!folders.has(id) && folders.size === FOLDERS_AT_ONCE) await visitAll();
     folders.set(id, [...(folders.get(id) ?? []), key]);
   }

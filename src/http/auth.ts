@@ -1,5 +1,5 @@
 import type { NextFunction, RequestHandler, Response } from "express";
-import type { Action } from "../lifecycle/decisions.ts";
+import type { Action } from "../lifecycle/job.ts";
 import { HttpRefusal } from "./problems.ts";
 
 export const ROLES = ["operator", "marketing", "read"] as const;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { lastEntryId } from "../ledger/indexes.ts";
 import { currentFeed } from "../operations/reports/feeds.ts";
@@ -20,7 +21,7 @@ interface Built {
  */
 export function feedCache(context: Context): (name: FeedName, choice: VideoChoice) => Promise<string> {
   const { ledger } = context;
-  const feeds = new Map<string, Built>();
+  const feeds = new LRUCache<string, Built>({ max: FEEDS_KEPT });
   // The links need no token, so many requests must not mean many builds at once.
   const oneAtATime = pLimit(1);
 
@@ -37,9 +38,7 @@ export function feedCache(context: Context): (name: FeedName, choice: VideoChoic
     const build = async () => {
       const start = { startedAt: performance.now(), ledgerEnd: await lastEntryId(ledger) };
       const { csv } = await currentFeed(context, name, choice);
-      feeds.delete(key);
       feeds.set(key, { ...start, csv });
-      for (const oldest of [...feeds.keys()].slice(0, -FEEDS_KEPT)) feeds.delete(oldest);
       return csv;
     };
     return current() ?? oneAtATime(() => current() ?? build());

@@ -2,14 +2,16 @@ import type { RequestHandler } from "express";
 import { Counter, Gauge, Registry } from "prom-client";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
 import { MOST_ATTEMPTS } from "../ledger/bookkeeping.ts";
+import { KIND_NAMES } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { type Measurements, measure } from "../operations/reports/measurements.ts";
+import { PROVIDER_NAMES } from "../plan/plan.ts";
 import type { Context } from "../runtime/context.ts";
 
 type Sample = [labels: Record<string, string>, value: number | boolean];
 type Add = (name: string, help: string, samples: Sample[] | number | boolean) => void;
 
-const PAUSE_CAUSES = ["person", "auth", "balance"];
+const PAUSE_CAUSES = ["person", "restore", "auth", "balance"];
 
 /** Every figure comes from Redis, so each server gives the same ones, and none is lost when a process restarts. */
 export function metricsHandler(context: Context): RequestHandler {
@@ -82,7 +84,11 @@ function addHealth(add: Add, { providers, storage_problem, memory }: Measurement
     PAUSE_CAUSES.map((cause): Sample => [{ provider: name, cause }, paused?.cause === cause]),
   );
   add("reelqueue_provider_paused", "1 while the provider is paused for this cause.", pauses);
-  add("reelqueue_storage_paused", "1 while a storage fault stops submits and renders.", storage_problem !== null);
+  add(
+    "reelqueue_storage_paused",
+    "1 while storage does not answer, or has gone back and is not yet repaired.",
+    storage_problem !== null,
+  );
   add("reelqueue_redis_memory_used_bytes", "Memory that Redis uses.", memory.used);
   add("reelqueue_redis_memory_limit_bytes", "Its maxmemory, or else its machine's memory; 0 if unknown.", memory.limit);
 }
@@ -105,9 +111,14 @@ function addTotals(add: Add, { counters }: Measurements): void {
     each("state_ms", "state", STATES, 1000),
   );
   add("reelqueue_state_exits_total", "Jobs that left the state.", each("state_exits", "state", STATES));
-  add("reelqueue_attempts_total", "Attempts started.", each("attempts", "kind", ["clip", "video"]));
+  add("reelqueue_attempts_total", "Attempts started.", each("attempts", "kind", KIND_NAMES));
   add("reelqueue_completed_jobs_total", "Clips and renders completed, by the attempts they took.", completions);
   add("reelqueue_lease_expiries_total", "Leases that ran out.", counted("lease_expiries"));
+  add(
+    "reelqueue_above_plan_total",
+    "Tasks that cost more than was planned.",
+    each("above_plan", "provider", PROVIDER_NAMES),
+  );
   add("reelqueue_unknown_submits_total", "Submits whose reply was lost.", counted("unknown_submits"));
   add(
     "reelqueue_findings_total",

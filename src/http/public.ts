@@ -1,5 +1,5 @@
 import { type RequestHandler, Router } from "express";
-import { storeIdOf } from "../ledger/epoch.ts";
+import { storeIdOf } from "../evidence/installation-files.ts";
 import { openFeedLink, openVideoLink } from "../operations/reports/links.ts";
 import { parseRequest, videoChoice } from "../operations/requests.ts";
 import type { Context } from "../runtime/context.ts";

@@ -3,7 +3,7 @@ import { importsOfCatalog, liveImports, uncheckedChunks } from "../ledger/import
 import type { Stored } from "../ledger/ledger.ts";
 import { memoryProblem } from "../ledger/redis/memory.ts";
 import { type Import, inPhase } from "../lifecycle/import.ts";
-import { releaseAffordable } from "../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../purchase/held-jobs.ts";
 import type { Context } from "../runtime/context.ts";
 import { expandChunk } from "./expand.ts";
 import { replaceFlow, wakeImport } from "./flow.ts";
@@ -34,7 +34,7 @@ async function takePhase(context: Context, stored: Stored<Import>): Promise<"wai
   if (record.phase === "expanding")
     return hasJobsToMake(record) ? expandChunk(context, stored) : finishExpanding(context, stored);
   if (record.standing === "superseded" && (await successorIsBusy(context, record))) {
-    await context.ledger.putOff(record.id, stored.token, context.settings.leaseMs);
+    await context.ledger.reschedule(record.id, stored.token, context.settings.leaseMs);
     return "wait";
   }
   return revisitPage(context, stored);
@@ -44,7 +44,7 @@ function hasJobsToMake({ phase, expanded, chunks }: Import): boolean {
   return phase === "validating" || (phase === "expanding" && (expanded?.chunk ?? 0) < chunks);
 }
 
-/** Until it has said what it wants, nothing can be called unwanted. */
+/** An ended import's jobs are kept until the new import has expanded: it may reuse them. */
 async function successorIsBusy({ ledger }: Context, { catalog }: Import): Promise<boolean> {
   return [...(await liveImports(ledger)).values()].some((other) => other.catalog === catalog && hasJobsToMake(other));
 }
@@ -64,7 +64,11 @@ async function finishValidating(context: Context, stored: Stored<Import>): Promi
       await readImportFile(storage, record.id, "setup"),
       snapshotsOf(storage, record),
     );
-    await createImportFile(storage, record.id, name, report);
+    // Accepting or retrying a row must not give the sample other products.
+    const { sample } = record.summary
+      ? await readImportFile(storage, record.id, `reports/${record.summary.chunks}`)
+      : report;
+    await createImportFile(storage, record.id, name, { ...report, sample });
   }
   const { summary } = await readImportFile(storage, record.id, name);
   const newShare = (summary.diff.new + summary.diff.changed) / (summary.videos || 1);
@@ -72,7 +76,7 @@ async function finishValidating(context: Context, stored: Stored<Import>): Promi
     ? undefined
     : await memoryProblem(ledger, Math.round((summary.videos + summary.clips) * newShare));
   const dueAt = ledger.now() + settings.leaseMs;
-  if (problem && record.problem) return ledger.putOff(record.id, stored.token, settings.leaseMs).then(() => "wait");
+  if (problem && record.problem) return ledger.reschedule(record.id, stored.token, settings.leaseMs).then(() => "wait");
   const to = problem ? { ...record, problem, dueAt } : { ...inPhase(record, "expanding", dueAt), summary };
   await ledger.commit([{ from: stored, to, event: problem ? "does_not_fit" : "validated" }]);
   return problem ? "wait" : undefined;
@@ -86,7 +90,7 @@ async function finishExpanding(context: Context, stored: Stored<Import>): Promis
     if (older.phase === "withdrawing") await driveImport(context, older.id);
     else if (!older.partial && !older.rejected && !older.sameAs) break;
   }
-  await releaseAffordable(context, record.catalog);
+  await releaseHeldJobs(context, record.catalog);
   const phase = record.standing !== "live" ? "withdrawing" : record.released ? "releasing" : "done";
   await ledger.commit([
     { from: stored, to: inPhase(record, phase, ledger.now() + settings.leaseMs), event: "expanded_all" },

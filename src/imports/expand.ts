@@ -1,71 +1,93 @@
 import { readImportFile, type Setup, type Snapshot } from "../evidence/import-files.ts";
 import { liveImports } from "../ledger/imports.ts";
 import { BATCH, type Change, type Stored } from "../ledger/ledger.ts";
+import { followInputs, inputsOf } from "../lifecycle/dependencies.ts";
 import { holdsSample, type Import } from "../lifecycle/import.ts";
-import type { Clip, Job, Seed } from "../lifecycle/job.ts";
+import type { Job, Seed } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
-import { adopt, followClip, withdraw } from "../lifecycle/ownership.ts";
-import { record } from "../runtime/advance.ts";
+import { adopt, withdraw } from "../lifecycle/ownership.ts";
+import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
-import { pricedRoutes } from "./prices.ts";
+import { clipSeed, videoSeed } from "./seeds.ts";
+
+interface ChunkFiles {
+  prices: Setup["prices"];
+  snapshots: Snapshot[];
+  /** The products that the import's sample takes before any other. */
+  sample: Set<string>;
+}
 
 /** Makes the jobs of the import's next chunk, or takes over those that exist. Each batch commits with the import's place in it. */
 export async function expandChunk(context: Context, start: Stored<Import>): Promise<void> {
-  const { id, expanded = { chunk: 0, entry: 0, products: 0 } } = start.record;
-  const setup = await readImportFile(context.storage, id, "setup");
-  const { snapshots } = await readImportFile(context.storage, id, `snapshots/${expanded.chunk}`);
+  const { storage, ledger } = context;
+  const { id, summary, expanded: { chunk = 0 } = {} } = start.record;
+  const report =
+    summary && holdsSample(start.record) && (await readImportFile(storage, id, `reports/${summary.chunks}`));
+  const files = {
+    prices: (await readImportFile(storage, id, "setup")).prices,
+    snapshots: (await readImportFile(storage, id, `snapshots/${chunk}`)).snapshots,
+    sample: new Set(report ? report.sample : []),
+  };
   let stored: Stored<Import> | undefined = start;
   while (
     stored?.record.phase === "expanding" &&
-    (stored.record.expanded?.chunk ?? 0) === expanded.chunk &&
+    (stored.record.expanded?.chunk ?? 0) === chunk &&
     !context.stopping.aborted
   ) {
-    stored = (await expandBatch(context, stored, setup, snapshots)) ?? (await context.ledger.read<Import>(id));
+    stored = (await expandBatch(context, stored, files)) ?? (await ledger.read<Import>(id));
   }
 }
 
-async function expandBatch(context: Context, stored: Stored<Import>, setup: Setup, snapshots: Snapshot[]) {
+/** The next videos, each after its clip, and the import's place after them. One product can fill many batches. */
+function nextBatch(by: Import, { prices, snapshots, sample }: ChunkFiles) {
+  let { chunk = 0, entry = 0, video = 0, products = 0 } = by.expanded ?? {};
+  const wanted: { seed: Seed; held: boolean }[] = [];
+  while (entry < snapshots.length && wanted.length < BATCH) {
+    const { product, clips, videos } = snapshots[entry] as Snapshot;
+    const isChosen = sample.has(product.id);
+    const held = holdsSample(by) && !isChosen && sample.size + products >= (by.sample ?? 0);
+    const part = videos.slice(video, video + BATCH - wanted.length);
+    for (const clip of clips)
+      if (part.some((one) => one.clip === clip.id)) wanted.push({ held, seed: clipSeed(clip, prices, by) });
+    for (const one of part) wanted.push({ held, seed: videoSeed(one, by) });
+    video += part.length;
+    if (video < videos.length) break;
+    if (videos.length > 0 && !isChosen) products++;
+    [entry, video] = [entry + 1, 0];
+  }
+  const expanded =
+    entry < snapshots.length ? { chunk, entry, video, products } : { chunk: chunk + 1, entry: 0, products };
+  return { wanted, expanded };
+}
+
+async function expandBatch(context: Context, stored: Stored<Import>, files: ChunkFiles) {
   const { ledger } = context;
   const by = stored.record;
-  let { chunk = 0, entry = 0, products = 0 } = by.expanded ?? {};
-  const wanted: { seed: Seed; held: boolean }[] = [];
-  for (; entry < snapshots.length && wanted.length < BATCH; entry++) {
-    const { clips, videos } = snapshots[entry] as Snapshot;
-    const held = holdsSample(by) && products >= (by.sample ?? 0);
-    if (videos.length > 0) products++;
-    for (const clip of clips)
-      wanted.push({
-        held,
-        seed: { ...clip, routes: pricedRoutes(clip, setup.prices), catalog: by.catalog, owner: by.id },
-      });
-    for (const video of videos) wanted.push({ held, seed: { ...video, owner: by.id } });
-  }
-
+  const { wanted, expanded } = nextBatch(by, files);
   const existing = await ledger.readMany(wanted.map(({ seed }) => seed.id));
   const live = await liveImports(ledger, [
     ...new Set([by.id, ...[...existing.values()].flatMap(({ record: job }) => job.imports)]),
   ]);
   const clock = clockOf(context);
   const jobs = new Map<string, Job>();
+  const find = (id: string) => jobs.get(id);
   for (const { seed, held } of wanted) {
-    let job = adopt(jobs.get(seed.id) ?? existing.get(seed.id)?.record, seed, { by, live, held }, clock);
-    const clip = job.kind === "video" && job.clip ? (jobs.get(job.clip) as Clip) : undefined;
-    if (job.kind === "video" && clip) job = followClip(job, clip, live, clock);
+    const adopted = adopt(find(seed.id) ?? existing.get(seed.id)?.record, seed, { by, live, held }, clock);
+    const job = followInputs(adopted, find, live, clock);
     // An ended import is expanded only by a rebuild, to give it its counts back.
-    jobs.set(job.id, live.has(by.id) ? job : withdraw(job, by, live, clip, clock));
+    jobs.set(job.id, live.has(by.id) ? job : withdraw(job, by, live, inputsOf(job, find), clock));
   }
 
-  const expanded = entry < snapshots.length ? { chunk, entry, products } : { chunk: chunk + 1, entry: 0, products };
   const changes: Change[] = [
     { from: stored, to: { ...by, expanded, dueAt: clock.now + clock.leaseMs }, event: "expanded" },
   ];
   const unchanged: Stored[] = [];
   for (const to of jobs.values()) {
     const from = existing.get(to.id);
-    // A review that has listed the clip's videos must learn that there are more, so that clip is written regardless.
+    // A step that has listed a job's dependents must learn that there are more, so that job is written regardless.
     if (from?.record === to && stageOf(to) !== "review") unchanged.push(from);
     else changes.push({ from, to, event: from ? "wanted_again" : "created" });
   }
-  const written = await record(context, changes, { unchanged });
+  const written = await commit(context, changes, { unchanged });
   return typeof written === "string" ? undefined : (written[0] as Stored<Import>);
 }

@@ -40,7 +40,7 @@ export async function reviveImport(context: Context, stored: Stored<Import>): Pr
     });
   }
   const isAlive = await isFlowAlive(queues, flow);
-  if (isAlive) await ledger.putOff(flow.id, stored.token, settings.leaseMs / 2);
+  if (isAlive) await ledger.reschedule(flow.id, stored.token, settings.leaseMs / 2);
   else await replaceFlow(context, stored);
   return !isAlive;
 }

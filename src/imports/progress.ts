@@ -1,9 +1,10 @@
+import type { Micros } from "../base/money.ts";
+import type { Pause } from "../evidence/installation-files.ts";
 import { countsOf, keeperOf } from "../ledger/imports.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Pause } from "../ledger/pauses.ts";
 import type { Import } from "../lifecycle/import.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
-import { affordableClips } from "../purchase/held-jobs.ts";
+import { hasAffordableJobs } from "../purchase/held-jobs.ts";
 
 export interface Progress {
   /** Nothing more can move without a person. */
@@ -13,20 +14,25 @@ export interface Progress {
   spent: number;
   /** The paused providers that its clips wait for. */
   waitsFor: string[];
+  /** By provider: the clips that cost more than was planned, and both totals. */
+  abovePlan: { provider: string; clips: number; planned: Micros; reported: Micros }[];
 }
 
 /** From counters alone, so it costs the same at any size. `record` must have been read before this call. */
 export async function progressOf(ledger: Ledger, record: Import, pauses: Record<string, Pause>): Promise<Progress> {
   if (record.sameAs) {
     const progress = await progressOf(ledger, await keeperOf(ledger, record), pauses);
-    return { ...progress, spent: Math.max(0, progress.spent - (record.repeats?.spent ?? 0)) };
+    const spent = Math.max(0, progress.spent - (record.repeats?.spent ?? 0));
+    return { ...progress, spent, abovePlan: spent > 0 ? progress.abovePlan : [] };
   }
   const counts = await countsOf(ledger, record.id);
   const byState = (kind: string) =>
     Object.fromEntries(
       STATES.flatMap((state) => (counts[`${kind}:${state}`] ? [[state, counts[`${kind}:${state}`]]] : [])),
     );
-  const lanes = Object.keys(counts).flatMap((field) => field.match(/^waiting:(.+)/)?.[1] ?? []);
+  const namesAfter = (prefix: string) =>
+    Object.keys(counts).flatMap((field) => (field.startsWith(prefix) ? field.slice(prefix.length) : []));
+  const lanes = namesAfter("waiting:");
   const waitsFor = lanes.filter((lane) => pauses[lane]);
   const isStill =
     (record.phase === "done" || record.problem !== undefined) && !counts.moving && waitsFor.length === lanes.length;
@@ -35,7 +41,7 @@ export async function progressOf(ledger: Ledger, record: Import, pauses: Record<
     record.standing === "live" &&
     counts.over_budget &&
     lanes.length === 0 &&
-    (await affordableClips(ledger, record.catalog)).length > 0;
+    (await hasAffordableJobs(ledger, record.catalog));
   // A held clip may have been let go since the counts were read.
   const hasMoved =
     isStill && counts.over_budget && (await countsOf(ledger, record.id)).over_budget !== counts.over_budget;
@@ -45,5 +51,11 @@ export async function progressOf(ledger: Ledger, record: Import, pauses: Record<
     clips: byState("clip"),
     spent: counts.spent ?? 0,
     waitsFor,
+    abovePlan: namesAfter("above_plan:").map((provider) => ({
+      provider,
+      clips: counts[`above_plan:${provider}`] ?? 0,
+      planned: counts[`above_plan_planned:${provider}`] ?? 0,
+      reported: counts[`above_plan_reported:${provider}`] ?? 0,
+    })),
   };
 }

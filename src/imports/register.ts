@@ -29,20 +29,3 @@ async function changesFor({ ledger, settings }: Context, filed: FiledImport): Pr
   }
   return changes;
 }
-
-/** Changes an import's record. If it has changed meanwhile, `move` sees it anew. */
-export async function updateImport(
-  context: Context,
-  id: string,
-  why: Pick<Change, "event" | "by" | "note">,
-  move: (record: Import, now: number) => Import,
-) {
-  const { ledger } = context;
-  for (let from = await ledger.read<Import>(id); from; from = await ledger.read<Import>(id)) {
-    const to = move(from.record, ledger.now());
-    if (to === from.record) return from;
-    const written = await ledger.commit([{ from, to, ...why }]);
-    if (typeof written !== "string") return written[0] as Stored<Import>;
-  }
-  return undefined;
-}

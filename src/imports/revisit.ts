@@ -2,32 +2,27 @@ import { liveImports } from "../ledger/imports.ts";
 import { pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored } from "../ledger/ledger.ts";
+import { followInputs, inputsOf } from "../lifecycle/dependencies.ts";
 import { type Import, inPhase } from "../lifecycle/import.ts";
-import type { Clip, Clock, Job } from "../lifecycle/job.ts";
-import { followClip, handOver, type LiveImports, withdraw } from "../lifecycle/ownership.ts";
-import { record } from "../runtime/advance.ts";
+import type { Job } from "../lifecycle/job.ts";
+import { handOver, withdraw } from "../lifecycle/ownership.ts";
+import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
+import { readInputs } from "../runtime/inputs.ts";
 
-type Visit = (job: Job, by: Import, live: LiveImports, clip: Clip | undefined, clock: Clock) => Job;
-
-function inStep(job: Job, clip: Clip | undefined, live: LiveImports, clock: Clock): Job {
-  return job.kind === "video" && clip ? followClip(job, clip, live, clock) : job;
-}
-
-const release: Visit = (job, by, live, _clip, clock) =>
+const release: typeof withdraw = (job, by, live, _inputs, clock) =>
   job.state === "held" && job.outsideSample?.includes(by.id) ? handOver(job, by, live, clock) : job;
 
-/** Releases or withdraws the next page of the import's jobs. Clips sort before videos, so a video sees its clip's fate. */
+/** Releases or withdraws the next page of the import's jobs. Inputs sort before their dependents, which so see their fate. */
 export async function revisitPage(context: Context, stored: Stored<Import>): Promise<void> {
   const { ledger } = context;
   const by = stored.record;
-  const [visit, event] = by.phase === "releasing" ? [release, "released"] : [withdraw, "withdrawn"];
+  const [visit, event] = by.phase === "releasing" ? [release, "released" as const] : [withdraw, "withdrawn" as const];
   const ids = await pageOf(ledger, keys.jobsOfImport(by.id), by.after, BATCH);
   const page = [...(await ledger.readMany(ids)).values()];
-  const clips = await ledger.readMany<Clip>([
-    ...new Set(page.flatMap(({ record: job }) => (job.kind === "video" && job.clip) || [])),
-  ]);
-  const live = await liveImports(ledger, [...new Set(page.flatMap(({ record: job }) => job.imports))]);
+  const jobs = page.map(({ record }) => record);
+  const inputs = await readInputs(ledger, jobs);
+  const live = await liveImports(ledger, [...new Set(jobs.flatMap((job) => job.imports))]);
   const clock = clockOf(context);
 
   const next =
@@ -35,11 +30,10 @@ export async function revisitPage(context: Context, stored: Stored<Import>): Pro
       ? inPhase(by, "done", clock.now)
       : { ...by, after: ids.at(-1), dueAt: clock.now + clock.leaseMs };
   const changes = new Map<string, Change>([[by.id, { from: stored, to: next, event }]]);
+  const find = (id: string) => (changes.get(id)?.to as Job | undefined) ?? inputs.find(id);
   for (const from of page) {
-    const clipId = from.record.kind === "video" ? from.record.clip : undefined;
-    const clip = clipId ? ((changes.get(clipId)?.to as Clip | undefined) ?? clips.get(clipId)?.record) : undefined;
-    const to = visit(from.record, by, live, clip, clock);
-    if (to !== from.record) changes.set(to.id, { from, to: inStep(to, clip, live, clock), event });
+    const to = visit(from.record, by, live, inputsOf(from.record, find), clock);
+    if (to !== from.record) changes.set(to.id, { from, to: followInputs(to, find, live, clock), event });
   }
-  await record(context, [...changes.values()], { unchanged: [...clips.values()] });
+  await commit(context, [...changes.values()], { unchanged: inputs.stored });
 }

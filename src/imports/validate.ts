@@ -4,7 +4,7 @@ import { createImportFile, hasImportFile, readImportFile } from "../evidence/imp
 import { markChunkChecked } from "../ledger/imports.ts";
 import { recallPhoto, rememberPhoto } from "../ledger/known-photos.ts";
 import type { Import } from "../lifecycle/import.ts";
-import { type Context, perContext } from "../runtime/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { createPhotoFetcher, type PhotoStore } from "./photos.ts";
 import { snapshotChunk } from "./snapshot.ts";
 
@@ -19,11 +19,6 @@ export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
   };
 }
 
-/** One per process, so that its limit per host holds over all the chunks under way. */
-const photoFetcherOf = perContext((context) =>
-  createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs),
-);
-
 /** A child of the import flow: snapshots a few hundred products. */
 export async function validate(context: Context, id: string, chunk: number): Promise<void> {
   const { ledger, storage } = context;
@@ -33,10 +28,11 @@ export async function validate(context: Context, id: string, chunk: number): Pro
     const setup = await readImportFile(storage, id, "setup");
     const font = setup.brand.font ? await readBlob(storage, setup.brand.font) : undefined;
     const inputs = { setup, font, acceptedCopy: await acceptedCopy(storage, record.catalog) };
+    context.fetchPhoto ??= createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs);
     const snapshots = await snapshotChunk(
       await readImportFile(storage, id, `chunks/${chunk}`),
       inputs,
-      photoFetcherOf(context),
+      context.fetchPhoto,
     );
     await createImportFile(storage, id, `snapshots/${chunk}`, { snapshots });
   }

@@ -1,8 +1,11 @@
 import { nameKey } from "../base/hash.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
+import { shapeOf } from "../lifecycle/kinds.ts";
 import { dueAtOf, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
-import { lastSend } from "../lifecycle/sends.ts";
+import { isAbovePlan, priceShownBy } from "../lifecycle/reported-prices.ts";
+import { lastSend, sendNumbered, sendsOf } from "../lifecycle/sends.ts";
+import { priceKey } from "../plan/identity.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
 import { type Footprint, footprintOf } from "./footprint.ts";
 import { keys } from "./keys.ts";
@@ -12,10 +15,20 @@ export const LANES = [...PROVIDER_NAMES, RENDER_LANE];
 /** Jobs that took this many attempts or more are counted together. */
 export const MOST_ATTEMPTS = 10;
 
+/** Well under what commit.lua can pass to one command. */
+const MOST_ARGUMENTS = 1000;
+const PRICES_KEPT = 8;
+
 const NOTHING: Footprint = { members: [], counts: [] };
 
 export function taskField(provider: string, task: string): string {
   return `${provider}:${task}`;
+}
+
+/** Redis would refuse a number that is not whole, but only halfway through the commit. */
+function asArgument(value: string | number): string {
+  if (typeof value === "number" && !Number.isSafeInteger(value)) throw new Error(`The ledger cannot count ${value}.`);
+  return String(value);
 }
 
 /** Collects the Redis commands that keep indexes and counts in step with the records of one commit. */
@@ -29,7 +42,7 @@ export class Bookkeeping {
   commands(): string[][] {
     const increments = [...this.#counts]
       .filter(([, amount]) => amount !== 0)
-      .map(([counter, amount]) => ["HINCRBY", ...counter.split(" "), String(amount)]);
+      .map(([counter, amount]) => ["HINCRBY", ...counter.split(" "), asArgument(amount)]);
     return [...this.#commands, ...this.#indexing.values(), ...increments];
   }
 
@@ -40,7 +53,7 @@ export class Bookkeeping {
       members.some((other) => other[0] === key && other[1] === member);
     for (const [key, member] of was.members) if (!isIn(is.members, key, member)) this.#index("ZREM", key, member);
     for (const [key, member, score] of is.members)
-      if (!isIn(was.members, key, member)) this.#index("ZADD", key, String(score), member);
+      if (!isIn(was.members, key, member)) this.#index("ZADD", key, asArgument(score), member);
     for (const [key, field, amount] of was.counts) this.#count(key, field, -amount);
     for (const [key, field, amount] of is.counts) this.#count(key, field, amount);
     for (const id of before?.imports ?? []) {
@@ -49,6 +62,7 @@ export class Bookkeeping {
     }
     this.#schedule(before, after);
     this.#claimTasks(before, after);
+    this.#notePrices(before, after);
     if (before) this.#measure(before, after);
   }
 
@@ -57,8 +71,11 @@ export class Bookkeeping {
       this.#run("ZADD", keys.imports, after.at, after.id);
       this.#run("ZADD", keys.importsOfCatalog(after.catalog), after.sequence, after.id);
       this.#run("HSET", keys.catalogs, nameKey(after.catalog), after.catalog);
-      if (!after.rejected && after.budget !== undefined)
-        this.#run("HSET", keys.budget(after.catalog), "plan", after.budget);
+      if (!after.rejected && after.budget !== undefined) {
+        const budget = keys.budget(after.catalog);
+        this.#run("HSET", budget, "plan", after.budget, "setBy", after.budgetSetBy ?? 0, "importedAt", after.at);
+        this.#count(budget, "revision", 1);
+      }
     }
     if (after.standing !== before?.standing) {
       this.#run(after.standing === "live" ? "SADD" : "SREM", keys.liveImports, after.id);
@@ -89,19 +106,31 @@ export class Bookkeeping {
   }
 
   #claimTasks(before: Job | undefined, after: Job): void {
-    if (after.kind !== "clip") return;
-    const known = before?.kind === "clip" ? before.sends : undefined;
-    for (const { provider, task, number } of after.sends ?? []) {
-      if (!task || known?.some((send) => send.task === task)) continue;
-      this.#run("HSETNX", keys.tasks, taskField(provider, task), `${after.id}/${number}`);
+    for (const { provider, task, number } of sendsOf(after)) {
+      const claimed = before && sendNumbered(before, number)?.task;
+      if (task === claimed) continue;
+      if (claimed) this.#run("HDEL", keys.tasks, taskField(provider, claimed));
+      if (task) this.#run("HSETNX", keys.tasks, taskField(provider, task), `${after.id}/${number}`);
+    }
+  }
+
+  #notePrices(before: Job | undefined, after: Job): void {
+    for (const send of sendsOf(after)) {
+      const known = before && sendNumbered(before, send.number);
+      const price = priceShownBy(after, send);
+      if (price === undefined || price === (known && priceShownBy(before, known))) continue;
+      const prices = keys.prices(priceKey(send, shapeOf(after)));
+      // A price that a rebuild reads back is as old as its send.
+      this.#run("ZADD", prices, "GT", known?.outcome === "accepted" ? after.since : send.at, price);
+      this.#run("ZREMRANGEBYRANK", prices, 0, -PRICES_KEPT - 1);
+      if (price > send.amount) this.#count(keys.budget(send.catalog), "revision", 1);
+      if (known && isAbovePlan(send)) this.#count(keys.counters, `above_plan:${send.provider}`, 1);
     }
   }
 
   #measure(before: Job, after: Job): void {
     const count = (field: string, amount = 1) => this.#count(keys.counters, field, amount);
-    const send = after.kind === "clip" ? lastSend(after) : undefined;
-    const wasPending = before.kind === "clip" && lastSend(before)?.outcome === "pending";
-    if (wasPending && send?.outcome === "unknown") count("unknown_submits");
+    if (lastSend(before)?.outcome === "pending" && lastSend(after)?.outcome === "unknown") count("unknown_submits");
     if (after.attempts > before.attempts) count(`attempts:${after.kind}`, after.attempts - before.attempts);
     if (after.state === before.state) return;
     count(`state_ms:${before.state}`, Math.max(0, after.since - before.since));
@@ -120,13 +149,14 @@ export class Bookkeeping {
   }
 
   #run(...command: (string | number)[]): void {
-    this.#commands.push(command.map(String));
+    this.#commands.push(command.map(asArgument));
   }
 
   #index(command: string, key: string, ...args: string[]): void {
     const merged = this.#indexing.get(command + key);
-    if (merged) merged.push(...args);
-    else this.#indexing.set(command + key, [command, key, ...args]);
+    if (merged && merged.length < MOST_ARGUMENTS) return void merged.push(...args);
+    if (merged) this.#commands.push(merged);
+    this.#indexing.set(command + key, [command, key, ...args]);
   }
 
   #count(key: string, field: string, amount: number): void {

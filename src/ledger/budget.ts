@@ -1,32 +1,73 @@
 import type { Micros } from "../base/money.ts";
 import type { BudgetRaise } from "../evidence/catalog-files.ts";
 import { budgetField, keys, monthOf } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Ceiling, Ledger } from "./ledger.ts";
 
 export interface Budget {
+  catalog: string;
   month: string;
-  /** The newest plan's. */
+  /** The newest plan's, and the sequence of the import that changed it to this amount. */
   planned: Micros;
+  setBy: number | undefined;
+  /** The month's last raise, whether or not it still holds. */
+  raise: BudgetRaise | undefined;
   limit: Micros;
   /** Spent, or reserved for sends whose end is not known. */
   committed: Micros;
+  /** Open sends that are yet to show their route's real price. */
+  trials: number;
+  importedAt: number;
+  /** Grows when the limit changes, or a send turns out dearer than was reserved. */
+  revision: number;
 }
 
 export async function budgetOf(ledger: Ledger, catalog: string, now: number): Promise<Budget> {
   const month = monthOf(now);
-  const [[plan, raised], committed] = await Promise.all([
-    ledger.redis.hmget(ledger.key(keys.budget(catalog)), "plan", month),
-    ledger.redis.hget(ledger.key(keys.committed), budgetField(catalog, now)),
+  const [[plan, setByText, raised, trials, importedAt, revision], committed] = await Promise.all([
+    ledger.redis.hmget(ledger.key(keys.budget(catalog)), "plan", "setBy", month, "trials", "importedAt", "revision"),
+    ledger.redis.hget(ledger.key(keys.committed), budgetField(catalog, month)),
   ]);
-  const planned = Number(plan ?? 0);
+  const [planned, setBy] = [Number(plan), Number(setByText) || undefined];
   const raise: BudgetRaise | undefined = raised ? JSON.parse(raised) : undefined;
-  return { month, planned, limit: raise?.from === planned ? raise.amount : planned, committed: Number(committed ?? 0) };
+  return {
+    ...{ catalog, month, planned, setBy, raise },
+    limit: raise?.from === planned && raise.budgetSetBy === setBy ? raise.amount : planned,
+    committed: Number(committed),
+    trials: Number(trials),
+    importedAt: Number(importedAt),
+    revision: Number(revision),
+  };
+}
+
+/** What commit.lua must find for a reservation that was worked out from `budget` to stand. */
+export function ceilingsOf(
+  { catalog, month, revision }: Budget,
+  most: { committed: Micros; trials: number },
+): Ceiling[] {
+  return [
+    [keys.budget(catalog), "revision", revision],
+    [keys.committed, budgetField(catalog, month), most.committed],
+    [keys.budget(catalog), "trials", Math.min(most.trials, Number.MAX_SAFE_INTEGER)],
+  ];
 }
 
 export async function recordRaise(ledger: Ledger, catalog: string, raise: BudgetRaise): Promise<void> {
-  await ledger.redis.hset(ledger.key(keys.budget(catalog)), raise.month, JSON.stringify(raise));
+  const key = ledger.key(keys.budget(catalog));
+  await ledger.redis.hset(key, raise.month, JSON.stringify(raise));
+  await ledger.redis.hincrby(key, "revision", 1);
 }
 
 export function catalogNames(ledger: Ledger): Promise<string[]> {
   return ledger.redis.hvals(ledger.key(keys.catalogs));
+}
+
+/** The last few prices that finished tasks showed for a price key, newest first. */
+export async function priceReports(ledger: Ledger, priceKey: string): Promise<{ amount: Micros; at: number }[]> {
+  const pairs = await ledger.redis.zrevrange(ledger.key(keys.prices(priceKey)), 0, -1, "WITHSCORES");
+  return pairs.flatMap((amount, index) => (index % 2 ? [] : { amount: Number(amount), at: Number(pairs[index + 1]) }));
+}
+
+/** Books the provider's next submit, over all workers. Returns how long the caller must wait for it. */
+export function bookSubmit(ledger: Ledger, provider: string, perSecond: number): Promise<number> {
+  return ledger.run("pace", provider, 1000 / perSecond);
 }

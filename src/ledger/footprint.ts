@@ -1,7 +1,8 @@
-import type { Job } from "../lifecycle/job.ts";
-import { dueAtOf, laneOf, providerOf } from "../lifecycle/next-action.ts";
-import { amountOf, neverCharged } from "../lifecycle/sends.ts";
-import { budgetField, keys } from "./keys.ts";
+import { inputIdsOf, isPaid, type Job, type PaidJob } from "../lifecycle/job.ts";
+import { dueAtOf, laneOf, openTrialOf, providerOf } from "../lifecycle/next-action.ts";
+import { isAbovePlan } from "../lifecycle/reported-prices.ts";
+import { amountOf, isCharge, isStruck, lastSend, nextRoute, sendsOf } from "../lifecycle/sends.ts";
+import { budgetField, keys, monthOf } from "./keys.ts";
 
 /** Where a job shows outside its own record. Indexes and counts are a function of the records, so `audit` can check them. */
 export interface Footprint {
@@ -28,30 +29,41 @@ export function footprintOf(job: Job): Footprint {
     members.push([keys.stoppedBy(job.state, job.fault.class), job.id, 0]);
     counts.push([keys.causes, `${job.state}:${job.fault.class}`, 1]);
   }
-  if (job.kind === "video") {
-    if (job.clip) members.push([keys.videosOfClip(job.clip), job.id, 0]);
-    return { members, counts };
-  }
-
-  if (job.hold === "budget")
-    for (const catalog of job.catalogs ?? [job.catalog]) members.push([keys.overBudget(catalog), job.id, job.since]);
-  if (job.fault?.class === "unknown_submit") members.push([keys.unknownSends, job.id, 0]);
-  for (const send of job.sends ?? []) {
-    if (neverCharged(send) || send.basis === "free") continue;
-    counts.push([keys.committed, budgetField(send.catalog, send.at), amountOf(send)]);
-    if (send.outcome === "pending") continue;
-    members.push([keys.charges, `${job.id}/${send.number}`, send.at]);
-    counts.push(
-      [keys.counts(send.payer), "spent", amountOf(send)],
-      [keys.providerSpend, send.provider, amountOf(send)],
-    );
-  }
+  for (const input of inputIdsOf(job)) members.push([keys.dependentsOf(input), job.id, 0]);
+  if (isPaid(job)) addPurchase(job, { members, counts });
   return { members, counts };
+}
+
+function addPurchase(job: PaidJob, { members, counts }: Footprint): void {
+  if (job.hold === "budget" || job.hold === "price") {
+    const index = job.hold === "budget" ? keys.overBudget : keys.awaitingPrice;
+    for (const catalog of job.purchase.catalogs ?? [job.catalog]) members.push([index(catalog), job.id, job.since]);
+  }
+  const last = lastSend(job);
+  if (job.fault?.class === "unknown_submit" && !(last && isStruck(last))) members.push([keys.unknownSends, job.id, 0]);
+  const trial = openTrialOf(job);
+  if (trial) counts.push([keys.budget(trial.catalog), "trials", 1]);
+  for (const send of sendsOf(job)) {
+    const { provider } = send;
+    const payer = keys.counts(send.payer);
+    counts.push([keys.committed, budgetField(send.catalog, monthOf(send.at)), amountOf(send)]);
+    if (!isCharge(send)) continue;
+    members.push([keys.charges, `${job.id}/${send.number}`, send.at]);
+    counts.push([payer, "spent", amountOf(send)], [keys.providerSpend, provider, amountOf(send)]);
+    if (isAbovePlan(send)) {
+      counts.push(
+        [payer, `above_plan:${provider}`, 1],
+        [payer, `above_plan_planned:${provider}`, send.planned],
+        [payer, `above_plan_reported:${provider}`, send.cost],
+      );
+    }
+  }
 }
 
 /** What keeps an import from being settled. Work in a paused lane does not, so it is counted by lane. */
 function activityOf(job: Job): string | undefined {
   if (job.state === "ready") return `waiting:${laneOf(job)}`;
+  if (job.hold === "price" && isPaid(job)) return `waiting:${nextRoute(job).provider}`;
   if (job.fault?.class === "auth" && job.state !== "dead") return `waiting:${providerOf(job)}`;
   if (dueAtOf(job) !== undefined) return "moving";
   return job.hold === "budget" ? "over_budget" : undefined;

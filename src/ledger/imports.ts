@@ -79,3 +79,8 @@ export async function uncheckedChunks(ledger: Ledger, record: Import): Promise<n
     (chunk) => !checked.has(chunk),
   );
 }
+
+/** Has the import's chunks validated again, which costs nothing for those whose snapshots are in storage. */
+export async function forgetCheckedChunks(ledger: Ledger, importId: string): Promise<void> {
+  await ledger.redis.del(ledger.key(keys.checkedChunks(importId)));
+}

@@ -38,6 +38,15 @@ export function slotsInUse(ledger: Ledger, lane: string): Promise<number> {
   return ledger.redis.scard(ledger.key(keys.slots(lane)));
 }
 
+export function slotHolders(ledger: Ledger, lane: string): Promise<string[]> {
+  return ledger.redis.smembers(ledger.key(keys.slots(lane)));
+}
+
+/** The lane's backlogs that may have jobs, as index names. */
+export async function backlogsOf(ledger: Ledger, lane: string): Promise<string[]> {
+  return (await ledger.redis.zrange(ledger.key(keys.turns(lane)), "0", "-1")).map((id) => keys.backlog(lane, id));
+}
+
 /** The hash's fields that are not zero. */
 export async function readCounters(ledger: Ledger, key: string): Promise<Record<string, number>> {
   const fields = Object.entries(await ledger.redis.hgetall(ledger.key(key)));

@@ -5,8 +5,8 @@ export function monthOf(time: number): string {
   return new Date(time).toISOString().slice(0, 7);
 }
 
-export function budgetField(catalog: string, time: number): string {
-  return `${nameKey(catalog)}:${monthOf(time)}`;
+export function budgetField(catalog: string, month: string): string {
+  return `${nameKey(catalog)}:${month}`;
 }
 
 /** Key names, below the prefix. Sorted sets of job ids have score 0, so that they page by id. */
@@ -19,7 +19,7 @@ export const keys = {
   earlierEntries: "earlier-entries",
   due: "due",
   /** Jobs for which a decision is being stored, by when it should have reached the ledger. */
-  deciding: "deciding",
+  pendingDecisions: "deciding",
   pauses: "pauses",
   /** Catalog and month → reserved and spent. */
   committed: "committed",
@@ -47,12 +47,15 @@ export const keys = {
   unannounced: (state: State) => `unannounced:${state}`,
   jobsOfImport: (id: string) => `jobs:${id}`,
   jobsOfProduct: (product: string) => `product:${nameKey(product)}`,
-  videosOfClip: (id: string) => `videos:${id}`,
+  dependentsOf: (id: string) => `videos:${id}`,
   counts: (importId: string) => `counts:${importId}`,
   checkedChunks: (importId: string) => `checked:${importId}`,
   importsOfCatalog: (catalog: string) => `imports:${nameKey(catalog)}`,
   budget: (catalog: string) => `budget:${nameKey(catalog)}`,
   overBudget: (catalog: string) => `over-budget:${nameKey(catalog)}`,
+  awaitingPrice: (catalog: string) => `awaiting-price:${nameKey(catalog)}`,
+  /** The prices that finished tasks showed, by when they last did. */
+  prices: (priceKey: string) => `prices:${priceKey}`,
   backlog: (lane: string, importId: string) => `backlog:${lane}:${importId}`,
   turns: (lane: string) => `turns:${lane}`,
   slots: (lane: string) => `slots:${lane}`,

@@ -1,17 +1,24 @@
 import { randomUUID } from "node:crypto";
 import { Unreachable } from "../base/errors.ts";
-import type { Micros } from "../base/money.ts";
-import { FORMAT, parseStored } from "../evidence/documents.ts";
+import { type DocumentType, documentJson, upgrade, VERSIONS } from "../evidence/documents.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { dueAtOf } from "../lifecycle/next-action.ts";
-import { canMove } from "../lifecycle/states.ts";
+import { type ImportEvent, importCanMove, type JobEvent, jobCanMove } from "../lifecycle/transitions.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
 import { type Cause, patchBetween } from "./history/entries.ts";
 import type { RedisClient } from "./redis/connection.ts";
 import { loadScripts, type RunScript } from "./scripts.ts";
 
 export type LedgerRecord = Job | Import;
+
+export function isImport(record: LedgerRecord): record is Import {
+  return record.kind === "import";
+}
+
+export function typeOfRecord(record: { kind?: unknown }): DocumentType {
+  return record.kind === "import" ? "import" : "job";
+}
 
 /** A record as it was read, with what fences a write to it. */
 export interface Stored<R extends LedgerRecord = Job> {
@@ -21,23 +28,29 @@ export interface Stored<R extends LedgerRecord = Job> {
   entry: string;
   epoch: number;
   dueAt: number | undefined;
+  /** Redis holds it in an older version. */
+  wasUpgraded?: boolean;
 }
 
-export interface Change<R extends LedgerRecord = LedgerRecord> extends Cause {
+export type Why = Cause<JobEvent | ImportEvent>;
+
+export interface Change<R extends LedgerRecord = LedgerRecord> extends Why {
   /** Undefined makes the record. */
   from: Stored<R> | undefined;
   to: R;
-  /** The change states a fact from storage or a provider, which the state table does not bind. */
-  fromEvidence?: boolean;
 }
+
+/** A counter in a hash, and the most that it may be. */
+export type Ceiling = [key: string, field: string, most: number];
 
 export interface CommitOptions {
   /** Records that the changes were worked out from, and that must still be as they were. */
   unchanged?: Stored<LedgerRecord>[];
-  reserve?: { provider: string; field: string; amount: Micros; limit: Micros };
+  /** For a send: its provider must not be paused, and no counter may be above its ceiling. */
+  reserve?: { provider: string; ceilings: Ceiling[] };
 }
 
-export type Refused = "conflict" | "paused" | "over_budget";
+export type Refused = "conflict" | "paused" | "over_ceiling";
 
 /** Redis has lost writes. Nothing is recorded until the ledger has been rebuilt from storage. */
 export class LedgerLost extends Unreachable {
@@ -135,8 +148,8 @@ export class Ledger {
   }
 
   /** Returns the new due time, or undefined when `token` (a lease's or a write's) is no longer the record's. */
-  async putOff(id: string, token: string, waitMs: number): Promise<number | undefined> {
-    return (await this.run<number>("put-off", id, Math.round(waitMs), token)) || undefined;
+  async reschedule(id: string, token: string, waitMs: number): Promise<number | undefined> {
+    return (await this.run<number>("reschedule", id, Math.round(waitMs), token)) || undefined;
   }
 
   async commit(changes: Change[], options: CommitOptions = {}): Promise<Stored<LedgerRecord>[] | Refused> {
@@ -145,7 +158,7 @@ export class Ledger {
     const books = new Bookkeeping();
     const records = changes.flatMap((change) => describe(change, books));
     const request = {
-      format: FORMAT,
+      format: VERSIONS.entry,
       token,
       seen: this.#seen,
       rebuilding: this.#rebuilding,
@@ -183,8 +196,11 @@ export class Ledger {
 function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt: number | undefined): Stored<R> {
   const start = text.indexOf("{");
   const [token = "", revision, entry = ""] = text.slice(0, start).split(" ");
+  const document = JSON.parse(text.slice(start));
+  const type = typeOfRecord(document);
   return {
-    record: parseStored(text.slice(start)),
+    record: upgrade(type, document),
+    wasUpgraded: document.v < VERSIONS[type],
     token,
     revision: Number(revision),
     entry,
@@ -193,23 +209,32 @@ function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt:
   };
 }
 
+function assertAllowed({ from, to, event }: Change): void {
+  const before = from?.record ?? to;
+  const isAllowed = isImport(to)
+    ? importCanMove(event, (before as Import).phase, to.phase)
+    : jobCanMove(event, (before as Job).state, to.state);
+  if (isAllowed) return;
+  const place = (record: LedgerRecord) => (isImport(record) ? record.phase : record.state);
+  throw new Error(`${to.id} cannot go from ${place(before)} to ${place(to)} by ${event}.`);
+}
+
 /** The change as commit.lua takes it. */
-function describe({ from, to, fromEvidence, ...cause }: Change, books: Bookkeeping) {
-  if (to.kind === "import") books.import(from?.record as Import | undefined, to);
-  else {
-    const before = from?.record as Job | undefined;
-    if (before && !fromEvidence && !canMove(before.state, to.state)) {
-      throw new Error(`${to.id} cannot go from ${before.state} to ${to.state} (${cause.event})`);
-    }
-    books.job(before, to);
-  }
-  const head = `${(from?.revision ?? 0) + 1} ${(to.kind !== "import" && to.lease?.token) || "-"} ${from?.entry ?? ""}`;
-  return [head, JSON.stringify(to), JSON.stringify(cause), from ? JSON.stringify(patchBetween(from.record, to)) : ""];
+function describe(change: Change, books: Bookkeeping) {
+  assertAllowed(change);
+  const { from, to, ...cause } = change;
+  if (isImport(to)) books.import(from?.record as Import | undefined, to);
+  else books.job(from?.record as Job | undefined, to);
+  const head = `${(from?.revision ?? 0) + 1} ${(!isImport(to) && to.lease?.token) || "-"} ${from?.entry ?? ""}`;
+  // A patch means nothing on top of an older version's entries, or of entries that are lost.
+  const isWhole = !from || from.wasUpgraded || cause.event === "restated";
+  const patch = isWhole ? "" : JSON.stringify(patchBetween(from.record, to));
+  return [head, documentJson(typeOfRecord(to), to), JSON.stringify(cause), patch];
 }
 
 /** What the due index holds after the change. */
 function dueAfter(from: Stored<LedgerRecord> | undefined, to: LedgerRecord): number | undefined {
-  if (to.kind === "import") return to.dueAt;
+  if (isImport(to)) return to.dueAt;
   const before = from?.record as Job | undefined;
   if (before?.state === "ready") return to.state === "ready" && to.owner === before.owner ? from?.dueAt : dueAtOf(to);
   return before && dueAtOf(before) === dueAtOf(to) ? from?.dueAt : dueAtOf(to);

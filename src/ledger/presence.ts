@@ -28,7 +28,7 @@ export async function countLeaseExpiry(ledger: Ledger): Promise<void> {
   await ledger.redis.hincrby(ledger.key(keys.counters), "lease_expiries", 1);
 }
 
-/** True for one caller in each `everyMs`, over all processes. */
-export async function takeTurn(ledger: Ledger, name: string, everyMs: number): Promise<boolean> {
+/** Takes a lock that runs out by itself: true for one caller in each `everyMs`, over all processes. */
+export async function tryLock(ledger: Ledger, name: string, everyMs: number): Promise<boolean> {
   return (await ledger.redis.set(ledger.key(keys.lock(name)), "", "PX", Math.ceil(everyMs), "NX")) === "OK";
 }

@@ -6,11 +6,20 @@ import type { Ledger } from "./ledger.ts";
 const LINK_LIFETIME_MS = 10 * 60_000;
 
 /** One task belongs to one send. Returns the job of the other send that has it, if one does. */
+export async function taskHolder(ledger: Ledger, id: string, send: Send, task: string): Promise<string | undefined> {
+  const holder = await ledger.redis.hget(ledger.key(keys.tasks), taskField(send.provider, task));
+  return holder === `${id}/${send.number}` ? undefined : holder?.split("/")[0];
+}
+
+/** Takes the task for the send, unless another has it. Returns that one's job. */
 export async function claimTask(ledger: Ledger, id: string, send: Send, task: string): Promise<string | undefined> {
-  const [field, claim] = [taskField(send.provider, task), `${id}/${send.number}`];
-  await ledger.redis.hsetnx(ledger.key(keys.tasks), field, claim);
-  const holder = await ledger.redis.hget(ledger.key(keys.tasks), field);
-  return holder === claim ? undefined : holder?.split("/")[0];
+  await ledger.redis.hsetnx(ledger.key(keys.tasks), taskField(send.provider, task), `${id}/${send.number}`);
+  return taskHolder(ledger, id, send, task);
+}
+
+/** Gives up a claim that no commit came to use. */
+export async function releaseTask(ledger: Ledger, send: Send, task: string): Promise<void> {
+  await ledger.redis.hdel(ledger.key(keys.tasks), taskField(send.provider, task));
 }
 
 /** An output's link may be signed, so it passes from poll to download outside the ledger, and not for long. */

@@ -1,8 +1,8 @@
 import type { Micros } from "../base/money.ts";
-import { type Action, hasUnknownSend } from "./decisions.ts";
+import { hasUnknownSend } from "./choices.ts";
 import type { ErrorClass } from "./error-classes.ts";
-import type { Job } from "./job.ts";
-import { currentSends, lastSend, nextRoute } from "./sends.ts";
+import { type Action, isPaid, type Job } from "./job.ts";
+import { currentSends, lastSend } from "./sends.ts";
 import type { State } from "./states.ts";
 
 const WHILE_MOVING: Partial<Record<State, string>> = {
@@ -17,9 +17,10 @@ const WHILE_MOVING: Partial<Record<State, string>> = {
 };
 
 const WHILE_HELD = {
-  clip: "It goes on when its clip is complete.",
+  input: "It goes on when its clip is complete.",
   sample: "Release its import to go on.",
   budget: "Release its import with a higher budget, or wait for next month.",
+  price: "Nothing to do: it goes on when the provider has reported what the first clips cost.",
 };
 
 const WHEN_DEAD: Partial<Record<ErrorClass, string>> = {
@@ -30,31 +31,42 @@ const WHEN_DEAD: Partial<Record<ErrorClass, string>> = {
   poll_deadline: "Redrive it to keep polling the same task, free. Regenerate it only to buy a new one.",
   task_missing: "Check that the key is of the account that made the task, then redrive it to poll again, free.",
   download: "Redrive it to fetch the paid output again, free.",
+  file_missing: "Run audit --repair, then import the catalog again, which puts its photos and brand files back.",
 };
 
 /** The next safe action, for a person. */
 export function adviceFor(job: Job): string {
   if (hasUnknownSend(job)) {
-    return job.state === "submitting"
-      ? "Nothing to do yet: the submit may have been charged, and its task is being looked for."
-      : "Look for the task in the provider's dashboard. Resolve with --attach TASK if it is there, --resubmit if it is not (that may pay twice), or --cancel.";
+    if (job.state === "submitting")
+      return "Nothing to do yet: the submit may have been charged, and its task is being looked for.";
+    return lastSend(job)?.struck
+      ? "Its submit was not charged. Resolve with --resubmit to buy it, or --cancel."
+      : "Look for the task in the provider's dashboard. Resolve with --attach TASK if it is there, --resubmit if it is not (that may pay twice), or --cancel. --not-charged strikes it from spend.";
   }
   if (job.hold) return WHILE_HELD[job.hold];
-  if (job.awaitsApproval) return "Watch it, then approve, reject or regenerate it.";
+  if (job.awaitsApproval) {
+    return lastSend(job)?.attached === "unconfirmed"
+      ? "Watch it. Approve it if it shows this product, or else detach its task."
+      : "Watch it, then approve, reject or regenerate it.";
+  }
   if (job.state === "needs_attention")
     return "It broke a review rule. Watch it, then approve, reject or regenerate it.";
   if (job.state === "dead") return (job.fault && WHEN_DEAD[job.fault.class]) ?? "Mend the cause, then redrive it.";
   if (job.endedBy === "person") return "Nothing. Regenerate it to try again.";
-  if (job.endedBy === "clip") return "Nothing. It comes back if its clip does.";
+  if (job.endedBy === "input") return "Nothing. It comes back if its clip does.";
   return WHILE_MOVING[job.state] ?? "Nothing. An import that wants it brings it back.";
 }
 
-/** What the action would buy, at the price the clip was planned with. */
+/** The place among the job's routes of the one that the action would buy from. Undefined where it buys nothing. */
+export function routeBoughtBy(job: Job, action: Action): number | undefined {
+  if (!isPaid(job)) return undefined;
+  if (action === "regenerate") return 0;
+  if (action === "resubmit") return Math.min(lastSend(job)?.route ?? 0, job.purchase.routes.length - 1);
+  const isCollectable = job.output || currentSends(job).some((send) => send.outcome === "accepted");
+  return action === "redrive" && !isCollectable ? 0 : undefined;
+}
+
+/** What the action would buy, at the price of the job's route. */
 export function costOf(job: Job, action: Action): Micros {
-  if (job.kind !== "clip") return 0;
-  const firstRoute = job.routes[0]?.amount ?? 0;
-  if (action === "regenerate") return firstRoute;
-  if (action === "resubmit") return lastSend(job)?.amount ?? nextRoute(job).amount;
-  const isCollectable = job.asset || currentSends(job).some((send) => send.outcome === "accepted");
-  return action === "redrive" && !isCollectable ? firstRoute : 0;
+  return job.purchase?.routes[routeBoughtBy(job, action) ?? -1]?.amount ?? 0;
 }

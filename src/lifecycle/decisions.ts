@@ -1,128 +1,155 @@
-import { type Clock, type Job, moveTo, type Source } from "./job.ts";
-import { resume, tellVideos } from "./resume.ts";
-import { currentSends, lastSend, neverCharged, patchSend, sendNumbered, withSends } from "./sends.ts";
+import { hasUnknownSend } from "./choices.ts";
+import {
+  type Action,
+  type Clock,
+  complete,
+  type Decision,
+  endByPerson,
+  isPaid,
+  type Job,
+  markDependentsStale,
+  moveTo,
+  patchPurchase,
+  revisionOf,
+} from "./job.ts";
+import { resume, resumeFromSends, withSends } from "./resume.ts";
+import { costsNothing, currentSends, isUnconfirmed, lastSend, patchSend, sendNumbered, sendsOf } from "./sends.ts";
 
-export const ACTIONS = ["approve", "reject", "regenerate", "redrive", "resubmit", "attach", "cancel"] as const;
-export type Action = (typeof ACTIONS)[number];
+export type Choice = Pick<Decision, "action" | "by" | "note" | "task" | "unconfirmed" | "struck">;
 
-/** It names what the decider saw, so that applying it late, or again after a rebuild, cannot hit something newer. */
-export interface Decision {
-  number: number;
-  action: Action;
-  by: string;
-  at: number;
-  note?: string;
-  generation: number;
-  send?: number;
-  task?: string;
-  asset?: string;
-  source?: Source;
-  /** It allows another purchase after `send`. A redrive that only polls again does not, whatever the task comes to. */
-  authorises?: true;
-  /** The job was complete. */
-  wasComplete?: true;
-}
-
-export function decisionAbout(job: Job, choice: Pick<Decision, "action" | "by" | "at" | "note" | "task">): Decision {
-  const send = job.kind === "clip" ? lastSend(job) : undefined;
+export function decisionAbout(job: Job, choice: Choice, at: number): Decision {
+  const { action } = choice;
+  const send = lastSend(job);
   const isOver = send?.outcome === "failed" || send?.outcome === "refused";
   return {
     ...choice,
-    number: (job.decisions ?? 0) + 1,
+    at,
+    number: (job.lastDecision ?? 0) + 1,
     generation: job.generation,
-    send: send?.number,
-    asset: job.asset?.sha256,
-    source: job.kind === "video" ? job.source : undefined,
-    authorises: choice.action === "resubmit" || (choice.action === "redrive" && isOver) || undefined,
+    send: send?.outcome === "pending" ? send.number - 1 : send?.number,
+    task: action === "detach" ? send?.task : choice.task,
+    output: job.output?.sha256,
+    sources: job.sources,
+    authorises: action === "resubmit" || (action === "redrive" && isOver) || undefined,
     wasComplete: job.state === "complete" || undefined,
+    keepsEarlier: job.earlier && true,
   };
 }
 
-export function hasUnknownSend(job: Job): boolean {
-  if (job.kind !== "clip" || !["submitting", "needs_attention"].includes(job.state) || job.asset) return false;
-  return lastSend(job)?.outcome === "unknown";
-}
+/** Each gives the job after the decision, or undefined where the job has moved on and the decision no longer fits. */
+const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Job | undefined> = {
+  approve(job, { output }, clock) {
+    if (!job.output || job.output.sha256 !== output) return undefined;
+    return job.state === "complete" ? job : complete(job, clock.now);
+  },
 
-/** What a person may do to the job now. */
-export function choicesFor(job: Job): Action[] {
-  if (hasUnknownSend(job)) return ["attach", "resubmit", "cancel"];
-  switch (job.state) {
-    case "review":
-      return job.awaitsApproval ? ["approve", "reject", "regenerate"] : [];
-    case "needs_attention":
-      return ["approve", "reject", "regenerate", "cancel"];
-    case "complete":
-      return ["reject", "regenerate"];
-    case "dead":
-      return ["redrive", "regenerate", "cancel"];
-    case "held":
-    case "ready":
-      return ["cancel"];
-    case "rejected":
-    case "cancelled":
-      return job.endedBy === "person" ? ["regenerate"] : [];
-    default:
-      return [];
-  }
-}
+  reject(job, decision, clock) {
+    const isMadeAnew = revisionOf(job.sources) > revisionOf(decision.sources);
+    return isMadeAnew ? undefined : end(job, "rejected", decision, clock);
+  },
 
-/** The job that a decision about this one is really about. New footage, and a wait for footage, are the clip's. */
-export function targetOf(job: Job, action: Action): string {
-  if (job.kind === "clip" || !job.clip) return job.id;
-  const isStoppedByItself =
-    ["dead", "needs_attention"].includes(job.state) || (job.state === "cancelled" && job.endedBy === "person");
-  return job.state === "held" || (action === "regenerate" && !isStoppedByItself) ? job.clip : job.id;
-}
+  cancel(job, decision, clock) {
+    const isBoughtSince = currentSends(job).some((send) => send.number > (decision.send ?? 0) && !costsNothing(send));
+    if (!isBoughtSince) return end(job, "cancelled", decision, clock);
+    return job.output ? undefined : patchPurchase(job, { cancelWanted: true });
+  },
 
+  regenerate(job, { wasComplete, keepsEarlier }, clock) {
+    const earlier = wasComplete ? job.output : keepsEarlier && job.earlier;
+    const fresh = { ...job, generation: job.generation + 1, output: undefined, earlier };
+    return markDependentsStale(resume(patchPurchase(fresh, { route: undefined, cancelWanted: undefined }), clock));
+  },
+
+  redrive(job, decision, clock) {
+    if (job.state === "dead") return resume(allowAnother(job, decision), clock);
+    return decision.authorises && allowAnother(job, decision);
+  },
+
+  resubmit(job, decision, clock) {
+    const isLast = lastSend(job)?.number === decision.send;
+    // Its outcome has come meanwhile, so there is no doubt left to pay for.
+    if (isLast && lastSend(job)?.outcome !== "unknown") return undefined;
+    const allowed = allowAnother(job, decision);
+    return isLast && hasUnknownSend(job) ? resume(allowed, clock) : allowed;
+  },
+
+  attach(job, { send: number, task, unconfirmed }, clock) {
+    const send = sendNumbered(job, number);
+    if (!send || !isPaid(job) || (send.outcome !== "unknown" && send.task !== task)) return undefined;
+    const attached = patchSend(job, send.number, {
+      attached: unconfirmed ? "unconfirmed" : "confirmed",
+      detached: send.detached?.filter((other) => other !== task),
+    });
+    return withSends(attached, [{ ...send, outcome: "accepted", task, fault: undefined }], clock);
+  },
+
+  detach,
+
+  not_charged(before, { struck = [] }, clock) {
+    const sends = sendsOf(before).filter((send) => struck.includes(send.number) && isUnconfirmed(send));
+    if (sends.length === 0 || !isPaid(before)) return undefined;
+    const job = sends.reduce((now, { number }) => patchSend(now, number, { struck: true }), before);
+    const closesLastSend = hasUnknownSend(job) && sends.includes(lastSend(before) as (typeof sends)[number]);
+    return closesLastSend && job.purchase.cancelWanted ? resumeFromSends(job, clock) : job;
+  },
+};
+
+/** The job with the decision applied, and listed with what it did. */
 export function applyDecision(before: Job, decision: Decision, clock: Clock): Job {
-  const job = { ...before, decisions: decision.number };
-  if (decision.generation !== job.generation) return job;
-  switch (decision.action) {
-    case "approve":
-      if (!job.asset || job.asset.sha256 !== decision.asset || job.state === "complete") return job;
-      return tellVideos(moveTo(job, "complete", clock.now));
-    case "reject":
-      return end(job, "rejected", decision, clock);
-    case "cancel":
-      return end(job, "cancelled", decision, clock);
-    case "regenerate": {
-      const fresh = { ...job, generation: job.generation + 1, asset: undefined };
-      if (fresh.kind === "video") return resume(fresh, clock);
-      const earlier = job.asset ? decision.wasComplete && job.asset : fresh.earlier;
-      return tellVideos(resume({ ...fresh, route: undefined, earlier }, clock));
-    }
-    case "redrive": {
-      const allowed = authorise(job, decision);
-      return job.state === "dead" ? resume(allowed, clock) : allowed;
-    }
-    case "resubmit": {
-      const allowed = authorise(job, decision);
-      const stillWaits = job.kind === "clip" && hasUnknownSend(job) && lastSend(job)?.number === decision.send;
-      return stillWaits ? resume(allowed, clock) : allowed;
-    }
-    case "attach": {
-      if (job.kind !== "clip") return job;
-      const send = sendNumbered(job, decision.send);
-      return send
-        ? withSends(job, [{ ...send, outcome: "accepted", task: decision.task, fault: undefined }], clock)
-        : job;
-    }
-  }
+  const { action, number } = decision;
+  const fits = decision.generation === before.generation || action === "not_charged";
+  const after = fits ? EFFECTS[action](before, decision, clock) : undefined;
+  const effect = !after ? "none" : action === "cancel" && after.purchase?.cancelWanted ? "deferred" : "applied";
+  return {
+    ...(after ?? before),
+    lastDecision: number,
+    decisions: [...(before.decisions ?? []), { ...decision, effect }],
+  };
 }
 
-function authorise(job: Job, { authorises, send }: Decision): Job {
-  return job.kind === "clip" && authorises && send ? patchSend(job, send, { authorised: true }) : job;
+export function wasApproved(job: Job, sha256: string): boolean {
+  return job.decisions?.some(({ action, output }) => action === "approve" && output === sha256) === true;
 }
 
-function end(job: Job, state: "rejected" | "cancelled", decision: Decision, clock: Clock): Job {
-  if (job.kind === "video") {
-    if ((job.source?.generation ?? 0) > (decision.source?.generation ?? 0) && state === "rejected") return job;
-    return moveTo({ ...job, source: decision.source }, state, clock.now, { endedBy: "person" });
-  }
-  // The decision lost a race with a submit, and what is paid for is collected.
-  const boughtSince = currentSends(job).some((send) => send.number > (decision.send ?? 0) && !neverCharged(send));
-  if (boughtSince) return job;
-  if (job.earlier && !job.asset)
-    return tellVideos(moveTo({ ...job, asset: job.earlier, earlier: undefined }, "complete", clock.now));
-  return tellVideos(moveTo(job, state, clock.now, { endedBy: "person" }));
+/** The SHA-256 of the output that the decision takes out of use. */
+export function outputWithdrawnBy({ action, output }: Decision): string | undefined {
+  return action === "reject" || action === "detach" ? output : undefined;
+}
+
+function allowAnother(before: Job, { authorises, send }: Decision): Job {
+  const job = patchPurchase(before, { cancelWanted: undefined });
+  return authorises && send ? patchSend(job, send, { authorised: true }) : job;
+}
+
+function end(job: Job, state: "rejected" | "cancelled", { keepsEarlier, sources }: Decision, clock: Clock): Job {
+  // An earlier output that was made from other inputs is not this job's to bring back.
+  const earlier = keepsEarlier && !job.inputs ? job.earlier : undefined;
+  return endByPerson({ ...job, sources, earlier }, state, clock.now);
+}
+
+/**
+ * The send's outcome is unknown again. Stored files never change, so the job takes a new generation for the right
+ * task's files. The send moves into it, which keeps anything from being bought.
+ */
+function detach(before: Job, decision: Decision, clock: Clock): Job | undefined {
+  const { send: number, task = "", generation, keepsEarlier } = decision;
+  const send = sendNumbered(before, number);
+  const isBoughtSince = currentSends(before).some((other) => other.number > (number ?? 0));
+  if (!send || isBoughtSince) return undefined;
+  const fault = {
+    class: "unknown_submit",
+    message: `Task ${task} was detached, so this submit's is unknown.`,
+  } as const;
+  const cleared = { task: undefined, cost: undefined, refunded: undefined, status: undefined, witnessed: undefined };
+  // A rebuild has every intent and receipt from the start, so it may already know what came after this task.
+  const isStillAttached = send.task === task;
+  const earlier = send.generation === generation && keepsEarlier ? before.earlier : undefined;
+  const job = patchSend({ ...before, generation: generation + 1, output: undefined, earlier }, send.number, {
+    generation: generation + 1,
+    detached: [...(send.detached ?? []), task],
+    ...(isStillAttached && { ...cleared, outcome: "unknown", fault, attached: undefined, authorised: undefined }),
+  });
+  if (!isStillAttached || lastSend(before) !== send) return markDependentsStale(resume(job, clock));
+  const waiting = patchPurchase({ ...job, retries: undefined }, { collecting: undefined });
+  return markDependentsStale(moveTo(waiting, "needs_attention", clock.now, { fault }));
 }

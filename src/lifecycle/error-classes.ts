@@ -27,6 +27,8 @@ export const RETRY_LIMITS = {
   output_gone: 0,
   download: 5,
   render: 2,
+  /** Storage no longer has a photo or brand file that the job needs. An import that brings the file revives the job. */
+  file_missing: 0,
   /** The stored video broke a review rule. */
   review: 0,
   /** Its worker died. High, since that is rarely the job's doing; finite, since it can be. */

@@ -1,9 +1,10 @@
 import type { Micros } from "../base/money.ts";
 import type { Finding } from "../catalog/product.ts";
+import { RETRY_LIMITS } from "./error-classes.ts";
+import type { Clock } from "./job.ts";
 
 /** An import as it was sent. It never changes. */
 export interface FiledImport {
-  v: 1;
   kind: "import";
   id: string;
   catalog: string;
@@ -22,10 +23,14 @@ export interface FiledImport {
   partial: boolean;
   sample?: number;
   budget?: Micros;
+  /** The sequence of the import that changed the catalog's budget to this amount. A raise lasts until the next change. */
+  budgetSetBy?: number;
   policy: { unknownSubmit: "hold" | "resubmit"; approval: "auto" | "manual"; decode: boolean };
   products: number;
   /** Accepting or retrying a row adds chunks after these. */
   filedChunks: number;
+  /** When the first of its products' dated sales starts or ends, or the end of time. */
+  pricesUntil?: number;
 }
 
 export interface ImportSummary {
@@ -41,27 +46,40 @@ export interface ImportSummary {
   firstFindings: Finding[];
 }
 
+export const PHASES = ["validating", "expanding", "releasing", "withdrawing", "done"] as const;
+export type Phase = (typeof PHASES)[number];
+
 export interface Import extends FiledImport {
   standing: "live" | "superseded" | "cancelled" | "rejected";
-  phase: "validating" | "expanding" | "releasing" | "withdrawing" | "done";
+  phase: Phase;
   chunks: number;
   /** It wants just what the import that it repeats does, which keeps the jobs. */
   sameAs?: string;
   /** Redis lost its jobs, and they are being made again. */
   restoring?: true;
+  /** Storage lost its files, and they were made again from its jobs. */
+  recovered?: true;
   /** The sample's hold is lifted. */
   released?: true;
-  /** How far expansion has come; `products` counts those with videos, for the sample. */
-  expanded?: { chunk: number; entry: number; products: number };
+  /** The next video to expand. `products` counts those that have filled up the sample. */
+  expanded?: { chunk: number; entry: number; video?: number; products: number };
   /** The last job that releasing or withdrawing has dealt with. */
   after?: string;
   dueAt?: number;
   summary?: ImportSummary;
   /** Why it is not moving. */
   problem?: string;
+  /** How often a step of this phase has thrown. */
+  failures?: number;
 }
 
-export function inPhase(record: Import, phase: Import["phase"], now: number): Import {
+export function filedPartOf(record: Import): FiledImport {
+  const { standing, phase, chunks, sameAs, restoring, recovered, released, ...rest } = record;
+  const { expanded, after, dueAt, summary, problem, failures, ...filed } = rest;
+  return filed;
+}
+
+export function inPhase(record: Import, phase: Phase, now: number): Import {
   const restoring = phase === "expanding" ? record.restoring : undefined;
   return {
     ...record,
@@ -69,6 +87,7 @@ export function inPhase(record: Import, phase: Import["phase"], now: number): Im
     restoring,
     after: undefined,
     problem: undefined,
+    failures: undefined,
     dueAt: phase === "done" ? undefined : now,
   };
 }
@@ -93,4 +112,12 @@ export function releaseImport(record: Import, now: number): Import {
 
 export function holdsSample(record: Import): boolean {
   return record.sample !== undefined && !record.released;
+}
+
+/** The import after a step that threw: due again later, or stopped with the cause once it has no retries left. */
+export function afterFailure(record: Import, message: string, { now, retryMs }: Clock): Import {
+  const failures = (record.failures ?? 0) + 1;
+  if (failures <= RETRY_LIMITS.internal) return { ...record, failures, dueAt: now + retryMs * failures };
+  const problem = `It stopped while ${record.phase}: ${message} Mend that and run \`audit --repair\`, or import again.`;
+  return { ...record, failures, problem, dueAt: undefined };
 }

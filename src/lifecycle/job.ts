@@ -1,6 +1,7 @@
 import type { Micros } from "../base/money.ts";
-import type { Route, WantedClip, WantedVideo } from "../plan/wanted.ts";
+import type { Route } from "../plan/wanted.ts";
 import type { ErrorClass, Fault } from "./error-classes.ts";
+import { describe, KINDS, type Kind, type Recipe } from "./kinds.ts";
 import type { State } from "./states.ts";
 
 export type Stage = "submit" | "poll" | "download" | "render" | "review";
@@ -23,21 +24,26 @@ export interface PricedRoute extends Route {
   basis: "quoted" | "assumed" | "free";
 }
 
-/** One numbered request that may be charged. */
+/** One numbered request that may be charged. Its `amount` is what was reserved for it. */
 export interface Send extends PricedRoute {
   number: number;
   generation: number;
   attempt: number;
-  /** Its place among the clip's routes. */
+  /** Its place among the purchase's routes. */
   route: number;
   /** Random: tells this send's intent from another with the same number. */
-  mark: string;
+  nonce: string;
   at: number;
   address: string;
+  /** The import whose catalog's budget pays. */
   payer: string;
   catalog: string;
   requestHash: string;
   reference?: string;
+  /** The price that its import was planned with. */
+  planned?: Micros;
+  /** It left before the provider had reported what its route really costs. */
+  trial?: true;
   outcome: "pending" | "unknown" | "accepted" | "refused" | "failed" | "void";
   task?: string;
   fault?: Fault;
@@ -46,6 +52,12 @@ export interface Send extends PricedRoute {
   cost?: Micros;
   /** A person or the policy allowed another send after this one. */
   authorised?: true;
+  /** A person says that it was not charged. That holds only while its outcome is unknown. */
+  struck?: true;
+  /** A person named its task. It is confirmed where the provider showed that the task's request is this send's. */
+  attached?: "confirmed" | "unconfirmed";
+  /** Tasks that were attached to it by mistake. */
+  detached?: string[];
   /** Its worker knows that the request never left, and could not store that. */
   unsent?: true;
   /** The provider's last word for the task. */
@@ -54,7 +66,23 @@ export interface Send extends PricedRoute {
   witnessed?: true;
 }
 
-export interface Asset {
+export interface Purchase {
+  /** The plan's choice, then its fallbacks. */
+  routes: PricedRoute[];
+  /** Every send that may have been charged, and the latest whatever became of it. */
+  sends?: Send[];
+  /** The route of the next send. */
+  route?: number;
+  /** The number of the send whose task is being collected. */
+  collecting?: number;
+  /** Where several catalogs want the job: any of their budgets may pay. */
+  catalogs?: string[];
+  /** A person cancelled the job while a send was open. That takes effect if the send closes uncharged. */
+  cancelWanted?: true;
+}
+
+/** A stored file that a job made or bought. */
+export interface Output {
   key: string;
   sha256: string;
   bytes: number;
@@ -65,79 +93,139 @@ export interface Asset {
   poster?: string;
 }
 
-/** The stored clip that a video is made from. */
-export interface Source {
+/** The outputs that a job is made from, by the name of the input that each came from. */
+export type Sources = Record<string, { generation: number; key: string; sha256: string }>;
+
+export const ACTIONS = [
+  "approve",
+  "reject",
+  "regenerate",
+  "redrive",
+  "resubmit",
+  "attach",
+  "detach",
+  "not_charged",
+  "cancel",
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+/** It names what the decider saw, so that applying it late, or again after a rebuild, cannot hit something newer. */
+export interface Decision {
+  number: number;
+  action: Action;
+  by: string;
+  at: number;
+  note?: string;
   generation: number;
-  key: string;
-  sha256: string;
+  /** The last send that had left and been answered, or given up on. */
+  send?: number;
+  task?: string;
+  /** The provider did not show that the attached task's request is the send's. */
+  unconfirmed?: true;
+  /** The sends that `not_charged` strikes. */
+  struck?: number[];
+  /** SHA-256. */
+  output?: string;
+  sources?: Sources;
+  /** It allows another purchase after `send`. A redrive that only polls again does not, whatever the task comes to. */
+  authorises?: true;
+  wasComplete?: true;
+  /** The job had an earlier output, which stays shown. */
+  keepsEarlier?: true;
+  /** What it did. The job may have moved on between the decider's look and the write. Only the ledger has this. */
+  effect?: "applied" | "deferred" | "none";
 }
 
 /** What describes a job's present state, and goes when it leaves that state. */
 export interface Circumstances {
-  /** When it next needs a worker. The due index is ahead of this once a lease is renewed or a poll is put off. */
+  /** When it next needs a worker. The due index is ahead of this once a lease is renewed or a poll is rescheduled. */
   dueAt?: number;
   lease?: { token: string; worker: string };
-  hold?: "clip" | "sample" | "budget";
+  hold?: "input" | "sample" | "budget" | "price";
   fault?: Fault;
   /** The step that `retry_wait` resumes, or that the job died in. */
   stage?: Stage;
   /** Passed the rules, and waits for a person's approval. */
   awaitsApproval?: true;
-  endedBy?: "person" | "clip" | "superseded" | "import";
+  endedBy?: "person" | "input" | "superseded" | "import";
 }
 
-interface Progress extends Circumstances {
-  v: 1;
+/** Enough to make a job again from storage alone. */
+export interface Seed<K extends Kind = Kind> extends Recipe<K> {
+  id: string;
+  catalog: string;
+  product: string;
+  template: string;
+  /** The import whose policies govern the job, and whose budget is asked first. */
+  owner: string;
+  /** The ids of the jobs that it is made from, by name. */
+  inputs?: Record<string, string>;
+  purchase?: Purchase;
+}
+
+export interface Job<K extends Kind = Kind> extends Seed<K>, Circumstances {
   state: State;
   since: number;
   generation: number;
   attempts: number;
-  /** How many stored decisions have been applied. */
-  decisions?: number;
   retries?: Partial<Record<ErrorClass, number>>;
   /** The imports that count it. */
   imports: string[];
   /** Those of them that have it outside their sample. */
   outsideSample?: string[];
-  asset?: Asset;
+  sources?: Sources;
+  output?: Output;
+  /** The last complete output. It stays shown while a new one is made. */
+  earlier?: Output;
+  /** The jobs that are made from it have yet to follow its last change. */
+  dependentsStale?: true;
+  /** The number of the last stored decision that has been applied. */
+  lastDecision?: number;
+  /** Those decisions and what each did, so that they can be written back if storage loses them. */
+  decisions?: Decision[];
 }
 
-/** Enough to make the job again from storage alone. `owner` pays for it, and its policies govern it. */
-export type ClipSeed = Omit<WantedClip, "routes"> & { routes: PricedRoute[]; catalog: string; owner: string };
-export type VideoSeed = WantedVideo & { owner: string };
-export type Seed = ClipSeed | VideoSeed;
+export type PaidJob = Job & { purchase: Purchase };
 
-export interface Clip extends ClipSeed, Progress {
-  /** Every send that may have been charged, and the latest whatever became of it. */
-  sends?: Send[];
-  /** The route of the next send. */
-  route?: number;
-  /** The number of the send whose task is being collected. */
-  collecting?: number;
-  /** The finished footage that `regenerate` set aside. Cancelling brings it back, while there is no new one. */
-  earlier?: Asset;
-  /** Where several catalogs want it: any of their budgets may pay. */
-  catalogs?: string[];
-  /** Its videos have yet to follow its last change. */
-  videosBehind?: true;
+export function isPaid(job: Job): job is PaidJob {
+  return job.purchase !== undefined;
 }
-
-export interface Video extends VideoSeed, Progress {
-  source?: Source;
-}
-
-export type Job = Clip | Video;
 
 export function newJob(seed: Seed, now: number): Job {
-  return { ...seed, v: 1, state: "held", since: now, generation: 1, attempts: 0, imports: [] };
+  return { ...seed, state: "held", since: now, generation: 1, attempts: 0, imports: [] };
 }
 
-export function seedOf(job: Job): Seed {
-  const { kind, id, catalog, product, template, owner } = job;
-  const common = { id, catalog, product, template, owner };
-  if (kind === "clip") return { kind, ...common, shot: job.shot, routes: job.routes };
-  const { version, locale, ratio, variant, duration, clip, photos, captions, look } = job;
-  return { kind, ...common, version, locale, ratio, variant, duration, clip, photos, captions, look };
+export function seedOf({ kind, id, catalog, product, template, owner, spec, inputs, purchase }: Seed): Seed {
+  return {
+    kind,
+    id,
+    catalog,
+    product,
+    template,
+    owner,
+    spec,
+    inputs,
+    purchase: purchase && { routes: purchase.routes },
+  };
+}
+
+export function inputIdsOf(job: Seed): string[] {
+  return job.inputs ? Object.values(job.inputs) : [];
+}
+
+/** Grows with each new generation of an input. */
+export function revisionOf(sources: Sources | undefined): number {
+  return Object.values(sources ?? {}).reduce((sum, { generation }) => sum + generation, 0);
+}
+
+/** The output that feeds, links and dependents use now. */
+export function shownOutput(job: Job): Output | undefined {
+  return job.state === "complete" ? job.output : job.earlier;
+}
+
+export function labelOf(job: Seed): string {
+  const { locale = job.kind, ratio, variant } = describe(job);
+  return [job.product.slice(0, 80), job.template, locale, ratio, variant].filter(Boolean).join(" · ");
 }
 
 export function moveTo<J extends Job>(job: J, state: State, now: number, circumstances: Circumstances = {}): J {
@@ -145,12 +233,21 @@ export function moveTo<J extends Job>(job: J, state: State, now: number, circums
   return { ...lasting, state, since: now, ...circumstances } as J;
 }
 
-export function shapeOf(job: Seed) {
-  const { ratio, duration } = job.kind === "clip" ? job.shot : job;
-  return { ratio, duration };
+export function patchPurchase<J extends Job>(job: J, fields: Partial<Purchase>): J {
+  return job.purchase ? { ...job, purchase: { ...job.purchase, ...fields } } : job;
 }
 
-export function labelOf(job: Seed): string {
-  const details = job.kind === "clip" ? ["clip", job.shot.ratio] : [job.locale, job.ratio, job.variant];
-  return [job.product.slice(0, 80), job.template, ...details].join(" · ");
+export function markDependentsStale<J extends Job>(job: J): J {
+  return KINDS[job.kind].isInput ? { ...job, dependentsStale: true } : job;
+}
+
+export function complete<J extends Job>(job: J, now: number): J {
+  return markDependentsStale(moveTo({ ...job, earlier: undefined }, "complete", now));
+}
+
+/** Ends a job on a person's word. Where that gives up a regeneration, the earlier output comes back instead. */
+export function endByPerson<J extends Job>(before: J, state: "rejected" | "cancelled", now: number): J {
+  const job = patchPurchase(before, { cancelWanted: undefined });
+  if (job.earlier) return complete({ ...job, output: job.earlier }, now);
+  return markDependentsStale(moveTo(job, state, now, { endedBy: "person" }));
 }

@@ -1,7 +1,7 @@
-import type { Job, Stage } from "./job.ts";
-import { lastSend, nextRoute, sendNumbered } from "./sends.ts";
+import { isPaid, type Job, type Send, type Stage } from "./job.ts";
+import { collectedSend, lastSend, nextRoute } from "./sends.ts";
 
-export type Step = Stage | "reconcile" | "reclaim" | "tell_videos";
+export type Step = Stage | "reconcile" | "reclaim" | "update_dependents";
 
 export interface NextAction {
   step: Step;
@@ -18,13 +18,13 @@ export const RENDER_LANE = "render";
  * What a worker should do with the job, and when; undefined when none can do anything.
  * `dueAt` is the due index's, which knows of renewed leases and of admission from a backlog.
  */
-export function nextAction(job: Job, evidence: { dueAt: number | undefined }, now: number): NextAction | undefined {
-  if (evidence.dueAt === undefined) return undefined;
-  const waitMs = Math.max(0, evidence.dueAt - now);
+export function nextAction(job: Job, { dueAt }: { dueAt: number | undefined }, now: number): NextAction | undefined {
+  if (dueAt === undefined) return undefined;
+  const waitMs = Math.max(0, dueAt - now);
   if (job.state === "submitting") return { step: "reconcile", queue: "poll", waitMs };
   const stage = stageOf(job);
   if (job.lease && stage) return { step: "reclaim", queue: stage, waitMs };
-  if (job.kind === "clip" && job.videosBehind) return { step: "tell_videos", queue: "review", waitMs };
+  if (job.dependentsStale) return { step: "update_dependents", queue: "review", waitMs };
   return stage && { step: stage, queue: stage, waitMs };
 }
 
@@ -32,7 +32,7 @@ export function stageOf(job: Job): Stage | undefined {
   switch (job.state) {
     case "ready":
     case "leased":
-      return job.kind === "clip" ? "submit" : "render";
+      return job.purchase ? "submit" : "render";
     case "accepted":
       return "poll";
     case "downloading":
@@ -49,20 +49,26 @@ export function stageOf(job: Job): Stage | undefined {
 /** When the job needs a worker. A ready one has no time until its lane admits it. */
 export function dueAtOf(job: Job): number | undefined {
   if (job.state === "ready") return undefined;
-  return job.dueAt ?? (job.kind === "clip" && job.videosBehind ? job.since : undefined);
+  return job.dueAt ?? (job.dependentsStale ? job.since : undefined);
 }
 
 /** The lane in which the job waits for a slot or holds one. An unknown submit holds none. */
 export function laneOf(job: Job): string | undefined {
   const stage = stageOf(job);
-  if (job.kind === "video") return stage === "render" ? RENDER_LANE : undefined;
+  if (!isPaid(job)) return stage === "render" ? RENDER_LANE : undefined;
   if (stage === "submit") return nextRoute(job).provider;
-  if (stage === "poll") return sendNumbered(job, job.collecting)?.provider;
+  if (stage === "poll") return collectedSend(job)?.provider;
   const send = lastSend(job);
   return job.state === "submitting" && send?.outcome === "pending" ? send.provider : undefined;
 }
 
-/** The provider that a clip's next call goes to. */
+/** The provider that a paid job's next call goes to. */
 export function providerOf(job: Job): string | undefined {
-  return job.kind === "clip" ? (laneOf(job) ?? sendNumbered(job, job.collecting)?.provider) : undefined;
+  return job.purchase && (laneOf(job) ?? collectedSend(job)?.provider);
+}
+
+/** The job's send that is yet to show its route's real price. One that waits for a working key shows nothing soon. */
+export function openTrialOf(job: Job): Send | undefined {
+  const send = job.state === "submitting" ? lastSend(job) : stageOf(job) === "poll" ? collectedSend(job) : undefined;
+  return send?.trial && !send.cost && job.fault?.class !== "auth" ? send : undefined;
 }

@@ -1,15 +1,27 @@
 import type { Micros } from "../base/money.ts";
-import { applyDecision, type Decision } from "./decisions.ts";
-import { type Asset, type Clock, type Job, moveTo, type Seed, type Send, type Source } from "./job.ts";
-import { tellVideos } from "./resume.ts";
-import { patchSend, sendNumbered, withSends } from "./sends.ts";
+import { applyDecision } from "./decisions.ts";
+import {
+  type Clock,
+  complete,
+  type Decision,
+  isPaid,
+  type Job,
+  moveTo,
+  type Output,
+  patchPurchase,
+  revisionOf,
+  type Seed,
+  type Send,
+  type Sources,
+} from "./job.ts";
+import { withSends } from "./resume.ts";
 
-/** Commits one output of a job: a generation, from one clip where it has one. */
+/** Commits one output of a job: a generation, from certain outputs of its inputs where it has any. */
 export interface Manifest {
   generation: number;
   attempt: number;
-  source?: Source;
-  asset: Asset;
+  sources?: Sources;
+  output: Output;
   /** The send that bought it. */
   send?: number;
   task?: string;
@@ -21,6 +33,7 @@ export interface Manifest {
 /** All that storage knows of one job. */
 export interface Evidence {
   seed?: Seed;
+  /** Each send as its intent gives it, and again as each receipt or manifest does. */
   sends: Send[];
   manifests: Manifest[];
   decisions: Decision[];
@@ -30,48 +43,32 @@ export interface Evidence {
 export function restore(before: Job, evidence: Evidence, clock: Clock): Job {
   let job = catchUp(before, evidence, clock);
   for (const decision of evidence.decisions) {
-    if (decision.number > (job.decisions ?? 0)) job = catchUp(applyDecision(job, decision, clock), evidence, clock);
+    if (decision.number > (job.lastDecision ?? 0)) job = catchUp(applyDecision(job, decision, clock), evidence, clock);
   }
   return job;
 }
 
 function catchUp(before: Job, evidence: Evidence, clock: Clock): Job {
-  let job = before;
-  if (job.kind === "clip") {
-    job = withSends(job, evidence.sends, clock);
-    for (const manifest of evidence.manifests) job = withPurchase(job, manifest);
-  }
+  const job = isPaid(before) ? withSends(before, evidence.sends, clock) : before;
   const manifest = evidence.manifests
     .filter((candidate) => candidate.generation === job.generation)
-    .sort((a, b) => (a.source?.generation ?? 0) - (b.source?.generation ?? 0))
+    .sort((a, b) => revisionOf(a.sources) - revisionOf(b.sources))
     .at(-1);
   return manifest && isNews(job, manifest) ? withManifest(job, manifest, clock) : job;
 }
 
 function isNews(job: Job, manifest: Manifest): boolean {
   if (job.endedBy === "person") return false;
-  if (job.kind === "clip" || !manifest.source) return !job.asset;
-  const known = job.source?.generation ?? 0;
-  return manifest.source.generation > known || (manifest.source.generation === known && !job.asset);
-}
-
-/** A manifest proves that its send was accepted, even where the receipt was never written. */
-function withPurchase<J extends Job>(job: J, manifest: Manifest): J {
-  if (job.kind !== "clip") return job;
-  const send = sendNumbered(job, manifest.send);
-  if (!send) return job;
-  const cost = manifest.cost ?? send.cost;
-  if (send.outcome === "accepted" && send.cost === cost) return job;
-  return patchSend(job, send.number, { outcome: "accepted", task: manifest.task, cost, fault: undefined }) as J;
+  const [known, found] = [revisionOf(job.sources), revisionOf(manifest.sources)];
+  return found > known || (found === known && !job.output);
 }
 
 export function withManifest(job: Job, manifest: Manifest, clock: Clock): Job {
-  const { passed } = manifest;
-  const origin = job.kind === "clip" ? { collecting: manifest.send } : { source: manifest.source };
+  const { passed, sources } = manifest;
   const stored: Job = {
-    ...withPurchase(job, manifest),
-    ...origin,
-    asset: { ...manifest.asset, poster: passed?.poster },
+    ...patchPurchase(job, { collecting: manifest.send, cancelWanted: undefined }),
+    sources,
+    output: { ...manifest.output, poster: passed?.poster },
     attempts: Math.max(job.attempts, manifest.attempt),
     retries: undefined,
   };
@@ -81,6 +78,5 @@ export function withManifest(job: Job, manifest: Manifest, clock: Clock): Job {
 }
 
 export function afterPassing(job: Job, awaitsApproval: boolean, clock: Clock): Job {
-  if (awaitsApproval) return moveTo(job, "review", clock.now, { awaitsApproval });
-  return tellVideos(moveTo(job, "complete", clock.now));
+  return awaitsApproval ? moveTo(job, "review", clock.now, { awaitsApproval }) : complete(job, clock.now);
 }

@@ -21,6 +21,16 @@ export function afterFault<J extends Job>(job: J, fault: Fault, stage: Stage, cl
   return moveTo(counted, "retry_wait", clock.now, { fault, stage, dueAt: clock.now + wait });
 }
 
+/** Like `afterFault`, for a step that `retry_wait` cannot stand for. The job keeps its state while it has retries left. */
+export function afterFaultInPlace<J extends Job>(job: J, fault: Fault, stage: Stage, clock: Clock): J {
+  const count = (job.retries?.[fault.class] ?? 0) + 1;
+  // A redrive would undo the ending, so an ended job goes on trying, at the longest wait.
+  if (count > RETRY_LIMITS[fault.class] && !job.endedBy)
+    return moveTo({ ...job, dependentsStale: undefined }, "dead", clock.now, { fault, stage });
+  const retries = { ...job.retries, [fault.class]: count };
+  return { ...job, retries, lease: undefined, dueAt: clock.now + backoff(job.id, count, clock) };
+}
+
 function pausesSubmits(fault: Fault): boolean {
   return fault.class === "auth" || fault.class === "balance" || fault.class === "storage";
 }

@@ -15,7 +15,7 @@ import { liveImports } from "../ledger/imports.ts";
 import { sizeOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { readPauses } from "../ledger/pauses.ts";
-import { takeTurn } from "../ledger/presence.ts";
+import { tryLock } from "../ledger/presence.ts";
 import type { Context } from "../runtime/context.ts";
 
 /** After a message about stopped jobs, the next waits this many leases: five minutes, by default. */
@@ -47,7 +47,7 @@ export async function announceBeforeLeaving(context: Context): Promise<void> {
 async function announceJobs(context: Context, state: "dead" | "needs_attention", atOnce: boolean): Promise<void> {
   const { ledger, settings } = context;
   if (!(await hasUnannouncedJobs(ledger, state))) return;
-  if (!atOnce && !(await takeTurn(ledger, `announce-${state}`, settings.leaseMs * QUIET_LEASES))) return;
+  if (!atOnce && !(await tryLock(ledger, `announce-${state}`, settings.leaseMs * QUIET_LEASES))) return;
   const ids = await unannouncedJobs(ledger, state);
   if (ids.length === 0) return;
   const examples = [...(await ledger.readMany(ids.slice(0, EXAMPLES))).values()].map(({ record }) => record);
@@ -79,11 +79,18 @@ async function announcePausesAndImports(context: Context): Promise<void> {
   for (const [provider, { cause, message, since }] of Object.entries(pauses))
     await tell(provider, messageId([provider, since]), "provider.paused", { provider, cause, reason: message });
   for (const record of imports.values()) {
-    const { settled, videos, clips, spent } = await progressOf(ledger, record, pauses);
+    const { settled, videos, clips, spent, abovePlan } = await progressOf(ledger, record, pauses);
     const data = { id: record.id, catalog: record.catalog, counts: videos, clips, cost: { spent: toUsd(spent) } };
+    for (const { provider, clips: count, planned, reported } of abovePlan) {
+      const prices = { planned: toUsd(planned / count), reported: toUsd(reported / count) };
+      const about = { id: record.id, catalog: record.catalog, provider };
+      await tell(`${record.id} ${provider}`, messageId(about), "price.above_plan", { ...about, ...prices });
+    }
     if (settled) await tell(record.id, messageId(data), "import.settled", data);
   }
-  const past = Object.keys(announced).filter((subject) => !pauses[subject] && !imports.has(subject));
+  const past = Object.keys(announced).filter(
+    (subject) => !pauses[subject] && !imports.has(subject.split(" ")[0] as string),
+  );
   await forgetMessages(ledger, past);
 }
 

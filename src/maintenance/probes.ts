@@ -1,6 +1,6 @@
-import { toStored } from "../evidence/documents.ts";
-import { liftPause, type Pause, readPauses, STORAGE } from "../ledger/pauses.ts";
-import { takeTurn } from "../ledger/presence.ts";
+import { type Pause, writeProbe } from "../evidence/installation-files.ts";
+import { liftPause, readPauses, STORAGE, waitsForPerson } from "../ledger/pauses.ts";
+import { tryLock } from "../ledger/presence.ts";
 import type { Context } from "../runtime/context.ts";
 
 /** In leases. Where a provider cannot be asked, the next submits are the probe: a refusal is free. */
@@ -23,10 +23,19 @@ async function isOver(
   pause: Pause,
   justStarted: boolean,
 ): Promise<boolean> {
-  if (target === STORAGE) return storage.put("probes/write.json", toStored({ at: ledger.now() })).then(() => true);
-  if (pause.cause === "person" || pause.cause === "storage" || providers.missingKey(target)) return false;
+  if (target === STORAGE) return writeProbe(storage, ledger.now()).then(() => true);
+  if (waitsForPerson(pause) || providers.missingKey(target)) return false;
   const age = ledger.now() - pause.since;
-  if (!justStarted && (age < settings.leaseMs || !(await takeTurn(ledger, `probe:${target}`, settings.leaseMs))))
+  if (!justStarted && (age < settings.leaseMs || !(await tryLock(ledger, `probe:${target}`, settings.leaseMs))))
     return false;
-  return (await providers.get(target).probe(pause.cause)) ?? (justStarted || age > BLIND_RETRY * settings.leaseMs);
+  const provider = providers.get(target);
+  const blindMs = BLIND_RETRY * settings.leaseMs;
+  const isTimeToTry = justStarted || age > blindMs;
+  if (pause.cause === "auth") return (await provider.keyWorks()) ?? isTimeToTry;
+  const balance = await provider.balance?.();
+  if (balance === undefined) return isTimeToTry;
+  // The real price may be above the one we know, so a balance that was just found too low is not tried again at once.
+  return (
+    balance >= (pause.needs || 1) && ((await tryLock(ledger, `balance:${target}:${balance}`, blindMs)) || justStarted)
+  );
 }

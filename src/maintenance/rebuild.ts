@@ -1,65 +1,69 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { filedCatalogs, isMarked, readRaise } from "../evidence/catalog-files.ts";
+import { filedCatalogs, hasImportNote, readRaise } from "../evidence/catalog-files.ts";
 import { hasImportFile, readImportFile } from "../evidence/import-files.ts";
+import { linkSecretOf, readStoredPause, storeIdOf } from "../evidence/installation-files.ts";
 import { forEachJobFolder, readEvidence } from "../evidence/job-files.ts";
-import { registerImports, updateImport } from "../imports/register.ts";
+import { registerImports } from "../imports/register.ts";
 import { decideRepeat, isUndecidedRepeat } from "../imports/repeat.ts";
 import { LANES } from "../ledger/bookkeeping.ts";
 import { recordRaise } from "../ledger/budget.ts";
 import {
   continueRebuild,
-  type Standing,
-  standingOf,
+  healthOf,
+  type LedgerHealth,
+  recordCheckpoint,
   startRebuild,
-  storeIdOf,
-  writeCheckpoint,
-} from "../ledger/epoch.ts";
+  storageIsBehind,
+} from "../ledger/health.ts";
 import { linkEarlierEntries } from "../ledger/history/archive.ts";
 import { importsOfCatalog, RECENT_IMPORTS } from "../ledger/imports.ts";
 import { monthOf } from "../ledger/keys.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
-import { liftPause, readPauses, readStoredPause, setPause } from "../ledger/pauses.ts";
+import { liftPause, readPauses, setPause, waitsForPerson } from "../ledger/pauses.ts";
 import { endImport, type Import, inPhase, releaseImport } from "../lifecycle/import.ts";
-import { type Context, perContext } from "../runtime/context.ts";
-import { absorb } from "../runtime/sync-job.ts";
+import { FROM_STORAGE } from "../lifecycle/transitions.ts";
+import { advance } from "../runtime/advance.ts";
+import type { Context } from "../runtime/context.ts";
+import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { reviveWakeUps } from "./wake-ups.ts";
+import { answerRestore } from "./write-back.ts";
 
 const WAIT_MS = 100;
 
-const storeIds = perContext((): { id?: string } => ({}));
-
-async function storeId(context: Context): Promise<string> {
-  const known = storeIds(context);
-  known.id ??= await storeIdOf(context.storage);
-  return known.id;
-}
-
-/** Rebuilds the ledger if Redis has lost any of it. A new installation is a rebuild of nothing. */
-export async function checkLedger(context: Context, rebuildAnyway = false): Promise<Standing> {
-  const { ledger, storage, settings } = context;
-  const store = await storeId(context);
-  const standing = await standingOf(ledger, storage, store);
-  if (standing.status === "ready" && !rebuildAnyway) return standing;
-  const epoch = await startRebuild(ledger, standing, store, settings.leaseMs);
-  if (!epoch) return { ...standing, status: "rebuilding" };
-  await rebuild({ ...context, ledger: ledger.forRebuild(epoch) }, epoch, standing.nextEpoch > 1);
+/** Rebuilds the ledger if Redis or storage has lost any of it. A new installation is a rebuild of nothing. */
+export async function checkLedger(context: Context, { rebuildAnyway = false } = {}): Promise<LedgerHealth> {
+  const { ledger, storage, settings, caches } = context;
+  const store = await caches.installation("store", () => storeIdOf(storage));
+  const health = await healthOf(ledger, storage, store);
+  if (health.status === "ready" && !rebuildAnyway) return health;
+  const epoch = await startRebuild(ledger, health, store, settings.leaseMs);
+  if (!epoch) return { ...health, status: "rebuilding" };
+  await rebuild({ ...context, ledger: ledger.forRebuild(epoch) }, epoch, health.nextEpoch > 1);
   await reviveWakeUps(context);
   return { epoch, nextEpoch: epoch + 1, status: "ready" };
 }
 
-/** Waits for a ledger that can be written to. */
-export async function ensureLedger(context: Context): Promise<Standing> {
+/** Waits for a ledger that can be believed. */
+export async function ensureLedger(context: Context, options?: { rebuildAnyway: boolean }): Promise<LedgerHealth> {
   for (;;) {
-    const standing = await checkLedger(context);
-    if (standing.status === "ready") return standing;
+    const health = await checkLedger(context, options);
+    if (health.status === "ready") return health;
     await sleep(WAIT_MS, undefined, { signal: context.stopping });
   }
 }
 
-/** Notes in storage how far the ledger has come, so that losing any of it is noticed. */
+/** Like `ensureLedger`. It also turns older reelqueues away, before anything is written that they cannot read. */
+export async function openForWriting(context: Context): Promise<void> {
+  const { epoch, movedTo, isOlderVersion } = await ensureLedger(context);
+  if (!isOlderVersion) return;
+  await linkSecretOf(context.storage);
+  await recordCheckpoint(context.ledger, context.storage, epoch, movedTo);
+}
+
+/** Notes how far the ledger has come, so that it is noticed if Redis or storage goes back. */
 export async function checkpoint(context: Context): Promise<void> {
   const { epoch, movedTo } = await checkLedger(context);
-  if (movedTo) await writeCheckpoint(context.storage, { epoch, entry: movedTo });
+  if (movedTo) await recordCheckpoint(context.ledger, context.storage, epoch, movedTo);
 }
 
 /** Adds to whatever Redis still has, so it serves an emptied Redis and an older copy alike, and can start over. */
@@ -71,14 +75,17 @@ async function rebuild(context: Context, epoch: number, isLoss: boolean): Promis
     settings.leaseMs / 3,
   );
   try {
+    if (await storageIsBehind(ledger, storage)) await answerRestore(context);
+    // Now and not at the first link, so that every backup has it.
+    await linkSecretOf(storage);
     for await (const catalog of filedCatalogs(storage)) await restoreCatalog(context, catalog);
     await forEachJobFolder(storage, async (id, keys) => {
       context.stopping.throwIfAborted();
-      await absorb(context, id, await readEvidence(storage, id, keys));
+      await syncJobFromStorage(context, id, await readEvidence(storage, id, keys));
     });
     await restorePauses(context);
     await linkEarlierEntries(ledger, storage);
-    await writeCheckpoint(storage, { epoch, entry: ledger.seen?.entry });
+    await recordCheckpoint(ledger, storage, epoch, ledger.seen?.entry);
     if (!(await continueRebuild(ledger, "finish", epoch, 0))) throw new LedgerLost();
     if (isLoss) log.warn({ epoch }, "rebuilt_ledger");
   } finally {
@@ -104,26 +111,24 @@ async function restoreCatalog(context: Context, catalog: string): Promise<void> 
 async function restoreImport(context: Context, known: Import, isRecent: boolean): Promise<void> {
   const { storage } = context;
   const { id } = known;
-  const [cancelled, released] = await Promise.all([
-    isMarked(storage, known, "cancelled"),
-    isMarked(storage, known, "released"),
-  ]);
+  const [cancelled, released, recovered] = await Promise.all(
+    (["cancelled", "released", "recovered"] as const).map((note) => hasImportNote(storage, known, note)),
+  );
   let chunks = known.chunks;
   while (await hasImportFile(storage, id, `chunks/${chunks}`)) chunks++;
   const isUnread = !known.summary && (await hasImportFile(storage, id, `reports/${chunks}`));
   const summary = isUnread ? (await readImportFile(storage, id, `reports/${chunks}`)).summary : known.summary;
 
-  await updateImport(context, id, { event: "read_from_storage" }, (before, now) => {
-    let record: Import = { ...before, chunks, summary };
+  await advance<Import>(context, id, { event: FROM_STORAGE }, (before, { now }) => {
+    let record: Import = { ...before, chunks, summary, recovered: recovered || before.recovered };
     if (released) record = releaseImport(record, now);
     if (cancelled && record.standing !== "cancelled") record = endImport(record, "cancelled", now);
     if (isUnread && (isRecent || record.repeats || record.standing === "live"))
       return inPhase({ ...record, restoring: true }, "expanding", now);
     if (chunks > before.chunks && record.standing === "live") return inPhase(record, "validating", now);
-    if (record.phase !== "done") return { ...record, dueAt: now };
-    return chunks === before.chunks && summary === before.summary && record.released === before.released
-      ? before
-      : record;
+    if (record.phase !== "done") return { ...record, dueAt: now, problem: undefined, failures: undefined };
+    const fields = ["chunks", "summary", "released", "recovered"] as const;
+    return fields.every((field) => record[field] === before[field]) ? before : record;
   });
 }
 
@@ -132,6 +137,6 @@ async function restorePauses({ ledger, storage }: Context): Promise<void> {
   for (const lane of LANES) {
     const pause = await readStoredPause(storage, lane);
     if (pause) await setPause(ledger, lane, pause);
-    else if (pauses[lane]?.cause === "person") await liftPause(ledger, lane);
+    else if (waitsForPerson(pauses[lane])) await liftPause(ledger, lane);
   }
 }

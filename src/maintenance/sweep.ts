@@ -1,14 +1,13 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { catalogNames } from "../ledger/budget.ts";
-import { archiveSegment } from "../ledger/history/archive.ts";
-import { takeTurn } from "../ledger/presence.ts";
-import { releaseAffordable } from "../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../purchase/held-jobs.ts";
 import type { Context } from "../runtime/context.ts";
 import { repairDeadLetters } from "../runtime/dead-letter.ts";
 import { finishDecisions } from "../runtime/decide.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { announce } from "./announce.ts";
+import { archive } from "./archive.ts";
 import { probePauses } from "./probes.ts";
 import { checkpoint } from "./rebuild.ts";
 import { reviveWakeUps } from "./wake-ups.ts";
@@ -21,18 +20,11 @@ export function sweepIntervalMs({ settings }: Context): number {
 }
 
 async function releaseBudgets(context: Context): Promise<void> {
-  for (const catalog of await catalogNames(context.ledger)) await releaseAffordable(context, catalog);
+  for (const catalog of await catalogNames(context.ledger)) await releaseHeldJobs(context, catalog);
 }
 
-async function archive(context: Context): Promise<void> {
-  const { ledger, storage, settings } = context;
-  const until = ledger.now() + sweepIntervalMs(context) * 0.8;
-  if (!(await takeTurn(ledger, "archive", until - ledger.now()))) return;
-  while (
-    (await archiveSegment(ledger, storage, settings.archiveMs)) &&
-    ledger.now() < until &&
-    !context.stopping.aborted
-  );
+function archiveOldEntries(context: Context): Promise<void> {
+  return archive(context, sweepIntervalMs(context) * 0.8);
 }
 
 /** Every repair, each by itself: a storage outage must not keep leases from being reclaimed. */
@@ -45,7 +37,7 @@ export async function sweep(context: Context): Promise<void> {
     repairDeadLetters,
     announce,
     checkpoint,
-    archive,
+    archiveOldEntries,
   ]) {
     try {
       await repair(context);

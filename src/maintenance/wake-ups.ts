@@ -1,7 +1,7 @@
 import { reviveImport } from "../imports/flow.ts";
 import { LANES } from "../ledger/bookkeeping.ts";
 import { dueBy } from "../ledger/indexes.ts";
-import { BATCH, type LedgerRecord, type Stored } from "../ledger/ledger.ts";
+import { BATCH, isImport, type LedgerRecord, type Stored } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Context } from "../runtime/context.ts";
 import { feedLane, wakeUpFor } from "../runtime/wake.ts";
@@ -24,7 +24,7 @@ export async function reviveWakeUps(context: Context): Promise<void> {
 
 async function revive(context: Context, stored: Stored<LedgerRecord>, now: number): Promise<boolean> {
   if (stored.dueAt === undefined || stored.dueAt > now) return false;
-  if (stored.record.kind === "import") return reviveImport(context, stored as Stored<Import>);
+  if (isImport(stored.record)) return reviveImport(context, stored as Stored<Import>);
   const wakeUp = wakeUpFor(context, stored as Stored);
   return wakeUp !== undefined && context.queues.revive(wakeUp);
 }

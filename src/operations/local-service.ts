@@ -1,4 +1,4 @@
-import { checkpoint, ensureLedger } from "../maintenance/rebuild.ts";
+import { checkpoint, openForWriting } from "../maintenance/rebuild.ts";
 import type { Context } from "../runtime/context.ts";
 import { audit } from "./audit/audit.ts";
 import { doctor } from "./audit/doctor.ts";
@@ -24,7 +24,7 @@ const steering = () => import("./catalogs/steer-import.ts");
 export function localService(context: Context, actor: string): Service {
   /** The checkpoint comes before the answer, so that what was acknowledged is missed if Redis loses it. */
   async function writing<Result>(write: () => Promise<Result>): Promise<Result> {
-    await ensureLedger(context);
+    await openForWriting(context);
     const result = await write();
     await checkpoint(context);
     return result;
@@ -48,7 +48,7 @@ export function localService(context: Context, actor: string): Service {
     decide: (request) => writing(() => decideJobs(context, actor, parse(requests.decisionRequest, request))),
     pause: (provider) => writing(() => setPaused(context, actor, provider, true)),
     resume: (provider) => writing(() => setPaused(context, actor, provider, false)),
-    audit: (request = {}) => writing(() => audit(context, parse(requests.auditRequest, request))),
+    audit: (request = {}) => writing(() => audit(context, actor, parse(requests.auditRequest, request))),
 
     getImport: (id) => getImport(context, id),
     listImports: async (request = {}) => listImports(context, parse(requests.importsRequest, request)),

@@ -1,8 +1,9 @@
 import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
+import { type Pause, storePause } from "../evidence/installation-files.ts";
 import { readCounters, slotsInUse } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
-import { liftPause, type Pause, readPauses, setPause, storePause } from "../ledger/pauses.ts";
+import { liftPause, readPauses, setPause } from "../ledger/pauses.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
 import type { Context } from "../runtime/context.ts";
 import { feedLane } from "../runtime/wake.ts";

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { Refusal } from "../base/errors.ts";
 import { USD_TEXT } from "../base/money.ts";
-import { ACTIONS } from "../lifecycle/decisions.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
+import { ACTIONS } from "../lifecycle/job.ts";
+import { KIND_NAMES } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { PLATFORMS } from "../plan/platforms.ts";
 import { RATIOS } from "../plan/wanted.ts";
@@ -56,7 +57,7 @@ export const jobFilter = z.object({
   state: z.enum(STATES).optional(),
   product: name.optional(),
   error: z.enum(ERROR_CLASSES).optional(),
-  kind: z.enum(["video", "clip"]).optional(),
+  kind: z.enum(KIND_NAMES).optional(),
   awaiting_approval: flag,
 });
 
@@ -70,6 +71,7 @@ export const decisionRequest = z.object({
     .string()
     .regex(/^[\x21-\x7e]{1,300}$/, "must be the provider's id of a task")
     .optional(),
+  send: count.optional().describe("For not_charged: only this send of the clip. The default is each unknown one."),
   note: z.string().max(500).optional(),
   max_cost: z.coerce
     .number<number | string>()
@@ -103,7 +105,7 @@ export const exportRequest = videoChoice.extend({ format: z.enum(["csv", ...PLAT
 
 export const auditRequest = z.object({
   quick: flag.describe("Checks the sizes of stored videos, not their checksums."),
-  repair: flag.describe("First reads all of storage back into the ledger."),
+  repair: flag.describe("First gives the ledger and storage what each lacks, and makes lost outputs again, free."),
 });
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {

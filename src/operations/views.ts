@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
-import { ACTIONS } from "../lifecycle/decisions.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
+import { PHASES } from "../lifecycle/import.ts";
+import { ACTIONS } from "../lifecycle/job.ts";
+import { KIND_NAMES } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
 
 /* What operations answer, the same from the CLI and over HTTP. Costs are USD, and times are ISO 8601 in UTC. */
@@ -71,7 +73,7 @@ export const importView = z.object({
   id: z.string().nullable().describe("Null for a dry run."),
   catalog: z.string(),
   status: z.enum(["live", "superseded", "cancelled", "rejected", "dry_run"]),
-  phase: z.enum(["validating", "expanding", "releasing", "withdrawing", "done"]),
+  phase: z.enum(PHASES),
   settled: z.boolean().describe("Nothing more can move without a person."),
   needs_person: z.boolean().describe("Some rows or jobs need a person or budget."),
   counts: countsByState.describe("Its videos."),
@@ -84,7 +86,9 @@ export const importView = z.object({
   blocked: z
     .array(z.object({ clip: z.string(), product_id: z.string(), state, reason: text, videos: z.array(z.string()) }))
     .describe("The first few clips that videos wait for."),
-  problems: z.array(z.string()).describe("Why it is not moving: a paused provider, or too little memory."),
+  problems: z
+    .array(z.string())
+    .describe("What a person must know: a paused provider, a price above the plan, or why it has stopped."),
   partial: z.boolean(),
   sample: z.int().nullable().describe("Set while the rest is held."),
   previous: text,
@@ -96,7 +100,7 @@ export const importView = z.object({
 
 export const jobView = z.object({
   id: z.string(),
-  kind: z.enum(["video", "clip"]),
+  kind: z.enum(KIND_NAMES),
   catalog: z.string(),
   product_id: z.string(),
   template: z.string(),
@@ -179,11 +183,18 @@ export const jobDetailView = jobView.extend({
   timeline: z.array(z.object({ at: z.string(), event: z.string(), state: state.nullable(), by: text, note: text })),
 });
 
+const jobWithReason = z.object({ id: z.string(), reason: z.string() });
+
 export const decisionView = z.object({
   action: z.enum(ACTIONS),
   dry_run: z.boolean(),
   jobs: z.array(z.string()).describe("The jobs decided on. A video that waits for its clip stands for that clip."),
-  skipped: z.array(z.object({ id: z.string(), reason: z.string() })),
+  skipped: z.array(jobWithReason).describe("Those that it left as they were."),
+  waiting: z
+    .array(jobWithReason)
+    .describe(
+      "Those for which it is recorded and must wait: for budget, or for a submit's reply. A cancel that waits is not in jobs.",
+    ),
   cost: z.number(),
 });
 
@@ -209,8 +220,14 @@ export const overviewView = z.object({
   workers: z.array(z.object({ name: z.string(), queues: z.array(z.string()) })),
 });
 
+const certainty = {
+  confirmed: z.number().describe("For submits that made a task."),
+  unconfirmed: z.number().describe("For unknown submits, which may or may not be on the invoice."),
+};
+
 export const totalsView = z.object({
   total: z.number(),
+  ...certainty,
   totals: z.array(
     z.object({
       day: z.string().optional(),
@@ -220,6 +237,7 @@ export const totalsView = z.object({
       charges: z.int(),
       amount: z.number(),
       refunded: z.number(),
+      ...certainty,
     }),
   ),
 });

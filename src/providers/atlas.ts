@@ -3,7 +3,7 @@ import { toMicros } from "../base/money.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
 import { type Account, type Adapter, photoForm } from "./account.ts";
 import type { ClipShape, TaskStatus } from "./contract.ts";
-import { matchHistory, type PastTask, referenceOf } from "./history.ts";
+import { compareInHistory, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
 import { amount, firstLink, lenient, listOf, parseJson, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
 
@@ -91,7 +91,7 @@ export const atlas: Adapter = {
   title: "Atlas Cloud",
   variablePrefix: "ATLASCLOUD",
   address: "https://api.atlascloud.ai",
-  rules: rulesOf(MODELS),
+  rules: { ...rulesOf(MODELS), reportsCost: true },
   headers: (key) => ({ authorization: `Bearer ${key}` }),
 
   connect: (account) => ({
@@ -111,12 +111,12 @@ export const atlas: Adapter = {
 
     poll: (task) => poll(account, task),
     findSubmissions: (sends) => matchHistory(sends, history(account, new Set(sends.map(({ model }) => model)))),
+    compareTask: (question) => compareInHistory(question, history(account, new Set())),
+    keyWorks: async () => account.keyWorks(await account.call("/public/v1/balance")),
 
-    async probe(concern) {
+    async balance() {
       const reply = await account.call("/public/v1/balance");
-      const keyWorks = account.keyWorks(reply);
-      if (concern === "auth") return keyWorks;
-      return keyWorks ? account.read(reply, Balance).available.value > 0 : undefined;
+      return account.keyWorks(reply) ? toMicros(account.read(reply, Balance).available.value) : undefined;
     },
   }),
 };

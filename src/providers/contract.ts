@@ -55,12 +55,24 @@ export interface LostSend {
   at: number;
 }
 
+/** Whether `task` came from one of a job's sends. */
+export interface TaskQuestion {
+  task: string;
+  model: string;
+  prompt: string;
+  references: string[];
+  /** Epoch milliseconds, shortly before the first of those sends left. */
+  since: number;
+}
+
 /** What a provider can make. Needs no account and no network. */
 export interface ProviderRules {
   /** Why the model cannot make this shape; empty when it can, or when the model is not listed. */
   problems(shape: ClipShape): string[];
   limits(model: string): { minImageSide: number; maxPromptLength: number };
   free: boolean;
+  /** Its finished tasks can say what they cost. */
+  reportsCost?: true;
   /** The provider's documented limit, where it has one. */
   submitsPerSecond?: number;
 }
@@ -79,6 +91,10 @@ export interface Provider {
   download(link: string, file: string, signal: AbortSignal): Promise<void>;
   /** Reference → task id, for each send with exactly one match. Finding nothing proves nothing. */
   findSubmissions?(sends: LostSend[]): Promise<Map<string, string>>;
-  /** Whether the key works, or the balance is above zero. Undefined where the provider has no way to tell. */
-  probe(concern: "auth" | "balance"): Promise<boolean | undefined>;
+  /** Holds a task's request against what was sent. Undefined where the provider does not show enough of it. */
+  compareTask?(question: TaskQuestion): Promise<"same" | "different" | undefined>;
+  /** Undefined where the provider has no way to tell. */
+  keyWorks(): Promise<boolean | undefined>;
+  /** What is left on the account. Undefined where this key is not told. */
+  balance?(): Promise<Micros | undefined>;
 }

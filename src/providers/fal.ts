@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Account, Adapter } from "./account.ts";
 import type { LostSend, TaskStatus } from "./contract.ts";
-import { earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
+import { compareInHistory, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
 import { type ApiReply, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
 
@@ -85,10 +85,11 @@ export const fal: Adapter = {
       return new Map(found);
     },
 
-    async probe(concern) {
+    compareTask: (question) => compareInHistory(question, history(account, question.model, [{ at: question.since }])),
+
+    async keyWorks() {
       const reply = await startUpload(account, "probe");
-      if (isLocked(reply)) return concern === "auth";
-      return concern === "auth" ? account.keyWorks(reply) : undefined;
+      return isLocked(reply) || account.keyWorks(reply);
     },
   }),
 };
@@ -133,7 +134,7 @@ async function poll(account: Account, task: string, model: string): Promise<Task
   return { ...seen, phase: "failed", fault, refunded: false };
 }
 
-async function* history(account: Account, model: string, sends: LostSend[]): AsyncGenerator<PastTask[]> {
+async function* history(account: Account, model: string, sends: Pick<LostSend, "at">[]): AsyncGenerator<PastTask[]> {
   const since = earliest(sends);
   const start = new Date(since).toISOString();
   const query = new URLSearchParams({ endpoint_id: model, start, expand: "payloads", limit: "100" });

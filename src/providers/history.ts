@@ -1,5 +1,5 @@
 import { hashJson } from "../base/hash.ts";
-import type { LostSend } from "./contract.ts";
+import type { LostSend, TaskQuestion } from "./contract.ts";
 
 /** How far a provider's clock may lag behind ours. */
 export const CLOCK_SKEW_MS = 120_000;
@@ -24,7 +24,7 @@ export function referenceOf(model: string, input: Record<string, unknown>): stri
 }
 
 /** The earliest time at which the provider can have recorded any of these sends. */
-export function earliest(sends: LostSend[]): number {
+export function earliest(sends: Pick<LostSend, "at">[]): number {
   return sends.reduce((oldest, send) => Math.min(oldest, send.at), Number.POSITIVE_INFINITY) - CLOCK_SKEW_MS;
 }
 
@@ -35,10 +35,9 @@ export async function matchHistory(sends: LostSend[], pages: AsyncIterable<PastT
   const past = await readBackTo(earliest(sends), pages);
 
   const byReference = new Map<string, PastTask[]>();
-  for (const names of new Set(sends.map(({ reference }) => reference.slice(reference.indexOf(":") + 1)))) {
-    const fields = names.split(":").map(decodeURIComponent);
+  for (const names of new Set(sends.map(({ reference }) => fieldNamesIn(reference)))) {
     for (const item of past) {
-      const reference = `${digest(item.model, item.input, fields)}:${names}`;
+      const reference = referenceTo(item, names);
       byReference.set(reference, [...(byReference.get(reference) ?? []), item]);
     }
   }
@@ -54,6 +53,27 @@ export async function matchHistory(sends: LostSend[], pages: AsyncIterable<PastT
     if (task && !another && claimed.indexOf(task) === claimed.lastIndexOf(task)) found.set(reference, task);
   }
   return found;
+}
+
+/** A provider may show a photo under another URL than it was sent with, so only another prompt proves a difference. */
+export function compareRequest(shown: Pick<PastTask, "model" | "input">, { prompt, references }: TaskQuestion) {
+  if (references.some((reference) => reference === referenceTo(shown, fieldNamesIn(reference)))) return "same";
+  const hasOtherPrompt = typeof shown.input.prompt === "string" && shown.input.prompt.trim() !== prompt.trim();
+  return hasOtherPrompt ? "different" : undefined;
+}
+
+export async function compareInHistory(question: TaskQuestion, pages: AsyncIterable<PastTask[]>) {
+  const past = await readBackTo(earliest([{ at: question.since }]), pages);
+  const shown = past.find(({ task }) => task === question.task);
+  return shown && compareRequest(shown, question);
+}
+
+function fieldNamesIn(reference: string): string {
+  return reference.slice(reference.indexOf(":") + 1);
+}
+
+function referenceTo({ model, input }: Pick<PastTask, "model" | "input">, fieldNames: string): string {
+  return `${digest(model, input, fieldNames.split(":").map(decodeURIComponent))}:${fieldNames}`;
 }
 
 async function readBackTo(since: number, pages: AsyncIterable<PastTask[]>): Promise<PastTask[]> {

@@ -73,16 +73,25 @@ export const kling: Adapter = {
 
     poll: (task) => poll(account, task),
     findSubmissions: (sends) => findSubmissions(account, sends),
-    probe: async (concern) =>
-      concern === "auth" ? account.keyWorks(await account.call("/tasks?external_task_ids=probe")) : undefined,
+    keyWorks: async () => account.keyWorks(await account.call("/tasks?external_task_ids=probe")),
+
+    async compareTask({ task, references }) {
+      const { external_id } = (await readTask(account, task)).task;
+      if (!external_id) return undefined;
+      return references.includes(external_id) ? "same" : "different";
+    },
   }),
 };
 
-async function poll(account: Account, id: string): Promise<TaskStatus> {
+async function readTask(account: Account, id: string) {
   const reply = await account.call(`/tasks?task_ids=${encodeURIComponent(id)}`);
   const task = account.readTask(reply, Tasks).data.find((listed) => listed.id === id);
   if (!task) throw account.error("task_missing", `No task ${id}`);
+  return { reply, task };
+}
 
+async function poll(account: Account, id: string): Promise<TaskStatus> {
+  const { reply, task } = await readTask(account, id);
   // What a unit costs depends on the pack, and cash comes with no currency, so neither is given as a cost in USD.
   const usage: Record<string, number> = {};
   for (const { charge_type, amount } of task.billing ?? [])

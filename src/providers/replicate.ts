@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Account, type Adapter, photoForm } from "./account.ts";
-import type { TaskStatus } from "./contract.ts";
-import { earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
+import type { TaskQuestion, TaskStatus } from "./contract.ts";
+import { compareRequest, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
 import { firstLink, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
 
@@ -29,6 +29,7 @@ const Prediction = z.object({
   error: z.unknown().optional(),
   metrics: lenient(z.object({ predict_time: z.number() })),
 });
+const Request = z.object({ model: z.string(), input: z.looseObject({}) });
 const History = z.object({
   results: listOf(z.object({ id: taskId, model: z.string(), created_at: isoTime, input: z.looseObject({}).catch({}) })),
   next: lenient(z.string()),
@@ -59,7 +60,8 @@ export const replicate: Adapter = {
 
     poll: (task) => poll(account, task),
     findSubmissions: (sends) => matchHistory(sends, history(account, earliest(sends))),
-    probe: async (concern) => (concern === "auth" ? account.keyWorks(await account.call("/v1/account")) : undefined),
+    compareTask: (question) => compareTask(account, question),
+    keyWorks: async () => account.keyWorks(await account.call("/v1/account")),
   }),
 };
 
@@ -77,6 +79,13 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
   if (output) return { ...seen, phase: "succeeded", link: output };
   const fault = account.fault("output_gone", "The prediction has no output; outputs are deleted after an hour");
   return { ...seen, phase: "failed", fault, refunded: false };
+}
+
+async function compareTask(account: Account, question: TaskQuestion) {
+  const reply = await account.call(`/v1/predictions/${encodeURIComponent(question.task)}`);
+  // A prediction loses its input after an hour.
+  const shown = account.readTask(reply, lenient(Request));
+  return shown && compareRequest(shown, question);
 }
 
 async function* history(account: Account, since: number): AsyncGenerator<PastTask[]> {

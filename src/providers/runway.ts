@@ -47,7 +47,7 @@ export const runway: Adapter = {
   variablePrefix: "RUNWAY",
   customaryKeyVariable: "RUNWAYML_API_SECRET",
   address: "https://api.dev.runwayml.com",
-  rules: rulesOf(MODELS),
+  rules: { ...rulesOf(MODELS), reportsCost: true },
   headers: (key) => ({ authorization: `Bearer ${key}`, "x-runway-version": "2024-11-06" }),
   classify: ({ status, json }) =>
     status === 400 && /(enough|insufficient) credit/i.test(reasonIn(json)) ? "balance" : undefined,
@@ -65,12 +65,11 @@ export const runway: Adapter = {
     },
 
     poll: (task) => poll(account, task),
+    keyWorks: async () => account.keyWorks(await account.call("/v1/organization")),
 
-    async probe(concern) {
+    async balance() {
       const reply = await account.call("/v1/organization");
-      const keyWorks = account.keyWorks(reply);
-      if (concern === "auth") return keyWorks;
-      return keyWorks ? account.read(reply, Organization).creditBalance > 0 : undefined;
+      return account.keyWorks(reply) ? account.read(reply, Organization).creditBalance * MICROS_PER_CREDIT : undefined;
     },
   }),
 };

@@ -1,7 +1,7 @@
 import { messageOf } from "../base/errors.ts";
+import { blobKey } from "../evidence/blobs.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
 import { RATIOS } from "../plan/wanted.ts";
-import { blobKey } from "../storage/blob-key.ts";
 import type { Storage } from "../storage/storage.ts";
 import type { Provider, ProviderRules } from "./contract.ts";
 import { redact } from "./redact.ts";
@@ -20,7 +20,7 @@ export function createSandbox(storage: Storage): Provider {
     version: 1,
     address: "sandbox",
     quote: async () => 0,
-    probe: async () => true,
+    keyWorks: async () => true,
 
     async prepare({ image, ratio, duration }, _jpeg, nonce) {
       const task = `sandbox-${image}-${ratio.replace(":", "x")}-${duration}-${nonce}`;

@@ -1,14 +1,14 @@
 import type { Stored } from "../ledger/ledger.ts";
 import { takeLink } from "../ledger/tasks.ts";
-import type { Clip } from "../lifecycle/job.ts";
+import type { PaidJob } from "../lifecycle/job.ts";
 import type { Context } from "../runtime/context.ts";
 import { withLease } from "../runtime/lease.ts";
 import { storeOutput } from "../runtime/store-output.ts";
-import { collectedSend, recordFailure } from "./poll.ts";
+import { acceptedSend, recordFailure } from "./poll.ts";
 
 /** Copies a finished task's output into storage. However it fails, it never buys another. */
-export function download(context: Context, due: Stored<Clip>): Promise<void> {
-  const send = collectedSend(due.record);
+export function collect(context: Context, due: Stored<PaidJob>): Promise<void> {
+  const send = acceptedSend(due.record);
   const provider = context.providers.get(send.provider, send.address);
   const origin = { send: send.number, task: send.task, cost: send.cost, attempt: send.attempt };
   return withLease(context, due, (lease) =>

@@ -1,52 +1,78 @@
-import pLimit from "p-limit";
-import { type Budget, budgetOf } from "../ledger/budget.ts";
+import { budgetOf } from "../ledger/budget.ts";
 import { oldestIn } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
-import type { Ledger, Stored } from "../ledger/ledger.ts";
-import { type Clip, moveTo } from "../lifecycle/job.ts";
-import { letGo } from "../lifecycle/resume.ts";
-import { nextRoute } from "../lifecycle/sends.ts";
-import { record } from "../runtime/advance.ts";
-import { type Context, clockOf, perContext } from "../runtime/context.ts";
+import type { Change, Ledger, Stored } from "../ledger/ledger.ts";
+import { moveTo, type PaidJob } from "../lifecycle/job.ts";
+import { commit } from "../runtime/advance.ts";
+import type { Context } from "../runtime/context.ts";
+import { holdFor, priceBook } from "./prices.ts";
 
-/** The first clips held for budget that fit in what is left of it, less `promised`. */
-export async function affordableClips(ledger: Ledger, catalog: string, promised = 0): Promise<Stored<Clip>[]> {
-  const ids = await oldestIn(ledger, keys.overBudget(catalog));
+/** What jobs that were let go will reserve, and have not yet. */
+interface Promised {
+  amount: number;
+  trials: number;
+}
+
+/** The jobs that have waited longest in an index, each with why it must wait now. Those that need not use up the room. */
+async function judgeOldest(ledger: Ledger, catalog: string, index: string, promised: Promised) {
+  const ids = await oldestIn(ledger, index);
   if (ids.length === 0) return [];
-  const { limit, committed } = await budgetOf(ledger, catalog, ledger.now());
-  let room = limit - committed - promised;
-  return [...(await ledger.readMany<Clip>(ids)).values()].filter(({ record: clip }) => {
-    const { amount } = nextRoute(clip);
-    if (clip.hold !== "budget" || amount > room) return false;
-    room -= amount;
-    return true;
-  });
-}
-
-const holding = perContext(() => pLimit(1));
-
-/** Holds a batch of a backlog at once, so that a large import over its budget does not pass through the queue clip by clip. */
-export function holdBacklog(context: Context, backlog: string, { limit, committed }: Budget): Promise<unknown> {
-  const { ledger } = context;
-  return holding(context)(async () => {
-    const waiting = await ledger.readMany<Clip>(await oldestIn(ledger, backlog));
-    const changes = [...waiting.values()]
-      .filter(
-        ({ record: clip }) =>
-          clip.state === "ready" && !clip.catalogs && nextRoute(clip).amount > Math.max(0, limit - committed),
-      )
-      .map((from) => ({ from, to: moveTo(from.record, "held", ledger.now(), { hold: "budget" }), event: "held" }));
-    return record(context, changes);
-  });
-}
-
-/** Lets held clips go after a raise, a refund or the turn of the month. Each still has to reserve its price. */
-export async function releaseAffordable(context: Context, catalog: string): Promise<void> {
-  for (let promised = 0; ; ) {
-    const clips = await affordableClips(context.ledger, catalog, promised);
-    if (clips.length === 0) return;
-    const changes = clips.map((from) => ({ from, to: letGo(from.record, clockOf(context)), event: "released" }));
-    if ((await record(context, changes)) === "conflict") continue;
-    promised += clips.reduce((sum, { record: clip }) => sum + nextRoute(clip).amount, 0);
+  const [budget, jobs] = await Promise.all([budgetOf(ledger, catalog, ledger.now()), ledger.readMany<PaidJob>(ids)]);
+  const prices = priceBook(ledger);
+  const judged: { from: Stored<PaidJob>; hold: ReturnType<typeof holdFor> }[] = [];
+  for (const from of jobs.values()) {
+    const price = await prices.nextPrice(from.record, budget);
+    const left = { ...budget, committed: budget.committed + promised.amount, trials: budget.trials + promised.trials };
+    const hold = holdFor(left, price);
+    judged.push({ from, hold });
+    if (hold) continue;
+    promised.amount += price.amount;
+    promised.trials += Number(price.isTrial);
   }
+  return judged;
+}
+
+/** Whether a job that is held for budget now fits in it, and so is about to go on. */
+export async function hasAffordableJobs(ledger: Ledger, catalog: string): Promise<boolean> {
+  const judged = await judgeOldest(ledger, catalog, keys.overBudget(catalog), { amount: 0, trials: 0 });
+  return judged.some(({ hold }) => hold !== "budget");
+}
+
+/** Holds a batch of a backlog at once, so that a large import that must wait does not pass through the queue job by job. */
+export function holdBacklog(context: Context, catalog: string, backlog: string): Promise<unknown> {
+  const { ledger } = context;
+  return context.holdLock(async () => {
+    const changes = (await judgeOldest(ledger, catalog, backlog, { amount: 0, trials: 0 }))
+      .filter(({ from: { record: job }, hold }) => hold && job.state === "ready" && !job.purchase.catalogs)
+      .map(
+        ({ from, hold }): Change => ({ from, to: moveTo(from.record, "held", ledger.now(), { hold }), event: "held" }),
+      );
+    return commit(context, changes);
+  });
+}
+
+/** Lets held jobs go after a raise, a refund, a trial's report or the turn of the month. Each still has to reserve. */
+export function releaseHeldJobs(context: Context, catalog: string): Promise<void> {
+  return context.holdLock(async () => {
+    const promised = { amount: 0, trials: 0 };
+    for (const index of [keys.awaitingPrice(catalog), keys.overBudget(catalog)])
+      while (await releaseBatch(context, catalog, index, promised));
+  });
+}
+
+/** True when the index's next batch is worth a look. */
+async function releaseBatch(context: Context, catalog: string, index: string, promised: Promised): Promise<boolean> {
+  const now = context.ledger.now();
+  const before = { ...promised };
+  const judged = await judgeOldest(context.ledger, catalog, index, promised);
+  const changes = judged.flatMap(({ from, hold }): Change[] => {
+    const job = from.record;
+    if (job.hold !== "budget" && job.hold !== "price") return [];
+    if (!hold) return [{ from, to: moveTo(job, "ready", now), event: "let_go" }];
+    // A job that catalogs share is held for its owner's reason.
+    return hold !== job.hold && job.catalog === catalog ? [{ from, to: { ...job, hold }, event: "held" }] : [];
+  });
+  if ((await commit(context, changes)) === "conflict") return Boolean(Object.assign(promised, before));
+  // Behind a batch that only came to wait for a price there is none that could go.
+  return changes.some(({ to }) => (to as PaidJob).hold !== "price");
 }

@@ -2,36 +2,35 @@ import { ensureReceipt } from "../evidence/job-files.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { leaveLink } from "../ledger/tasks.ts";
 import type { Fault } from "../lifecycle/error-classes.ts";
-import { type Clip, moveTo, type Send } from "../lifecycle/job.ts";
+import { moveTo, type PaidJob, type Send } from "../lifecycle/job.ts";
+import { openTrialOf } from "../lifecycle/next-action.ts";
 import { afterFault, pollWait } from "../lifecycle/retry.ts";
-import { patchSend, sendNumbered } from "../lifecycle/sends.ts";
+import { collectedSend, patchSend } from "../lifecycle/sends.ts";
+import type { JobEvent } from "../lifecycle/transitions.ts";
 import type { TaskStatus } from "../providers/contract.ts";
-import { record } from "../runtime/advance.ts";
+import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
-import { recordOutcome } from "../runtime/sync-job.ts";
+import type { Later } from "../runtime/wake.ts";
+import { releaseHeldJobs } from "./held-jobs.ts";
+import { recordOutcome } from "./outcome.ts";
 
-export function collectedSend(clip: Clip): Send & { task: string } {
-  return sendNumbered(clip, clip.collecting) as Send & { task: string };
+export function acceptedSend(job: PaidJob): Send & { task: string } {
+  return collectedSend(job) as Send & { task: string };
 }
 
-export function recordFailure(
-  context: Context,
-  stored: Stored<Clip>,
-  failed: TaskStatus & { phase: "failed" },
-): Promise<void> {
-  const { fault, refunded, cost, status, usage, httpStatus } = failed;
-  return recordOutcome(
-    context,
-    stored,
-    { ...collectedSend(stored.record), outcome: "failed", fault, refunded, cost },
-    { status, usage, httpStatus },
-  );
+export function recordFailure(context: Context, stored: Stored<PaidJob>, failed: TaskStatus & { phase: "failed" }) {
+  const send = acceptedSend(stored.record);
+  const { fault, cost = send.cost, status, usage, httpStatus } = failed;
+  // The refund of a task that may be somebody else's says nothing of this send, and must not open the way to another.
+  const refunded = failed.refunded && send.attached !== "unconfirmed";
+  const outcome: Send = { ...send, outcome: "failed", fault, refunded, cost };
+  return recordOutcome(context, stored, outcome, { event: "task_failed", facts: { status, usage, httpStatus } });
 }
 
-/** Asks once about the clip's task, at the provider that accepted it. Returns how long to wait, if nothing has changed. */
-export async function poll(context: Context, due: Stored<Clip>): Promise<number | undefined> {
-  const send = collectedSend(due.record);
+/** Asks once about the job's task, at the provider that accepted it. */
+export async function poll(context: Context, due: Stored<PaidJob>): Promise<Later | undefined> {
+  const send = acceptedSend(due.record);
   const provider = context.providers.get(send.provider, send.address);
   const [task, witnessed] = await Promise.all([
     provider
@@ -39,7 +38,7 @@ export async function poll(context: Context, due: Stored<Clip>): Promise<number 
       .catch((error) => ({ phase: "unanswered" as const, fault: faultOf(error, "network") })),
     send.witnessed ?? witness(context, due.record.id, send),
   ]);
-  if (task.phase === "failed") return recordFailure(context, due, task).then(() => undefined);
+  if (task.phase === "failed") return void (await recordFailure(context, due, task));
 
   const clock = clockOf(context);
   const fault = task.phase === "unanswered" ? task.fault : undefined;
@@ -48,37 +47,34 @@ export async function poll(context: Context, due: Stored<Clip>): Promise<number 
     cost = send.cost,
     usage,
   } = task.phase === "unanswered" ? ({ status: `(${task.fault.class})` } as Partial<TaskStatus>) : task;
-  const clip = patchSend(due.record, send.number, { status, cost, witnessed });
-  const change = async (event: string, to: Clip, stoppedBy?: Fault) => {
-    const attempt = {
-      number: send.attempt,
-      status: status === send.status ? undefined : status,
-      cost,
-      usage,
-      fault: stoppedBy,
-    };
-    await record(context, [{ from: due, to, event, attempt }]);
+  const job = patchSend(due.record, send.number, { status, cost, witnessed });
+  const change = async (event: JobEvent, to: PaidJob, stoppedBy?: Fault) => {
+    const news = status === send.status ? undefined : status;
+    const attempt = { number: send.attempt, status: news, cost, usage, fault: stoppedBy };
+    await commit(context, [{ from: due, to, event, attempt }]);
+    if (openTrialOf(due.record) && !openTrialOf(to)) await releaseHeldJobs(context, send.catalog);
     return undefined;
   };
 
   if (task.phase === "succeeded") {
-    await leaveLink(context.ledger, clip.id, send, task.link);
-    return change("finished", moveTo({ ...clip, retries: undefined }, "downloading", clock.now, { dueAt: clock.now }));
+    await leaveLink(context.ledger, job.id, send, task.link);
+    return change("finished", moveTo({ ...job, retries: undefined }, "downloading", clock.now, { dueAt: clock.now }));
   }
-  if (fault?.class === "task_missing") return change("failed", afterFault(clip, fault, "poll", clock), fault);
-  if (fault && provider === context.providers.get(send.provider)) await pauseFor(context, fault, send.provider);
+  if (fault?.class === "task_missing") return change("failed", afterFault(job, fault, "poll", clock), fault);
+  if (fault && provider === context.providers.get(send.provider)) await pauseFor(context, fault, send);
   // A bad key is mended once for all its tasks, so they wait for it rather than die of it.
-  if (clock.now - clip.since > clock.pollDeadlineMs && fault?.class !== "auth") {
-    const minutes = Math.round((clock.now - clip.since) / 60_000);
+  if (clock.now - job.since > clock.pollDeadlineMs && fault?.class !== "auth") {
+    const minutes = Math.round((clock.now - job.since) / 60_000);
     const late = {
       class: "poll_deadline",
       message: `Task ${send.task} is still ${fault?.message ?? status} after ${minutes} minutes.`,
     } as const;
-    return change("failed", afterFault(clip, late, "poll", clock), late);
+    return change("failed", afterFault(job, late, "poll", clock), late);
   }
-  const waitMs = Math.max(pollWait(clip.since, clock), fault?.retryAfterMs ?? 0);
-  if (clip.state === "accepted" && status === send.status && witnessed === send.witnessed) return waitMs;
-  const waiting = clip.state === "accepted" ? clip : moveTo(clip, "accepted", clock.now);
+  const waitMs = Math.max(pollWait(job.since, clock), fault?.retryAfterMs ?? 0);
+  const isSame = status === send.status && cost === send.cost && witnessed === send.witnessed;
+  if (job.state === "accepted" && isSame) return { againInMs: waitMs };
+  const waiting = job.state === "accepted" ? job : moveTo(job, "accepted", clock.now);
   return change("polled", {
     ...waiting,
     fault: fault?.class === "auth" ? fault : undefined,

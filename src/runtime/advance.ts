@@ -1,19 +1,25 @@
-import type { Cause } from "../ledger/history/entries.ts";
-import type { Change, CommitOptions, LedgerRecord, Refused, Stored } from "../ledger/ledger.ts";
+import {
+  type Change,
+  type CommitOptions,
+  isImport,
+  type Ledger,
+  type LedgerRecord,
+  type Refused,
+  type Stored,
+  type Why,
+} from "../ledger/ledger.ts";
 import type { Clock, Job } from "../lifecycle/job.ts";
 import { laneOf } from "../lifecycle/next-action.ts";
-import { sendNumbered } from "../lifecycle/sends.ts";
+import { collectedSend } from "../lifecycle/sends.ts";
 import { type Context, clockOf } from "./context.ts";
 import { mirrorDeadLetter } from "./dead-letter.ts";
 import { feedLane, wake } from "./wake.ts";
 
-/** Works out a job's next record from its present one. Undefined, or the same record, leaves it alone. */
-export type Move<J extends Job> = (job: J, clock: Clock) => Job | undefined;
+/** Works out a record's next value from its present one. Undefined, or the same record, leaves it alone. */
+export type Move<R extends LedgerRecord> = (record: R, clock: Clock) => LedgerRecord | undefined;
 
-export type Why = Cause & Pick<Change, "fromEvidence">;
-
-/** Commits the changes, then wakes what they made due. A crash in between loses only time: the sweep wakes it. */
-export async function record(
+/** Commits the changes, then wakes the jobs that they made due. A crash in between loses only time: the sweep wakes them. */
+export async function commit(
   context: Context,
   changes: Change[],
   options?: CommitOptions,
@@ -23,15 +29,14 @@ export async function record(
   const followUps: Promise<void>[] = [];
   const lanes = new Set<string | undefined>();
   changes.forEach(({ from, to, event }, index) => {
-    if (to.kind === "import") return;
+    if (isImport(to)) return;
     const before = from?.record as Job | undefined;
     followUps.push(wake(context, written[index] as Stored));
     if ((to.state === "dead") !== (before?.state === "dead")) followUps.push(mirrorDeadLetter(context, to));
     if (to.state === "ready") lanes.add(laneOf(to));
     if (before && (laneOf(before) !== laneOf(to) || to.state === "ready")) lanes.add(laneOf(before));
     // A lane also waits while too many downloads do.
-    if (before?.state === "downloading" && to.kind === "clip" && !to.lease)
-      lanes.add(sendNumbered(to, to.collecting)?.provider);
+    if (before?.state === "downloading" && !to.lease) lanes.add(collectedSend(to)?.provider);
     if (before) logChange(context, before, to, event);
   });
   for (const lane of lanes) if (lane) followUps.push(feedLane(context, lane));
@@ -47,18 +52,38 @@ function logChange({ log }: Context, before: Job, job: Job, event: string): void
   );
 }
 
-/** Records one job's transition and wakes its next stage. If the job has changed meanwhile, `move` sees it anew. */
-export async function advance<J extends Job>(
-  context: Context,
-  from: Stored<J>,
-  why: Why,
-  move: Move<J>,
-): Promise<Stored<J> | undefined> {
-  for (let stored: Stored<J> | undefined = from; stored; stored = await context.ledger.read<J>(from.record.id)) {
-    const to = move(stored.record, clockOf(context));
-    if (!to || to === stored.record) return undefined;
-    const written = await record(context, [{ from: stored, to, ...why }]);
-    if (written !== "conflict") return written[0] as Stored<J>;
+/** Read, change, commit: `attempt` gets the record anew for as long as it answers that another write came first. */
+export async function untilNoConflict<R extends LedgerRecord, Result>(
+  ledger: Ledger,
+  known: Stored<R> | string,
+  attempt: (from: Stored<R> | undefined) => Promise<Result | "conflict">,
+): Promise<Result> {
+  const id = typeof known === "string" ? known : known.record.id;
+  let from = typeof known === "string" ? await ledger.read<R>(id) : known;
+  for (; ; from = await ledger.read<R>(id)) {
+    const result = await attempt(from);
+    if (result !== "conflict") return result;
   }
-  return undefined;
+}
+
+/** Commits one change. Only a commit that reserves can be refused for more than a conflict. */
+export async function commitOne<R extends LedgerRecord>(
+  context: Context,
+  change: Change,
+): Promise<Stored<R> | "conflict"> {
+  const written = await commit(context, [change]);
+  return typeof written === "string" ? "conflict" : (written[0] as Stored<R>);
+}
+
+/** Records one transition of a record, given as it was read or by its id. Returns the record as it then stands. */
+export function advance<R extends LedgerRecord = Job>(
+  context: Context,
+  known: Stored<R> | string,
+  why: Why,
+  move: Move<R>,
+): Promise<Stored<R> | undefined> {
+  return untilNoConflict<R, Stored<R> | undefined>(context.ledger, known, async (from) => {
+    const to = from && move(from.record, clockOf(context));
+    return !to || to === from.record ? from : commitOne<R>(context, { from, to, ...why });
+  });
 }

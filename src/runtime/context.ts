@@ -1,7 +1,12 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import type { Queues } from "../../queues/queues.ts";
+import { batched } from "../base/batched.ts";
+import { type Memo, memoize, oncePerKey } from "../base/memoize.ts";
+import type { Photo } from "../evidence/import-files.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Clock, Timing } from "../lifecycle/job.ts";
+import type { Import } from "../lifecycle/import.ts";
+import type { Clock, Send, Timing } from "../lifecycle/job.ts";
 import type { HttpClient } from "../net/http-client.ts";
 import type { Providers } from "../providers/registry.ts";
 import type { Storage } from "../storage/storage.ts";
@@ -17,8 +22,7 @@ export interface Settings extends Timing {
   webhook?: { url: string; secret: string };
 }
 
-/** What one process works with. */
-export interface Context {
+export interface Parts {
   ledger: Ledger;
   storage: Storage;
   queues: Queues;
@@ -32,18 +36,48 @@ export interface Context {
   stopping: AbortSignal;
 }
 
+/** What one process works with: its parts, and what its steps share. */
+export interface Context extends Parts {
+  caches: {
+    /** The storage's id and the link secret, which never change. */
+    installation: Memo<string>;
+    /** By import. An import's policy never changes. */
+    policies: Memo<Import["policy"]>;
+    /** A product's variants send the same photo at about the same time, and fitting a large one is slow. */
+    fittedPhotos: Memo<Buffer>;
+    /** The sorted job ids of the ended import that was last listed. */
+    endedImportJobs: Memo<string[]>;
+  };
+  /** By provider: held from a send's intent until its request has left. */
+  sendLocks: (provider: string) => LimitFunction;
+  /** Held while jobs are put on hold or let go in bulk, so that two steps do not work on the same page. */
+  holdLock: LimitFunction;
+  /** By lane: runs one admission at a time, for all who asked meanwhile. */
+  admissions: (lane: string) => (admit: () => Promise<void>) => Promise<void>;
+  /** By provider and address: gathers the unknown sends of a moment into one search of its history. */
+  lookups: Map<string, (send: Send) => Promise<Map<string, string> | undefined>>;
+  /** One for the process, so that its limit for each host holds over all the chunks under way. */
+  fetchPhoto?: (url: string) => Promise<Photo>;
+}
+
+export function createContext(parts: Parts): Context {
+  return {
+    ...parts,
+    caches: {
+      installation: memoize(2),
+      policies: memoize(100),
+      fittedPhotos: memoize(24),
+      endedImportJobs: memoize(1),
+    },
+    sendLocks: oncePerKey(() => pLimit(1)),
+    holdLock: pLimit(1),
+    admissions: oncePerKey(() => batched<() => Promise<void>, void>(async ([admit]) => admit?.())),
+    lookups: new Map(),
+    fetchPhoto: undefined,
+  };
+}
+
 export function clockOf({ ledger, settings }: Context): Clock {
   const { leaseMs, pollMs, retryMs, reconcileMs, pollDeadlineMs } = settings;
   return { now: ledger.now(), leaseMs, pollMs, retryMs, reconcileMs, pollDeadlineMs };
-}
-
-/** A value that each context makes once for each key, such as a lock per provider. */
-export function perContext<T>(make: (context: Context, key: string) => T): (context: Context, key?: string) => T {
-  const made = new WeakMap<Context, Map<string, T>>();
-  return (context, key = "") => {
-    const values = made.get(context) ?? new Map<string, T>();
-    made.set(context, values);
-    if (!values.has(key)) values.set(key, make(context, key));
-    return values.get(key) as T;
-  };
 }

@@ -1,37 +1,40 @@
 import { createDecision } from "../evidence/job-files.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { expectDecision, overdueDecisions, stopExpectingDecision } from "../ledger/pending-decisions.ts";
-import { applyDecision, type Decision, decisionAbout } from "../lifecycle/decisions.ts";
+import { applyDecision, type Choice, decisionAbout } from "../lifecycle/decisions.ts";
+import type { Decision } from "../lifecycle/job.ts";
 import { advance } from "./advance.ts";
 import type { Context } from "./context.ts";
-import { absorb } from "./sync-job.ts";
+import { syncJobFromStorage } from "./sync-job.ts";
 
-/** Stores a decision, then applies it. False when another got there first; that one is applied instead. */
-export async function decide(
-  context: Context,
-  stored: Stored,
-  choice: Pick<Decision, "action" | "by" | "note" | "task">,
-): Promise<boolean> {
-  const decision = decisionAbout(stored.record, { ...choice, at: context.ledger.now() });
-  const { ledger, settings } = context;
-  await expectDecision(ledger, stored.record.id, decision.at + settings.leaseMs);
-  if (!(await createDecision(context.storage, stored.record, decision))) {
-    await absorb(context, stored.record.id);
-    return false;
+/** `overtaken`: another decision was stored first, and that one is applied instead. */
+export type DecisionOutcome = NonNullable<Decision["effect"]> | "overtaken";
+
+/** Stores a decision, then applies it, and says what it did. */
+export async function decide(context: Context, stored: Stored, choice: Choice): Promise<DecisionOutcome> {
+  const { ledger, storage, settings } = context;
+  const { id } = stored.record;
+  const decision = decisionAbout(stored.record, choice, ledger.now());
+  await expectDecision(ledger, id, decision.at + settings.leaseMs);
+  if (!(await createDecision(storage, stored.record, decision))) {
+    await syncJobFromStorage(context, id);
+    return "overtaken";
   }
   const { action, by, note, task } = choice;
   const attempt = task ? { number: stored.record.attempts, outcome: "accepted", task } : undefined;
-  await advance(context, stored, { event: action, by, note, attempt, fromEvidence: true }, (job, clock) =>
-    (job.decisions ?? 0) < decision.number ? applyDecision(job, decision, clock) : undefined,
+  let decided = await advance(context, stored, { event: action, by, note, attempt }, (job, clock) =>
+    (job.lastDecision ?? 0) === decision.number - 1 ? applyDecision(job, decision, clock) : undefined,
   );
-  await stopExpectingDecision(ledger, stored.record.id);
-  return true;
+  // Redis has gone back since the job was read, and lacks the decisions before this one.
+  if ((decided?.record.lastDecision ?? 0) < decision.number) decided = await syncJobFromStorage(context, id);
+  await stopExpectingDecision(ledger, id);
+  return decided?.record.decisions?.find(({ number }) => number === decision.number)?.effect ?? "none";
 }
 
 /** Applies the decisions whose senders died after storing them, so that none takes effect long after it was made. */
 export async function finishDecisions(context: Context): Promise<void> {
   for (const id of await overdueDecisions(context.ledger)) {
-    await absorb(context, id);
+    await syncJobFromStorage(context, id);
     await stopExpectingDecision(context.ledger, id);
   }
 }

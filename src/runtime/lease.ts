@@ -1,12 +1,13 @@
 import { VERSION } from "../base/version.ts";
-import { newToken, type Stored } from "../ledger/ledger.ts";
+import { newToken, type Stored, type Why } from "../ledger/ledger.ts";
 import { countLeaseExpiry } from "../ledger/presence.ts";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
-import { type Job, moveTo, type Stage } from "../lifecycle/job.ts";
-import { providerOf, stageOf } from "../lifecycle/next-action.ts";
+import { isPaid, type Job, moveTo, type Stage } from "../lifecycle/job.ts";
+import { stageOf } from "../lifecycle/next-action.ts";
+import { afterRefusal } from "../lifecycle/resume.ts";
 import { afterFault } from "../lifecycle/retry.ts";
-import { afterRefusal } from "../lifecycle/sends.ts";
-import { advance, type Move, record, type Why } from "./advance.ts";
+import { collectedSend, nextRoute } from "../lifecycle/sends.ts";
+import { advance, commit, type Move } from "./advance.ts";
 import { type Context, clockOf } from "./context.ts";
 import { faultOf, pauseFor } from "./faults.ts";
 
@@ -41,7 +42,7 @@ export async function withLease<J extends Job>(
   });
   const attempt = startsAttempt ? { number, generation: to.generation, worker, software: VERSION } : undefined;
   let renewedAt = performance.now();
-  const written = await record(context, [{ from: due, to, event: "leased", attempt }]);
+  const written = await commit(context, [{ from: due, to, event: "leased", attempt }]);
   // Whoever changed the job has woken it again, if it is still due.
   if (typeof written === "string") return;
 
@@ -51,7 +52,7 @@ export async function withLease<J extends Job>(
   stopping.addEventListener("abort", abort);
   const renewal = setInterval(async () => {
     const askedAt = performance.now();
-    const dueAt = await ledger.putOff(to.id, token, settings.leaseMs).catch(() => undefined);
+    const dueAt = await ledger.reschedule(to.id, token, settings.leaseMs).catch(() => undefined);
     renewedAt = dueAt ? askedAt : Number.NEGATIVE_INFINITY;
     if (!dueAt) abort();
   }, settings.leaseMs / 3);
@@ -89,13 +90,11 @@ async function giveUp<J extends Job>(context: Context, lease: Lease<J>, stage: S
     );
     return;
   }
-  await pauseFor(context, fault, providerOf(job));
+  await pauseFor(context, fault, stage === "submit" && isPaid(job) ? nextRoute(job) : collectedSend(job));
   await lease.advance(
     { event: "failed", attempt },
     unlessSent((now, clock) =>
-      now.kind === "clip" && stage === "submit"
-        ? afterRefusal(now, fault, clock)
-        : afterFault(now, fault, stage, clock),
+      isPaid(now) && stage === "submit" ? afterRefusal(now, fault, clock) : afterFault(now, fault, stage, clock),
     ),
   );
 }
@@ -105,7 +104,7 @@ export async function reclaim(context: Context, expired: Stored): Promise<void> 
   const { record: job } = expired;
   const fault = { class: "crash", message: `The lease of ${job.lease?.worker} ran out.` } as const;
   const to = afterFault(job, fault, stageOf(job) as Stage, clockOf(context));
-  const written = await record(context, [
+  const written = await commit(context, [
     { from: expired, to, event: "lease_expired", attempt: { number: job.attempts, fault } },
   ]);
   if (written !== "conflict") await countLeaseExpiry(context.ledger);

@@ -10,7 +10,7 @@ import { probeVideo } from "../media/inspect/probe.ts";
 import type { Context } from "./context.ts";
 import type { Lease } from "./lease.ts";
 
-type Origin = Pick<Manifest, "send" | "task" | "cost" | "source" | "attempt">;
+type Origin = Pick<Manifest, "send" | "task" | "cost" | "sources" | "attempt">;
 
 /** Most clips are smaller, and one just written is in the page cache: one read costs less than two streams. */
 const READ_AT_ONCE_BYTES = 4_000_000;
@@ -55,14 +55,14 @@ export async function storeOutput<J extends Job>(
       manifest = await commitManifest(storage, job, {
         ...origin,
         generation: job.generation,
-        asset: { key, ...digest, ...facts },
+        output: { key, ...digest, ...facts },
       });
     } finally {
       await unlink(file).catch(() => {});
     }
   }
   const stands = manifest;
-  const { key, sha256, bytes, duration } = stands.asset;
+  const { key, sha256, bytes, duration } = stands.output;
   await lease.advance(
     { event: "stored", attempt: { number: origin.attempt, output: { key, sha256, bytes, duration } } },
     (now, clock) => withManifest(now, stands, clock),

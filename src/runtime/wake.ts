@@ -1,13 +1,21 @@
 import { wakeUpId } from "../../queues/ids.ts";
 import type { WakeUp } from "../../queues/queues.ts";
-import { batched } from "../base/batched.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { liveWorkers } from "../ledger/presence.ts";
 import { labelOf } from "../lifecycle/job.ts";
 import { nextAction, RENDER_LANE } from "../lifecycle/next-action.ts";
-import { type Context, perContext } from "./context.ts";
+import type { Context } from "./context.ts";
 
 const MOST_WAITING_DOWNLOADS = 1000;
+
+/** What a step answers when the same wake-up should come again. */
+export interface Later {
+  againInMs: number;
+}
+
+export function isLater(result: unknown): result is Later {
+  return typeof result === "object" && result !== null && "againInMs" in result;
+}
 
 export function wakeUpFor({ ledger }: Context, stored: Stored): WakeUp | undefined {
   const action = nextAction(stored.record, stored, ledger.now());
@@ -34,18 +42,16 @@ async function renderSlots({ ledger }: Context): Promise<number> {
   );
 }
 
-const feederOf = perContext((context, lane) =>
-  batched<void, void>(async () => {
-    const { ledger, settings } = context;
-    const admitted =
-      lane === RENDER_LANE
-        ? await ledger.admit(lane, await renderSlots(context), 0)
-        : await ledger.admit(lane, settings.maxInFlight, Math.max(MOST_WAITING_DOWNLOADS, 2 * settings.maxInFlight));
-    await Promise.all(admitted.map((stored) => wake(context, stored)));
-  }),
-);
+async function admit(context: Context, lane: string): Promise<void> {
+  const { ledger, settings } = context;
+  const admitted =
+    lane === RENDER_LANE
+      ? await ledger.admit(lane, await renderSlots(context), 0)
+      : await ledger.admit(lane, settings.maxInFlight, Math.max(MOST_WAITING_DOWNLOADS, 2 * settings.maxInFlight));
+  await Promise.all(admitted.map((stored) => wake(context, stored)));
+}
 
 /** Wakes as many of a lane's ready jobs as it has free slots. So a huge import is woken a window at a time. */
 export function feedLane(context: Context, lane: string): Promise<void> {
-  return feederOf(context, lane)();
+  return context.admissions(lane)(() => admit(context, lane));
 }

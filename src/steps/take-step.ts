@@ -1,61 +1,72 @@
 import type { Stored } from "../ledger/ledger.ts";
+import { RETRY_LIMITS } from "../lifecycle/error-classes.ts";
 import type { Stage } from "../lifecycle/job.ts";
-import { nextAction, type Step } from "../lifecycle/next-action.ts";
-import { submit } from "../purchase/buy.ts";
-import { download } from "../purchase/collect.ts";
+import { type NextAction, nextAction, type Step } from "../lifecycle/next-action.ts";
+import { afterFault, afterFaultInPlace } from "../lifecycle/retry.ts";
+import { buy } from "../purchase/buy.ts";
+import { collect } from "../purchase/collect.ts";
 import { poll } from "../purchase/poll.ts";
 import { reconcile } from "../purchase/reconcile.ts";
-import type { Context } from "../runtime/context.ts";
+import { commit } from "../runtime/advance.ts";
+import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { reclaim } from "../runtime/lease.ts";
-import { wake, wakeUpFor } from "../runtime/wake.ts";
+import { isLater, type Later, wake, wakeUpFor } from "../runtime/wake.ts";
 import { render } from "./render.ts";
 import { review } from "./review.ts";
-import { tellVideos } from "./update-dependents.ts";
+import { updateDependents } from "./update-dependents.ts";
 
-/** A step that changed nothing returns how long to wait before it is taken again. */
+/** A step that changed nothing returns a `Later`. */
 const STEPS: Record<Step, (context: Context, due: Stored<never>) => Promise<unknown>> = {
-  submit,
+  submit: buy,
   reconcile,
   poll,
-  download,
+  download: collect,
   render,
   review,
   reclaim,
-  tell_videos: tellVideos,
+  update_dependents: updateDependents,
 };
 
-/**
- * Answers a wake-up. It may be stale, early, repeated or hand-made: the ledger says what is to be done.
- * Returns how long until the same wake-up should come again, if it should.
- */
+/** Answers a wake-up. It may be stale, early, repeated or hand-made: the ledger says what is to be done. */
 export async function takeStep(
   context: Context,
   queue: Stage,
   id: string,
   wakeUpId?: string,
-): Promise<number | undefined> {
-  const { ledger, settings } = context;
+): Promise<Later | undefined> {
+  const { ledger } = context;
   const stored = await ledger.read(id);
   const action = stored && nextAction(stored.record, stored, ledger.now());
   if (!stored || !action) return undefined;
 
   const comeBack = async (waiting: Stored) => {
     const wakeUp = wakeUpFor(context, waiting);
-    if (wakeUp?.jobId === wakeUpId && !waiting.record.lease) return wakeUp?.delayMs;
+    if (wakeUp && wakeUp.jobId === wakeUpId && !waiting.record.lease) return { againInMs: wakeUp.delayMs };
     await wake(context, waiting);
     return undefined;
   };
   if (action.queue !== queue || action.waitMs > 0) return comeBack(stored);
 
-  const waitMs = await STEPS[action.step](context, stored as Stored<never>).catch(async (error) => {
-    if (context.stopping.aborted) return 0;
-    const fault = faultOf(error);
-    context.log.warn({ job: id, error: fault.class, reason: fault.message }, `${action.step}_failed`);
-    await pauseFor(context, fault);
-    return settings.retryMs;
-  });
-  if (typeof waitMs !== "number") return undefined;
-  const dueAt = await ledger.putOff(id, stored.token, waitMs);
+  const result = await STEPS[action.step](context, stored as Stored<never>).catch((error) =>
+    countFailure(context, stored, action, error),
+  );
+  if (!isLater(result)) return undefined;
+  const dueAt = await ledger.reschedule(id, stored.token, result.againInMs);
   return dueAt === undefined ? undefined : comeBack({ ...stored, dueAt });
+}
+
+/** Records a fault that a step threw while it held no lease, and retries it by its class as a leased step's is. */
+async function countFailure(context: Context, from: Stored, { step, queue }: NextAction, error: unknown) {
+  if (context.stopping.aborted) return { againInMs: 0 };
+  const job = from.record;
+  const fault = faultOf(error);
+  context.log.warn({ job: job.id, error: fault.class, reason: fault.message }, `${step}_failed`);
+  await pauseFor(context, fault);
+  if (RETRY_LIMITS[fault.class] === Number.POSITIVE_INFINITY) return { againInMs: context.settings.retryMs };
+  const retry = step === "reconcile" || step === "update_dependents" ? afterFaultInPlace : afterFault;
+  const to = retry(job, fault, queue, clockOf(context));
+  // A conflict means that the step did move the job, and whatever comes next has its own wake-up.
+  await commit(context, [{ from, to, event: "failed", attempt: { number: job.attempts, fault } }]);
+  return undefined;
 }

@@ -1,54 +1,77 @@
 import { liveImports } from "../ledger/imports.ts";
 import { pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
-import { BATCH, type Change, type Stored } from "../ledger/ledger.ts";
-import type { Clip, Video } from "../lifecycle/job.ts";
-import { followClip } from "../lifecycle/ownership.ts";
-import { advance, record, type Why } from "../runtime/advance.ts";
+import { BATCH, type Change, type Stored, type Why } from "../ledger/ledger.ts";
+import { followInputs } from "../lifecycle/dependencies.ts";
+import { inputIdsOf, type Job } from "../lifecycle/job.ts";
+import { stageOf } from "../lifecycle/next-action.ts";
+import { commit, untilNoConflict } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
+import { readInputs } from "../runtime/inputs.ts";
 
-/** What the next page of a clip's videos must do to follow it. `next` is where a further page starts. */
-async function videosFollowing(context: Context, clip: Clip, after?: string) {
+/** What the next page of a job's dependents must do to follow it. `next` is where a further page starts. */
+async function dependentsFollowing(context: Context, input: Job, after?: string) {
   const { ledger } = context;
-  const ids = await pageOf(ledger, keys.videosOfClip(clip.id), after, BATCH);
-  const videos = [...(await ledger.readMany<Video>(ids)).values()];
-  // A video that waits for its clip follows it, whoever wants it.
-  const unsure = videos.flatMap(({ record: video }) => (video.hold === "clip" ? [] : video.imports));
-  const live = await liveImports(ledger, [...new Set(unsure)]);
-  const changes: Change[] = videos
-    .map((from) => ({ from, to: followClip(from.record, clip, live, clockOf(context)), event: "followed_clip" }))
-    .filter(({ from, to }) => to !== from.record);
-  return { videos, changes, next: ids.length < BATCH ? undefined : ids.at(-1) };
+  const ids = await pageOf(ledger, keys.dependentsOf(input.id), after, BATCH);
+  const dependents = [...(await ledger.readMany(ids)).values()];
+  const jobs = dependents.map(({ record }) => record);
+  // A job that waits for its inputs follows them, whoever wants it.
+  const unsure = jobs.flatMap((job) => (job.hold === "input" ? [] : job.imports));
+  const [live, others] = await Promise.all([
+    liveImports(ledger, [...new Set(unsure)]),
+    ledger.readMany([...new Set(jobs.flatMap(inputIdsOf))].filter((id) => id !== input.id)),
+  ]);
+  const find = (id: string) => (id === input.id ? input : others.get(id)?.record);
+  const changes = dependents
+    .map(
+      (from): Change => ({
+        from,
+        to: followInputs(from.record, find, live, clockOf(context)),
+        event: "followed_input",
+      }),
+    )
+    .filter(({ from, to }) => to !== from?.record);
+  return { read: [...dependents, ...others.values()], changes, next: ids.length < BATCH ? undefined : ids.at(-1) };
 }
 
-/** Passes a clip's last change on to its videos. The clip stays due until they all have it. */
-export async function tellVideos(context: Context, due: Stored<Clip>): Promise<void> {
-  let clip: Stored<Clip> | undefined = due;
-  let after: string | undefined;
-  while (clip?.record.videosBehind) {
-    const { changes, next } = await videosFollowing(context, clip.record, after);
-    if (!next) changes.push({ from: clip, to: { ...clip.record, videosBehind: undefined }, event: "told_videos" });
-    const written = await record(context, changes, { unchanged: [clip] });
-    if (written !== "conflict" && !next) return;
-    if (written === "conflict") clip = await context.ledger.read<Clip>(clip.record.id);
-    after = written === "conflict" ? undefined : next;
-  }
+/** Passes a job's last change on to the jobs that are made from it. It stays due until they all have it. */
+export function updateDependents(context: Context, due: Stored): Promise<void> {
+  return untilNoConflict<Job, void>(context.ledger, due, async (from) => {
+    if (!from?.record.dependentsStale) return;
+    const job = from.record;
+    const done = { ...job, dependentsStale: undefined, ...(!stageOf(job) && job.state !== "submitting" && NOT_DUE) };
+    let after: string | undefined;
+    do {
+      const { read, changes, next } = await dependentsFollowing(context, job, after);
+      if (!next) changes.push({ from, to: done, event: "updated_dependents" });
+      if ((await commit(context, changes, { unchanged: [from, ...read] })) === "conflict") return "conflict";
+      after = next;
+    } while (after);
+  });
 }
 
-/** Records a clip's change and its videos' in one write. False, with nothing written, when that cannot be done. */
-export async function recordWithVideos(context: Context, from: Stored, to: Clip, why: Why): Promise<boolean> {
-  const { videos, changes, next } = await videosFollowing(context, to);
-  const own = { from, to: { ...to, videosBehind: undefined }, ...why };
-  return !next && (await record(context, [own, ...changes], { unchanged: videos })) !== "conflict";
+/** Clears what a failed try at updating left on a job that has no other step to take. */
+const NOT_DUE = { dueAt: undefined, retries: undefined };
+
+/** Commits a job's change and its dependents' in one write. False, with nothing written, when that cannot be done. */
+export async function commitWithDependents(context: Context, from: Stored, to: Job, why: Why): Promise<boolean> {
+  const { read, changes, next } = await dependentsFollowing(context, to);
+  const own = { from, to: { ...to, dependentsStale: undefined }, ...why };
+  return !next && (await commit(context, [own, ...changes], { unchanged: read })) !== "conflict";
 }
 
-/** For a video that comes back after its clip has moved on without it. */
-export async function catchUpWithClip(context: Context, video: Stored<Video>): Promise<void> {
+/** For a job that comes back after its inputs have moved on without it. */
+export function catchUpWithInputs(context: Context, stored: Stored): Promise<void> {
   const { ledger } = context;
-  const clip = video.record.clip && (await ledger.read<Clip>(video.record.clip));
-  if (!clip) return;
-  const live = await liveImports(ledger, video.record.imports);
-  await advance(context, video, { event: "followed_clip", fromEvidence: true }, (now, clock) =>
-    followClip(now, clip.record, live, clock),
-  );
+  return untilNoConflict<Job, void>(ledger, stored, async (from) => {
+    if (!from?.record.inputs) return;
+    const [inputs, live] = await Promise.all([
+      readInputs(ledger, [from.record]),
+      liveImports(ledger, from.record.imports),
+    ]);
+    const to = followInputs(from.record, inputs.find, live, clockOf(context));
+    if (to === from.record) return;
+    const written = await commit(context, [{ from, to, event: "followed_input" }], { unchanged: inputs.stored });
+    if (written === "conflict") return written;
+  });
 }

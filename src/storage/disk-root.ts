@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { recent } from "../base/recent.ts";
+import { memoize } from "../base/memoize.ts";
 
 const fsync = promisify(fs.fsync);
 
@@ -40,7 +40,7 @@ export function syncNow(path: string): void {
 export class DiskRoot {
   readonly path: string;
   readonly #staging: string;
-  #durableFolders = recent<void>(REMEMBERED_FOLDERS);
+  #durableFolders = memoize<void>(REMEMBERED_FOLDERS);
   #opened: Promise<void> | undefined;
 
   constructor(path: string) {
@@ -70,7 +70,7 @@ export class DiskRoot {
   }
 
   forgetFolders(): void {
-    this.#durableFolders = recent(REMEMBERED_FOLDERS);
+    this.#durableFolders = memoize(REMEMBERED_FOLDERS);
   }
 
   async #make(folder: string): Promise<void> {

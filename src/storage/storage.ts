@@ -4,8 +4,8 @@ import { Unreachable } from "../base/errors.ts";
 /** Every failure of a `Storage` method but a missing key. */
 export class StorageUnavailable extends Unreachable {}
 
-/** Thrown by `open` and `withFile`. */
-export class MissingObject extends Error {}
+/** Thrown by `open` and `withFile`, and for any other file that ought to be there. */
+export class MissingObject extends Unreachable {}
 
 /**
  * Keys are relative, with `/` between parts, and never hold users' text.

@@ -126,6 +126,7 @@ describe.concurrent.for(Object.keys(simulators).filter((name) => name !== "atlas
       await site.service.decide({ action: "attach", ids: [id], task });
     }
     await site.settled(view);
+    await site.service.decide({ action: "approve", filter: { awaiting_approval: true } });
     await expectEachPaidOnce(site, 2);
   });
 });

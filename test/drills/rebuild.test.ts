@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { recordOutcome } from "../../src/runtime/sync-job.ts";
+import { recordOutcome } from "../../src/purchase/outcome.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
@@ -131,7 +131,7 @@ describe.concurrent("with every process gone", () => {
     await site.settled(view);
     // The first worker wakes with its reply.
     await recordOutcome(site.context, before, {
-      ...before.record.sends[0],
+      ...before.record.purchase.sends[0],
       outcome: "accepted",
       task: site.sim.tasks[0].id,
       fault: undefined,

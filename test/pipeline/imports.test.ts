@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
-import { blobKey } from "../../src/storage/blob-key.ts";
+import { blobKey } from "../../src/evidence/blobs.ts";
 import { catalogOf, planOf, twelvePlanOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";

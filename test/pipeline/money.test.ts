@@ -39,13 +39,13 @@ describe.concurrent("clips and their videos", () => {
     site.sim.options.latencyMs = 0;
     await site.settled(view);
 
-    const before = (await site.context.ledger.read(video.id)).record.asset;
+    const before = (await site.context.ledger.read(video.id)).record.output;
     const regenerate = { action: "regenerate", ids: [video.id] } as const;
     expect(await site.service.decide({ ...regenerate, dry_run: true })).toMatchObject({ jobs: [clip.id], cost: 0.6 });
     expect(site.sim.charges).toBe(1);
     await site.service.decide(regenerate);
     expect(await site.settled(view)).toMatchObject({ counts: { complete: 1 }, cost: { spent: 1.2 } });
-    expect((await site.context.ledger.read(video.id)).record.asset.key).not.toBe(before.key);
+    expect((await site.context.ledger.read(video.id)).record.output.key).not.toBe(before.key);
     expect(await site.context.storage.size(before.key)).toBe(before.bytes);
     await expectCleanAudit(site);
   });
@@ -173,8 +173,8 @@ describe.concurrent("the budget", () => {
     expect({ total, totals }).toEqual({
       total: 1.8,
       totals: [
-        { catalog: "other", provider: "atlas", charges: 1, amount: 0.6, refunded: 0 },
-        { catalog: "spring", provider: "atlas", charges: 2, amount: 1.2, refunded: 0 },
+        { catalog: "other", provider: "atlas", charges: 1, amount: 0.6, refunded: 0, confirmed: 0.6, unconfirmed: 0 },
+        { catalog: "spring", provider: "atlas", charges: 2, amount: 1.2, refunded: 0, confirmed: 1.2, unconfirmed: 0 },
       ],
     });
     const days = (await site.service.spendTotals({ by: "day" })).totals.map(({ day }) => day);

@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { lookFor } from "../../src/purchase/reconcile.ts";
+import { lookFor } from "../../src/purchase/lookup.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
@@ -48,7 +48,8 @@ describe.concurrent("a submit whose reply is lost", () => {
     await stop();
     site.sim.options.historyLagMs = 0;
     const stored = await site.context.ledger.read((await clipOf(site)).id);
-    expect(await Promise.all([1, 2].map(() => lookFor(site.context, stored)))).toEqual(["found", "found"]);
+    const look = () => lookFor(site.context, stored, stored.record.purchase.sends[0]);
+    expect(await Promise.all([look(), look()])).toEqual([{ result: "found" }, { result: "found" }]);
   });
 
   test("a lookup that fails after the waiting time is tried again before the policy applies", async ({ open }) => {
@@ -75,6 +76,7 @@ describe.concurrent("a submit whose reply is lost", () => {
     await expect(attach(site.sim.tasks[1].id)).rejects.toThrow(/already belongs/);
     await attach(site.sim.tasks[0].id);
     await site.settled(view);
+    await site.service.decide({ action: "approve", filter: { awaiting_approval: true } });
     await expectEachPaidOnce(site, 2);
   });
 

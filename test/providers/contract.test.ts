@@ -102,7 +102,7 @@ describe.each(NAMES)("%s", (name) => {
     for (const call of [
       () => keyless.prepare(request, jpeg, "m"),
       () => keyless.poll("t", request.model),
-      () => keyless.probe("auth"),
+      () => keyless.keyWorks(),
     ]) {
       expect(await faultOf(call())).toEqual({ class: "auth", message: expect.stringContaining(variable) });
     }
@@ -175,9 +175,9 @@ describe.each(NAMES)("%s", (name) => {
 
   test("the probe tells a good key from a bad one", async () => {
     const { sim, provider } = await setUp(name);
-    expect(await provider.probe("auth")).toBe(true);
+    expect(await provider.keyWorks()).toBe(true);
     sim.options.key = "rotated";
-    expect(await provider.probe("auth")).toBe(false);
+    expect(await provider.keyWorks()).toBe(false);
   });
 });
 

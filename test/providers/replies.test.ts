@@ -73,7 +73,7 @@ describe("atlas", () => {
 
   test("a key that may not read the balance is not called bad", async () => {
     const { provider } = await answering("atlas", [403, {}], [403, {}]);
-    expect([await provider.probe("auth"), await provider.probe("balance")]).toEqual([undefined, undefined]);
+    expect([await provider.keyWorks(), await provider.balance()]).toEqual([undefined, undefined]);
   });
 });
 
@@ -139,11 +139,11 @@ test.each([
   expect({ cost, usage }).toEqual(expected);
 });
 
-test.each(["atlas", "runway"])("%s tells whether there is a balance", async (name) => {
+test.each(["atlas", "runway"])("%s tells its balance", async (name) => {
   const { provider, submit } = await setUp(name, { balance: 0.6 });
-  expect(await provider.probe("balance")).toBe(true);
+  expect(await provider.balance()).toBe(600_000);
   await submit();
-  expect(await provider.probe("balance")).toBe(false);
+  expect(await provider.balance()).toBe(0);
   expect(await submit()).toMatchObject({ outcome: "refused", fault: { class: "balance" } });
 });
 

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { expect, test, vi } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
+import { blobKey } from "../../src/evidence/blobs.ts";
 import { probeVideo } from "../../src/media/inspect/probe.ts";
 import { factProblems } from "../../src/media/inspect/review.ts";
-import { blobKey } from "../../src/storage/blob-key.ts";
 import { diskStorage } from "../../src/storage/disk.ts";
 import { faultOf, jpeg, providersFor, scratchFile, signal } from "./harness.ts";
 

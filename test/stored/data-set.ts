@@ -4,6 +4,9 @@ import type { Site } from "../support/site.ts";
 
 /* An installation's Redis keys and stored files as one gzipped JSON file, in terms that any Redis version takes. */
 
+/** Raised, with a new data set, whenever a type of document gets a new version. */
+export const FORMAT = 1;
+
 const fileOf = (format: number) => new URL(`format-${format}.json.gz`, import.meta.url);
 
 /** The commands that make a key again. */

@@ -1,20 +1,21 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { FORMAT } from "../../src/evidence/documents.ts";
 import { openVideoLink } from "../../src/operations/reports/links.ts";
 import { expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
-import { everythingIn, loadDataSet } from "./data-set.ts";
+import { everythingIn, FORMAT, loadDataSet } from "./data-set.ts";
 
 const options = {
   redis: { args: ["--appendfsync", "always"] },
   env: { REELQUEUE_PUBLIC_URL: "https://videos.example" },
 };
 const essence = ({ id, state, generation, asset }) => ({ id, state, generation, asset });
-/** Advice and reasons may be reworded. */
+/** Advice and reasons may be reworded, and a person may be given more choices. */
 const facts = (seen) =>
-  JSON.parse(JSON.stringify(seen, (name, value) => (["next_action", "reason"].includes(name) ? undefined : value)));
+  JSON.parse(
+    JSON.stringify(seen, (name, value) => (["next_action", "reason", "choices"].includes(name) ? undefined : value)),
+  );
 
 // A data set is never rewritten. A new format adds one, and a migration for those before it.
 describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))("data of format %i", (format) => {

@@ -1,11 +1,10 @@
 // Writes the data set of the present format, once: npx tsx test/stored/write.ts
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { FORMAT } from "../../src/evidence/documents.ts";
 import { archiveSegment } from "../../src/ledger/history/archive.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
 import { openSite } from "../support/site.ts";
-import { saveDataSet } from "./data-set.ts";
+import { FORMAT, saveDataSet } from "./data-set.ts";
 
 const env = {
   REELQUEUE_PUBLIC_URL: "https://videos.example",

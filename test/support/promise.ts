@@ -17,9 +17,9 @@ export async function swappedClips(site: Pick<Site, "sim" | "jobs" | "context">)
   const swapped = [];
   for (const { record: clip } of (await ledger.readMany(ids)).values()) {
     const sha256 = createHash("sha256")
-      .update((await storage.read(clip.asset.key)) ?? "")
+      .update((await storage.read(clip.output.key)) ?? "")
       .digest("hex");
-    if (promptOfOutput.get(sha256) !== clip.shot.prompt) swapped.push(clip.id);
+    if (promptOfOutput.get(sha256) !== clip.spec.prompt) swapped.push(clip.id);
   }
   return swapped;
 }

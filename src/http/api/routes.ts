@@ -1,4 +1,4 @@
-import { ACTIONS, type Action } from "../../lifecycle/decisions.ts";
+import { ACTIONS, type Action } from "../../lifecycle/job.ts";
 import * as requests from "../../operations/requests.ts";
 import * as views from "../../operations/views.ts";
 import { permissionFor } from "../auth.ts";
@@ -26,6 +26,8 @@ const DECISIONS: Record<Action, string> = {
   redrive: "Send dead jobs on from the last paid-for step",
   resubmit: "Resolve an unknown submit by sending it again, which may pay twice",
   attach: "Resolve an unknown submit by collecting a task of the provider's",
+  detach: "Take back a wrong attach, which makes the submit unknown again",
+  not_charged: "Strike unknown submits from spend and budget",
   cancel: "Resolve jobs by giving them up",
 };
 

@@ -23,11 +23,11 @@ export function allowedDecision(response: Response, fields: Fields) {
   return decision;
 }
 
-function outcomeOf({ action, jobs, skipped, cost }: DecisionView): string {
+function outcomeOf({ action, jobs, skipped, waiting, cost }: DecisionView): string {
   const done = `${ACTION_WORDS[action].done} ${counted(jobs.length, "job")}${cost > 0 ? ` for ${formatUsd(cost)}` : ""}.`;
-  return skipped[0]
-    ? `${done} ${counted(skipped.length, "job")} left alone, such as ${skipped[0].id}: ${skipped[0].reason}`
-    : done;
+  const some = ([first, ...rest]: DecisionView["skipped"], are: string) =>
+    first && `${counted(rest.length + 1, "job")} ${are}, such as ${first.id}: ${first.reason}`;
+  return [done, some(waiting, "must wait"), some(skipped, "left alone")].filter(Boolean).join(" ");
 }
 
 export function actionsRouter(context: Context): Router {

@@ -1,6 +1,6 @@
 import { formatUsd } from "../../base/money.ts";
-import type { Action } from "../../lifecycle/decisions.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import type { Action } from "../../lifecycle/job.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { JobView } from "../../operations/views.ts";
 
@@ -38,6 +38,7 @@ export const CAUSES: Record<ErrorClass, string> = {
   output_gone: "The paid output is gone",
   download: "The download failed",
   render: "The render failed",
+  file_missing: "Storage lacks a file that it needs",
   review: "The video broke a review rule",
   crash: "Workers kept dying on it",
   internal: "An internal error",
@@ -57,7 +58,8 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
   regenerate: {
     verb: "Regenerate",
     done: "Regenerating",
-    effect: "A clip is bought anew, and every video made from it is renewed. A local video is drawn again.",
+    effect:
+      "A clip is bought anew, and its videos stay as they are until it is complete. A local video is drawn again.",
   },
   redrive: {
     verb: "Redrive",
@@ -69,7 +71,22 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
     done: "Resubmitted",
     effect: "The first submit may have been charged, so this may pay twice. A task that has turned up is used instead.",
   },
-  attach: { verb: "Attach", done: "Attached the task to", effect: "The task's output is collected." },
+  attach: {
+    verb: "Attach",
+    done: "Attached the task to",
+    effect:
+      "The task's output is collected. It waits for approval unless the provider confirms that the task is this clip's.",
+  },
+  detach: {
+    verb: "Detach",
+    done: "Detached the task from",
+    effect: "The attached task's footage leaves the feeds, and the submit is unknown again. Nothing is bought.",
+  },
+  not_charged: {
+    verb: "Strike from spend",
+    done: "Struck from spend the unknown submits of",
+    effect: "For submits that are not on the provider's invoice. They leave spend and budget. Nothing is sent again.",
+  },
   cancel: {
     verb: "Cancel",
     done: "Cancelled",

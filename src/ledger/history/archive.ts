@@ -1,42 +1,15 @@
-import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
-import { parseStored } from "../../evidence/documents.ts";
+import { listSegments, readSegment, type Segment, segmentAt, writeSegment } from "../../evidence/ledger-files.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { keys } from "../keys.ts";
 import type { Ledger } from "../ledger.ts";
 import { compareEntryIds, type Entry, entryAsJson, parseEntry, type StreamEntry, timeOf } from "./entries.ts";
 
-const FOLDER = "ledger/segments";
 const SEGMENT_ENTRIES = 5000;
 const PAGE = 500;
 
-const [compress, decompress] = [promisify(gzip), promisify(gunzip)];
-
-export interface Segment {
-  key: string;
-  first: string;
-  last: string;
-}
-
-function segmentAt(key: string): Segment {
-  const [first = "", last = ""] = key.slice(FOLDER.length + 1, -".jsonl.gz".length).split("_");
-  return { key, first, last };
-}
-
 /** Every segment in storage, oldest first: also those of histories that a loss of Redis cut off. */
 export async function storedSegments(storage: Storage): Promise<Segment[]> {
-  const segments = [];
-  for await (const key of storage.list(FOLDER)) segments.push(segmentAt(key));
-  return segments.sort((a, b) => compareEntryIds(a.first, b.first));
-}
-
-export async function readSegment(storage: Storage, key: string): Promise<Entry[]> {
-  const bytes = await storage.read(key);
-  if (!bytes) throw new Error(`${key} is missing from storage.`);
-  return (await decompress(bytes))
-    .toString()
-    .split("\n")
-    .map((line) => parseStored(line));
+  return (await listSegments(storage)).sort((a, b) => compareEntryIds(a.first, b.first));
 }
 
 function pageAfter(ledger: Ledger, entryId: string | undefined): Promise<StreamEntry[]> {
@@ -52,7 +25,7 @@ export async function* allEntries(ledger: Ledger, storage: Storage): AsyncGenera
     const key = await ledger.redis.lindex(ledger.key(keys.segments), read);
     if (!key && page.length === 0) return;
     if (key) read++;
-    for (const entry of key ? await readSegment(storage, key) : page.map(parseEntry)) {
+    for (const entry of key ? await readSegment<Entry>(storage, key) : page.map(parseEntry)) {
       if (last && compareEntryIds(entry.id, last) <= 0) continue;
       last = entry.id;
       yield entry;
@@ -86,10 +59,23 @@ export async function archiveSegment(
     last = page.at(-1)?.[0] ?? last;
     if (page.length < PAGE || lines.length === SEGMENT_ENTRIES) break;
   }
-  const key = `${FOLDER}/${first}_${last}.jsonl.gz`;
-  await storage.put(key, await compress(lines.join("\n"), { level: 1 }));
+  const key = await writeSegment(storage, first, last, lines);
   await ledger.run("archived", key, previous ?? "", last, keepSegments);
   return lines.length === SEGMENT_ENTRIES;
+}
+
+/** How many of the ledger's own segments storage has before the first that it lacks. Undefined when it has them all. */
+export async function segmentsBeforeLoss(ledger: Ledger, storage: Storage): Promise<number | undefined> {
+  const own = await ledger.redis.lrange(ledger.key(keys.segments), 0, -1);
+  const stored = new Set((await listSegments(storage)).map(({ key }) => key));
+  const place = own.findIndex((key) => !stored.has(key));
+  return place < 0 ? undefined : place;
+}
+
+/** Forgets all but the first `count` segments. What the stream still has of the others is archived again. */
+export async function keepFirstSegments(ledger: Ledger, count: number): Promise<void> {
+  const key = ledger.key(keys.segments);
+  await (count > 0 ? ledger.redis.ltrim(key, 0, count - 1) : ledger.redis.del(key));
 }
 
 /** Points each record at the ends of its archived histories, so that `show` still finds them after a loss of Redis. */
@@ -98,7 +84,7 @@ export async function linkEarlierEntries(ledger: Ledger, storage: Storage): Prom
   const ends = new Map<string, string[]>();
   for (const { key } of await storedSegments(storage)) {
     if (own.has(key)) continue;
-    for (const { id, record, previous } of await readSegment(storage, key)) {
+    for (const { id, record, previous } of await readSegment<Entry>(storage, key)) {
       ends.set(record, [...(ends.get(record) ?? []).filter((end) => end !== previous && end !== id), id]);
     }
   }

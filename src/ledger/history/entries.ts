@@ -1,4 +1,5 @@
 import type { Micros } from "../../base/money.ts";
+import { parseDocument } from "../../evidence/documents.ts";
 import type { Fault } from "../../lifecycle/error-classes.ts";
 
 /** What one ledger entry adds to an attempt. Entries with the same number make up the attempt. */
@@ -27,8 +28,8 @@ export interface AttemptFacts {
 }
 
 /** Why a record changed. */
-export interface Cause {
-  event: string;
+export interface Cause<Event extends string = string> {
+  event: Event;
   /** The person, where it was one. */
   by?: string;
   note?: string;
@@ -36,12 +37,11 @@ export interface Cause {
 }
 
 export interface Entry extends Cause {
-  v: number;
   id: string;
   record: string;
   /** The record's previous entry; empty for its first. */
   previous: string;
-  /** The fields that changed; null removes one. */
+  /** The fields that changed; null removes one. A patch with `v` is the whole record, in that version. */
   patch: Record<string, unknown>;
 }
 
@@ -53,8 +53,13 @@ export function patchBetween(before: object, after: object): object {
   return patch;
 }
 
-export function applyPatch(record: object | undefined, patch: Entry["patch"]): Record<string, unknown> {
-  return Object.fromEntries(Object.entries({ ...record, ...patch }).filter(([, value]) => value !== null));
+export function isWhole({ patch }: Entry): boolean {
+  return "v" in patch;
+}
+
+export function applyEntry(record: object | undefined, entry: Entry): Record<string, unknown> {
+  if (isWhole(entry)) return entry.patch;
+  return Object.fromEntries(Object.entries({ ...record, ...entry.patch }).filter(([, value]) => value !== null));
 }
 
 /** As the stream returns it: its id, then the names and values that commit.lua gave it. */
@@ -66,7 +71,7 @@ export function entryAsJson([id, [, v, , record, , previous, , cause = "", , pat
 }
 
 export function parseEntry(entry: StreamEntry): Entry {
-  return JSON.parse(entryAsJson(entry));
+  return parseDocument("entry", entryAsJson(entry));
 }
 
 export function timeOf(entryId: string): number {

@@ -1,7 +1,8 @@
+import { readSegment, type Segment } from "../../evidence/ledger-files.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { keys } from "../keys.ts";
 import type { Ledger, LedgerRecord, Stored } from "../ledger.ts";
-import { readSegment, type Segment, storedSegments } from "./archive.ts";
+import { storedSegments } from "./archive.ts";
 import { compareEntryIds, type Entry, parseEntry } from "./entries.ts";
 
 /** A record's entries, oldest first, found by following each entry's link to the one before. */
@@ -17,7 +18,7 @@ export async function historyOf(ledger: Ledger, storage: Storage, stored: Stored
     for (const segment of unread) {
       if (archived.has(id) || compareEntryIds(id, segment.first) < 0 || compareEntryIds(id, segment.last) > 0) continue;
       unread = unread.filter((other) => other !== segment);
-      for (const entry of await readSegment(storage, segment.key))
+      for (const entry of await readSegment<Entry>(storage, segment.key))
         if (entry.record === record) archived.set(entry.id, entry);
     }
     return archived.get(id);

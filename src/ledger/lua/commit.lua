@@ -1,4 +1,5 @@
--- Writes records, their ledger entries, indexes and counts: all or nothing. Every check comes before the first write.
+-- Writes records, their ledger entries, indexes and counts: all or nothing. Lua cannot roll back, so every check comes
+-- before the first write, and that includes whatever would make a later command fail.
 -- A record is "<write token> <revision> <entry id> <lease token> <json>". The random write token is the fence:
 -- a revision can repeat after Redis is restored from an older copy, and a token cannot.
 -- KEYS[1] meta; ARGV[1] key prefix; ARGV[2] JSON:
@@ -7,11 +8,11 @@
 --   seen        the last epoch and entry that the caller was told of
 --   rebuilding  the epoch that the caller is rebuilding, if it is
 --   expect      [id, write token] pairs; "" for a record that must not exist. Those to be written come first
---   reserve     provider, budget field, amount and limit of a send
+--   reserve     the provider of a send, and its ceilings: [key, field, most] of counters
 --   commands    [command, key, arguments…] for indexes and counts
 -- ARGV[3…], four for each record: "<revision> <lease token> <previous entry>", its JSON, the entry's cause, and its
--- patch ("" for a new record, whose patch is all of it).
--- Returns an outcome: "ok" with the epoch and the entry ids, "lost", "conflict", "paused" or "over_budget".
+-- patch ("" where the patch is the whole record).
+-- Returns an outcome: "ok" with the epoch and the entry ids, "lost", "conflict", "paused" or "over_ceiling".
 local prefix, request = ARGV[1], cjson.decode(ARGV[2])
 local stream, written = prefix .. "ledger", (#ARGV - 2) / 4
 
@@ -49,8 +50,22 @@ local reserve = request.reserve
 if reserve then
   local pauses = redis.call("HMGET", prefix .. "pauses", reserve.provider, "storage")
   if pauses[1] or pauses[2] then return { "paused" } end
-  local committed = tonumber(redis.call("HGET", prefix .. "committed", reserve.field) or 0)
-  if reserve.amount > 0 and committed + reserve.amount > reserve.limit then return { "over_budget" } end
+  for _, ceiling in ipairs(reserve.ceilings) do
+    if tonumber(redis.call("HGET", prefix .. ceiling[1], ceiling[2]) or 0) > ceiling[3] then return { "over_ceiling" } end
+  end
+end
+
+-- A command's first letter is its key's type. `unpack` fails at about 8,000 values.
+local TYPES, checked = { H = "hash", S = "set", Z = "zset" }, {}
+for _, command in ipairs(request.commands) do
+  command[2] = prefix .. command[2]
+  if #command > 4000 then return redis.error_reply(command[1] .. " " .. command[2] .. " has too many arguments") end
+  local needed = TYPES[string.sub(command[1], 1, 1)]
+  if needed and not checked[command[2]] then
+    local found = redis.call("TYPE", command[2]).ok
+    if found ~= needed and found ~= "none" then return redis.error_reply(command[2] .. " is not a " .. needed) end
+    checked[command[2]] = true
+  end
 end
 
 local reply = { "ok", meta[1] }
@@ -62,8 +77,5 @@ for i = 1, written do
   redis.call("SET", prefix .. "record:" .. id, request.token .. " " .. revision .. " " .. entry .. " " .. lease .. " " .. json)
   reply[i + 2] = entry
 end
-for _, command in ipairs(request.commands) do
-  command[2] = prefix .. command[2]
-  redis.call(unpack(command))
-end
+for _, command in ipairs(request.commands) do redis.call(unpack(command)) end
 return reply

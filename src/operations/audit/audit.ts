@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { checkLedger } from "../../maintenance/rebuild.ts";
+import { NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
+import { repair } from "../../maintenance/repair.ts";
 import type { Context } from "../../runtime/context.ts";
 import { deadLetterDrift } from "../../runtime/dead-letter.ts";
 import type { auditRequest } from "../requests.ts";
@@ -11,8 +12,8 @@ import { auditStorage } from "./storage.ts";
 const MISMATCHES_SHOWN = 200;
 
 /** Holds ledger, records, queues, storage and spend against each other. It may run beside workers. */
-export async function audit(context: Context, { quick, repair }: z.output<typeof auditRequest>): Promise<AuditView> {
-  if (repair) await checkLedger(context, true);
+export async function audit(context: Context, by: string, request: z.output<typeof auditRequest>): Promise<AuditView> {
+  if (request.repair) await repair(context, by);
   const view: AuditView = {
     ok: true,
     checked: { entries: 0, jobs: 0, assets: 0, charges: 0 },
@@ -26,9 +27,10 @@ export async function audit(context: Context, { quick, repair }: z.output<typeof
       if (++view.mismatch_count <= MISMATCHES_SHOWN) view.mismatches.push({ subject, problem });
     },
   };
+  if (await needsRepair(context.ledger)) auditor.mismatch("storage", NEEDS_REPAIR);
   const drifted = await deadLetterDrift(context);
   await auditLedger(context, auditor);
-  await auditStorage(context, auditor, quick);
+  await auditStorage(context, auditor, request.quick);
   // A letter follows its job by a moment, so only a difference that lasts counts.
   const stillDrifted = new Set(await deadLetterDrift(context));
   for (const id of drifted)

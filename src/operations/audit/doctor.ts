@@ -1,5 +1,6 @@
 import { messageOf, Unreachable } from "../../base/errors.ts";
-import { standingOf, storeIdOf } from "../../ledger/epoch.ts";
+import { storeIdOf } from "../../evidence/installation-files.ts";
+import { healthOf, NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
 import { evictionProblem } from "../../ledger/redis/memory.ts";
 import { redisInfo, syncSetting } from "../../ledger/redis/server.ts";
 import { assertFfmpeg } from "../../media/ffmpeg.ts";
@@ -46,8 +47,9 @@ async function exclusiveCreate({ storage }: Context): Promise<Verdict> {
     : ["failed", NOT_EXCLUSIVE];
 }
 
-async function ledgerStanding({ ledger, storage }: Context): Promise<Verdict> {
-  const { status, nextEpoch } = await standingOf(ledger, storage, await storeIdOf(storage));
+async function ledgerHealth({ ledger, storage }: Context): Promise<Verdict> {
+  const { status, nextEpoch } = await healthOf(ledger, storage, await storeIdOf(storage));
+  if (status === "storage_behind" || (await needsRepair(ledger))) return ["failed", NEEDS_REPAIR];
   if (status === "ready" || nextEpoch === 1) return ["ok", status === "ready" ? "in step with storage" : "new"];
   return [
     "warning",
@@ -61,7 +63,7 @@ function providerKey(name: string) {
   return async ({ providers }: Context): Promise<Verdict> => {
     const variable = providers.missingKey(name);
     if (variable) return ["ok", `not set up (${variable})`];
-    const works = await providers.get(name).probe("auth");
+    const works = await providers.get(name).keyWorks();
     if (works === undefined) return ["warning", "The key is set, and could not be tried."];
     return works ? ["ok", "The key works."] : ["failed", "The provider refuses the key."];
   };
@@ -74,7 +76,7 @@ export async function doctor(context: Context): Promise<DoctorView> {
     ["redis eviction", eviction],
     ["redis persistence", persistence],
     ["storage", exclusiveCreate],
-    ["ledger", ledgerStanding],
+    ["ledger", ledgerHealth],
     ["ffmpeg", () => assertFfmpeg().then(() => ["ok", "H.264 and AAC"])],
   ];
   for (const name of PROVIDER_NAMES) if (!providerRules[name]?.free) examinations.push([name, providerKey(name)]);

@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
+import { nameKey } from "../../base/hash.ts";
+import { upgrade } from "../../evidence/documents.ts";
 import { LANES } from "../../ledger/bookkeeping.ts";
 import { footprintOf } from "../../ledger/footprint.ts";
-import { allEntries } from "../../ledger/history/archive.ts";
-import { applyPatch, compareEntryIds } from "../../ledger/history/entries.ts";
+import { allEntries, segmentsBeforeLoss } from "../../ledger/history/archive.ts";
+import { applyEntry, compareEntryIds, isWhole } from "../../ledger/history/entries.ts";
+import { readTallies, type Tally } from "../../ledger/history/tallies.ts";
+import { membersAmong, slotHolders } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
-import { BATCH, type LedgerRecord } from "../../ledger/ledger.ts";
+import { BATCH, isImport, type LedgerRecord, typeOfRecord } from "../../ledger/ledger.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { dueAtOf, laneOf } from "../../lifecycle/next-action.ts";
 import { STATES } from "../../lifecycle/states.ts";
@@ -14,55 +18,25 @@ import type { Auditor } from "./auditor.ts";
 /** A large ledger is replayed several times, a share of the records each, to bound memory. */
 const RECORDS_PER_PASS = 250_000;
 
-type Tally = Map<string, number>;
-
 function add(tally: Tally, name: string, amount: number): void {
   tally.set(name, (tally.get(name) ?? 0) + amount);
 }
 
-/** The counters and index sizes that Redis holds, with the entry that they are as of. */
-async function readTallies({ ledger }: Context) {
-  const live = await ledger.redis.smembers(ledger.key(keys.liveImports));
-  const hashes = [keys.committed, keys.providerSpend, keys.causes, ...live.map(keys.counts)];
-  const indexes = [
-    ...STATES.map(keys.state),
-    ...live.map(keys.jobsOfImport),
-    keys.charges,
-    keys.awaitingApproval,
-    keys.unknownSends,
-  ];
-  const transaction = ledger.redis
-    .multi()
-    .xrevrange(ledger.key(keys.stream), "+", "-", "COUNT", 1)
-    .smembers(ledger.key(keys.liveImports));
-  for (const key of hashes) transaction.hgetall(ledger.key(key));
-  for (const key of indexes) transaction.zcard(ledger.key(key));
-  const [last, stillLive, ...values] = ((await transaction.exec()) ?? []).map(([, value]) => value);
-
-  const ended = live.filter((id) => !(stillLive as string[]).includes(id));
-  const held = new Set([...hashes, ...indexes].filter((key) => !ended.some((id) => key.endsWith(id))));
-  const tally: Tally = new Map();
-  hashes.forEach((key, index) => {
-    for (const [field, count] of Object.entries(values[index] as object)) add(tally, `${key} ${field}`, Number(count));
-  });
-  for (const [index, key] of indexes.entries()) add(tally, `${key} size`, values[hashes.length + index] as number);
-  return { asOf: (last as [string][])[0]?.[0], held, tally };
-}
-
 /** Replays the ledger, and holds the result against the records, the counters and the schedule. */
 export async function auditLedger(context: Context, auditor: Auditor): Promise<void> {
-  const { asOf, held, tally } = await readTallies(context);
+  if ((await segmentsBeforeLoss(context.ledger, context.storage)) !== undefined)
+    return auditor.mismatch("ledger", "Storage lacks some of its archived entries, so it cannot be replayed.");
+  const { asOf, held, tally } = await readTallies(context.ledger);
   const jobs = STATES.reduce((sum, state) => sum + (tally.get(`${keys.state(state)} size`) ?? 0), 0);
   const passes = Math.max(1, Math.ceil(jobs / RECORDS_PER_PASS));
   const expected: Tally = new Map();
   for (let pass = 0; pass < passes && asOf; pass++) {
-    const replayed = [
-      ...(await replay(context, auditor, asOf, (id) => Number.parseInt(id.slice(2, 5), 16) % passes === pass)),
-    ];
+    const isInPass = (id: string) => passes === 1 || Number.parseInt(nameKey(id).slice(0, 4), 16) % passes === pass;
+    const replayed = await replay(context, auditor, asOf, isInPass);
     for (let start = 0; start < replayed.length; start += BATCH)
       await compare(context, auditor, replayed.slice(start, start + BATCH));
     for (const [, { record }] of replayed) {
-      if (record.kind === "import") continue;
+      if (isImport(record)) continue;
       const { members, counts } = footprintOf(record);
       for (const [key] of members) if (held.has(key)) add(expected, `${key} size`, 1);
       for (const [key, field, amount] of counts) if (held.has(key)) add(expected, `${key} ${field}`, amount);
@@ -79,36 +53,38 @@ export async function auditLedger(context: Context, auditor: Auditor): Promise<v
 type Replayed = { record: LedgerRecord; entry: string };
 
 async function replay({ ledger, storage }: Context, auditor: Auditor, asOf: string, isInPass: (id: string) => boolean) {
-  const records = new Map<string, Replayed>();
+  const records = new Map<string, { document: Record<string, unknown>; entry: string; gap?: string }>();
   for await (const entry of allEntries(ledger, storage)) {
     if (compareEntryIds(entry.id, asOf) > 0) break;
     if (!isInPass(entry.record)) continue;
     auditor.checked.entries++;
     const before = records.get(entry.record);
-    if ((before?.entry ?? "") !== entry.previous)
-      auditor.mismatch(entry.record, `Entry ${entry.id} follows ${entry.previous}, which is not in the ledger.`);
-    records.set(entry.record, {
-      record: applyPatch(before?.record, entry.patch) as unknown as LedgerRecord,
-      entry: entry.id,
-    });
+    const follows = (before?.entry ?? "") === entry.previous;
+    const gap = follows ? before?.gap : `Entry ${entry.id} follows ${entry.previous}, which is not in the ledger.`;
+    // An entry with the whole record needs none of those before it.
+    const replayed = { document: applyEntry(before?.document, entry), entry: entry.id };
+    records.set(entry.record, isWhole(entry) ? replayed : { ...replayed, gap });
   }
-  return records;
+  return [...records].flatMap(([id, { document, entry, gap }]): [string, Replayed][] => {
+    if (gap) auditor.mismatch(id, gap);
+    return "v" in document ? [[id, { record: upgrade(typeOfRecord(document), document as { v: number }), entry }]] : [];
+  });
 }
 
 async function compare(context: Context, auditor: Auditor, replayed: [string, Replayed][]): Promise<void> {
   const stored = await context.ledger.readMany<LedgerRecord>(replayed.map(([id]) => id));
   const checks = replayed.map(async ([id, { record, entry }]) => {
-    if (record.kind !== "import") auditor.checked.jobs++;
+    if (!isImport(record)) auditor.checked.jobs++;
     const now = stored.get(id);
     if (!now) return auditor.mismatch(id, "The ledger has it, and its record is missing.");
     // It has moved on since the audit began.
     if (compareEntryIds(now.entry, entry) > 0) return;
     if (!isDeepStrictEqual(now.record, record))
       return auditor.mismatch(id, "Its record is not what its ledger entries add up to.");
-    const needsWorker =
-      record.kind === "import" ? record.phase !== "done" : record.state === "ready" || dueAtOf(record) !== undefined;
-    if (!needsWorker || now.dueAt !== undefined || (record.kind !== "import" && (await isInBacklog(context, record))))
-      return;
+    const needsWorker = isImport(record)
+      ? record.dueAt !== undefined
+      : record.state === "ready" || dueAtOf(record) !== undefined;
+    if (!needsWorker || now.dueAt !== undefined || (!isImport(record) && (await isInBacklog(context, record)))) return;
     const again = await context.ledger.read<LedgerRecord>(id);
     if (again?.token === now.token && again.dueAt === undefined)
       auditor.mismatch(id, "It needs a worker, and is not scheduled.");
@@ -117,16 +93,15 @@ async function compare(context: Context, auditor: Auditor, replayed: [string, Re
 }
 
 async function isInBacklog({ ledger }: Context, job: Job): Promise<boolean> {
-  return (await ledger.redis.zscore(ledger.key(keys.backlog(laneOf(job) ?? "", job.owner)), job.id)) !== null;
+  return (await membersAmong(ledger, keys.backlog(laneOf(job) ?? "", job.owner), [job.id])).length > 0;
 }
 
 async function auditSlots({ ledger }: Context, auditor: Auditor): Promise<void> {
   for (const lane of LANES) {
-    const slots = ledger.key(keys.slots(lane));
-    for (const { record: job, token } of (await ledger.readMany(await ledger.redis.smembers(slots))).values()) {
+    for (const { record: job, token } of (await ledger.readMany(await slotHolders(ledger, lane))).values()) {
       const isStray =
         laneOf(job) !== lane &&
-        (await ledger.redis.sismember(slots, job.id)) &&
+        (await slotHolders(ledger, lane)).includes(job.id) &&
         (await ledger.read(job.id))?.token === token;
       if (isStray) auditor.mismatch(job.id, `It is ${job.state}, and holds a slot of ${lane}.`);
     }

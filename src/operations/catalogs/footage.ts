@@ -1,8 +1,8 @@
 import { Refusal, Unreachable } from "../../base/errors.ts";
 import { toMicros } from "../../base/money.ts";
 import type { Setup } from "../../evidence/import-files.ts";
-import { priceKey } from "../../imports/prices.ts";
 import { FaultError } from "../../lifecycle/error-classes.ts";
+import { priceKey } from "../../plan/identity.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { type Providers, providerRules } from "../../providers/registry.ts";
 

@@ -3,11 +3,12 @@ import { Conflict, Refusal } from "../../base/errors.ts";
 import { hashJson, sha256 } from "../../base/hash.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
-import { firstStored } from "../../evidence/documents.ts";
 import { createImportFile, readImportFile, type Setup } from "../../evidence/import-files.ts";
+import { firstUseOf } from "../../evidence/installation-files.ts";
 import { wakeImport } from "../../imports/flow.ts";
 import { progressOf } from "../../imports/progress.ts";
 import { registerImports } from "../../imports/register.ts";
+import { budgetOf } from "../../ledger/budget.ts";
 import { baselineOf, countsOf, importsOfCatalog, keeperOf, latestImport } from "../../ledger/imports.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { memoryProblem } from "../../ledger/redis/memory.ts";
@@ -49,9 +50,12 @@ export async function importCatalog(
     // The same import, sent twice at once.
     const twin = (await ledger.read<Import>(filed.id))?.record ?? (await sameUnderWay(context, filed));
     if (twin) return getImport(context, twin.id);
+    const sequence = (latest?.sequence ?? 0) + 1;
+    const budget = await budgetOf(ledger, filed.catalog, ledger.now());
     const isFiled = await fileImport(storage, {
       ...filed,
-      sequence: (latest?.sequence ?? 0) + 1,
+      sequence,
+      budgetSetBy: filed.budget === budget.planned ? budget.setBy : sequence,
       previous: latest?.id,
       repeats: latest && (await repeatedBy(context, filed, draft.setup, latest)),
       at: ledger.now(),
@@ -69,7 +73,7 @@ async function enterFiled(context: Context, catalog: string): Promise<void> {
 async function sameUnderWay({ ledger }: Context, filed: FiledImport): Promise<Import | undefined> {
   for await (const { record } of importsOfCatalog(ledger, filed.catalog)) {
     if (record.rejected) continue;
-    if (record.fingerprint !== filed.fingerprint || record.standing !== "live") return undefined;
+    if (record.fingerprint !== filed.fingerprint || record.standing !== "live" || record.recovered) return undefined;
     const { settled, waitsFor } = await progressOf(ledger, record, await readPauses(ledger));
     return !settled || waitsFor.length > 0 ? record : undefined;
   }
@@ -80,7 +84,8 @@ async function sameUnderWay({ ledger }: Context, filed: FiledImport): Promise<Im
 async function repeatedBy({ ledger, storage }: Context, filed: FiledImport, { prices }: Setup, latest: Import) {
   if (filed.rejected || filed.partial || filed.sample || latest.fingerprint !== filed.fingerprint) return undefined;
   const keeper = await keeperOf(ledger, latest);
-  if ([latest, keeper].some(({ standing, phase }) => standing !== "live" || phase !== "done")) return undefined;
+  if ([latest, keeper].some(({ standing, phase, recovered }) => standing !== "live" || phase !== "done" || recovered))
+    return undefined;
   if (hashJson(prices) !== hashJson((await readImportFile(storage, keeper.id, "setup")).prices)) return undefined;
   return { id: keeper.id, spent: (await countsOf(ledger, keeper.id)).spent ?? 0 };
 }
@@ -91,7 +96,7 @@ async function idForKey(
   { id, fingerprint }: FiledImport,
   idempotencyKey: string,
 ): Promise<string> {
-  const first = await firstStored(storage, `idempotency/${sha256(idempotencyKey)}.json`, { id, fingerprint });
+  const first = await firstUseOf(storage, idempotencyKey, { id, fingerprint });
   if (first.fingerprint !== fingerprint)
     throw new Conflict("This Idempotency-Key was used with another catalog, plan or options.");
   return first.id;

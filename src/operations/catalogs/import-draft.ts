@@ -52,7 +52,6 @@ export async function draftImport(
       findings: reading.findings,
     },
     filed: {
-      v: 1,
       kind: "import",
       id: `i-${randomBytes(8).toString("hex")}`,
       catalog: plan.catalog,
@@ -78,6 +77,10 @@ export async function draftImport(
       policy: { unknownSubmit: plan.unknown_submit, ...plan.review },
       products: reading.products.length,
       filedChunks: chunks.length,
+      pricesUntil: reading.products.reduce(
+        (first, { price_until = first }) => Math.min(first, price_until),
+        Number.MAX_SAFE_INTEGER,
+      ),
     },
   };
 }

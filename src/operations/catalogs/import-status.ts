@@ -1,13 +1,14 @@
 import type { z } from "zod";
-import { toUsd } from "../../base/money.ts";
+import { formatUsd, toUsd } from "../../base/money.ts";
 import type { Finding } from "../../catalog/product.ts";
 import { type Report, readImportFile } from "../../evidence/import-files.ts";
+import type { Pause } from "../../evidence/installation-files.ts";
 import { type Progress, progressOf } from "../../imports/progress.ts";
 import { byRow, summariseFindings } from "../../imports/report.ts";
-import { readImports } from "../../ledger/imports.ts";
 import { membersAmong, pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
-import { type Pause, readPauses, STORAGE } from "../../ledger/pauses.ts";
+import { pageOfImports } from "../../ledger/listings.ts";
+import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { holdsSample, type Import, type ImportSummary } from "../../lifecycle/import.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -32,6 +33,9 @@ const BLOCKING: State[] = [
 const BLOCKED_SHOWN = 10;
 const VIDEOS_SHOWN = 50;
 
+const RECOVERED =
+  "Storage lost this import's files, and they were made again from its jobs. Import the catalog again: until then new products, and videos whose photos were lost, are in no feed.";
+
 type Findings = Pick<ImportSummary, "findings" | "firstFindings">;
 
 export async function getImport(context: Context, id: string): Promise<ImportView> {
@@ -47,21 +51,20 @@ export async function listImports(
   { ledger }: Context,
   { catalog, cursor, limit }: z.output<typeof importsRequest>,
 ): Promise<Page<ImportView>> {
-  const index = ledger.key(catalog ? keys.importsOfCatalog(catalog) : keys.imports);
-  const start = cursor ? ((await ledger.redis.zrevrank(index, cursor)) ?? Number.MAX_SAFE_INTEGER - limit - 1) + 1 : 0;
-  const ids = await ledger.redis.zrevrange(index, start, start + limit);
-  const [records, pauses] = await Promise.all([readImports(ledger, ids.slice(0, limit)), readPauses(ledger)]);
+  const [records, pauses] = await Promise.all([pageOfImports(ledger, catalog, cursor, limit + 1), readPauses(ledger)]);
   const items = await Promise.all(
-    records.map(async (record) =>
-      viewOf(
-        record,
-        await progressOf(ledger, record, pauses),
-        { findings: record.summary?.findings ?? {}, firstFindings: [] },
-        pauses,
+    records
+      .slice(0, limit)
+      .map(async (record) =>
+        viewOf(
+          record,
+          await progressOf(ledger, record, pauses),
+          { findings: record.summary?.findings ?? {}, firstFindings: [] },
+          pauses,
+        ),
       ),
-    ),
   );
-  return { items, next_cursor: ids.length > limit ? (ids[limit - 1] as string) : null };
+  return { items, next_cursor: records.length > limit ? (records[limit - 1] as Import).id : null };
 }
 
 /** Until validation ends, those of the file alone. */
@@ -72,7 +75,7 @@ export async function listFindings(context: Context, id: string): Promise<Findin
 }
 
 export function dryRunView(record: Import, { summary, findings }: Report): ImportView {
-  const progress = { settled: true, videos: {}, clips: {}, spent: 0, waitsFor: [] };
+  const progress = { settled: true, videos: {}, clips: {}, spent: 0, waitsFor: [], abovePlan: [] };
   const view = viewOf({ ...record, summary }, progress, summary, {});
   return { ...view, id: null, status: record.rejected ? "rejected" : "dry_run", phase: "done", findings };
 }
@@ -88,6 +91,8 @@ function viewOf(
     pauses[target] ? `${target} is paused: ${pauses[target].message}` : [],
   );
   if (record.problem) problems.push(record.problem);
+  if (record.recovered && record.standing === "live") problems.push(RECOVERED);
+  problems.push(...progress.abovePlan.map(describeAbovePlan));
   const stuck: State[] = settled ? [...NEEDS_PERSON, "review"] : ["needs_attention", "dead"];
   return {
     id: record.id,
@@ -118,13 +123,14 @@ function viewOf(
   };
 }
 
-async function blockingClips(
-  context: Context,
-  record: Import,
-  { videos, clips }: Progress,
-): Promise<ImportView["blocked"]> {
+function describeAbovePlan({ provider, clips, planned, reported }: Progress["abovePlan"][number]): string {
+  const each = (total: number) => formatUsd(toUsd(total / clips));
+  return `${provider} reports a price of ${each(reported)} for clips that were planned at ${each(planned)}. Further clips are reserved at the reported price.`;
+}
+
+async function blockingClips(context: Context, record: Import, { clips }: Progress): Promise<ImportView["blocked"]> {
   const blocked: ImportView["blocked"] = [];
-  if (!videos.held || record.standing !== "live") return blocked;
+  if (record.standing !== "live") return blocked;
   for (const state of BLOCKING.filter((candidate) => clips[candidate])) {
     if (blocked.length === BLOCKED_SHOWN) break;
     const { found } = await findJobs(
@@ -134,7 +140,7 @@ async function blockingClips(
       BLOCKED_SHOWN - blocked.length,
     );
     const entries = found.map(async ({ record: clip }) => {
-      const ids = await pageOf(context.ledger, keys.videosOfClip(clip.id), undefined, VIDEOS_SHOWN);
+      const ids = await pageOf(context.ledger, keys.dependentsOf(clip.id), undefined, VIDEOS_SHOWN);
       return {
         clip: clip.id,
         product_id: clip.product,

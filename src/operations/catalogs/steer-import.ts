@@ -1,16 +1,16 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
 import { formatUsd, toMicros, toUsd } from "../../base/money.ts";
-import { acceptCopy, markImport, storeRaise } from "../../evidence/catalog-files.ts";
+import { acceptCopy, addImportNote, storeRaise } from "../../evidence/catalog-files.ts";
 import { createImportFile, readImportFile, type Snapshot, snapshotsOf } from "../../evidence/import-files.ts";
 import { driveImport } from "../../imports/drive.ts";
 import { wakeImport } from "../../imports/flow.ts";
 import { imageUrl } from "../../imports/photos.ts";
-import { updateImport } from "../../imports/register.ts";
 import { budgetOf, recordRaise } from "../../ledger/budget.ts";
 import { latestImport, liveImports } from "../../ledger/imports.ts";
 import { endImport, holdsSample, type Import, inPhase, releaseImport } from "../../lifecycle/import.ts";
-import { releaseAffordable } from "../../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../../purchase/held-jobs.ts";
+import { advance } from "../../runtime/advance.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { amendRequest, releaseRequest } from "../requests.ts";
 import type { ImportView } from "../views.ts";
@@ -40,8 +40,8 @@ export async function release(
   const { ledger, storage } = context;
   const record = await readLiveImport(context, id);
   if (request.budget !== undefined) {
-    const { month, planned } = await budgetOf(ledger, record.catalog, ledger.now());
-    const raise = { month, amount: toMicros(request.budget), from: planned, by };
+    const { month, planned, setBy } = await budgetOf(ledger, record.catalog, ledger.now());
+    const raise = { month, amount: toMicros(request.budget), from: planned, budgetSetBy: setBy, by };
     if (raise.amount < planned)
       throw new Refusal(
         `The plan's budget is ${formatUsd(toUsd(planned))} already. Give the month's new total, not what to add.`,
@@ -49,12 +49,14 @@ export async function release(
     await storeRaise(storage, record.catalog, raise);
     await recordRaise(ledger, record.catalog, raise);
   }
-  if (holdsSample(record)) await markImport(storage, record, "released", by, ledger.now());
+  if (holdsSample(record)) await addImportNote(storage, record, "released", by, ledger.now());
   // An entry even when only the budget changed: it says who raised it, and lets its loss be noticed.
-  const why = { event: "released", by, note: request.budget && `budget ${request.budget}` };
-  const released = await updateImport(context, record.id, why, (now, time) => ({ ...releaseImport(now, time) }));
+  const why = { event: "released", by, note: request.budget && `budget ${request.budget}` } as const;
+  const released = await advance<Import>(context, record.id, why, (now, clock) => ({
+    ...releaseImport(now, clock.now),
+  }));
   if (released?.record.phase === "releasing") await driveImport(context, record.id, ledger.now() + INLINE_MS);
-  await releaseAffordable(context, record.catalog);
+  await releaseHeldJobs(context, record.catalog);
   return getImport(context, id);
 }
 
@@ -67,8 +69,10 @@ export async function cancel(context: Context, by: string, id: string): Promise<
     (other) => other.id === id || other.id === record.repeats?.id || other.sameAs === id,
   );
   for (const one of sharingItsWork.sort((a, b) => a.sequence - b.sequence)) {
-    await markImport(storage, one, "cancelled", by, ledger.now());
-    await updateImport(context, one.id, { event: "cancelled", by }, (now, time) => endImport(now, "cancelled", time));
+    await addImportNote(storage, one, "cancelled", by, ledger.now());
+    await advance<Import>(context, one.id, { event: "cancelled", by }, (now, clock) =>
+      endImport(now, "cancelled", clock.now),
+    );
     await driveImport(context, one.id, ledger.now() + INLINE_MS);
   }
   return getImport(context, id);
@@ -115,9 +119,9 @@ export async function amend(
     const chunk = { products: part.map(({ product }) => product), photos: Object.fromEntries(kept) };
     while (!(await createImportFile(storage, record.id, `chunks/${chunks++}`, chunk)));
   }
-  const amended = await updateImport(context, record.id, { event: how, by }, (now, time) =>
+  const amended = await advance<Import>(context, record.id, { event: how, by }, (now, clock) =>
     now.standing === "live"
-      ? inPhase({ ...now, chunks: Math.max(now.chunks, chunks) }, "validating", time + context.settings.leaseMs)
+      ? inPhase({ ...now, chunks: Math.max(now.chunks, chunks) }, "validating", clock.now + clock.leaseMs)
       : now,
   );
   if (amended) await wakeImport(context, amended);

@@ -1,43 +1,49 @@
 import pLimit from "p-limit";
 import type { z } from "zod";
-import { Conflict, Refusal, Unreachable } from "../../base/errors.ts";
-import { formatUsd, toMicros, toUsd } from "../../base/money.ts";
+import { Conflict, Refusal } from "../../base/errors.ts";
+import { oncePerKey } from "../../base/memoize.ts";
+import { formatUsd, type Micros, toMicros, toUsd } from "../../base/money.ts";
+import { budgetOf } from "../../ledger/budget.ts";
 import { liveImports } from "../../ledger/imports.ts";
-import type { Stored } from "../../ledger/ledger.ts";
-import { claimTask } from "../../ledger/tasks.ts";
-import { costOf } from "../../lifecycle/advice.ts";
-import { choicesFor, targetOf } from "../../lifecycle/decisions.ts";
-import { FaultError } from "../../lifecycle/error-classes.ts";
-import type { Clip, Job, Send, Video } from "../../lifecycle/job.ts";
+import type { Ledger, Stored } from "../../ledger/ledger.ts";
+import { readPauses } from "../../ledger/pauses.ts";
+import { costOf, routeBoughtBy } from "../../lifecycle/advice.ts";
+import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
+import { inputsOf } from "../../lifecycle/dependencies.ts";
+import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
 import { type LiveImports, liveImportsOf } from "../../lifecycle/ownership.ts";
-import { lastSend } from "../../lifecycle/sends.ts";
-import { lookFor } from "../../purchase/reconcile.ts";
+import { isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
+import { checkTask } from "../../purchase/attach.ts";
+import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
-import { decide } from "../../runtime/decide.ts";
-import { catchUpWithClip, tellVideos } from "../../steps/update-dependents.ts";
+import { readInputs } from "../../runtime/inputs.ts";
 import type { decisionRequest } from "../requests.ts";
 import type { DecisionView } from "../views.ts";
+import { carryOut } from "./carry-out.ts";
 import { findJobs, readJob } from "./find-jobs.ts";
 
 type Request = z.output<typeof decisionRequest>;
 
 const AT_ONCE = 32;
 
-async function selectJobs(context: Context, { ids, filter }: Request): Promise<Job[]> {
+const UNCONFIRMED = "The provider does not confirm that the task is this clip's, so its output will wait for approval.";
+
+/** The jobs that the request is about. A video stands for its clip where the decision is really the clip's. */
+async function selectJobs(context: Context, { ids, filter, action }: Request): Promise<Stored[]> {
   const hasFilter = Object.values(filter).some(Boolean);
   if (hasFilter === ids.length > 0) throw new Refusal("Name the jobs, either by id or by a filter.");
-  if (!hasFilter) return Promise.all(ids.map(async (id) => (await readJob(context, id)).record));
-  const jobs: Job[] = [];
-  let cursor: string | undefined;
-  do {
+  const jobs = await Promise.all(ids.map(async (id) => (await readJob(context, id)).record));
+  for (let cursor: string | undefined, isLast = !hasFilter; !isLast; isLast = !cursor) {
     const page = await findJobs(context, filter, cursor, 1000);
     jobs.push(...page.found.map(({ record }) => record));
     cursor = page.cursor;
-  } while (cursor);
-  return jobs;
+  }
+  const { find } = await readInputs(context.ledger, jobs);
+  const targets = new Set(jobs.map((job) => targetOf(job, inputsOf(job, find), action).id));
+  return [...(await context.ledger.readMany([...targets])).values()];
 }
 
-function objectionTo(job: Job, { action, ids, filter, seen_at }: Request, live: LiveImports): string | undefined {
+function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request, live: LiveImports): string | undefined {
   const choices = choicesFor(job);
   if (!choices.includes(action)) {
     return `It is ${job.state}, so ${action} does not apply${choices.length > 0 ? `; ${choices.join(", ")} would` : ""}.`;
@@ -46,23 +52,38 @@ function objectionTo(job: Job, { action, ids, filter, seen_at }: Request, live: 
   if (action === "approve" && job.state === "needs_attention" && !isSingledOut)
     return "It broke a review rule. Watch it, then approve it by its id or with --state needs_attention.";
   if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";
-  const buys = job.kind === "clip" && (action === "regenerate" || action === "resubmit" || costOf(job, action) > 0);
-  return buys && liveImportsOf(job, live).length === 0
+  const named = sendNumbered(job, send);
+  if (send && !(named && isUnconfirmed(named))) return `It has no unknown send ${send}.`;
+  return routeBoughtBy(job, action) !== undefined && liveImportsOf(job, live).length === 0
     ? "No live import wants it, so nobody would pay for it. Cancel it, or import it again."
     : undefined;
 }
 
-/** Applies one decision to the jobs that it fits, and says what it buys. */
+/** Says, of each job in turn, why what the action buys for it must wait. The jobs before it have used up budget. */
+async function purchaseForecast(ledger: Ledger, live: LiveImports, action: Action) {
+  const pauses = await readPauses(ledger);
+  const budgets = oncePerKey((catalog) => budgetOf(ledger, catalog, ledger.now()));
+  return async (job: Job, price: Micros): Promise<string | undefined> => {
+    const route = job.purchase?.routes[routeBoughtBy(job, action) ?? -1];
+    if (!route) return undefined;
+    const payers = await Promise.all(liveImportsOf(job, live).map(({ catalog }) => budgets(catalog)));
+    const payer = payers.find(({ limit, committed }) => price === 0 || committed + price <= limit);
+    if (!payer) return "It waits for budget: this month's is used up. Raise it with `release --budget`, or cancel.";
+    payer.committed += price;
+    return pauses[route.provider] && `It waits for ${route.provider}, which is paused.`;
+  };
+}
+
+/** Applies one decision to the jobs that it fits, and says what it did to each and what it buys. */
 export async function decideJobs(context: Context, by: string, request: Request): Promise<DecisionView> {
-  const { action, task, note, dry_run, ids, max_cost } = request;
+  const { ledger } = context;
+  const { action, task, note, send, dry_run, ids, max_cost } = request;
   if ((action === "attach") !== (task !== undefined))
     throw new Refusal("A task id goes with attach, and only with it.");
-  const targets = await context.ledger.readMany([
-    ...new Set((await selectJobs(context, request)).map((job) => targetOf(job, action))),
-  ]);
-  const live = await liveImports(context.ledger);
-  const result: DecisionView = { action, dry_run, jobs: [], skipped: [], cost: 0 };
-  const fitting = [...targets.values()].filter(({ record: job }) => {
+  if (send && action !== "not_charged") throw new Refusal("A send's number goes only with not_charged.");
+  const [targets, live] = await Promise.all([selectJobs(context, request), liveImports(ledger)]);
+  const result: DecisionView = { action, dry_run, jobs: [], skipped: [], waiting: [], cost: 0 };
+  const fitting = targets.filter(({ record: job }) => {
     const reason = objectionTo(job, request, live);
     // A filter is expected to take in jobs that the action is not for.
     if (reason && (ids.length > 0 || choicesFor(job).includes(action))) result.skipped.push({ id: job.id, reason });
@@ -71,49 +92,31 @@ export async function decideJobs(context: Context, by: string, request: Request)
   if (ids.length > 0 && fitting.length === 0)
     throw new Conflict(result.skipped.map(({ id, reason }) => `${id}: ${reason}`).join("\n"));
   if (task && fitting.length !== 1) throw new Refusal(`A task belongs to one clip, and ${fitting.length} were named.`);
-  const price = fitting.reduce((sum, { record }) => sum + costOf(record, action), 0);
-  if (max_cost !== undefined && price > toMicros(max_cost))
-    throw new Conflict(`It would now cost ${formatUsd(toUsd(price))}, not ${formatUsd(max_cost)}. Nothing was done.`);
-  if (task) await verifyTask(context, fitting[0]?.record as Clip, task, dry_run);
+
+  const [prices, forecast] = [priceBook(ledger), await purchaseForecast(ledger, live, action)];
+  const orders: { stored: Stored; price: Micros; waitsFor: string | undefined }[] = [];
+  for (const stored of fitting) {
+    const price = costOf(await prices.priced(stored.record), action);
+    orders.push({ stored, price, waitsFor: await forecast(stored.record, price) });
+  }
+  const total = orders.reduce((sum, { price }) => sum + price, 0);
+  if (max_cost !== undefined && total > toMicros(max_cost))
+    throw new Conflict(`It would now cost ${formatUsd(toUsd(total))}, not ${formatUsd(max_cost)}. Nothing was done.`);
+  const unconfirmed = (task && !(await checkTask(context, fitting[0]?.record as PaidJob, task))) || undefined;
 
   let cost = 0;
-  await pLimit(AT_ONCE).map(fitting, async (stored) => {
+  await pLimit(AT_ONCE).map(orders, async ({ stored, price, waitsFor = unconfirmed && UNCONFIRMED }) => {
     const { id } = stored.record;
-    const reason = dry_run ? undefined : await apply(context, stored, { action, by, note, task });
-    if (reason) return void result.skipped.push({ id, reason });
+    const outcome = await carryOut(
+      context,
+      stored,
+      { action, by, note, task, unconfirmed },
+      { send, isDryRun: dry_run },
+    );
+    if (outcome.list !== "jobs") return void result[outcome.list].push({ id, reason: outcome.reason });
     result.jobs.push(id);
-    cost += costOf(stored.record, action);
+    if (waitsFor) result.waiting.push({ id, reason: waitsFor });
+    cost += price;
   });
   return { ...result, jobs: result.jobs.sort(), cost: toUsd(cost) };
-}
-
-/** Returns why it was not applied, if it was not. */
-async function apply(
-  context: Context,
-  stored: Stored,
-  choice: Parameters<typeof decide>[2],
-): Promise<string | undefined> {
-  if (choice.action === "resubmit" && (await lookFor(context, stored as Stored<Clip>)) === "found") {
-    return "The provider lists its task now, so that was attached instead, and nothing was bought.";
-  }
-  if (!(await decide(context, stored, choice))) return "Another decision about it came first.";
-  const decided = await context.ledger.read(stored.record.id);
-  // Here and now, so that a rejected clip's videos are out of the feed when the answer comes.
-  if (decided?.record.kind === "clip") await tellVideos(context, decided as Stored<Clip>);
-  else if (decided && choice.action === "regenerate") await catchUpWithClip(context, decided as Stored<Video>);
-  return undefined;
-}
-
-async function verifyTask(context: Context, clip: Clip, task: string, isDryRun: boolean): Promise<void> {
-  const send = lastSend(clip) as Send;
-  try {
-    await context.providers.get(send.provider, send.address).poll(task, send.model);
-  } catch (error) {
-    if (!(error instanceof FaultError)) throw error;
-    if (error.fault.class === "task_missing") throw new Refusal(`${send.provider} knows no task ${task}.`);
-    const message = `The task could not be checked with ${send.provider}: ${error.message}`;
-    throw error.fault.class === "auth" ? new Refusal(message) : new Unreachable(message);
-  }
-  const holder = isDryRun ? undefined : await claimTask(context.ledger, clip.id, send, task);
-  if (holder) throw new Conflict(`Task ${task} already belongs to ${holder}.`);
 }

@@ -4,10 +4,12 @@ import { snapshotsOf } from "../../evidence/import-files.ts";
 import { membersAmong, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { Stored } from "../../ledger/ledger.ts";
+import { pageOfAny } from "../../ledger/listings.ts";
 import type { Import } from "../../lifecycle/import.ts";
 import type { Job } from "../../lifecycle/job.ts";
+import { idRangeOf, isJobId } from "../../lifecycle/kinds.ts";
 import { STATES, type State } from "../../lifecycle/states.ts";
-import { type Context, perContext } from "../../runtime/context.ts";
+import type { Context } from "../../runtime/context.ts";
 import { findImport } from "../catalogs/find-import.ts";
 import type { jobFilter } from "../requests.ts";
 
@@ -20,21 +22,16 @@ const FAULTLESS: State[] = ["held", "complete", "rejected", "cancelled"];
 
 type IdSource = (cursor: string | undefined, count: number) => Promise<string[]>;
 
-const lastEndedImport = perContext((): { id?: string; jobs?: string[] } => ({}));
-
 /** A newer import takes over an ended one's place in the indexes, so its jobs are listed from its snapshots. */
 async function jobsOfEndedImport(context: Context, record: Import): Promise<string[] | undefined> {
-  const { id } = record;
   if (record.standing === "live" || !record.summary) return undefined;
-  const last = lastEndedImport(context);
-  if (last.id !== id) {
+  return context.caches.endedImportJobs(record.id, async () => {
     const ids = new Set<string>();
     for await (const snapshots of snapshotsOf(context.storage, record)) {
       for (const { clips, videos } of snapshots) for (const job of [...clips, ...videos]) ids.add(job.id);
     }
-    Object.assign(last, { id, jobs: [...ids].sort() });
-  }
-  return last.jobs;
+    return [...ids].sort();
+  });
 }
 
 /** Pages through the smallest index that the filter names, and asks the others about each page. */
@@ -58,16 +55,7 @@ async function candidatesFor(context: Context, filter: JobFilter): Promise<{ sou
   const walked = smallest
     ? [smallest]
     : STATES.filter((state) => !filter.error || !FAULTLESS.includes(state)).map(keys.state);
-  const source: IdSource = async (cursor, count) => {
-    // One transaction, so that a job which changes state meanwhile is not missed.
-    const pages = ledger.redis.multi();
-    for (const index of walked)
-      pages.zrangebylex(ledger.key(index), cursor ? `(${cursor}` : "-", "+", "LIMIT", 0, count);
-    return ((await pages.exec()) ?? [])
-      .flatMap(([, ids]) => ids as string[])
-      .sort()
-      .slice(0, count);
-  };
+  const source: IdSource = (cursor, count) => pageOfAny(ledger, walked, cursor, count);
   return { source, alsoIn: indexes.filter((index) => index !== smallest) };
 }
 
@@ -82,9 +70,10 @@ export async function findJobs(context: Context, filter: JobFilter, start: strin
   const { ledger } = context;
   const { source, alsoIn } = await candidatesFor(context, filter);
   const found: Stored[] = [];
-  let cursor = start ?? (filter.kind === "video" ? "v" : undefined);
+  const [first, end] = filter.kind ? idRangeOf(filter.kind) : [];
+  let cursor = first && (start ?? "") < first ? first : start;
   for (let examined = 0, count = limit + 1; examined < MOST_EXAMINED; examined += count, count = SCAN_PAGE) {
-    const page = (await source(cursor, count)).filter((id) => !filter.kind || id[0] === filter.kind[0]);
+    const page = (await source(cursor, count)).filter((id) => !end || id < end);
     let ids = page;
     for (const index of alsoIn) ids = await membersAmong(ledger, index, ids);
     for (const stored of (await ledger.readMany(ids)).values()) {
@@ -99,7 +88,7 @@ export async function findJobs(context: Context, filter: JobFilter, start: strin
 }
 
 export async function readJob({ ledger }: Context, id: string): Promise<Stored> {
-  const stored = /^[cv]-[0-9a-f]+$/.test(id) ? await ledger.read(id) : undefined;
+  const stored = isJobId(id) ? await ledger.read(id) : undefined;
   if (!stored) throw new NotFound(`There is no job ${id.slice(0, 80)}.`);
   return stored;
 }

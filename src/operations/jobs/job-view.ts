@@ -1,68 +1,86 @@
 import { toUsd } from "../../base/money.ts";
 import { costOf } from "../../lifecycle/advice.ts";
-import { type Action, choicesFor, targetOf } from "../../lifecycle/decisions.ts";
-import { type Clip, type Job, shapeOf } from "../../lifecycle/job.ts";
+import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
+import { inputsOf } from "../../lifecycle/dependencies.ts";
+import type { Job } from "../../lifecycle/job.ts";
+import { describe } from "../../lifecycle/kinds.ts";
+import { collectedSend } from "../../lifecycle/sends.ts";
+import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
+import { readInputs } from "../../runtime/inputs.ts";
 import { videoLinker } from "../reports/links.ts";
 import { isoTime, type JobView } from "../views.ts";
 
+const HOLDS = {
+  sample: "It is outside the sample.",
+  budget: "It is over the catalog's budget for this month.",
+  price: "It waits until the provider has reported what the first clips cost.",
+};
+
 const ENDINGS = {
   person: "A person decided so.",
-  clip: "Its clip was rejected or cancelled.",
+  input: "Its clip was rejected or cancelled.",
   superseded: "A newer import superseded it.",
   import: "Its import was cancelled.",
 };
 
-export function reasonOf(job: Job, clip?: Clip): string | null {
-  if (job.hold === "sample") return "It is outside the sample.";
-  if (job.hold === "budget") return "It is over the catalog's budget for this month.";
-  if (job.hold === "clip")
-    return `It waits for its clip${clip ? `, which is ${clip.state}` : ""}. ${(clip && reasonOf(clip)) ?? ""}`.trim();
-  if (job.awaitsApproval) return "It waits for approval.";
-  return job.endedBy ? ENDINGS[job.endedBy] : (job.fault?.message ?? null);
+export function reasonOf(job: Job, input?: Job): string | null {
+  const aboutInput = input ? `, which is ${input.state}. ${reasonOf(input) ?? ""}`.trimEnd() : ".";
+  if (job.hold === "input") return `It waits for its clip${aboutInput}`;
+  if (job.hold) return HOLDS[job.hold];
+  if (job.state === "complete" && input?.earlier) return `It stays as it is until it has its new clip${aboutInput}`;
+  if (job.awaitsApproval) {
+    const isUnconfirmed = collectedSend(job)?.attached === "unconfirmed";
+    return `It waits for approval${isUnconfirmed ? ", since the provider did not confirm that the attached task is its own" : ""}.`;
+  }
+  if (job.endedBy) return ENDINGS[job.endedBy];
+  const wish = job.purchase?.cancelWanted && "It is cancelled if its submit turns out not to be charged.";
+  return [job.fault?.message, wish].filter(Boolean).join(" ") || null;
 }
 
 /** Views of jobs, with each video's clip looked up. */
 export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]> {
-  const clips = await context.ledger.readMany<Clip>([
-    ...new Set(jobs.flatMap((job) => (job.kind === "video" && job.clip) || [])),
-  ]);
-  const linkTo = await videoLinker(context);
-  return jobs.map((job) => {
-    const video = job.kind === "video" ? job : undefined;
-    const clip = video?.clip ? clips.get(video.clip)?.record : undefined;
-    const { asset } = job;
-    const choices = choicesFor(job);
-    const priceOf = (action: Action) => toUsd(costOf(clip && targetOf(job, action) === clip.id ? clip : job, action));
+  const { ledger, storage } = context;
+  const [{ stored: inputs }, linkTo] = await Promise.all([readInputs(ledger, jobs), videoLinker(context)]);
+  const prices = priceBook(ledger);
+  const all = await Promise.all([...inputs.map(({ record }) => record), ...jobs].map(prices.priced));
+  const priced = new Map(all.map((job) => [job.id, job]));
+  return all.slice(inputs.length).map((job) => {
+    const { ratio, version, locale, variant } = describe(job);
+    const own = inputsOf(job, (id) => priced.get(id));
+    const [clip] = own;
+    const { output } = job;
+    // A video whose clip is being made anew cannot be regenerated again.
+    const choices = choicesFor(job).filter((action) => action !== "regenerate" || !clip?.earlier);
     return {
       id: job.id,
       kind: job.kind,
       catalog: job.catalog,
       product_id: job.product,
       template: job.template,
-      template_version: video?.version ?? null,
-      locale: video?.locale ?? null,
-      aspect_ratio: shapeOf(job).ratio,
-      variant: video?.variant ?? null,
+      template_version: version ?? null,
+      locale: locale ?? null,
+      aspect_ratio: ratio,
+      variant: variant ?? null,
       state: job.state,
       reason: reasonOf(job, clip),
       error: job.fault?.class ?? null,
       generation: job.generation,
       clip: clip ? { id: clip.id, state: clip.state } : null,
-      asset: asset
+      asset: output
         ? {
-            uri: context.storage.uri(asset.key),
-            sha256: asset.sha256,
-            bytes: asset.bytes,
-            duration: asset.duration,
-            width: asset.width,
-            height: asset.height,
-            has_poster: asset.poster !== undefined,
-            url: linkTo(job),
+            uri: storage.uri(output.key),
+            sha256: output.sha256,
+            bytes: output.bytes,
+            duration: output.duration,
+            width: output.width,
+            height: output.height,
+            has_poster: output.poster !== undefined,
+            url: job.state === "complete" ? linkTo(job) : null,
           }
         : null,
       choices,
-      costs: Object.fromEntries(choices.map((action) => [action, priceOf(action)])),
+      costs: Object.fromEntries(choices.map((action) => [action, toUsd(costOf(targetOf(job, own, action), action))])),
       since: isoTime(job.since),
     };
   });

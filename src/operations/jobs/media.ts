@@ -1,6 +1,8 @@
-import type { Clip } from "../../lifecycle/job.ts";
+import { blobKey } from "../../evidence/blobs.ts";
+import { inputsOf } from "../../lifecycle/dependencies.ts";
+import { describe } from "../../lifecycle/kinds.ts";
 import type { Context } from "../../runtime/context.ts";
-import { blobKey } from "../../storage/blob-key.ts";
+import { readInputs } from "../../runtime/inputs.ts";
 import { readJob } from "./find-jobs.ts";
 
 /** Storage keys. A job has no video until one is stored, and no poster unless its frames were decoded. */
@@ -13,7 +15,7 @@ export interface JobMedia {
 /** What there is to look at for a job in any state, for those who have signed in. */
 export async function mediaOf(context: Context, id: string): Promise<JobMedia> {
   const { record: job } = await readJob(context, id);
-  const clip = job.kind === "clip" ? job : job.clip && (await context.ledger.read<Clip>(job.clip))?.record;
-  const photo = clip ? clip.shot.image : job.kind === "video" && job.photos?.[0];
-  return { video: job.asset?.key, poster: job.asset?.poster, photo: photo ? blobKey(photo) : undefined };
+  const inputs = inputsOf(job, (await readInputs(context.ledger, [job])).find);
+  const photo = [job, ...inputs].map((one) => describe(one).photo).find(Boolean);
+  return { video: job.output?.key, poster: job.output?.poster, photo: photo ? blobKey(photo) : undefined };
 }

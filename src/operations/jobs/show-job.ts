@@ -4,10 +4,12 @@ import { historyOf } from "../../ledger/history/history.ts";
 import { pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { adviceFor } from "../../lifecycle/advice.ts";
-import type { Clip, Job } from "../../lifecycle/job.ts";
-import { amountOf } from "../../lifecycle/sends.ts";
+import type { Job } from "../../lifecycle/job.ts";
+import { describe, isPassThrough } from "../../lifecycle/kinds.ts";
+import { amountOf, sendsOf } from "../../lifecycle/sends.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
+import { readInputs } from "../../runtime/inputs.ts";
 import { chargesOf } from "../reports/spend.ts";
 import { type AttemptView, isoTime, type JobDetailView, type JobView } from "../views.ts";
 import { readJob } from "./find-jobs.ts";
@@ -20,23 +22,26 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
   const { ledger, storage } = context;
   const stored = await readJob(context, id);
   const job = stored.record;
-  const storedClip = job.kind === "video" && job.clip ? await ledger.read<Clip>(job.clip) : undefined;
-  const clip = job.kind === "clip" ? job : storedClip?.record;
+  const [input] = (await readInputs(ledger, [job])).stored;
+  const clip = input?.record ?? job;
+  const { captions } = describe(job);
   const [view] = (await jobViews(context, [job])) as [JobView];
   const history = await historyOf(ledger, storage, stored);
-  const isItsClip = job.kind === "video" && !job.captions && storedClip;
   return {
     ...view,
     next_action:
-      job.hold === "clip" && clip ? `Its clip ${clip.id} is ${clip.state}. ${adviceFor(clip)}` : adviceFor(job),
+      input && (job.hold === "input" || (job.state === "complete" && clip.earlier))
+        ? `Its clip ${clip.id} is ${clip.state}. ${adviceFor(clip)}`
+        : adviceFor(job),
     imports: job.imports,
-    prompt: clip?.shot.prompt ?? null,
-    captions: (job.kind === "video" && job.captions && { ...job.captions }) || null,
-    videos: job.kind === "clip" ? await pageOf(ledger, keys.videosOfClip(id), undefined, VIDEOS_SHOWN) : [],
-    attempts: isItsClip
-      ? attemptsOf(isItsClip.record, await historyOf(ledger, storage, isItsClip))
-      : attemptsOf(job, history),
-    charges: clip ? chargesOf(clip) : [],
+    prompt: describe(clip).prompt ?? null,
+    captions: captions ? { ...captions } : null,
+    videos: await pageOf(ledger, keys.dependentsOf(id), undefined, VIDEOS_SHOWN),
+    attempts:
+      input && isPassThrough(job)
+        ? attemptsOf(clip, await historyOf(ledger, storage, input))
+        : attemptsOf(job, history),
+    charges: chargesOf(clip),
     timeline: history.map(({ id: entry, event, patch, by, note }) => ({
       at: isoTime(timeOf(entry)),
       event,
@@ -75,7 +80,8 @@ function attemptsOf(job: Job, history: Entry[]): AttemptView[] {
     if (status) attempt.polls.push({ at, status });
   }
   // The sends have the last word, and are all that is left of attempts whose entries Redis lost.
-  for (const send of job.kind === "clip" ? (job.sends ?? []) : []) {
+  for (const send of sendsOf(job)) {
+    if (!send.task) delete attempts.get(send.attempt)?.task_id;
     const { generation, route, provider, model, params, outcome } = send;
     learn(numbered(send.attempt, isoTime(send.at)), {
       ...{ generation, route, provider, model, params, outcome },

@@ -5,14 +5,15 @@ import { buildFeed, type FeedVideo } from "../../feeds/feed.ts";
 import { slotOf } from "../../imports/report.ts";
 import { baselineOf, importsOfCatalog, RECENT_IMPORTS } from "../../ledger/imports.ts";
 import type { Import } from "../../lifecycle/import.ts";
-import type { Video } from "../../lifecycle/job.ts";
+import { type Job, shownOutput } from "../../lifecycle/job.ts";
 import { shownPrice } from "../../plan/expand.ts";
 import { type Plan, usesPrice } from "../../plan/plan.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { ExportView } from "../views.ts";
-import { type FeedName, feedLink } from "./links.ts";
+import { type FeedName, feedLink, videoLinker } from "./links.ts";
 import { resultsOf, type VideoChoice } from "./results.ts";
 
+type Video = Job<"video">;
 type Listed = Pick<Product, "skus" | "link" | "price_until"> & { price: string };
 
 /** A feed in the making: each slot has its newest video that may be listed, or the reason why the newest may not. */
@@ -54,7 +55,7 @@ export async function currentFeed(context: Context, name: FeedName, choice: Vide
   return finish(context, draft);
 }
 
-function isPlanned({ template, variant, ratio, locale }: Video, plan: Plan): boolean {
+function isPlanned({ template, spec: { variant, ratio, locale } }: Video, plan: Plan): boolean {
   const variants = plan.templates.find(({ name }) => name === template)?.variants ?? {};
   return Object.hasOwn(variants, variant) && plan.aspect_ratios.includes(ratio) && plan.locales.includes(locale);
 }
@@ -93,8 +94,10 @@ async function startDraft({ ledger, storage }: Context, name: FeedName, choice: 
 async function fillFrom(context: Context, draft: Draft, source: Import, standsIn?: (video: Video) => boolean) {
   const { name, choice, products, slots } = draft;
   const showsPrice = usesPrice((await readImportFile(context.storage, source.id, "setup")).plan);
-  for await (const { product, video, view } of resultsOf(context, source, { ...choice, locale: name.locale })) {
-    const slot = slotOf(video);
+  const linkTo = await videoLinker(context);
+  for await (const { product, video } of resultsOf(context, source, { ...choice, locale: name.locale })) {
+    const slot = slotOf({ ...video, ...video.spec });
+    const media = shownOutput(video);
     const taken = slots.get(slot);
     if ((taken && "url" in taken) || standsIn?.(video) === false) continue;
     const now = products.get(product.id);
@@ -104,11 +107,15 @@ async function fillFrom(context: Context, draft: Draft, source: Import, standsIn
       leaveOut(`The price of ${product.id} has changed.`);
     else if (showsPrice && now.price_until !== undefined && now.price_until <= context.ledger.now())
       leaveOut(`A sale of ${product.id} has begun or ended. Import the catalog again.`);
-    else if (video.state !== "complete" || !video.asset) leaveOut(`It is ${video.state}.`);
+    else if (!media) leaveOut(`It is ${video.state}.`);
     else {
-      const { id, locale, ratio, template, variant, asset: media } = video;
+      const {
+        id,
+        template,
+        spec: { locale, ratio, variant },
+      } = video;
       const what = { id, product: product.id, locale, ratio, template, variant, media };
-      slots.set(slot, { ...what, skus: now.skus, link: now.link, url: view.asset?.url ?? "" });
+      slots.set(slot, { ...what, skus: now.skus, link: now.link, url: linkTo(video) ?? "" });
     }
   }
 }

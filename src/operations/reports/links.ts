@@ -1,22 +1,16 @@
-import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
+import { createHmac, timingSafeEqual } from "node:crypto";
 import { NotFound } from "../../base/errors.ts";
-import { firstStored } from "../../evidence/documents.ts";
-import { readEvidence } from "../../evidence/job-files.ts";
-import type { Job, Video } from "../../lifecycle/job.ts";
+import { linkSecretOf } from "../../evidence/installation-files.ts";
+import { jobIdIn, keyNames, readEvidence } from "../../evidence/job-files.ts";
+import { outputWithdrawnBy } from "../../lifecycle/decisions.ts";
+import { inputIdsOf, type Job, shownOutput } from "../../lifecycle/job.ts";
+import { KINDS } from "../../lifecycle/kinds.ts";
 import type { Platform } from "../../plan/platforms.ts";
-import { type Context, perContext } from "../../runtime/context.ts";
+import type { Context } from "../../runtime/context.ts";
 
-/* Public links carry what they name and its signature. The secret is in storage, so they outlast tokens and Redis. */
-const SECRET_KEY = "links/secret.json";
-
-const secrets = perContext((): { secret?: string } => ({}));
-
-async function signerOf(context: Context) {
-  const known = secrets(context);
-  known.secret ??= (
-    await firstStored(context.storage, SECRET_KEY, { secret: randomBytes(32).toString("base64url") })
-  ).secret;
-  const { secret } = known;
+/** Public links carry what they name and its signature. */
+async function signerOf({ storage, caches }: Context) {
+  const secret = await caches.installation("link secret", () => linkSecretOf(storage));
   return (purpose: string, claim: string) =>
     createHmac("sha256", secret).update(`${purpose} ${claim}`).digest("base64url").slice(0, 22);
 }
@@ -32,30 +26,29 @@ async function verified(context: Context, purpose: string, signature: string, cl
   return Buffer.from(claim, "base64url").toString().split("\n");
 }
 
-/** Gives a complete video's link, `/v/SIGNATURE/CLAIM.mp4`. It names the stored file, so its bytes never change. */
+/** Gives the link of the output that a video shows, `/v/SIGNATURE/CLAIM.mp4`. It names the stored file, so its bytes never change. */
 export async function videoLinker(context: Context): Promise<(job: Job) => string | null> {
   const { publicUrl } = context.settings;
   if (!publicUrl) return () => null;
   const sign = await signerOf(context);
-  return ({ kind, id, state, asset }) => {
-    if (kind !== "video" || state !== "complete" || !asset) return null;
-    const claim = encode([id, asset.key]);
+  return (job) => {
+    const output = shownOutput(job);
+    if (KINDS[job.kind].isInput || !output) return null;
+    const claim = encode([job.id, output.key]);
     return `${publicUrl}/v/${sign("video", claim)}/${claim}.mp4`;
   };
 }
 
-/** The storage key behind a video's link. What a person has rejected is no longer served. */
+/** The storage key behind a video's link. What a person has rejected or detached is no longer served. */
 export async function openVideoLink(context: Context, signature: string, claim: string): Promise<string> {
   const [id = "", key = ""] = await verified(context, "video", signature, claim);
-  const video = (await context.ledger.read<Video>(id))?.record;
-  if (video?.state === "complete" && video.asset?.key === key) return key;
-  for (const judged of [id, key.split("/")[2] ?? id, video?.clip ?? id]) {
-    const { decisions } = await readEvidence(context.storage, judged);
-    // A key holds its own checksum, and the start of its clip's.
-    const isRejected = decisions.some(
-      ({ action, asset }) => action === "reject" && asset && key.includes(asset.slice(0, 16)),
+  const video = (await context.ledger.read(id))?.record;
+  if (video && shownOutput(video)?.key === key) return key;
+  for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])])) {
+    const withdrawn = (await readEvidence(context.storage, judged)).decisions.flatMap(
+      (one) => outputWithdrawnBy(one) ?? [],
     );
-    if (isRejected) throw new NotFound("This video was withdrawn.");
+    if (withdrawn.some((sha256) => keyNames(key, sha256))) throw new NotFound("This video was withdrawn.");
   }
   return key;
 }

@@ -1,11 +1,13 @@
 import { toUsd } from "../../base/money.ts";
 import { budgetOf, catalogNames } from "../../ledger/budget.ts";
+import { NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
 import { readCounters, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
+import { countByState } from "../../ledger/listings.ts";
 import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { liveWorkers } from "../../ledger/presence.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
-import { STATES, type State } from "../../lifecycle/states.ts";
+import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
 import { providerViews } from "../providers.ts";
 import type { OverviewView } from "../views.ts";
@@ -14,14 +16,6 @@ import type { OverviewView } from "../views.ts";
 export async function overview(context: Context): Promise<OverviewView> {
   const { ledger } = context;
   const size = (index: string) => sizeOf(ledger, index);
-  const byState = async (from: string, to: string) => {
-    const counts = await Promise.all(
-      STATES.map(
-        async (state) => [state, await ledger.redis.zlexcount(ledger.key(keys.state(state)), from, to)] as const,
-      ),
-    );
-    return Object.fromEntries(counts.filter(([, count]) => count > 0));
-  };
   const catalogView = async (name: string) => {
     const { month, limit, committed } = await budgetOf(ledger, name, ledger.now());
     return {
@@ -33,8 +27,8 @@ export async function overview(context: Context): Promise<OverviewView> {
     };
   };
   const [counts, clips, awaiting, unknown, causes, names, providers, pauses, workers] = await Promise.all([
-    byState("[v", "+"),
-    byState("-", "(v"),
+    countByState(ledger, "video"),
+    countByState(ledger, "clip"),
     size(keys.awaitingApproval),
     size(keys.unknownSends),
     readCounters(ledger, keys.causes),
@@ -58,7 +52,7 @@ export async function overview(context: Context): Promise<OverviewView> {
       .sort((a, b) => b.count - a.count),
     catalogs: await Promise.all(names.sort().map(catalogView)),
     providers,
-    storage_problem: pauses[STORAGE]?.message ?? null,
+    storage_problem: pauses[STORAGE]?.message ?? ((await needsRepair(ledger)) ? NEEDS_REPAIR : null),
     workers: workers.map(({ name, queues }) => ({ name, queues })),
   };
 }

@@ -4,7 +4,7 @@ import type { Product } from "../../catalog/product.ts";
 import { snapshotsOf } from "../../evidence/import-files.ts";
 import { spreadsheetCsv } from "../../feeds/spreadsheet.ts";
 import type { Import } from "../../lifecycle/import.ts";
-import type { Video } from "../../lifecycle/job.ts";
+import type { Job } from "../../lifecycle/job.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
 import { jobViews } from "../jobs/job-view.ts";
@@ -16,7 +16,7 @@ export type VideoChoice = z.output<typeof videoChoice>;
 export interface Result {
   /** As the import had it. */
   product: Product;
-  video: Video;
+  video: Job<"video">;
   view: JobView;
 }
 
@@ -36,7 +36,7 @@ export async function* resultsOf(context: Context, record: Import, choice: Video
       videos.filter((video) => isChosen(video, choice)).map(({ id }) => [id, product] as const),
     );
     const products = new Map(wanted);
-    const videos = [...(await context.ledger.readMany<Video>([...products.keys()])).values()].map(
+    const videos = [...(await context.ledger.readMany<Job<"video">>([...products.keys()])).values()].map(
       (stored) => stored.record,
     );
     const views = await jobViews(context, videos);

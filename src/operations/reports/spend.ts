@@ -1,18 +1,19 @@
 import type { z } from "zod";
-import { toMicros, toUsd } from "../../base/money.ts";
-import { keys } from "../../ledger/keys.ts";
-import type { Clip } from "../../lifecycle/job.ts";
-import { amountOf, isPossibleDuplicate, neverCharged } from "../../lifecycle/sends.ts";
+import { toUsd } from "../../base/money.ts";
+import { pageOfCharges } from "../../ledger/listings.ts";
+import type { Job } from "../../lifecycle/job.ts";
+import { amountOf, isCharge, isPossibleDuplicate, sendsOf } from "../../lifecycle/sends.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { chargesRequest, totalsRequest } from "../requests.ts";
 import { type ChargeView, isoTime, type Page, type TotalsView } from "../views.ts";
+import { addCharge, inUsd, NO_CHARGES } from "./sums.ts";
 
 const DAY_MS = 86_400_000;
 
 /** Every send of the clip that may have been charged. An unknown one is listed, since it may be on the invoice. */
-export function chargesOf(clip: Clip): ChargeView[] {
-  return (clip.sends ?? []).flatMap((send) => {
-    if (neverCharged(send) || send.outcome === "pending" || send.basis === "free") return [];
+export function chargesOf(clip: Job): ChargeView[] {
+  return sendsOf(clip).flatMap((send) => {
+    if (!isCharge(send)) return [];
     return {
       at: isoTime(send.at),
       clip: clip.id,
@@ -26,7 +27,7 @@ export function chargesOf(clip: Clip): ChargeView[] {
       outcome: send.outcome,
       amount: toUsd(amountOf(send)),
       refunded: send.refunded ? toUsd(send.amount) : 0,
-      basis: send.cost === undefined || send.refunded ? send.basis : "reported",
+      basis: send.cost === undefined || send.refunded ? (send.basis as "quoted" | "assumed") : "reported",
       possible_duplicate: isPossibleDuplicate(clip, send),
     };
   });
@@ -37,48 +38,41 @@ export async function listCharges(
   { ledger }: Context,
   { from, to, cursor, limit }: z.output<typeof chargesRequest>,
 ): Promise<Page<ChargeView>> {
-  const index = ledger.key(keys.charges);
-  const resumesAt = cursor ? await ledger.redis.zrank(index, cursor) : null;
-  const start =
-    resumesAt === null ? await ledger.redis.zcount(index, "-inf", `(${from ? Date.parse(from) : 0}`) : resumesAt + 1;
-  const end = await ledger.redis.zcount(index, "-inf", to ? `(${Date.parse(to) + DAY_MS}` : "+inf");
-  const members =
-    start < end ? await ledger.redis.zrange(index, String(start), String(Math.min(start + limit, end) - 1)) : [];
-  const clips = await ledger.readMany<Clip>(members.map((member) => member.split("/")[0] as string));
+  const period = { from: from ? Date.parse(from) : 0, until: to ? Date.parse(to) + DAY_MS : undefined };
+  const { charges: members, hasMore } = await pageOfCharges(ledger, { ...period, cursor }, limit);
+  const clips = await ledger.readMany(members.map((member) => member.split("/")[0] as string));
   const items = members.flatMap((member) => {
     const [id = "", number] = member.split("/");
     const clip = clips.get(id)?.record;
     return clip ? chargesOf(clip).filter(({ send }) => send === Number(number)) : [];
   });
-  return { items, next_cursor: start + limit < end ? (members.at(-1) as string) : null };
+  return { items, next_cursor: hasMore ? (members.at(-1) as string) : null };
 }
 
 export async function spendTotals(
   context: Context,
   { by, ...period }: z.output<typeof totalsRequest>,
 ): Promise<TotalsView> {
-  const groups = new Map<string, TotalsView["totals"][number]>();
-  let total = 0;
+  const groups = new Map<string, typeof NO_CHARGES>();
+  let all = NO_CHARGES;
   let cursor: string | undefined;
   do {
     const page = await listCharges(context, { ...period, cursor, limit: 1000 });
     for (const charge of page.items) {
-      const names = Object.fromEntries(
-        by.map((field) => [field, field === "day" ? charge.at.slice(0, 10) : charge[field]]),
+      const names = JSON.stringify(
+        Object.fromEntries(by.map((field) => [field, field === "day" ? charge.at.slice(0, 10) : charge[field]])),
       );
-      const key = JSON.stringify(names);
-      const group = groups.get(key) ?? { ...names, charges: 0, amount: 0, refunded: 0 };
-      groups.set(key, group);
-      group.charges++;
-      group.amount += toMicros(charge.amount);
-      group.refunded += toMicros(charge.refunded);
-      total += toMicros(charge.amount);
+      groups.set(names, addCharge(groups.get(names) ?? NO_CHARGES, charge));
+      all = addCharge(all, charge);
     }
     cursor = page.next_cursor ?? undefined;
   } while (cursor);
+  const { amount: total, confirmed, unconfirmed } = inUsd(all);
   const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
   return {
-    total: toUsd(total),
-    totals: sorted.map(([, group]) => ({ ...group, amount: toUsd(group.amount), refunded: toUsd(group.refunded) })),
+    total,
+    confirmed,
+    unconfirmed,
+    totals: sorted.map(([names, sums]) => ({ ...JSON.parse(names), ...inUsd(sums) })),
   };
 }

@@ -10,14 +10,31 @@ import { ACTION_WORDS, cutOf, figure, price, spaced } from "../words.ts";
 
 const JOBS_NAMED = 5;
 
+function Reasons({ title, jobs }: { title: string; jobs: DecisionView["skipped"] }) {
+  if (jobs.length === 0) return null;
+  return (
+    <div>
+      <h2>
+        {counted(jobs.length, "job")} {title}
+      </h2>
+      {jobs.slice(0, JOBS_NAMED).map((job) => (
+        <p class="muted">
+          <IdLink id={job.id} /> {job.reason}
+        </p>
+      ))}
+    </div>
+  );
+}
+
 /** A dry run's result. Its form carries the price and the time, which bind the decision to what is stated here. */
 export async function confirmPage(
   { service, query, now }: Visit,
-  { action, jobs, skipped, cost }: DecisionView,
+  { action, jobs: atOnce, skipped, waiting, cost }: DecisionView,
 ): Promise<Page> {
+  const jobs = [...new Set([...atOnce, ...waiting.map(({ id }) => id)])];
   const named = await Promise.all(jobs.slice(0, JOBS_NAMED).map((job) => service.showJob(job)));
   const { verb, effect } = ACTION_WORDS[action];
-  const what = `${verb} ${counted(jobs.length, "job")}`;
+  const what = `${verb}${verb.includes(" ") ? ":" : ""} ${counted(jobs.length, "job")}`;
   const { id, back } = query;
   const filter = Object.fromEntries(Object.keys(jobFilter.shape).map((name) => [name, query[name]]));
   const scope = Object.entries(filter).flatMap(([name, value]) =>
@@ -26,7 +43,7 @@ export async function confirmPage(
   const body = (
     <form class="panel medium stack" method="post" action="/decide">
       <div>
-        <h1>{jobs.length > 0 ? `${what}?` : `Nothing to ${action}`}</h1>
+        <h1>{jobs.length > 0 ? `${what}?` : `Nothing to ${verb.toLowerCase()}`}</h1>
         <p class="muted">{scope.join(" · ")}</p>
       </div>
       {jobs.length > 0 && (
@@ -34,7 +51,7 @@ export async function confirmPage(
           <p class={`callout ${cost > 0 ? "warn" : "good"}`}>
             {cost > 0 ? (
               <>
-                This costs <b class="large">{formatUsd(cost)}</b> at the planned prices.
+                This costs <b class="large">{formatUsd(cost)}</b>.
               </>
             ) : (
               "This is free."
@@ -51,16 +68,8 @@ export async function confirmPage(
           </ul>
         </>
       )}
-      {skipped.length > 0 && (
-        <div>
-          <h2>{counted(skipped.length, "job")} left alone</h2>
-          {skipped.slice(0, JOBS_NAMED).map((job) => (
-            <p class="muted">
-              <IdLink id={job.id} /> {job.reason}
-            </p>
-          ))}
-        </div>
-      )}
+      <Reasons title="must wait" jobs={waiting} />
+      <Reasons title="left alone" jobs={skipped} />
       <Hidden fields={{ action, id, ...filter, back, max_cost: cost, seen_at: now }} />
       {jobs.length > 0 && (
         <label>

@@ -1,3 +1,4 @@
+import { capitalised } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { AttemptView, JobDetailView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
@@ -32,7 +33,7 @@ function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
   const choices = choicesOf(visit, job);
   const isUnknown = job.choices.includes("attach");
   const isStuck = job.state === "dead" || job.state === "needs_attention";
-  const waitsForClip = job.state === "held" && job.clip && job.clip.state !== "complete";
+  const waitsForClip = ["held", "complete"].includes(job.state) && job.clip && job.clip.state !== "complete";
   return (
     <section class={`callout stack ${STATE_WORDS[job.state].tone}`} aria-label="Next safe action">
       {job.reason && (
@@ -168,7 +169,7 @@ function About({ job }: { job: JobDetailView }) {
 }
 
 export function jobPage(visit: Visit, job: JobDetailView): Page {
-  const kind = job.kind === "clip" ? "Clip" : "Video";
+  const kind = capitalised(job.kind);
   const body = (
     <>
       <Heading
@@ -210,7 +211,7 @@ export function jobPage(visit: Visit, job: JobDetailView): Page {
         </div>
       </div>
       {job.charges.length > 0 && (
-        <Panel title={job.kind === "clip" ? "Charges" : "Charges of its clip"}>
+        <Panel title={job.clip ? "Charges of its clip" : "Charges"}>
           <ChargesTable charges={job.charges} />
         </Panel>
       )}

@@ -1,4 +1,5 @@
 import { ERROR_CLASSES } from "../../../lifecycle/error-classes.ts";
+import { KIND_NAMES } from "../../../lifecycle/kinds.ts";
 import { STATES } from "../../../lifecycle/states.ts";
 import { jobFilter, parseRequest } from "../../../operations/requests.ts";
 import type { Page } from "../layout.tsx";
@@ -40,7 +41,7 @@ export async function jobsPage(visit: Visit): Promise<Page> {
           <input type="search" name="product" value={filter.product} />
         </label>
         <Choice label="State" name="state" value={filter.state} options={STATES} />
-        <Choice label="Kind" name="kind" value={filter.kind} options={["video", "clip"]} />
+        <Choice label="Kind" name="kind" value={filter.kind} options={KIND_NAMES} />
         <Choice label="Error" name="error" value={filter.error} options={ERROR_CLASSES} />
         <button type="submit">Filter</button>
         {isFiltered && (

@@ -31,9 +31,7 @@ function tasksOf({ overview, caller }: Visit, imports: ImportView[]) {
         about="Nothing moves, and nothing is lost. Start one with “reelqueue worker”."
       />
     ),
-    storage_problem && (
-      <Task tone="bad" title="Storage does not answer, so submits are paused" about={storage_problem} />
-    ),
+    storage_problem && <Task tone="bad" title="Storage has a problem, so submits are paused" about={storage_problem} />,
     ...providers.map(
       (provider) =>
         provider.paused && (

@@ -17,6 +17,7 @@ function Totals({ by, view }: { by: (typeof GROUPINGS)[number][]; view: TotalsVi
           { name: "Group", cell: (group) => by.map((field) => group[field]).join(", ") },
           { name: "Charges", kind: "number", cell: ({ charges }) => figure(charges) },
           { name: "Refunded", kind: "number", cell: ({ refunded }) => formatUsd(refunded) },
+          { name: "Unconfirmed", kind: "number", cell: ({ unconfirmed }) => formatUsd(unconfirmed) },
           { name: "Amount", kind: "number", cell: ({ amount }) => formatUsd(amount) },
         ]}
       />

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Action } from "../../../lifecycle/decisions.ts";
+import type { Action } from "../../../lifecycle/job.ts";
 import type { State } from "../../../lifecycle/states.ts";
 import type { JobFilter } from "../../../operations/jobs/find-jobs.ts";
 import type { JobView } from "../../../operations/views.ts";
@@ -11,7 +11,7 @@ import { Hidden } from "./basics.tsx";
 /** Approving needs watching, a task belongs to one clip, and regenerating would pay for what a redrive collects free. */
 const IN_BULK: Partial<Record<State, Action[]>> = {
   dead: ["redrive", "cancel"],
-  needs_attention: ["resubmit", "regenerate", "reject", "cancel"],
+  needs_attention: ["resubmit", "not_charged", "regenerate", "reject", "cancel"],
 };
 
 export function choicesOf({ caller }: Visit, job: JobView): Action[] {
@@ -38,7 +38,7 @@ export function BulkLinks({ visit, filter, jobs }: { visit: Visit; filter: Parti
     <>
       {offered?.map((action) => (
         <a class="button" href={address("/decide", { action, ...filter, back: visit.url })}>
-          {ACTION_WORDS[action].verb} all…
+          {ACTION_WORDS[action].verb.replace(/^\w+/, "$& all")}…
         </a>
       ))}
     </>

@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { Refusal } from "../base/errors.ts";
-import { firstStored, parseStored, toStored } from "../evidence/documents.ts";
+import { hasCheckpoint, hasOlderVersions, readCheckpoint, writeCheckpoint } from "../evidence/ledger-files.ts";
 import type { Storage } from "../storage/storage.ts";
 import { timeOf } from "./history/entries.ts";
 import { lastEntryId } from "./indexes.ts";
@@ -8,40 +7,29 @@ import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 import { redisInfo, restartLostNothing } from "./redis/server.ts";
 
-const STORE_KEY = "ledger/store.json";
-const CHECKPOINT_KEY = "ledger/checkpoint.json";
-
-/** How far the ledger had come. Kept in storage, so that a Redis that has gone back is noticed even if no process saw it. */
-interface Checkpoint {
-  epoch: number;
-  entry?: string;
-}
-
-export interface Standing {
+export interface LedgerHealth {
   /** 0 when Redis has none. */
   epoch: number;
   /** The least epoch that storage has not seen. */
   nextEpoch: number;
-  status: "ready" | "rebuilding" | "lost";
+  /** `lost`: Redis lacks writes. `storage_behind`: storage does. */
+  status: "ready" | "rebuilding" | "lost" | "storage_behind";
   /** Where the stream ends. Defined when it has moved since the checkpoint. */
   movedTo?: string;
+  /** The checkpoint is an older reelqueue's, so it does not yet keep that one out. */
+  isOlderVersion?: boolean;
 }
 
-/** Names this storage, so that a ledger is never paired with another one, where its intents would be missing. */
-export async function storeIdOf(storage: Storage): Promise<string> {
-  return (await firstStored(storage, STORE_KEY, { id: randomUUID() })).id;
-}
-
-export async function standingOf(ledger: Ledger, storage: Storage, storeId: string): Promise<Standing> {
+export async function healthOf(ledger: Ledger, storage: Storage, storeId: string): Promise<LedgerHealth> {
   // In this order: Redis can then only be ahead of the checkpoint, unless it has lost something.
-  const bytes = await storage.read(CHECKPOINT_KEY);
-  const checkpoint = bytes && parseStored<Checkpoint>(bytes);
+  const checkpoint = await readCheckpoint(storage);
   const seen = ledger.seen;
   const stream = ledger.key(keys.stream);
   const last = await lastEntryId(ledger);
   const witnesses = await Promise.all(
     [checkpoint, seen].map(async (witness) => ({
-      ...witness,
+      epoch: witness?.epoch,
+      entry: witness?.entry,
       isThere: !witness?.entry || (await ledger.redis.xrange(stream, witness.entry, witness.entry)).length > 0,
     })),
   );
@@ -67,13 +55,38 @@ export async function standingOf(ledger: Ledger, storage: Storage, storeId: stri
     return !witness.isThere && timeOf(witness.entry ?? "") > Number(trimmedBefore ?? 0);
   });
   if (status !== "ready" || store !== storeId || wentBack) return { epoch, nextEpoch, status: "lost" };
+  if (await storageIsBehind(ledger, storage)) return { epoch, nextEpoch, status: "storage_behind" };
   if (server !== lastServer) {
     // What was written since the checkpoint has no witness, if its writer died with Redis.
     if (!(await restartLostNothing(ledger))) return { epoch, nextEpoch, status: "lost" };
     await ledger.redis.hset(ledger.key(keys.meta), "server", server);
   }
   const isCovered = checkpoint?.epoch === epoch && checkpoint.entry === last;
-  return { epoch, nextEpoch, status, movedTo: isCovered ? undefined : last };
+  const isOlderVersion = !checkpoint || hasOlderVersions(checkpoint);
+  return { epoch, nextEpoch, status, movedTo: isCovered && !isOlderVersion ? undefined : last, isOlderVersion };
+}
+
+/** Notes in storage how far Redis has come, and then in Redis that storage has the note. */
+export async function recordCheckpoint(ledger: Ledger, storage: Storage, epoch: number, entry: string | undefined) {
+  await ledger.redis.hset(ledger.key(keys.meta), "checkpoint", await writeCheckpoint(storage, epoch, entry));
+}
+
+/** Whether storage lacks a checkpoint that it once had, as after it is restored from a backup. */
+export async function storageIsBehind(ledger: Ledger, storage: Storage): Promise<boolean> {
+  const name = await ledger.redis.hget(ledger.key(keys.meta), "checkpoint");
+  return name !== null && !(await hasCheckpoint(storage, name));
+}
+
+export const NEEDS_REPAIR =
+  "Storage has gone back to an older copy. Once it is fully restored, run `reelqueue audit --repair`, then `reelqueue resume` each paused provider.";
+
+/** True from when storage is found behind until `audit --repair` has run. */
+export async function needsRepair(ledger: Ledger): Promise<boolean> {
+  return (await ledger.redis.hget(ledger.key(keys.meta), "needsRepair")) === "1";
+}
+
+export async function setNeedsRepair(ledger: Ledger, needs: boolean): Promise<void> {
+  await ledger.redis.hset(ledger.key(keys.meta), "needsRepair", Number(needs));
 }
 
 /** The epoch, unless the ledger is lost or being rebuilt. It takes Redis's word for that, and asks nothing of storage. */
@@ -82,15 +95,9 @@ export async function readyEpoch(ledger: Ledger): Promise<number | undefined> {
   return status === "ready" ? Number(epoch) : undefined;
 }
 
-export function writeCheckpoint(storage: Storage, checkpoint: Checkpoint): Promise<void> {
-  return storage.put(CHECKPOINT_KEY, toStored(checkpoint));
-}
-
 /** Returns the new epoch, or undefined when another process is rebuilding or just has. */
-export async function startRebuild(ledger: Ledger, standing: Standing, storeId: string, claimMs: number) {
-  return (
-    (await ledger.run<number>("epoch", "start", standing.epoch, claimMs, storeId, standing.nextEpoch)) || undefined
-  );
+export async function startRebuild(ledger: Ledger, health: LedgerHealth, storeId: string, claimMs: number) {
+  return (await ledger.run<number>("epoch", "start", health.epoch, claimMs, storeId, health.nextEpoch)) || undefined;
 }
 
 export async function continueRebuild(ledger: Ledger, move: "keep" | "finish", epoch: number, claimMs: number) {

@@ -1,0 +1,28 @@
+import { LRUCache } from "lru-cache";
+
+export type Memo<Value> = (key: string, make: () => Promise<Value>) => Promise<Value>;
+
+/** Remembers what was made for the `max` keys that were used last. A failure is not remembered. */
+export function memoize<Value>(max: number): Memo<Value> {
+  const values = new LRUCache<string, Promise<Value>>({ max });
+  return (key, make) => {
+    const known = values.get(key);
+    if (known) return known;
+    const value = make();
+    values.set(key, value);
+    value.catch(() => values.delete(key));
+    return value;
+  };
+}
+
+/** Makes one value for each key, when the key is first asked for. For few keys, since none is forgotten. */
+export function oncePerKey<Value>(make: (key: string) => Value): (key: string) => Value {
+  const made = new Map<string, Value>();
+  return (key) => {
+    const found = made.get(key);
+    if (found !== undefined || made.has(key)) return found as Value;
+    const value = make(key);
+    made.set(key, value);
+    return value;
+  };
+}

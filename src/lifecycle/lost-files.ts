@@ -1,0 +1,23 @@
+import { type Clock, type Job, markDependentsStale, moveTo } from "./job.ts";
+import { type LiveImports, liveImportsOf } from "./ownership.ts";
+import { resume } from "./resume.ts";
+
+const GONE = {
+  class: "output_gone",
+  message: "Storage lost its output, and there is no task to collect it from.",
+} as const;
+
+/** The job once storage has lost some of the files that it names: it collects or draws them again, and never buys. */
+export function afterLosingFiles(before: Job, lost: ReadonlySet<string>, live: LiveImports, clock: Clock): Job {
+  const isLost = (file: { key: string } | undefined) => file !== undefined && lost.has(file.key);
+  const job = isLost(before.earlier) ? markDependentsStale({ ...before, earlier: undefined }) : before;
+  const mustStartOver = job.output ? isLost(job.output) : Object.values(job.sources ?? {}).some(isLost);
+  if (!mustStartOver) return job;
+  if (job.endedBy) return { ...job, output: undefined, sources: job.endedBy === "person" ? job.sources : undefined };
+
+  const blank = { ...job, output: undefined, sources: undefined };
+  if (!job.purchase && liveImportsOf(job, live).length === 0)
+    return moveTo(blank, "cancelled", clock.now, { endedBy: "superseded" });
+  const resumed = resume(blank, clock);
+  return job.purchase && resumed.state !== "accepted" ? moveTo(blank, "dead", clock.now, { fault: GONE }) : resumed;
+}

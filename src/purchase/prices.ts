@@ -1,0 +1,78 @@
+import { oncePerKey } from "../base/memoize.ts";
+import type { Micros } from "../base/money.ts";
+import { type Budget, priceReports } from "../ledger/budget.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../lifecycle/job.ts";
+import { shapeOf } from "../lifecycle/kinds.ts";
+import { nextRoute } from "../lifecycle/sends.ts";
+import { priceKey } from "../plan/identity.ts";
+import { providerRules } from "../providers/registry.ts";
+
+/*
+ * A quote or a plan's price can be wrong, and only a finished task shows the real one. So a send reserves the higher
+ * of the two, and until its route has a fresh report it is a *trial*, of which a catalog has only a few open.
+ */
+const DAY_MS = 86_400_000;
+/** More than one, so that a single slow task does not hold up a catalog. */
+const LEAST_TRIALS = 2;
+/** Further trials leave only while the budget could bear this many times their price, as when cents are read as dollars. */
+const TRIAL_MARGIN = 100;
+
+export interface Price {
+  planned: Micros;
+  /** What a send reserves. */
+  amount: Micros;
+  isTrial: boolean;
+}
+
+/** Reads the prices that tasks have shown. It asks Redis once for each route, so make one for each piece of work. */
+export function priceBook(ledger: Ledger) {
+  const reportedFor = oncePerKey(async (key) => {
+    const reports = await priceReports(ledger, key);
+    const at = reports[0]?.at ?? 0;
+    return { at, amount: Math.max(0, ...reports.filter((one) => one.at > at - DAY_MS).map(({ amount }) => amount)) };
+  });
+
+  async function amountFor(key: string, planned: Pick<PricedRoute, "amount" | "basis">): Promise<Micros> {
+    return planned.basis === "free" ? 0 : Math.max(planned.amount, (await reportedFor(key)).amount);
+  }
+
+  return {
+    amountFor,
+
+    /** The price of the job's next send. A report is fresh for a day, and until the catalog's next import. */
+    async nextPrice(job: PaidJob, budget: Pick<Budget, "importedAt">): Promise<Price> {
+      const route = nextRoute(job);
+      const key = priceKey(route, shapeOf(job));
+      const isFresh = async () => (await reportedFor(key)).at >= Math.max(budget.importedAt, ledger.now() - DAY_MS);
+      const isTrial = providerRules[route.provider]?.reportsCost === true && !(await isFresh());
+      return { planned: route.amount, amount: await amountFor(key, route), isTrial };
+    },
+
+    /** The job with its routes at the prices that they would be bought at. For stating costs, never for committing. */
+    async priced(job: Job): Promise<Job> {
+      if (!job.purchase) return job;
+      const routes = job.purchase.routes.map(async (route) => ({
+        ...route,
+        amount: await amountFor(priceKey(route, shapeOf(job)), route),
+      }));
+      return patchPurchase(job, { routes: await Promise.all(routes) });
+    },
+  };
+}
+
+/** The most that a catalog may have committed, and the most trials that it may have open, for a send to leave. */
+export function headroomFor({ limit, committed, trials }: Budget, { planned, amount, isTrial }: Price) {
+  // Open trials were reserved at the planned price, and will most likely cost what this route has shown.
+  const underReserved = isTrial ? 0 : trials * (amount - planned);
+  const mostTrials = Math.max(LEAST_TRIALS, Math.floor((limit - committed) / (amount * TRIAL_MARGIN)));
+  return { committed: limit - amount - underReserved, trials: isTrial ? mostTrials - 1 : Number.POSITIVE_INFINITY };
+}
+
+/** Why a send at this price must wait: for budget, or for open trials to report. Undefined when it may leave. */
+export function holdFor(budget: Budget, price: Price): "budget" | "price" | undefined {
+  if (price.amount === 0) return undefined;
+  if (budget.committed + price.amount > budget.limit) return "budget";
+  const most = headroomFor(budget, price);
+  return budget.committed > most.committed || budget.trials > most.trials ? "price" : undefined;
+}

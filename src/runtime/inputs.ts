@@ -1,0 +1,9 @@
+import type { Ledger, Stored } from "../ledger/ledger.ts";
+import type { JobLookup } from "../lifecycle/dependencies.ts";
+import { inputIdsOf, type Seed } from "../lifecycle/job.ts";
+
+/** Reads the jobs that `jobs` are made from. `stored` is for a commit that must find them unchanged. */
+export async function readInputs(ledger: Ledger, jobs: Seed[]): Promise<{ find: JobLookup; stored: Stored[] }> {
+  const inputs = await ledger.readMany([...new Set(jobs.flatMap(inputIdsOf))]);
+  return { find: (id) => inputs.get(id)?.record, stored: [...inputs.values()] };
+}

@@ -1,0 +1,53 @@
+import fc from "fast-check";
+import { expect, onTestFinished, vi } from "vitest";
+import * as guard from "../../src/purchase/may-send.ts";
+import { test } from "../support/site-test.ts";
+import { scenarios } from "./moves.ts";
+import { play } from "./play.ts";
+import { STILL_SITE } from "./world.ts";
+
+// To go further, or to replay a failure: MODEL_SEED=7 MODEL_RUNS=1000 MODEL_PATH=… npx vitest run test/model/model -t any
+const { MODEL_SEED = 1, MODEL_RUNS = 25, MODEL_PATH, MODEL_SHRINK } = process.env;
+const options = {
+  seed: Number(MODEL_SEED),
+  numRuns: Number(MODEL_RUNS),
+  path: MODEL_PATH,
+  endOnFailure: !MODEL_SHRINK,
+};
+const timeout = options.numRuns * 6000 + 120_000;
+
+test("under any interleaving, faults and decisions, every promise holds", { timeout }, async ({ open }) => {
+  const site = await open(STILL_SITE);
+  await fc.assert(
+    fc.asyncProperty(scenarios, (scenario) => play(site, scenario)),
+    options,
+  );
+});
+
+/** Plays random scenarios until one breaks a promise, and says how. */
+async function firstBreach(site, seed, storageWith?) {
+  const property = fc.asyncProperty(scenarios, (scenario) => play(site, scenario, storageWith));
+  const details = await fc.check(property, {
+    seed: Number(process.env.X_SEED ?? seed),
+    numRuns: 200,
+    endOnFailure: true,
+  });
+  console.log("BREACH", details.numRuns, details.errorInstance?.message);
+  return details.errorInstance?.message;
+}
+
+test("the model finds a double charge when the intent check is removed", async ({ open }) => {
+  const unchecked = (storage) => ({
+    ...storage,
+    create: async (key, ...rest) => (await storage.create(key, ...rest)) || key.includes(".intent."),
+  });
+  expect(await firstBreach(await open(STILL_SITE), 1, unchecked)).toMatch(/^double charges/);
+});
+
+test("the model finds a second charge for an old generation when maySend is removed", { timeout: 900000 }, async ({
+  open,
+}) => {
+  const spy = vi.spyOn(guard, "maySend").mockReturnValue(true);
+  onTestFinished(() => spy.mockRestore());
+  expect(await firstBreach(await open(STILL_SITE), 1)).toMatch(/^double charges .*generation 2, .*generation 1/);
+});
