@@ -50,8 +50,18 @@ export async function readHeader(bytes: Buffer): Promise<Metadata> {
   return header;
 }
 
+function upright(bytes: Buffer): Sharp {
+  return sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: IMAGE_LIMITS.pixels });
+}
+
 /** The image upright, reduced so that neither side passes `longest`. Call `readHeader` first. */
 export function decode(bytes: Buffer, longest: number): Promise<Pixels> {
-  const image = sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: IMAGE_LIMITS.pixels });
-  return toPixels(image.resize(longest, longest, { fit: "inside", withoutEnlargement: true })).catch(damaged);
+  return toPixels(upright(bytes).resize(longest, longest, { fit: "inside", withoutEnlargement: true })).catch(damaged);
+}
+
+/** The image upright and stretched to `to`, alike for every format. `size` is its upright size, from `readHeader`. */
+export function decodeWhole(bytes: Buffer, size: Size, to: Size): Promise<Pixels> {
+  // Extracting the whole area turns off shrink-on-load, which resamples JPEG and WebP each in its own way.
+  const whole = upright(bytes).extract({ left: 0, top: 0, ...size });
+  return toPixels(whole.resize({ ...to, fit: "fill" })).catch(damaged);
 }
