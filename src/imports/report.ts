@@ -1,6 +1,7 @@
 import { sha256 } from "../base/hash.ts";
 import { FINDING_ACTIONS, type Finding } from "../catalog/product.ts";
-import { type Report, type Setup, type Snapshot, snapshotsOf } from "../evidence/import-files.ts";
+import type { Report, Setup, Snapshot } from "../evidence/import-files.ts";
+import { survivingSnapshots } from "../evidence/surviving-snapshots.ts";
 import { baselineOf } from "../ledger/imports.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Clip } from "../lifecycle/job.ts";
@@ -43,7 +44,7 @@ export async function reportOn(
 ): Promise<Report> {
   const earlier = new Map<number, number>();
   for (const baseline of await baselineOf(ledger, subject.catalog, subject.sequence)) {
-    for await (const snapshots of snapshotsOf(storage, baseline)) {
+    for await (const snapshots of survivingSnapshots(storage, baseline)) {
       for (const { videos } of snapshots) for (const video of videos) earlier.set(slotOf(video), brief(video.id));
     }
   }
