@@ -7,6 +7,7 @@ import { createExpander, type Expansion } from "../plan/expand.ts";
 import type { Route, WantedVideo } from "../plan/wanted.ts";
 import { providerRules } from "../providers/registry.ts";
 import { imageUrl } from "./photos.ts";
+import type { PhotoMatcher } from "./same-photo.ts";
 
 const NOT_SENT = {
   problem: "This is a path, and no such file came with the import. Give --images a folder or a base URL.",
@@ -16,6 +17,8 @@ export interface SnapshotInputs {
   setup: Pick<Setup, "plan" | "brand" | "imagesBase">;
   font: Buffer | undefined;
   acceptedCopy: ReadonlySet<string>;
+  /** Without it, every photo stands as it came. */
+  matchPhoto?: PhotoMatcher;
 }
 
 type PhotoSource = (image: string) => Promise<Photo> | Photo;
@@ -26,7 +29,7 @@ function limitsOf({ provider, model }: Route) {
 
 /** Turns a product into its snapshot: photos fetched and checked, and the clips and videos that the plan wants of it. */
 function createSnapshotter(
-  { setup, font, acceptedCopy }: SnapshotInputs,
+  { setup, font, acceptedCopy, matchPhoto }: SnapshotInputs,
   photoOf: PhotoSource,
 ): (product: Product) => Promise<Snapshot> {
   const expander = createExpander(setup.plan, { brand: setup.brand, isAccepted: (key) => acceptedCopy.has(key) });
@@ -59,7 +62,13 @@ function createSnapshotter(
 
   return async (product) => {
     const images = product.images.slice(0, expander.photosWanted);
-    const found = await Promise.all(images.map(photoOf));
+    const found = await Promise.all(
+      images.map(async (image, position) => {
+        const photo = await photoOf(image);
+        if (!matchPhoto || "problem" in photo) return photo;
+        return matchPhoto({ product: product.id, image, position, photo, minSide: position === 0 ? minSide : 0 });
+      }),
+    );
     const photos = Object.fromEntries(images.map((image, index) => [image, found[index] as Photo]));
     const nothing = (finding: Finding) => ({
       product,

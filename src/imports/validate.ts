@@ -1,3 +1,4 @@
+import { recent } from "../base/recent.ts";
 import { hasBlob, keepBlob, readBlob } from "../evidence/blobs.ts";
 import { acceptedCopy } from "../evidence/catalog-files.ts";
 import { createImportFile, hasImportFile, readImportFile } from "../evidence/import-files.ts";
@@ -5,8 +6,13 @@ import { markChunkChecked } from "../ledger/imports.ts";
 import { recallPhoto, rememberPhoto } from "../ledger/known-photos.ts";
 import type { Import } from "../lifecycle/import.ts";
 import { type Context, perContext } from "../runtime/context.ts";
+import { type EarlierPhotos, findEarlierPhotos } from "./earlier-photos.ts";
+import { otherImportsOf } from "./other-imports.ts";
 import { createPhotoFetcher, type PhotoStore } from "./photos.ts";
+import { createPhotoMatcher } from "./same-photo.ts";
 import { snapshotChunk } from "./snapshot.ts";
+
+const IMPORTS_AT_ONCE = 4;
 
 export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
   return {
@@ -19,26 +25,50 @@ export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
   };
 }
 
-/** One per process, so that its limit per host holds over all the chunks under way. */
-const photoFetcherOf = perContext((context) =>
-  createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs),
-);
+/** One per process, so that the limit per host holds over all chunks, and an import looks for earlier photos once. */
+const sharedOf = perContext((context) => ({
+  fetchPhoto: createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs),
+  searches: recent<EarlierPhotos>(IMPORTS_AT_ONCE),
+}));
 
-/** A child of the import flow: snapshots a few hundred products. */
-export async function validate(context: Context, id: string, chunk: number): Promise<void> {
-  const { ledger, storage } = context;
-  const record = (await ledger.read<Import>(id))?.record;
-  if (record?.phase !== "validating" || chunk >= record.chunks) return;
+/** A child of the import flow: snapshots a few hundred products. Returns a delay when the chunk must be done later. */
+export async function validate(context: Context, id: string, chunk: number): Promise<number | undefined> {
+  const { ledger, storage, settings } = context;
+  const stored = await ledger.read<Import>(id);
+  if (stored?.record.phase !== "validating" || chunk >= stored.record.chunks) return;
+  const { record, token } = stored;
+  // The import is put off too, or the sweep would take its delayed chunks for lost ones.
+  const later = () => ledger.putOff(id, token, settings.leaseMs).then(() => settings.pollMs);
   if (!(await hasImportFile(storage, id, `snapshots/${chunk}`))) {
-    const setup = await readImportFile(storage, id, "setup");
-    const font = setup.brand.font ? await readBlob(storage, setup.brand.font) : undefined;
-    const inputs = { setup, font, acceptedCopy: await acceptedCopy(storage, record.catalog) };
-    const snapshots = await snapshotChunk(
-      await readImportFile(storage, id, `chunks/${chunk}`),
-      inputs,
-      photoFetcherOf(context),
-    );
+    // Two imports that cannot see each other's photos would each buy a clip of the same picture.
+    const before = await otherImportsOf(context, record);
+    if (before.goFirst) return later();
+    const snapshots = await takeSnapshots(context, record, chunk, before.progress);
+    const after = await otherImportsOf(context, record);
+    if (after.goFirst || after.progress !== before.progress) return later();
     await createImportFile(storage, id, `snapshots/${chunk}`, { snapshots });
   }
   await markChunkChecked(ledger, id, chunk);
+}
+
+async function takeSnapshots(context: Context, record: Import, chunk: number, progressOfOthers: string) {
+  const { storage } = context;
+  const { id, catalog, filedChunks } = record;
+  const { fetchPhoto, searches } = sharedOf(context);
+  const setup = await readImportFile(storage, id, "setup");
+  const font = setup.brand.font ? await readBlob(storage, setup.brand.font) : undefined;
+
+  async function* chunks() {
+    for (let index = 0; index < filedChunks; index++)
+      if (await hasImportFile(storage, id, `chunks/${index}`))
+        yield (await readImportFile(storage, id, `chunks/${index}`)).products;
+  }
+  // The chunks that `accept` and `retry` add also look among their own import's photos.
+  const except = chunk < filedChunks ? id : undefined;
+  const earlier = await searches(`${id} ${record.chunks} ${progressOfOthers}`, () =>
+    findEarlierPhotos(context, { catalog, except, chunks, savesIndex: true }),
+  );
+  const matchPhoto = createPhotoMatcher(context, earlier, { remembers: true });
+  const inputs = { setup, font, acceptedCopy: await acceptedCopy(storage, catalog), matchPhoto };
+  return snapshotChunk(await readImportFile(storage, id, `chunks/${chunk}`), inputs, fetchPhoto);
 }

@@ -1,10 +1,10 @@
 import { nameKey } from "../base/hash.ts";
-import type { Photo } from "../evidence/import-files.ts";
+import type { GoodPhoto } from "../evidence/photo-index.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** A photo with what its host needs to say "not modified". It is only a cache, so storage has no copy. */
-export type KnownPhoto = Exclude<Photo, { problem: string }> & { etag?: string; modified?: string };
+export type KnownPhoto = GoodPhoto & { etag?: string; modified?: string };
 
 export async function recallPhoto(ledger: Ledger, url: string): Promise<KnownPhoto | undefined> {
   const text = await ledger.redis.hget(ledger.key(keys.images), nameKey(url));
@@ -13,4 +13,18 @@ export async function recallPhoto(ledger: Ledger, url: string): Promise<KnownPho
 
 export async function rememberPhoto(ledger: Ledger, url: string, photo: KnownPhoto): Promise<void> {
   await ledger.redis.hset(ledger.key(keys.images), nameKey(url), JSON.stringify(photo));
+}
+
+/** One field for each product and stored photo, so that a host with new bytes every night does not fill Redis. */
+function copyField(product: string, stored: string): string {
+  return nameKey(`copy ${stored} ${product}`);
+}
+
+/** The SHA-256 of the bytes that were last found to be the same picture as `stored`. Losing it costs one comparison. */
+export async function recallCopy(ledger: Ledger, product: string, stored: string): Promise<string | undefined> {
+  return (await ledger.redis.hget(ledger.key(keys.images), copyField(product, stored))) ?? undefined;
+}
+
+export async function rememberCopy(ledger: Ledger, product: string, stored: string, copy: string): Promise<void> {
+  await ledger.redis.hset(ledger.key(keys.images), copyField(product, stored), copy);
 }

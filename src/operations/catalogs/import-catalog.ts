@@ -4,7 +4,7 @@ import { hashJson, sha256 } from "../../base/hash.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
 import { firstStored } from "../../evidence/documents.ts";
-import { createImportFile, readImportFile, type Setup } from "../../evidence/import-files.ts";
+import { createImportFile, hasImportFile, readImportFile, type Setup } from "../../evidence/import-files.ts";
 import { wakeImport } from "../../imports/flow.ts";
 import { progressOf } from "../../imports/progress.ts";
 import { registerImports } from "../../imports/register.ts";
@@ -30,7 +30,7 @@ export async function importCatalog(
   const { ledger, storage } = context;
   const reading = readSubmission(submission, options.encoding);
   const draft = await draftImport(context, sender, submission, reading, options);
-  if (options.dry_run) return dryRun(context, draft);
+  if (options.dry_run) return dryRun(context, draft, submission);
 
   let { filed } = draft;
   await enterFiled(context, filed.catalog);
@@ -81,6 +81,7 @@ async function repeatedBy({ ledger, storage }: Context, filed: FiledImport, { pr
   if (filed.rejected || filed.partial || filed.sample || latest.fingerprint !== filed.fingerprint) return undefined;
   const keeper = await keeperOf(ledger, latest);
   if ([latest, keeper].some(({ standing, phase }) => standing !== "live" || phase !== "done")) return undefined;
+  if (!(await hasImportFile(storage, keeper.id, "setup"))) return undefined;
   if (hashJson(prices) !== hashJson((await readImportFile(storage, keeper.id, "setup")).prices)) return undefined;
   return { id: keeper.id, spent: (await countsOf(ledger, keeper.id)).spent ?? 0 };
 }
