@@ -22,6 +22,7 @@ const UPGRADES = {
   chunk: [],
   snapshots: [],
   report: [],
+  photoIndex: [],
   pause: [],
   store: [],
   checkpoint: [from1.checkpoint],

@@ -4,11 +4,11 @@ import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 
 /** Runs a step of an import. What it throws is counted on the import, so that one that always throws stops and says why. */
-export async function countingFailures(context: Context, id: string, step: () => Promise<void>): Promise<void> {
+export async function countingFailures<T>(context: Context, id: string, step: () => Promise<T>): Promise<T> {
   const { ledger } = context;
   const before = await ledger.read<Import>(id);
   try {
-    await step();
+    return await step();
   } catch (error) {
     if (context.stopping.aborted) throw error;
     const fault = faultOf(error);

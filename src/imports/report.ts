@@ -1,6 +1,6 @@
 import { sha256 } from "../base/hash.ts";
 import { FINDING_ACTIONS, type Finding } from "../catalog/product.ts";
-import { type Report, type Setup, type Snapshot, snapshotsOf } from "../evidence/import-files.ts";
+import { type Report, type Setup, type Snapshot, survivingSnapshots } from "../evidence/import-files.ts";
 import { baselineOf } from "../ledger/imports.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { holdsSample, type Import } from "../lifecycle/import.ts";
@@ -51,7 +51,7 @@ export async function reportOn(
   const baselines = await baselineOf(ledger, subject.catalog, subject.sequence);
   const earlier = new Map<number, number>();
   for (const baseline of baselines) {
-    for await (const snapshots of snapshotsOf(storage, baseline)) {
+    for await (const snapshots of survivingSnapshots(storage, baseline)) {
       for (const { videos } of snapshots) for (const video of videos) earlier.set(slotOf(video), brief(video.id));
     }
   }

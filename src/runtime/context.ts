@@ -4,6 +4,7 @@ import type { Queues } from "../../queues/queues.ts";
 import { batched } from "../base/batched.ts";
 import { type Memo, memoize, oncePerKey } from "../base/memoize.ts";
 import type { Photo } from "../evidence/import-files.ts";
+import type { EarlierPhotos } from "../evidence/photo-index.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Clock, Send, Timing } from "../lifecycle/job.ts";
@@ -45,6 +46,8 @@ export interface Context extends Parts {
     policies: Memo<Import["policy"]>;
     /** A product's variants send the same photo at about the same time, and fitting a large one is slow. */
     fittedPhotos: Memo<Buffer>;
+    /** For each import that is being validated. */
+    earlierPhotos: Memo<EarlierPhotos>;
     /** The sorted job ids of the ended import that was last listed. */
     endedImportJobs: Memo<string[]>;
   };
@@ -67,6 +70,7 @@ export function createContext(parts: Parts): Context {
       installation: memoize(2),
       policies: memoize(100),
       fittedPhotos: memoize(24),
+      earlierPhotos: memoize(4),
       endedImportJobs: memoize(1),
     },
     sendLocks: oncePerKey(() => pLimit(1)),

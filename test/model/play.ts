@@ -95,7 +95,9 @@ export async function play(site, { moves, hasHistory, policy, approval, budget }
       const { service } = world;
       if (act === "cancel") return service.cancel(latest.id);
       const budget = act === "raise" ? 3 : undefined;
-      const view = await service.release(latest.id, { budget }).catch((error) => void expect(error).toBeInstanceOf(Refusal));
+      const view = await service
+        .release(latest.id, { budget })
+        .catch((error) => void expect(error).toBeInstanceOf(Refusal));
       if (budget && view?.id) witness.raised(latest.catalog, budget);
     },
   };

@@ -59,7 +59,8 @@ export class Witness {
 
   #onReservation(clip) {
     const send = clip.purchase.sends.at(-1);
-    if (this.#cancels.get(clip.id)?.isPromised) this.broken.push(`cancelled, and then send ${send.number} was reserved`);
+    if (this.#cancels.get(clip.id)?.isPromised)
+      this.broken.push(`cancelled, and then send ${send.number} was reserved`);
     const charged = [...this.#reserved.values()].filter(
       (other) =>
         other.catalog === send.catalog && !this.#struck.has(other.nonce) && this.taskOf(other)?.refunded === false,

@@ -3,7 +3,7 @@ import { Conflict, Refusal } from "../../base/errors.ts";
 import { hashJson, sha256 } from "../../base/hash.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
-import { createImportFile, readImportFile, type Setup } from "../../evidence/import-files.ts";
+import { createImportFile, missingFilesOf, readImportFile, type Setup } from "../../evidence/import-files.ts";
 import { firstUseOf } from "../../evidence/installation-files.ts";
 import { wakeImport } from "../../imports/flow.ts";
 import { progressOf } from "../../imports/progress.ts";
@@ -31,7 +31,7 @@ export async function importCatalog(
   const { ledger, storage } = context;
   const reading = readSubmission(submission, options.encoding);
   const draft = await draftImport(context, sender, submission, reading, options);
-  if (options.dry_run) return dryRun(context, draft);
+  if (options.dry_run) return dryRun(context, draft, submission);
 
   let { filed } = draft;
   await enterFiled(context, filed.catalog);
@@ -86,6 +86,7 @@ async function repeatedBy({ ledger, storage }: Context, filed: FiledImport, { pr
   const keeper = await keeperOf(ledger, latest);
   if ([latest, keeper].some(({ standing, phase, recovered }) => standing !== "live" || phase !== "done" || recovered))
     return undefined;
+  if ((await missingFilesOf(storage, keeper)).length > 0) return undefined;
   if (hashJson(prices) !== hashJson((await readImportFile(storage, keeper.id, "setup")).prices)) return undefined;
   return { id: keeper.id, spent: (await countsOf(ledger, keeper.id)).spent ?? 0 };
 }
