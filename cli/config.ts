@@ -4,6 +4,7 @@ import { Refusal } from "../src/base/errors.ts";
 import type { Settings } from "../src/runtime/context.ts";
 
 export const DEFAULT_PREFIX = "reelqueue";
+export const DEFAULT_DATA_DIR = ".reelqueue";
 
 /** Node's timers overflow beyond this. */
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
@@ -18,7 +19,7 @@ const webAddress = z.url({ protocol: /^https?$/, error: "must be an http(s) URL"
 
 const environment = z.object({
   REDIS_URL: z.string().optional(),
-  REELQUEUE_DATA_DIR: z.string().default(".reelqueue"),
+  REELQUEUE_DATA_DIR: z.string().optional(),
   REELQUEUE_PREFIX: z
     .string()
     .regex(/^[a-z0-9][\w-]{0,39}$/i, "must be up to 40 letters, digits, - and _")
@@ -71,7 +72,7 @@ export function readConfig(env: Record<string, string | undefined> = process.env
     throw new Refusal(parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join("\n"));
   }
   const variables = parsed.data;
-  const dataDir = resolve(variables.REELQUEUE_DATA_DIR);
+  const dataDir = resolve(variables.REELQUEUE_DATA_DIR ?? DEFAULT_DATA_DIR);
   const s3 = together(variables, ["S3_ENDPOINT", "S3_BUCKET", "S3_ACCESS_KEY", "S3_SECRET_KEY"]);
   const webhook = variables.REELQUEUE_WEBHOOK_URL
     ? together(variables, ["REELQUEUE_WEBHOOK_URL", "REELQUEUE_WEBHOOK_SECRET"])
@@ -94,6 +95,7 @@ export function readConfig(env: Record<string, string | undefined> = process.env
     env,
     settings,
     dataDir,
+    isDataDirGiven: variables.REELQUEUE_DATA_DIR !== undefined,
     redisUrl: variables.REDIS_URL,
     prefix: variables.REELQUEUE_PREFIX,
     s3: s3 && {

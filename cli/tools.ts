@@ -6,11 +6,18 @@ import type { Storage } from "../src/storage/storage.ts";
 import { type Config, DEFAULT_PREFIX } from "./config.ts";
 
 /** Each prefix has its own ledger, so it has its own storage too. */
+export function storageFolder(dataDir: string, prefix: string): string {
+  return join(dataDir, prefix === DEFAULT_PREFIX ? "storage" : `storage-${prefix}`);
+}
+
 export async function storageOf({ s3, prefix, dataDir, settings }: Config): Promise<Storage> {
-  const own = prefix === DEFAULT_PREFIX ? undefined : prefix;
-  if (!s3) return diskStorage(join(dataDir, own ? `storage-${own}` : "storage"));
+  if (!s3) return diskStorage(storageFolder(dataDir, prefix));
   const { s3Storage } = await import("../src/storage/s3.ts");
-  return s3Storage({ ...s3, prefix: own && `prefixes/${own}`, tmpDir: settings.tmpDir });
+  return s3Storage({
+    ...s3,
+    prefix: prefix === DEFAULT_PREFIX ? undefined : `prefixes/${prefix}`,
+    tmpDir: settings.tmpDir,
+  });
 }
 
 /** The parts that need no Redis. Making them touches neither the network nor the disk. */

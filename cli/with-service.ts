@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import { Refusal } from "../src/base/errors.ts";
 import type { Preparation, Service } from "../src/operations/service.ts";
 import { type Config, readConfig } from "./config.ts";
+import { noteDataFolder } from "./data-folders/notes.ts";
 
 export interface CommonOptions {
   json?: boolean;
@@ -19,6 +20,12 @@ export function localActor(): string {
   }
 }
 
+/** The config of a command that works on this machine. Undefined for one that works through a server. */
+export function localConfig(options: CommonOptions): Config | undefined {
+  const config = readConfig();
+  return (options.server ?? config.remote.server) ? undefined : config;
+}
+
 /** Runs a command's operations: through `--server` where one is given, or else on Redis and storage directly. */
 export async function withService<T>(
   options: CommonOptions,
@@ -34,6 +41,7 @@ export async function withService<T>(
     import("../src/maintenance/rebuild.ts"),
     import("../src/storage/storage.ts"),
   ]);
+  await noteDataFolder(config);
   return withContext(config, { patient: false, logLevel: "error" }, async (context) => {
     // With storage down one can still look, which is when looking matters most.
     if (!asItIs)

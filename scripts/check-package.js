@@ -18,9 +18,16 @@ const installed = join(folder, "node_modules", name);
 // The check must never reach a Redis or a bucket that the developer's shell names.
 const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^(REDIS|S3|REELQUEUE)_/.test(key)));
 
-const output = (program, args, cwd = folder) =>
-  execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], timeout: 300_000 });
-const reelqueue = (...args) => output(join(folder, "node_modules/.bin/reelqueue"), args);
+const output = (program, args, cwd = folder, own = {}) =>
+  execFileSync(program, args, {
+    cwd,
+    env: { ...env, ...own },
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+    timeout: 300_000,
+  });
+// Commands note their data folder in the home, which must not be the developer's.
+const reelqueue = (...args) => output(join(folder, "node_modules/.bin/reelqueue"), args, folder, { HOME: folder });
 
 function packageSource() {
   if (process.argv.includes("--git")) return `git+${pathToFileURL(projectRoot)}`;

@@ -4,18 +4,20 @@ import { readInput, readLocalFiles } from "../../src/client/local-files.ts";
 import { findingsCsv } from "../../src/operations/reports/tables.ts";
 import type { Service } from "../../src/operations/service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
+import type { Config } from "../config.ts";
 import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, say, table, write } from "../output.ts";
 import { followImport } from "../progress.ts";
 import { findingsTable } from "../text/findings.ts";
 import { describeImport } from "../text/imports.ts";
-import { type CommonOptions, withService } from "../with-service.ts";
+import { type CommonOptions, localConfig, withService } from "../with-service.ts";
 import { hintIfImportWaits } from "../worker-hint.ts";
 import type { CatalogOptions } from "./catalogs.ts";
 
 const LEFT_OUT_SHOWN = 20;
 
 export interface ImportOptions extends CatalogOptions {
+  plan: string;
   sample?: string;
   partial?: boolean;
 }
@@ -28,13 +30,25 @@ export function exitStatusOf(view: ImportView): number {
 export async function importCatalog(csv: string, options: ImportOptions & { dryRun?: boolean; wait?: boolean }) {
   const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
   const { encoding, sample, partial, dryRun: dry_run } = options;
+  const config = localConfig(options);
+  const unlockCatalog = config && (await guard(config, submission.plan, [options.plan, csv]));
   const view = await withService(options, async (service) => {
     const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial, dry_run });
+    unlockCatalog?.();
     await hintIfImportWaits(service, filed);
     return options.wait && !filed.settled ? followImport(service, filed) : filed;
   });
   await print(options, view, describeImport);
   process.exitCode = exitStatusOf(view);
+}
+
+/** Loaded on use, so that the other commands here do not wait for the plan's libraries. */
+async function guard(config: Config, planText: string, files: string[]) {
+  const [{ guardDataFolder }, { parsePlan }] = await Promise.all([
+    import("../data-folders/guard.ts"),
+    import("../../src/plan/plan.ts"),
+  ]);
+  return guardDataFolder(config, parsePlan(planText), files);
 }
 
 async function steer(options: CommonOptions, act: (service: Service) => Promise<ImportView>): Promise<void> {

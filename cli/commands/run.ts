@@ -9,6 +9,8 @@ import { type Plan, parsePlan } from "../../src/plan/plan.ts";
 import type { Context } from "../../src/runtime/context.ts";
 import { checkSetUp, startWorkers } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
+import { guardDataFolder } from "../data-folders/guard.ts";
+import { noteDataFolder } from "../data-folders/notes.ts";
 import { fileSafe, writeOutFolder } from "../out-folder.ts";
 import { makeOutFolder } from "../out-paths.ts";
 import { lines, print, say } from "../output.ts";
@@ -26,6 +28,8 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
   const plan = parsePlan(submission.plan);
   const out = options.out ?? join("out", fileSafe(plan.catalog));
   const { encoding, sample, partial } = options;
+  const unlockCatalog = await guardDataFolder(config, plan, [options.plan, csv]);
+  await noteDataFolder(config);
   const stop = stopSignal(config.submitTimeoutMs);
 
   await withContext(config, { patient: true, logLevel: "error", stopping: stop.signal }, async (context) => {
@@ -35,6 +39,7 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
     const service = localService(context, localActor());
     // Before any worker starts: it may supersede an interrupted import, whose clips are then not bought.
     const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial });
+    unlockCatalog();
     if (filed.status === "rejected") return report(options, filed);
 
     const workers = await startWorkers(context);

@@ -7,6 +7,7 @@ import { LONG_TOKEN } from "../../src/http/sign-in.ts";
 import { ensureLedger } from "../../src/maintenance/rebuild.ts";
 import { checkSetUp } from "../../workers/start.ts";
 import { type Config, readConfig } from "../config.ts";
+import { noteDataFolder } from "../data-folders/notes.ts";
 import { lines, say } from "../output.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { loadTokens, tokenFile, tokenVariable } from "../tokens.ts";
@@ -41,6 +42,7 @@ export async function serve({ port, host, workers }: ServeOptions): Promise<void
   const { signal: stopping } = stopSignal(config.submitTimeoutMs);
   const stopped = once(stopping, "abort");
 
+  await noteDataFolder(config);
   await withContext(config, { patient: false, logLevel: "info", stopping }, async (context) => {
     if (workers) await checkSetUp(context);
     // First, so that health checks are answered while a large ledger is rebuilt.

@@ -4,6 +4,7 @@ import { Refusal } from "../../src/base/errors.ts";
 import type { Context } from "../../src/runtime/context.ts";
 import { checkSetUp, startWorkers, WORKED_QUEUES } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
+import { noteDataFolder } from "../data-folders/notes.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { withContext } from "../wiring.ts";
 
@@ -32,6 +33,7 @@ export async function worker(options: { queues?: string }): Promise<void> {
   const config = readConfig();
   const queues = options.queues ? queuesIn(options.queues) : WORKED_QUEUES;
   const { signal } = stopSignal(config.submitTimeoutMs);
+  await noteDataFolder(config);
   await withContext(config, { patient: true, logLevel: "info", stopping: signal }, async (context) => {
     await checkSetUp(context, queues);
     await workUntilStopped(context, queues);

@@ -12,6 +12,9 @@ const MODES = {
   exclusiveIfFree: { flags: "-xn", operation: 6 },
 };
 
+/** Another command held a lock for longer than this one waits. */
+export class LockHeld extends Unreachable {}
+
 type Mode = keyof typeof MODES;
 
 /** A shell command that locks its descriptor 3. Node has no flock(2), and macOS has Perl but no flock(1). */
@@ -46,8 +49,8 @@ export class FileLock {
     });
     const [status] = await once(locker, "exit");
     if (status === 0 || (status === 1 && mode === "exclusiveIfFree")) return status === 0;
-    const reason = status === null ? "another command holds it" : `\`${lockCommand(mode)}\` ended with ${status}`;
-    throw new Unreachable(`Cannot lock ${this.#path}: ${reason}.`);
+    if (status === null) throw new LockHeld(`Cannot lock ${this.#path}: another command holds it.`);
+    throw new Unreachable(`Cannot lock ${this.#path}: \`${lockCommand(mode)}\` ended with ${status}.`);
   }
 
   close(): void {

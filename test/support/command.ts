@@ -22,7 +22,8 @@ export function startCommand(
   args: string[],
   { cwd, env, script = join(buildFolder(), "cli/main.js") }: CommandOptions,
 ) {
-  const child = spawn(process.execPath, [script, ...args], { cwd, env: { ...inherited(), ...env } });
+  // Commands note their data folder in the home, which must never be the developer's.
+  const child = spawn(process.execPath, [script, ...args], { cwd, env: { ...inherited(), HOME: cwd, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const)
     child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));

@@ -1,0 +1,42 @@
+import { stat } from "node:fs/promises";
+import { readFiledImport } from "../../src/evidence/catalog-files.ts";
+import { readImportFile } from "../../src/evidence/import-files.ts";
+import { providersOf } from "../../src/operations/catalogs/footage.ts";
+import type { Plan } from "../../src/plan/plan.ts";
+import { providerRules } from "../../src/providers/registry.ts";
+import { diskStorage } from "../../src/storage/disk.ts";
+import { storageFolder } from "../tools.ts";
+
+/** What a data folder holds of a catalog that was imported there with a paid plan. */
+export interface PaidHistory {
+  dataDir: string;
+  /** The same for every path that leads to this storage. */
+  inode: string;
+  /** The ids of the catalog's imports, oldest first. */
+  imports: string[];
+}
+
+export function isPaid(plan: Plan): boolean {
+  return providersOf(plan).some((name) => !providerRules[name]?.free);
+}
+
+/** Reads storage alone, so it needs no Redis, and sees what any command or version filed there. */
+export async function readPaidHistory(
+  dataDir: string,
+  prefix: string,
+  catalog: string,
+): Promise<PaidHistory | undefined> {
+  const folder = storageFolder(dataDir, prefix);
+  const stats = await stat(folder, { bigint: true }).catch(() => undefined);
+  // Opening a storage would make its folder.
+  if (!stats?.isDirectory()) return undefined;
+  const storage = diskStorage(folder);
+  const imports: string[] = [];
+  let hasPaid = false;
+  for (;;) {
+    const filed = await readFiledImport(storage, catalog, imports.length + 1);
+    if (!filed) return hasPaid ? { dataDir, inode: `${stats.dev}:${stats.ino}`, imports } : undefined;
+    imports.push(filed.id);
+    hasPaid ||= !filed.rejected && isPaid((await readImportFile(storage, filed.id, "setup")).plan);
+  }
+}
