@@ -8,6 +8,11 @@ import { createProgram } from "./program.ts";
 const SOFTWARE_FAULT = 70;
 
 async function explain(error: unknown): Promise<[status: number, message: string]> {
+  const { DiskFull, isOutOfSpace } = await import("../src/storage/disk-space.ts");
+  if (isOutOfSpace(error)) {
+    const cause = error instanceof DiskFull ? error.message : `A disk is full (${messageOf(error)}).`;
+    return [EXIT.unreachable, `${cause} Make room, then run the same command again.`];
+  }
   if (error instanceof Refusal) return [EXIT.refused, error.message];
   if (error instanceof Unreachable) return [EXIT.unreachable, error.message];
   const { isRedisOutage } = await import("../src/ledger/redis/connection.ts");
@@ -18,8 +23,14 @@ async function explain(error: unknown): Promise<[status: number, message: string
   return [SOFTWARE_FAULT, (error instanceof Error && error.stack) || messageOf(error)];
 }
 
-// A reader such as `head` may leave early.
-process.stdout.on("error", () => process.exit(EXIT.done));
+process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => {
+  // A reader such as `head` may leave early.
+  if (code !== "ENOSPC" && code !== "EDQUOT") process.exit(EXIT.done);
+  say("reelqueue: The disk that standard output goes to is full.");
+  process.exit(EXIT.unreachable);
+});
+// A log file on a full disk must not end the command, or change its status.
+process.stderr.on("error", () => {});
 
 const program = createProgram();
 try {

@@ -3,13 +3,19 @@ import { formatUsd } from "../src/base/money.ts";
 import { waitForImport } from "../src/client/wait.ts";
 import type { Service } from "../src/operations/service.ts";
 import type { ImportView } from "../src/operations/views.ts";
+import { DiskFull } from "../src/storage/disk-space.ts";
 import { say } from "./output.ts";
 import { describeCounts } from "./text/imports.ts";
 
 const LOGGED_EVERY_MS = 10_000;
 
-/** Shows an import's progress until it has settled, or `signal` aborts. */
-export async function followImport(service: Service, filed: ImportView, signal?: AbortSignal): Promise<ImportView> {
+/** Shows an import's progress until it has settled, or `signal` aborts. An abort for a full disk rejects. */
+export async function followImport(
+  service: Service,
+  filed: ImportView,
+  signal?: AbortSignal,
+  onProblems?: (problems: string[]) => void,
+): Promise<ImportView> {
   const bar = new SingleBar({
     format: "{bar} {value}/{total} videos  {detail}",
     barCompleteChar: "█",
@@ -34,12 +40,14 @@ export async function followImport(service: Service, filed: ImportView, signal?:
     ];
     bar.setTotal(diff.new + diff.changed + diff.unchanged);
     bar.update(counts.complete ?? 0, { detail: detail.filter(Boolean).join(" · ") });
+    onProblems?.(problems);
     for (const problem of problems) if (!told.has(problem) && told.add(problem)) say(`\n${problem}`);
   };
   bar.start(0, 0, { detail: filed.phase === "done" ? "" : filed.phase });
   try {
     return await waitForImport(service, filed.id as string, { signal, onProgress });
   } catch (error) {
+    if (signal?.reason instanceof DiskFull) throw signal.reason;
     if (signal?.aborted) return service.getImport(filed.id as string);
     throw error;
   } finally {

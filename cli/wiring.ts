@@ -6,6 +6,7 @@ import { connectRedis } from "../src/ledger/redis/connection.ts";
 import type { Context } from "../src/runtime/context.ts";
 import type { Storage } from "../src/storage/storage.ts";
 import type { Config } from "./config.ts";
+import { logDestination } from "./log.ts";
 import { useEmbeddedRedis } from "./redis/embedded.ts";
 import { storageOf, toolsOf } from "./tools.ts";
 
@@ -37,7 +38,7 @@ export async function withContext<T>(
         timestamp: pino.stdTimeFunctions.isoTime,
         formatters: { level: (level) => ({ level }) },
       },
-      pino.destination({ fd: 2, sync: true }),
+      logDestination(),
     );
     const { settings } = config;
     const stopping = wiring.stopping ?? new AbortController().signal;

@@ -3,6 +3,7 @@ import { Refusal } from "../src/base/errors.ts";
 import type { Preparation, Service } from "../src/operations/service.ts";
 import { type Config, readConfig } from "./config.ts";
 import { noteDataFolder } from "./data-folders/notes.ts";
+import { say } from "./output.ts";
 
 export interface CommonOptions {
   json?: boolean;
@@ -35,19 +36,23 @@ export async function withService<T>(
   const config = readConfig();
   const client = await clientFor(options, config);
   if (client) return use(client);
-  const [{ withContext }, { localService }, { ensureLedger }, { StorageUnavailable }] = await Promise.all([
+  const [{ withContext }, { localService }, { ensureLedger }, { StorageUnavailable }, disk] = await Promise.all([
     import("./wiring.ts"),
     import("../src/operations/local-service.ts"),
     import("../src/maintenance/rebuild.ts"),
     import("../src/storage/storage.ts"),
+    import("./disk/full-disk.ts"),
   ]);
   await noteDataFolder(config);
-  return withContext(config, { patient: false, logLevel: "error" }, async (context) => {
+  const result = await withContext(config, { patient: false, logLevel: "error" }, async (context) => {
     // With storage down one can still look, which is when looking matters most.
     if (!asItIs)
       await ensureLedger(context).catch((error) => error instanceof StorageUnavailable || Promise.reject(error));
     return use(localService(context, localActor()));
-  });
+  }).catch(async (error) => Promise.reject((await disk.fullDiskBehind(config, error)) ?? error));
+  const full = !asItIs && (await disk.fullDataDisk(config));
+  if (full) say(full.message);
+  return result;
 }
 
 /** The operations that need no Redis: through `--server` where one is given, since it has the providers' keys. */

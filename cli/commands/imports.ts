@@ -5,6 +5,7 @@ import { findingsCsv } from "../../src/operations/reports/tables.ts";
 import type { Service } from "../../src/operations/service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import type { Config } from "../config.ts";
+import { keepsDataOnDisk, stopAtPauseForRoom, watchDisk } from "../disk/full-disk.ts";
 import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, say, table, write } from "../output.ts";
 import { followImport } from "../progress.ts";
@@ -36,7 +37,7 @@ export async function importCatalog(csv: string, options: ImportOptions & { dryR
     const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial, dry_run });
     unlockCatalog?.();
     await hintIfImportWaits(service, filed);
-    return options.wait && !filed.settled ? followImport(service, filed) : filed;
+    return options.wait && !filed.settled ? waitWhileRoom(service, filed, config) : filed;
   });
   await print(options, view, describeImport);
   process.exitCode = exitStatusOf(view);
@@ -49,6 +50,15 @@ async function guard(config: Config, planText: string, files: string[]) {
     import("../../src/plan/plan.ts"),
   ]);
   return guardDataFolder(config, parsePlan(planText), files);
+}
+
+async function waitWhileRoom(service: Service, filed: ImportView, config?: Config): Promise<ImportView> {
+  if (!config || !keepsDataOnDisk(config)) return followImport(service, filed);
+  const stop = new AbortController();
+  void watchDisk(config.dataDir, stop.signal, (full) => stop.abort(full));
+  return followImport(service, filed, stop.signal, stopAtPauseForRoom(stop, filed.problems)).finally(() =>
+    stop.abort(),
+  );
 }
 
 async function steer(options: CommonOptions, act: (service: Service) => Promise<ImportView>): Promise<void> {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Refusal } from "../../src/base/errors.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { announceBeforeLeaving } from "../../src/maintenance/announce.ts";
@@ -7,10 +7,13 @@ import { localService } from "../../src/operations/local-service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import { type Plan, parsePlan } from "../../src/plan/plan.ts";
 import type { Context } from "../../src/runtime/context.ts";
+import { DiskFull, fullDiskAt, isOutOfSpace } from "../../src/storage/disk-space.ts";
 import { checkSetUp, startWorkers } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
 import { guardDataFolder } from "../data-folders/guard.ts";
 import { noteDataFolder } from "../data-folders/notes.ts";
+import { fullDiskBehind, stopAtPauseForRoom } from "../disk/full-disk.ts";
+import { stopWhenDiskFills } from "../disk/stop-run.ts";
 import { fileSafe, writeOutFolder } from "../out-folder.ts";
 import { makeOutFolder } from "../out-paths.ts";
 import { lines, print, say } from "../output.ts";
@@ -29,10 +32,12 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
   const out = options.out ?? join("out", fileSafe(plan.catalog));
   const { encoding, sample, partial } = options;
   const unlockCatalog = await guardDataFolder(config, plan, [options.plan, csv]);
+  const full = await fullDiskAt(config.dataDir);
+  if (full) throw full;
   await noteDataFolder(config);
   const stop = stopSignal(config.submitTimeoutMs);
 
-  await withContext(config, { patient: true, logLevel: "error", stopping: stop.signal }, async (context) => {
+  async function work(context: Context): Promise<void> {
     refuseMissingKeys(context, plan);
     await checkSetUp(context);
     await makeOutFolder(out);
@@ -45,16 +50,27 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
     const workers = await startWorkers(context);
     let view: ImportView;
     try {
-      view = await followImport(service, filed, stop.signal);
+      view = await followImport(service, filed, stop.signal, stopAtPauseForRoom(stop));
       if (view.settled) await announceBeforeLeaving(context);
     } finally {
       stop.abort();
       await workers.close();
     }
-    if (view.settled) return report(options, view, await writeOutFolder(context, view, out));
+    if (view.settled) return report(options, view, await writeOutFolder(context, view, out).catch(blameOutFolder));
     await print(options, view, describeImport);
     say("Stopped. Nothing is lost: run the same command to go on.");
     process.exitCode = stop.signal.reason;
+  }
+
+  function blameOutFolder(error: unknown): never {
+    throw isOutOfSpace(error) ? DiskFull.at(resolve(out), "has no room for the copies of the videos") : error;
+  }
+
+  await withContext(config, { patient: true, logLevel: "error", stopping: stop.signal }, (context) =>
+    stopWhenDiskFills(context, config.dataDir, stop, () => work(context)),
+  ).catch(async (error) => {
+    if (stop.signal.reason instanceof DiskFull) throw stop.signal.reason;
+    throw (await fullDiskBehind(config, error)) ?? error;
   });
 }
 

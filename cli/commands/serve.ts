@@ -8,6 +8,7 @@ import { ensureLedger } from "../../src/maintenance/rebuild.ts";
 import { checkSetUp } from "../../workers/start.ts";
 import { type Config, readConfig } from "../config.ts";
 import { noteDataFolder } from "../data-folders/notes.ts";
+import { outlastFullDisk } from "../disk/outlast.ts";
 import { lines, say } from "../output.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { loadTokens, tokenFile, tokenVariable } from "../tokens.ts";
@@ -33,25 +34,36 @@ function greeting(config: Config, tokens: Tokens, url: string): string {
   );
 }
 
-export async function serve({ port, host, workers }: ServeOptions): Promise<void> {
+export async function serve(options: ServeOptions): Promise<void> {
+  const { port, host } = options;
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) throw new Refusal("--port must be a number from 0 to 65535.");
   // Node would take an empty host for every address.
   if (!host.trim()) throw new Refusal("--host must be an address, such as 127.0.0.1 or 0.0.0.0.");
   const config = readConfig();
-  const tokens = await loadTokens(config);
   const { signal: stopping } = stopSignal(config.submitTimeoutMs);
-  const stopped = once(stopping, "abort");
-
   await noteDataFolder(config);
+  await outlastFullDisk(config, stopping, () => serveUntilStopped(config, options, stopping));
+}
+
+async function serveUntilStopped(config: Config, { port, host, workers }: ServeOptions, stopping: AbortSignal) {
+  const stopped = once(stopping, "abort");
+  const tokens = await loadTokens(config);
   await withContext(config, { patient: false, logLevel: "info", stopping }, async (context) => {
     if (workers) await checkSetUp(context);
     // First, so that health checks are answered while a large ledger is rebuilt.
     const server = await listen(context, tokens, host, Number(port));
-    const closed = stopped.then(server.close);
-    await ensureLedger(context).catch((error) => stopping.aborted || Promise.reject(error));
-    say(greeting(config, tokens, server.url));
-    if (workers && !stopping.aborted)
-      await withContext(config, { patient: true, logLevel: "info", stopping }, workUntilStopped);
-    await closed;
+    const ended = new AbortController();
+    const closed = Promise.race([stopped, once(ended.signal, "abort")]).then(server.close);
+    try {
+      await ensureLedger(context).catch((error) => stopping.aborted || Promise.reject(error));
+      say(greeting(config, tokens, server.url));
+      if (workers && !stopping.aborted)
+        await withContext(config, { patient: true, logLevel: "info", stopping }, workUntilStopped);
+      await stopped;
+    } finally {
+      // A start that is made again needs the port.
+      ended.abort();
+      await closed;
+    }
   });
 }

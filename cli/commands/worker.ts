@@ -5,6 +5,7 @@ import type { Context } from "../../src/runtime/context.ts";
 import { checkSetUp, startWorkers, WORKED_QUEUES } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
 import { noteDataFolder } from "../data-folders/notes.ts";
+import { outlastFullDisk } from "../disk/outlast.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { withContext } from "../wiring.ts";
 
@@ -34,8 +35,10 @@ export async function worker(options: { queues?: string }): Promise<void> {
   const queues = options.queues ? queuesIn(options.queues) : WORKED_QUEUES;
   const { signal } = stopSignal(config.submitTimeoutMs);
   await noteDataFolder(config);
-  await withContext(config, { patient: true, logLevel: "info", stopping: signal }, async (context) => {
-    await checkSetUp(context, queues);
-    await workUntilStopped(context, queues);
-  });
+  await outlastFullDisk(config, signal, () =>
+    withContext(config, { patient: true, logLevel: "info", stopping: signal }, async (context) => {
+      await checkSetUp(context, queues);
+      await workUntilStopped(context, queues);
+    }),
+  );
 }

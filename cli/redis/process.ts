@@ -41,6 +41,8 @@ exec 4>&-
 wait $server
 kill -9 0`;
 
+export class BuiltInRedisFailed extends Unreachable {}
+
 export interface ServerPlace {
   folder: string;
   socketPath: string;
@@ -115,5 +117,5 @@ function notInstalled(): Refusal {
 function failed(folder: string, what: string): Unreachable {
   const log = join(folder, LOG_NAME);
   const lastLine = readFileSync(log, "utf8").trim().split("\n").at(-1);
-  return new Unreachable(`The built-in Redis ${what}. Its log, ${log}, ends: ${lastLine}`);
+  return new BuiltInRedisFailed(`The built-in Redis ${what}. Its log, ${log}, ends: ${lastLine}`);
 }

@@ -2,6 +2,7 @@ import { toStored } from "../evidence/documents.ts";
 import { liftPause, type Pause, readPauses, STORAGE } from "../ledger/pauses.ts";
 import { takeTurn } from "../ledger/presence.ts";
 import type { Context } from "../runtime/context.ts";
+import { fullDiskAt, isOutOfSpace } from "../storage/disk-space.ts";
 
 /** In leases. Where a provider cannot be asked, the next submits are the probe: a refusal is free. */
 const BLIND_RETRY = 10;
@@ -23,6 +24,7 @@ async function isOver(
   pause: Pause,
   justStarted: boolean,
 ): Promise<boolean> {
+  if (target === STORAGE && isOutOfSpace(pause.message) && (await fullDiskAt(settings.tmpDir))) return false;
   if (target === STORAGE) return storage.put("probes/write.json", toStored({ at: ledger.now() })).then(() => true);
   if (pause.cause === "person" || pause.cause === "storage" || providers.missingKey(target)) return false;
   const age = ledger.now() - pause.since;

@@ -7,6 +7,7 @@ import { newToken } from "../ledger/ledger.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { type Manifest, withManifest } from "../lifecycle/restore.ts";
 import { probeVideo } from "../media/inspect/probe.ts";
+import { fullDiskAt } from "../storage/disk-space.ts";
 import type { Context } from "./context.ts";
 import type { Lease } from "./lease.ts";
 
@@ -57,6 +58,9 @@ export async function storeOutput<J extends Job>(
         generation: job.generation,
         asset: { key, ...digest, ...facts },
       });
+    } catch (error) {
+      // On a full disk ffmpeg may exit with 0 and leave half a file, which must not use up the job's retries.
+      throw (await fullDiskAt(settings.tmpDir)) ?? error;
     } finally {
       await unlink(file).catch(() => {});
     }
