@@ -90,8 +90,11 @@ describe.skipIf(!canMountDisk()).concurrent("on a full disk", () => {
     const disk = await diskFor(await open(), 8);
     const site = await open({ env: disk.env });
     const filed = await site.submit(1, localPlanOf());
-    disk.fill(40_000);
-    await site.work();
+    await site.work({ queues: ["import", "validate", "review"] });
+    await until(site.jobs, (jobs) => jobs.length === 1);
+    // Room for small files, and for the start of the video.
+    disk.fill(20_000);
+    await site.work({ queues: ["render"] });
     const [job] = await until(site.jobs, ([video]) => video?.error);
     expect(job.error).toBe("storage");
 
