@@ -59,7 +59,7 @@ export async function storeOutput<J extends Job>(
         asset: { key, ...digest, ...facts },
       });
     } catch (error) {
-      // On a full disk ffmpeg may exit with 0 and leave half a file, which must not use up the job's retries.
+      // ffmpeg on a full disk fails like a bad render, or leaves half a file. That must not use up the retries.
       throw (await fullDiskAt(settings.tmpDir)) ?? error;
     } finally {
       await unlink(file).catch(() => {});

@@ -89,11 +89,11 @@ describe.skipIf(!canMountDisk()).concurrent("on a full disk", () => {
   test("a render waits, and its pause outlasts a probe that fits", async ({ open }) => {
     const disk = await diskFor(await open(), 8);
     const site = await open({ env: disk.env });
-    const filed = await site.submit(1, localPlanOf());
+    const filed = await site.submit(1, localPlanOf({ template: { duration: 3, captions: { price: "9" } } }));
     await site.work({ queues: ["import", "validate", "review"] });
     await until(site.jobs, (jobs) => jobs.length === 1);
-    // Room for small files, and for the start of the video.
-    disk.fill(20_000);
+    // Room for the captions and the start of the video, so that ffmpeg meets the fault.
+    disk.fill(400_000);
     await site.work({ queues: ["render"] });
     const [job] = await until(site.jobs, ([video]) => video?.error);
     expect(job.error).toBe("storage");
