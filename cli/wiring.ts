@@ -1,11 +1,10 @@
-import { hostname } from "node:os";
-import { pino } from "pino";
 import { Queues } from "../queues/queues.ts";
 import { Ledger } from "../src/ledger/ledger.ts";
 import { connectRedis } from "../src/ledger/redis/connection.ts";
 import { type Context, createContext } from "../src/runtime/context.ts";
 import type { Storage } from "../src/storage/storage.ts";
 import type { Config } from "./config.ts";
+import { createLog, processName } from "./log.ts";
 import { useEmbeddedRedis } from "./redis/embedded.ts";
 import { storageOf, toolsOf } from "./tools.ts";
 
@@ -29,16 +28,8 @@ export async function withContext<T>(
   try {
     const redis = await connectRedis(server.url, wiring);
     const queues = new Queues(redis, config.prefix);
-    const worker = `${hostname()}:${process.pid}`;
-    const log = pino(
-      {
-        level: config.logLevel ?? wiring.logLevel,
-        base: { worker },
-        timestamp: pino.stdTimeFunctions.isoTime,
-        formatters: { level: (level) => ({ level }) },
-      },
-      pino.destination({ fd: 2, sync: true }),
-    );
+    const worker = processName();
+    const log = createLog(config.logLevel ?? wiring.logLevel);
     const { settings } = config;
     const stopping = wiring.stopping ?? new AbortController().signal;
     try {
