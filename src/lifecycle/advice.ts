@@ -1,7 +1,7 @@
 import type { Micros } from "../base/money.ts";
 import { hasUnknownSend } from "./choices.ts";
 import type { ErrorClass } from "./error-classes.ts";
-import { type Action, isPaid, type Job } from "./job.ts";
+import { type Action, isPaid, type Job, type Send } from "./job.ts";
 import { currentSends, lastSend } from "./sends.ts";
 import type { State } from "./states.ts";
 
@@ -62,8 +62,10 @@ export function routeBoughtBy(job: Job, action: Action): number | undefined {
   if (!isPaid(job)) return undefined;
   if (action === "regenerate") return 0;
   if (action === "resubmit") return Math.min(lastSend(job)?.route ?? 0, job.purchase.routes.length - 1);
-  const isCollectable = job.output || currentSends(job).some((send) => send.outcome === "accepted");
-  return action === "redrive" && !isCollectable ? 0 : undefined;
+  // A redrive goes on with a send that is still open.
+  const isOpen = ({ outcome, authorised }: Send) =>
+    outcome === "accepted" || outcome === "pending" || (outcome === "unknown" && !authorised);
+  return action === "redrive" && !job.output && !currentSends(job).some(isOpen) ? 0 : undefined;
 }
 
 /** What the action would buy, at the price of the job's route. */

@@ -11,6 +11,7 @@ import {
   moveTo,
   patchPurchase,
   revisionOf,
+  type Send,
 } from "./job.ts";
 import { resume, resumeFromSends, withSends } from "./resume.ts";
 import { costsNothing, currentSends, isUnconfirmed, lastSend, patchSend, sendNumbered, sendsOf } from "./sends.ts";
@@ -89,7 +90,7 @@ const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Jo
     const sends = sendsOf(before).filter((send) => struck.includes(send.number) && isUnconfirmed(send));
     if (sends.length === 0 || !isPaid(before)) return undefined;
     const job = sends.reduce((now, { number }) => patchSend(now, number, { struck: true }), before);
-    const closesLastSend = hasUnknownSend(job) && sends.includes(lastSend(before) as (typeof sends)[number]);
+    const closesLastSend = hasUnknownSend(job) && sends.includes(lastSend(before) as Send);
     return closesLastSend && job.purchase.cancelWanted ? resumeFromSends(job, clock) : job;
   },
 };
@@ -127,6 +128,19 @@ function end(job: Job, state: "rejected" | "cancelled", { keepsEarlier, sources 
   return endByPerson({ ...job, sources, earlier }, state, clock.now);
 }
 
+/** Takes back all that a task, or a person, had said of a send. */
+const NOTHING_KNOWN: Partial<Send> = {
+  outcome: "unknown",
+  task: undefined,
+  cost: undefined,
+  refunded: undefined,
+  status: undefined,
+  witnessed: undefined,
+  attached: undefined,
+  authorised: undefined,
+  struck: undefined,
+};
+
 /**
  * The send's outcome is unknown again. Stored files never change, so the job takes a new generation for the right
  * task's files. The send moves into it, which keeps anything from being bought.
@@ -140,14 +154,13 @@ function detach(before: Job, decision: Decision, clock: Clock): Job | undefined 
     class: "unknown_submit",
     message: `Task ${task} was detached, so this submit's is unknown.`,
   } as const;
-  const cleared = { task: undefined, cost: undefined, refunded: undefined, status: undefined, witnessed: undefined };
   // A rebuild has every intent and receipt from the start, so it may already know what came after this task.
   const isStillAttached = send.task === task;
   const earlier = send.generation === generation && keepsEarlier ? before.earlier : undefined;
   const job = patchSend({ ...before, generation: generation + 1, output: undefined, earlier }, send.number, {
     generation: generation + 1,
     detached: [...(send.detached ?? []), task],
-    ...(isStillAttached && { ...cleared, outcome: "unknown", fault, attached: undefined, authorised: undefined }),
+    ...(isStillAttached && { ...NOTHING_KNOWN, fault }),
   });
   if (!isStillAttached || lastSend(before) !== send) return markDependentsStale(resume(job, clock));
   const waiting = patchPurchase({ ...job, retries: undefined }, { collecting: undefined });

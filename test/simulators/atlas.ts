@@ -34,6 +34,8 @@ function prediction(sim: Simulator, task: Task): Reply {
       return ok({ id, model, status: "completed", outputs: [], price: String(task.price) });
     case "fail":
       return failed(200, { error: "the model crashed" });
+    case "cancelled":
+      return failed(200, { status: "canceled" });
     case "fail_5xx":
       return failed(500, { error: { message: "the model crashed" } });
     case "moderation":

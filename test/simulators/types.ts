@@ -14,9 +14,12 @@ export type CallFault =
   /** Half the body, and then the connection is cut, or stays silent. */
   | ("truncate" | "stall");
 
-/** How an accepted task ends. `fail_5xx` is a failure told with an error status, where the provider does that. */
+/** How an accepted task ends. `fail_5xx` is a failure told with an error status, where the provider does that.
+ * `cancelled` is Atlas Cloud's alone. */
 export type Fate =
-  "succeed" | ("fail" | "fail_5xx" | "moderation" | "bad_params") | ("unknown_status" | "forever" | "output_gone");
+  | "succeed"
+  | ("fail" | "fail_5xx" | "moderation" | "bad_params" | "cancelled")
+  | ("unknown_status" | "forever" | "output_gone");
 
 /** All may be changed while the simulator runs. */
 export interface Options {

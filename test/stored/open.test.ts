@@ -1,14 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { openVideoLink } from "../../src/operations/reports/links.ts";
+import { keyBehind, PUBLIC } from "../support/feed.ts";
 import { expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { everythingIn, FORMAT, loadDataSet } from "./data-set.ts";
 
 const options = {
   redis: { args: ["--appendfsync", "always"] },
-  env: { REELQUEUE_PUBLIC_URL: "https://videos.example" },
+  env: PUBLIC,
 };
 const essence = ({ id, state, generation, asset }) => ({ id, state, generation, asset });
 /** Advice and reasons may be reworded, and a person may be given more choices. */
@@ -26,11 +26,7 @@ describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))
     expect(await everythingIn(site)).toMatchObject(facts(seen));
 
     const { url } = seen.jobs.find(({ asset }) => asset?.url).asset;
-    const [signature, claim] = url
-      .replace(/\.mp4$/, "")
-      .split("/")
-      .slice(-2);
-    expect(await site.context.storage.size(await openVideoLink(site.context, signature, claim))).toBeGreaterThan(0);
+    expect(await site.context.storage.size(await keyBehind(site, url))).toBeGreaterThan(0);
 
     await writeFile(join(site.dir, "photo.jpg"), inputs.photo, "base64");
     await site.work();

@@ -1,10 +1,10 @@
 import { describe, expect } from "vitest";
 import { recordOutcome } from "../../src/purchase/outcome.ts";
+import { backUp } from "../drills/backup.ts";
+import { onlyClip } from "../drills/halting.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
-import { backUp } from "./backup.ts";
-import { onlyClip } from "./halting.ts";
 
 async function loseRedis(site, stopWorkers) {
   await stopWorkers();

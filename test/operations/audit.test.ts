@@ -1,10 +1,10 @@
 import { rm, writeFile } from "node:fs/promises";
 import { describe, expect } from "vitest";
 import { archiveSegment } from "../../src/ledger/history/archive.ts";
+import { onlyClip } from "../drills/halting.ts";
 import { expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";
-import { onlyClip } from "./halting.ts";
 
 describe.concurrent("the books", () => {
   test("archived and trimmed history still shows, replays, and outlasts Redis", async ({ open }) => {

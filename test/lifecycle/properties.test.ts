@@ -1,0 +1,97 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { costOf } from "../../src/lifecycle/advice.ts";
+import { followInputs } from "../../src/lifecycle/dependencies.ts";
+import { ACTIONS, newJob, shownOutput } from "../../src/lifecycle/job.ts";
+import { stageOf } from "../../src/lifecycle/next-action.ts";
+import { restore } from "../../src/lifecycle/restore.ts";
+import { releaseHold } from "../../src/lifecycle/resume.ts";
+import { amountOf, isCharge, mergeSends, sendsOf } from "../../src/lifecycle/sends.ts";
+import { jobCanMove } from "../../src/lifecycle/transitions.ts";
+import { maySend } from "../../src/purchase/may-send.ts";
+import { clock, lifeOf, newClip, turns } from "./life.ts";
+
+const options = { seed: Number(process.env.MODEL_SEED ?? 1), numRuns: Number(process.env.MODEL_RUNS ?? 300) };
+const lives = turns.map(lifeOf).filter((life) => life.length > 0);
+const forEachChange = (check) =>
+  fc.assert(
+    fc.property(lives, (life) => life.forEach(check)),
+    options,
+  );
+
+test("the generated lives meet every decision", () => {
+  const events = fc.sample(lives, options).flatMap((life) => life.map(({ event }) => event));
+  expect([...new Set(events)]).toEqual(expect.arrayContaining([...ACTIONS]));
+});
+
+test("every move is in the table, under its own event", () => {
+  forEachChange(({ event, from, to }) => {
+    expect(jobCanMove(event, from.state, to.state), `${event}: ${from.state} to ${to.state}`).toBe(true);
+  });
+});
+
+test("a job is due to be bought only while maySend holds", () => {
+  forEachChange(({ to }) => expect(stageOf(to) !== "submit" || maySend(to)).toBe(true));
+});
+
+test("a choice that is offered has an effect, and states a cost just when it buys", () => {
+  forEachChange(({ event, from, to }) => {
+    if (!ACTIONS.includes(event)) return;
+    expect(to.decisions.at(-1).effect, event).not.toBe("none");
+    expect(costOf(from, event) > 0, event).toBe(stageOf(to) === "submit" && stageOf(from) !== "submit");
+  });
+});
+
+test("a finished output stays shown until a person takes it back or another is finished", () => {
+  forEachChange(({ event, from, to }) => {
+    if (!shownOutput(from) || to.state === "complete" || event === "detach") return;
+    expect(shownOutput(to)).toEqual(event === "reject" ? undefined : shownOutput(from));
+  });
+});
+
+test("a job made from storage, or from any older copy of itself, has the same generation and charges", () => {
+  const charges = (job) =>
+    sendsOf(job).flatMap((send) => (isCharge(send) ? [[send.number, send.task, amountOf(send)]] : []));
+  const property = fc.property(lives, fc.nat(), (life, back) => {
+    // A send that is on its way reads as unknown, so the life is cut where none is.
+    const told = life.slice(0, life.findLastIndex(({ to }) => to.state !== "submitting") + 1);
+    fc.pre(told.length > 0);
+    const { to: live, evidence } = told.at(-1);
+    for (const copy of [newClip(), told[back % told.length].to]) {
+      const restored = restore(copy, evidence, clock);
+      expect([restored.generation, charges(restored)]).toEqual([live.generation, charges(live)]);
+      if (stageOf(restored) === "submit") expect(maySend(restored) && live.endedBy !== "person").toBe(true);
+      expect(restore(restored, evidence, clock)).toBe(restored);
+    }
+  });
+  fc.assert(property, options);
+});
+
+test("reports about sends give the same outcomes in any order", () => {
+  const withoutAttach = lives.filter((life) => !life.some(({ event }) => event === "attach"));
+  const reports = withoutAttach.map((life) => life.at(-1).evidence.sends);
+  const orders = reports.chain((sends) =>
+    fc.tuple(fc.constant(sends), fc.shuffledSubarray(sends, { minLength: sends.length })),
+  );
+  const outcomes = (sends) =>
+    sendsOf(mergeSends(newClip(), sends)).map(({ number, outcome, task }) => [number, outcome, task]);
+  fc.assert(
+    fc.property(orders, ([sends, shuffled]) => void expect(outcomes(shuffled)).toEqual(outcomes(sends))),
+    options,
+  );
+});
+
+test("a video that is its clip's file shows what the clip shows, whichever changes it missed", () => {
+  const live = new Map([["import", { id: "import" }]]);
+  const seed = { kind: "video", id: "v-1", spec: {}, inputs: { clip: "c-1" } };
+  const property = fc.property(lives, fc.infiniteStream(fc.boolean()), (life, misses) => {
+    let video = releaseHold({ ...newJob(seed, 0), imports: ["import"] }, clock);
+    for (const { to: clip } of life.filter(() => !misses.next().value)) {
+      const next = followInputs(video, () => clip, live, clock);
+      expect(jobCanMove("followed_input", video.state, next.state)).toBe(true);
+      expect(shownOutput(next)).toEqual(shownOutput(clip));
+      video = next;
+    }
+  });
+  fc.assert(property, options);
+});

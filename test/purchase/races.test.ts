@@ -1,0 +1,120 @@
+import { expect } from "vitest";
+import { HOUR, STILL_SITE, World } from "../model/world.ts";
+import { planOf } from "../support/inputs.ts";
+import { test } from "../support/site-test.ts";
+
+/** One clip that is ready, in a world whose workers move only when the test says so. */
+async function oneClip(open, plan = planOf()) {
+  const site = await open(STILL_SITE);
+  const world = new World(site);
+  site.onClose(() => world.close());
+  await world.import(1, plan);
+  const [{ id }] = await world.clips();
+  return { sim: site.sim, world, id };
+}
+
+test("a ledger that knows a later generation's send, and not its decision, sends nothing", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open);
+  const rollBack = await world.backUp();
+  await world.run(id);
+  await world.service.decide({ action: "regenerate", ids: [id] });
+  sim.fail("submit", "drop_reply");
+  await world.run(id, 1);
+  world.passTime(HOUR / 10);
+  const reconciler = await world.wake(id);
+  await reconciler.stepUntil("ledger");
+  await rollBack();
+  await world.finish(reconciler);
+  expect(await world.read(id)).toMatchObject({
+    state: "ready",
+    generation: 1,
+    purchase: { sends: [{ generation: 2 }] },
+  });
+
+  await world.run(id);
+  expect(sim.charges).toBe(2);
+  expect(await world.read(id)).toMatchObject({ state: "complete", generation: 2 });
+  expect([world.thrown, (await world.service.audit()).mismatches]).toEqual([[], []]);
+});
+
+/** Cancels a ready clip, and lets its send get under way between the person's look and the write. */
+async function cancelAsItLeaves(world, id) {
+  const person = await world.decide({ action: "cancel", ids: [id] });
+  const worker = await world.wake(id);
+  await worker.stepUntil("send");
+  return { worker, answer: await world.finish(person) };
+}
+
+test.for(["rate_limit", "no_credit", "bad_request"])(
+  "a cancel that meets a pending send says so, and takes effect when that is refused: %s",
+  async (refusal, { open }) => {
+    const fallbacks = [{ provider: "atlas", model: "acme/other", price: 0.6 }];
+    const { sim, world, id } = await oneClip(open, planOf({ footage: { fallbacks } }));
+    const { worker, answer } = await cancelAsItLeaves(world, id);
+    expect(answer).toMatchObject({
+      jobs: [],
+      skipped: [],
+      waiting: [{ id, reason: expect.stringMatching(/has left/) }],
+    });
+    sim.fail("submit", refusal);
+    await world.finish(worker);
+    await world.run(id);
+    expect([sim.charges, (await world.service.overview()).counts]).toEqual([0, { cancelled: 1 }]);
+    await world.wipe();
+    await world.rebuild();
+    await world.run(id);
+    expect([sim.charges, (await world.read(id)).endedBy]).toEqual([0, "person"]);
+  },
+);
+
+test.for([
+  ["succeed", "complete"],
+  ["fail", "cancelled"],
+])(
+  "a cancel that meets a send which is accepted: a task that is to %s leaves it %s",
+  async ([fate, state], { open }) => {
+    const fallbacks = [{ provider: "atlas", model: "acme/other", price: 0.6 }];
+    const { sim, world, id } = await oneClip(open, planOf({ footage: { fallbacks } }));
+    const { worker } = await cancelAsItLeaves(world, id);
+    sim.doom(fate);
+    await world.finish(worker);
+    await world.run(id);
+    expect([sim.charges, (await world.read(id)).state]).toEqual([1, state]);
+  },
+);
+
+test("a cancel that is asked for while the send is pending keeps the policy from sending again", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open, planOf({ unknown_submit: "resubmit" }));
+  const worker = await world.wake(id);
+  await worker.stepUntil("send");
+  expect((await world.service.decide({ action: "cancel", ids: [id] })).waiting).toHaveLength(1);
+  sim.fail("submit", "drop_request");
+  await world.finish(worker);
+  await world.run(id);
+  expect([sim.calls("submit").length, (await world.read(id)).state]).toEqual([1, "needs_attention"]);
+  await world.service.decide({ action: "not_charged", ids: [id] });
+  expect((await world.read(id)).state).toBe("cancelled");
+});
+
+test("a resubmit that the late reply overtakes says that it did nothing, and allows nothing", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open);
+  sim.options.history = false;
+  sim.doom("output_gone");
+  const frozen = await world.wake(id);
+  await frozen.stepUntil("send");
+  await world.run(id);
+  const person = await world.decide({ action: "resubmit", ids: [id] });
+  await world.finish(frozen);
+  expect(await world.finish(person)).toMatchObject({ jobs: [], cost: 0, skipped: [{ id }] });
+  await world.run(id);
+  expect([sim.charges, (await world.read(id)).state]).toEqual([1, "dead"]);
+});
+
+test("a budget that is lowered while the photo is being uploaded holds", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open);
+  const worker = await world.wake(id);
+  await worker.step();
+  await world.import([{ sku: "other" }], planOf({ budget: 0.1 }), { partial: true });
+  await world.finish(worker);
+  expect([sim.charges, (await world.read(id)).hold]).toEqual([0, "budget"]);
+});
