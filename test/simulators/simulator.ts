@@ -121,7 +121,7 @@ export class Simulator {
     const ratio = order.ratio?.includes(":")
       ? lowestTerms(order.ratio.split(":").map(Number))
       : (photo?.ratio ?? "1:1");
-    const footage = padded(await footageOf(ratio, order.duration, this.options.outputSide), this.options.paddingBytes);
+    const footage = await this.#footageFor({ ratio, duration: order.duration });
     const id = this.#wire.newId();
     const task: Task = {
       ...order,
@@ -140,12 +140,17 @@ export class Simulator {
     task.fate = this.#fates.take(task) ?? "succeed";
     this.options.balance -= task.price;
     for (const other of this.#running) this.stateOf(other);
-    this.tasks.push(task);
-    this.#byId.set(id, task);
-    this.#footage.set(task, footage);
+    this.#keep(task, footage);
     this.maxInFlight = Math.max(this.maxInFlight, this.#running.add(task).size);
     call.task = task;
     return task;
+  }
+
+  /** Has the tasks that an earlier simulator accepted. They are finished. */
+  async takeOver(tasks: Task[]) {
+    for (const task of tasks) {
+      this.#keep({ ...task, fate: "succeed" }, await this.#footageFor(task));
+    }
   }
 
   task(id: string) {
@@ -173,6 +178,16 @@ export class Simulator {
   listed() {
     const until = Date.now() - this.options.historyLagMs;
     return this.tasks.filter((task) => task.createdAt <= until).reverse();
+  }
+
+  async #footageFor({ ratio, duration }: Pick<Task, "ratio" | "duration">) {
+    return padded(await footageOf(ratio, duration, this.options.outputSide), this.options.paddingBytes);
+  }
+
+  #keep(task: Task, footage: Buffer) {
+    this.tasks.push(task);
+    this.#byId.set(task.id, task);
+    this.#footage.set(task, footage);
   }
 
   #output({ call: { task }, query }: Incoming): Reply {

@@ -5,9 +5,9 @@ import type { Site } from "../support/site.ts";
 /* An installation's Redis keys and stored files as one gzipped JSON file, in terms that any Redis version takes. */
 
 /** Raised, with a new data set, whenever a type of document gets a new version. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
-const fileOf = (format: number) => new URL(`format-${format}.json.gz`, import.meta.url);
+const fileOf = (name: string) => new URL(`${name}.json.gz`, import.meta.url);
 
 /** The commands that make a key again. */
 const COMMANDS = {
@@ -27,24 +27,28 @@ export async function everythingIn(site: Site) {
   return JSON.parse(JSON.stringify(view, (name, value) => (name === "uri" ? undefined : value)));
 }
 
-export async function saveDataSet(site: Site, format: number, inputs: object) {
+export async function saveDataSet(site: Site, name: string, inputs: object) {
   const { client } = site.redis;
   const seen = await everythingIn(site);
   const commands = [];
   for (const key of (await client.keys("*")).sort()) {
-    if ((await client.pttl(key)) < 0) commands.push(...(await COMMANDS[await client.type(key)](client, key)));
+    if ((await client.pttl(key)) === -1) commands.push(...(await COMMANDS[await client.type(key)](client, key)));
   }
   const files = {};
   for await (const key of site.context.storage.list(""))
     files[key] = (await site.context.storage.read(key)).toString("base64");
   const dataSet = { commands, files, inputs, seen };
-  await writeFile(fileOf(format), gzipSync(JSON.stringify(dataSet), { level: 9 }), { flag: "wx" });
+  await writeFile(fileOf(name), gzipSync(JSON.stringify(dataSet), { level: 9 }), { flag: "wx" });
 }
 
-export async function loadDataSet(site: Site, format: number, { withRedis }: { withRedis: boolean }) {
-  const { commands, files, inputs, seen } = JSON.parse(gunzipSync(await readFile(fileOf(format))).toString());
-  for (const [key, bytes] of Object.entries<string>(files))
-    await site.context.storage.put(key, Buffer.from(bytes, "base64"));
-  for (const command of withRedis ? commands : []) await site.redis.client.call(...command);
+export async function loadDataSet(site: Site, name: string, { withRedis }: { withRedis: boolean }) {
+  const { commands, files, inputs, seen } = JSON.parse(gunzipSync(await readFile(fileOf(name))).toString());
+  // A task is polled where it was accepted, and the simulator has another port now.
+  const moved = (text: string) => text.replaceAll(`"${inputs.providerUrl}"`, `"${site.sim.url}"`);
+  for (const [key, base64] of Object.entries<string>(files)) {
+    const bytes = Buffer.from(base64, "base64");
+    await site.context.storage.put(key, key.endsWith(".json") ? Buffer.from(moved(bytes.toString())) : bytes);
+  }
+  for (const command of withRedis ? commands : []) await site.redis.client.call(...command.map(moved));
   return { inputs, seen };
 }

@@ -1,8 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { VERSIONS } from "../../src/evidence/documents.ts";
 import { keyBehind, PUBLIC } from "../support/feed.ts";
-import { expectCleanAudit } from "../support/promise.ts";
+import { chargesByPrompt, expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { everythingIn, FORMAT, loadDataSet } from "./data-set.ts";
 
@@ -21,7 +22,7 @@ const facts = (seen) =>
 describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))("data of format %i", (format) => {
   test("opens whole, its links work, and importing its catalog again buys nothing", async ({ open }) => {
     const site = await open(options);
-    const { inputs, seen } = await loadDataSet(site, format, { withRedis: true });
+    const { inputs, seen } = await loadDataSet(site, `format-${format}`, { withRedis: true });
     await expectCleanAudit(site);
     expect(await everythingIn(site)).toMatchObject(facts(seen));
 
@@ -36,7 +37,7 @@ describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))
 
   test("is rebuilt from its storage alone", async ({ open }) => {
     const site = await open(options);
-    const { seen } = await loadDataSet(site, format, { withRedis: false });
+    const { seen } = await loadDataSet(site, `format-${format}`, { withRedis: false });
     await site.work();
     for (const view of seen.imports) await site.settled(view);
     const rebuilt = await everythingIn(site);
@@ -44,4 +45,43 @@ describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))
     expect(rebuilt.charges).toMatchObject(seen.charges);
     expect(site.sim.charges).toBe(0);
   });
+
+  test.for([true, false])(
+    "with work under way goes on and buys nothing again (with Redis: %s)",
+    async (withRedis, { open }) => {
+      const site = await open({ ...options, sim: { outputSide: 36 } });
+      const { seen, inputs } = await loadDataSet(site, `format-${format}-under-way`, { withRedis });
+      const clips = seen.jobs.filter(({ kind }) => kind === "clip");
+      expect(new Set(clips.map(({ state }) => state))).toEqual(
+        new Set(["complete", "needs_attention", "downloading", "accepted", "submitting", "ready"]),
+      );
+      await site.sim.takeOver(inputs.tasks);
+      await site.work();
+      await site.settled(await site.service.release(seen.imports[0].id, { budget: 100 }));
+      // Where the lost reply had been left to a person, the provider's history now answers for it.
+      for (const { id } of await site.jobs({ state: "needs_attention" }))
+        await site.service.decide({ action: "resubmit", ids: [id] });
+
+      expect((await site.settled(seen.imports[0])).counts).toEqual({ complete: 9 });
+      expect((await site.jobs({ kind: "clip" })).map(({ id }) => id)).toEqual(clips.map(({ id }) => id));
+      // P1 was being regenerated.
+      expect([...chargesByPrompt(site)].filter(([, charges]) => charges !== 1)).toEqual([["Orbit Hat P1", 2]]);
+      expect((await site.service.spendTotals()).total).toBe(6);
+      await expectCleanAudit(site);
+    },
+  );
+});
+
+test("data that a newer reelqueue has written to is refused, and left as it is", async ({ open }) => {
+  const site = await open();
+  await loadDataSet(site, `format-${FORMAT}`, { withRedis: true });
+  const { storage } = site.context;
+  const checkpoint = JSON.parse(await storage.read("ledger/checkpoint.json"));
+  const newer = JSON.stringify({ ...checkpoint, versions: { ...checkpoint.versions, job: VERSIONS.job + 1 } });
+  await storage.put("ledger/checkpoint.json", Buffer.from(newer));
+  for (const command of ["worker", "status"]) {
+    const { status, stderr } = await site.cli(command);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("from a newer reelqueue")]);
+  }
+  expect(`${await storage.read("ledger/checkpoint.json")}`).toBe(newer);
 });

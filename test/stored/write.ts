@@ -1,9 +1,10 @@
-// Writes the data set of the present format, once: npx tsx test/stored/write.ts
+// Writes the data sets of the present format, once: node scripts/build.js && npx tsx test/stored/write.ts
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { archiveSegment } from "../../src/ledger/history/archive.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
 import { openSite } from "../support/site.ts";
+import { until } from "../support/until.ts";
 import { FORMAT, saveDataSet } from "./data-set.ts";
 
 const env = {
@@ -11,28 +12,74 @@ const env = {
   REELQUEUE_MAX_IN_FLIGHT: "1",
   REELQUEUE_LEASE_MS: "10000",
 };
-const site = await openSite({ sim: { history: false, outputSide: 36 }, env });
-const { sim, service, context } = site;
-const about = (sku: string) => ({ when: (subject) => (subject.body ?? subject).prompt.endsWith(sku) });
-sim.doom("moderation", about("P2"));
-sim.fail("submit", "drop_reply", about("P3"));
-const stop = await site.work({ name: "worker-1" });
+const about = (sku: string) => ({ when: (subject) => (subject.body ?? subject.task ?? subject).prompt.endsWith(sku) });
 
-await site.submit([{ sku: "A" }, { sku: "A", name: "Twice" }]);
-await site.make(2);
-await archiveSegment(context.ledger, context.storage, 0, 0);
-const inputs = {
-  catalog: catalogOf(5),
-  plan: planOf({ locales: ["en-US", "de-DE"], missing_translation: "fallback" }),
-};
-const { id } = await site.make(inputs.catalog, inputs.plan);
-await service.decide({ action: "reject", filter: { product: "P4", kind: "clip" }, note: "blurred" });
-await service.decide({ action: "regenerate", filter: { product: "P5", kind: "clip" } });
-await site.settled(await service.release(id, { budget: 200_000 }));
-await site.make(inputs.catalog, inputs.plan);
-await site.make(2, localPlanOf({ catalog: "local", review: { approval: "manual" } }), { sample: 1 });
-await service.pause("fal");
-await stop();
+async function writeAtRest() {
+  const site = await openSite({ sim: { history: false, outputSide: 36 }, env });
+  const { sim, service, context } = site;
+  sim.doom("moderation", about("P2"));
+  sim.fail("submit", "drop_reply", about("P3"));
+  const stop = await site.work({ name: "worker-1" });
 
-await saveDataSet(site, FORMAT, { ...inputs, photo: await readFile(join(site.dir, "photo.jpg"), "base64") });
-await site.close();
+  await site.submit([{ sku: "A" }, { sku: "A", name: "Twice" }]);
+  await site.make(2);
+  await archiveSegment(context.ledger, context.storage, 0, 0);
+  const inputs = {
+    catalog: catalogOf(5),
+    plan: planOf({ locales: ["en-US", "de-DE"], missing_translation: "fallback" }),
+  };
+  const { id } = await site.make(inputs.catalog, inputs.plan);
+  await service.decide({ action: "reject", filter: { product: "P4", kind: "clip" }, note: "blurred" });
+  await service.decide({ action: "regenerate", filter: { product: "P5", kind: "clip" } });
+  await site.settled(await service.release(id, { budget: 200_000 }));
+  await site.make(inputs.catalog, inputs.plan);
+  await site.make(2, localPlanOf({ catalog: "local", review: { approval: "manual" } }), { sample: 1 });
+  await service.pause("fal");
+  await stop();
+
+  await saveDataSet(site, `format-${FORMAT}`, {
+    ...inputs,
+    photo: await readFile(join(site.dir, "photo.jpg"), "base64"),
+  });
+  await site.close();
+}
+
+/** A worker is killed with a clip in each step of buying. */
+async function writeUnderWay() {
+  const site = await openSite({
+    sim: { history: false, outputSide: 36 },
+    env: { ...env, REELQUEUE_MAX_IN_FLIGHT: "3" },
+  });
+  const { sim, service } = site;
+  const reach = (product: string, state: string) =>
+    until(
+      () => site.jobs({ product, kind: "clip", state }),
+      (jobs) => jobs.length > 0,
+    );
+  const plan = planOf({ budget: 3 });
+  const worker = await site.worker();
+  await site.make(2, plan);
+
+  sim.fail("submit", "drop_reply", about("P3"));
+  await site.make(3, plan);
+  const download = sim.gate("download", about("P4"));
+  await site.submit(4, plan);
+  await download.reached;
+  sim.doom("forever", { times: 2 });
+  await service.decide({ action: "regenerate", filter: { product: "P1", kind: "clip" } });
+  await reach("P1", "accepted");
+  await service.release((await site.submit(5, plan)).id, { budget: 4.8 });
+  await reach("P5", "accepted");
+  const submit = sim.gate("submit", about("P6"));
+  await site.submit(6, plan);
+  await submit.reached;
+  await site.submit(9, plan);
+  await reach("P9", "ready");
+  await worker.kill();
+
+  await saveDataSet(site, `format-${FORMAT}-under-way`, { providerUrl: sim.url, tasks: sim.tasks });
+  await site.close();
+}
+
+await writeAtRest();
+await writeUnderWay();
