@@ -2,7 +2,8 @@ import { createDecision } from "../evidence/job-files.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { expectDecision, overdueDecisions, stopExpectingDecision } from "../ledger/pending-decisions.ts";
 import { applyDecision, type Choice, decisionAbout } from "../lifecycle/decisions.ts";
-import type { Decision } from "../lifecycle/job.ts";
+import type { Decision, Job } from "../lifecycle/job.ts";
+import { mergeSends, sendsOf } from "../lifecycle/sends.ts";
 import { advance } from "./advance.ts";
 import type { Context } from "./context.ts";
 import { syncJobFromStorage } from "./sync-job.ts";
@@ -23,12 +24,18 @@ export async function decide(context: Context, stored: Stored, choice: Choice): 
   const { action, by, note, task } = choice;
   const attempt = task ? { number: stored.record.attempts, outcome: "accepted", task } : undefined;
   let decided = await advance(context, stored, { event: action, by, note, attempt }, (job, clock) =>
-    (job.lastDecision ?? 0) === decision.number - 1 ? applyDecision(job, decision, clock) : undefined,
+    isAsFarAs(job, stored.record) ? applyDecision(job, decision, clock) : undefined,
   );
-  // Redis has gone back since the job was read, and lacks the decisions before this one.
+  // Redis has gone back since the job was read, and lacks some of what the decider saw.
   if ((decided?.record.lastDecision ?? 0) < decision.number) decided = await syncJobFromStorage(context, id);
   await stopExpectingDecision(ledger, id);
   return decided?.record.decisions?.find(({ number }) => number === decision.number)?.effect ?? "none";
+}
+
+/** Whether the job has the decisions of `seen` and no others, and lacks none of its sends nor its output. */
+function isAsFarAs(job: Job, seen: Job): boolean {
+  const lacksOutput = seen.output !== undefined && job.output === undefined;
+  return job.lastDecision === seen.lastDecision && mergeSends(job, sendsOf(seen)) === job && !lacksOutput;
 }
 
 /** Applies the decisions whose senders died after storing them, so that none takes effect long after it was made. */

@@ -21,11 +21,23 @@ const weather = {
   fate: often(6, undefined, "fail", "fail", "output_gone"),
 };
 
-/** How far an actor gets before others move, and whether Redis then goes back under it. */
-const course = { steps: often(4, 99, 0, 1, 2, 3, 4, 5), rollsBack: often(3, false, true) };
+/** How many effects an actor has before others move, or before which. Redis goes back there if `roll` is under the odds. */
+const course = {
+  steps: fc.constantFrom(...Array(4).fill("all"), "ledger", "ledger", 0, 1, 2, 3, 4, 5),
+  roll: fc.nat(3),
+  backup: which,
+};
+
+/** Each scenario leans its own way, which reaches the long chains of faults that an even mix almost never does. */
+const climate = {
+  usualReply: often(2, undefined, "drop_reply"),
+  rollbackOdds: fc.constantFrom(0, 1, 1, 4),
+  favourite: fc.constantFrom("regenerate", "regenerate", "attach", "cancel"),
+};
 
 export const scenarios = fc.record(
   {
+    ...climate,
     hasHistory: often(2, true, false),
     policy: often(3, "hold", "resubmit"),
     approval: often(3, "auto", "manual"),
@@ -46,7 +58,7 @@ export const scenarios = fc.record(
         move(1, "kill", { actor: which }),
         move(1, "passTime", { ms: fc.constantFrom(HOUR / 10, 2 * HOUR) }),
         move(1, "backUp"),
-        move(1, "restore"),
+        move(1, "restore", { backup: which }),
         move(1, "rebuild", { wipes: fc.boolean() }),
         move(1, "import", {
           catalog: often(2, "spring", "autumn"),

@@ -14,12 +14,13 @@ const FALLBACK = { provider: "atlas", model: "bytedance/seedance-2.0/image-to-vi
 const pick = (list, index) => list[index % list.length];
 
 /** Plays one scenario on the real steps, lets an honest person finish the work, and checks every promise. */
-export async function play(site, { moves, hasHistory, policy, approval, budget }, storageWith?) {
+export async function play(site, scenario, storageWith?) {
+  const { moves, hasHistory, policy, approval, budget, usualReply, rollbackOdds, favourite } = scenario;
   const { sim } = site;
   const world = new World(site, storageWith);
   const witness = new Witness(world, sim);
-  const withdrawals = [];
-  let [ids, latest, restore, hasLied] = [[], undefined, undefined, false];
+  const [withdrawals, backups] = [[], []];
+  let [ids, latest, hasLied] = [[], undefined, false];
   Object.assign(sim, { tasks: [], requests: [] });
   sim.options.history = hasHistory;
 
@@ -32,23 +33,25 @@ export async function play(site, { moves, hasHistory, policy, approval, budget }
     witness.planned(catalog, budget);
   }
 
-  function forecast({ reply, fate }) {
+  function forecast({ reply = usualReply, fate }) {
+    for (const withdraw of withdrawals.splice(0)) withdraw();
     if (reply) withdrawals.push(sim.fail("submit", reply));
     if (fate) withdrawals.push(sim.doom(fate));
   }
 
   // Nothing tells the workers: only `maySend` and the intents stand between them and a second charge.
-  async function rollBack() {
-    await restore();
+  async function rollBack({ backup }) {
+    await pick(backups, backup)();
     witness.rolledBack();
     witness.isLedgerUnsure = true;
   }
 
-  async function follow(actor, { steps, rollsBack }) {
-    if (steps === 99) return world.finish(actor);
-    for (let step = 0; actor && step < steps; step++) await actor.step();
-    if (!actor || !rollsBack) return;
-    await rollBack();
+  async function follow(actor, { steps, roll, backup }) {
+    if (!actor || steps === "all") return world.finish(actor);
+    if (typeof steps === "string") await actor.stepUntil(steps);
+    else for (let step = 0; step < steps; step++) await actor.step();
+    if (roll >= rollbackOdds) return;
+    await rollBack({ backup });
     await world.finish(actor);
   }
 
@@ -66,9 +69,8 @@ export async function play(site, { moves, hasHistory, policy, approval, budget }
       await world.tend();
       const clip = await world.read(pick(ids, job));
       const { choices, videos } = await world.service.showJob(clip.id);
-      // Most of what a job can go through comes after its first generation.
       const action = pick(
-        [...choices, ...choices.filter((name) => name === "regenerate" || name === "attach")],
+        [...choices, ...choices.flatMap((name) => (name === favourite ? [name, name, name] : []))],
         choice,
       );
       const own = action === "attach" && witness.taskOf(clip.purchase.sends.at(-1));
@@ -82,7 +84,7 @@ export async function play(site, { moves, hasHistory, policy, approval, budget }
     finish: ({ actor }) => world.finish(pick(world.busy, actor)),
     kill: ({ actor }) => pick(world.busy, actor)?.kill(),
     passTime: ({ ms }) => world.passTime(ms),
-    backUp: async () => (restore = await world.backUp()),
+    backUp: async () => backups.push(await world.backUp()),
     restore: rollBack,
     async rebuild({ wipes }) {
       if (wipes) await world.wipe();

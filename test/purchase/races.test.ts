@@ -118,3 +118,17 @@ test("a budget that is lowered while the photo is being uploaded holds", async (
   await world.finish(worker);
   expect([sim.charges, (await world.read(id)).hold]).toEqual([0, "budget"]);
 });
+
+test.for(["approve", "reject"])(
+  "%s holds although Redis goes back between the look and the write",
+  async (action, { open }) => {
+    const { sim, world, id } = await oneClip(open, planOf({ review: { decode: false, approval: "manual" } }));
+    const rollBack = await world.backUp();
+    await world.run(id);
+    const person = await world.decide({ action, ids: [id] });
+    await rollBack();
+    expect(await world.finish(person)).toMatchObject({ jobs: [id] });
+    await world.run(id);
+    expect([(await world.read(id)).state, sim.charges]).toEqual([action === "approve" ? "complete" : "rejected", 1]);
+  },
+);
