@@ -1,8 +1,9 @@
 import type { Micros } from "../base/money.ts";
 import { hasUnknownSend } from "./choices.ts";
+import { applyDecision, decisionAbout } from "./decisions.ts";
 import type { ErrorClass } from "./error-classes.ts";
-import { type Action, isPaid, type Job, type Send } from "./job.ts";
-import { currentSends, lastSend } from "./sends.ts";
+import { type Action, type Clock, isPaid, type Job } from "./job.ts";
+import { lastSend, nextRoute } from "./sends.ts";
 import type { State } from "./states.ts";
 
 const WHILE_MOVING: Partial<Record<State, string>> = {
@@ -57,15 +58,14 @@ export function adviceFor(job: Job): string {
   return WHILE_MOVING[job.state] ?? "Nothing. An import that wants it brings it back.";
 }
 
+const BUYING: Action[] = ["regenerate", "redrive", "resubmit"];
+const ANY_CLOCK: Clock = { now: 0, leaseMs: 0, pollMs: 0, retryMs: 0, reconcileMs: 0, pollDeadlineMs: 0 };
+
 /** The place among the job's routes of the one that the action would buy from. Undefined where it buys nothing. */
 export function routeBoughtBy(job: Job, action: Action): number | undefined {
-  if (!isPaid(job)) return undefined;
-  if (action === "regenerate") return 0;
-  if (action === "resubmit") return Math.min(lastSend(job)?.route ?? 0, job.purchase.routes.length - 1);
-  // A redrive goes on with a send that is still open.
-  const isOpen = ({ outcome, authorised }: Send) =>
-    outcome === "accepted" || outcome === "pending" || (outcome === "unknown" && !authorised);
-  return action === "redrive" && !job.output && !currentSends(job).some(isOpen) ? 0 : undefined;
+  if (!BUYING.includes(action)) return undefined;
+  const after = applyDecision(job, decisionAbout(job, { action, by: "" }, 0), ANY_CLOCK);
+  return isPaid(after) && after.state === "ready" ? nextRoute(after).route : undefined;
 }
 
 /** What the action would buy, at the price of the job's route. */

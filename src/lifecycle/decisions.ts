@@ -62,7 +62,7 @@ const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Jo
   },
 
   redrive(job, decision, clock) {
-    if (job.state === "dead") return resume(allowAnother(job, decision), clock);
+    if (job.state === "dead") return resume(patchPurchase(allowAnother(job, decision), { route: undefined }), clock);
     return decision.authorises && allowAnother(job, decision);
   },
 

@@ -27,7 +27,9 @@ export function withSends(before: PaidJob, reports: Send[], clock: Clock): PaidJ
   const previous = lastSend(before);
   const lastChanged = last?.nonce !== previous?.nonce || last?.outcome !== previous?.outcome;
   const hasTask = currentSends(job).some((send) => send.outcome === "accepted");
-  return hasTask || (lastChanged && last?.generation === job.generation) ? resumeFromSends(job, clock) : job;
+  const lostTask = collectedSend(before)?.outcome === "accepted";
+  const hasNews = hasTask || lostTask || (lastChanged && last?.generation === job.generation);
+  return hasNews ? resumeFromSends(job, clock) : job;
 }
 
 /** Where a job with no stored output goes, given its sends alone. */

@@ -35,7 +35,7 @@ export const WORK = {
   task_failed: [
     [
       ["accepted", "downloading", "retry_wait"],
-      ["ready", "dead", ...GIVEN_UP],
+      ["ready", "submitting", "dead", ...GIVEN_UP],
     ],
   ],
   stored: [[["leased", "downloading"], ["review"]]],

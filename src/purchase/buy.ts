@@ -17,7 +17,8 @@ import { sendLock } from "./send-lock.ts";
 /*
  * Why nothing is bought twice, although any process may die at any line and Redis may lose any write.
  *
- * A request that may be charged is a *send*. A job's sends are numbered, and `sendOnce` is the only code that makes one.
+ * A paid job's id is a hash of its request, so whoever wants the same thing gets the same job. A request that may be
+ * charged is a *send*. A job's sends are numbered, and `sendOnce` is the only code that makes one.
  *
  *  - A number is used once. Its request leaves only after its *intent* was created in storage, where a file can be
  *    created only once, and no request is ever retried. Of two workers with one number, only one can send.
@@ -39,7 +40,7 @@ async function sendOnce(context: Context, lease: Lease<PaidJob>, payer: Payer): 
   const { storage } = context;
   const job = lease.stored.record;
 
-  // 1. Free work. Storage must show how the last send ended before it can show a new one.
+  // 1. Free work. The last send's receipt comes first, or a rebuild would take that send for an unknown one.
   const previous = lastSend(job);
   if (previous) await ensureReceipt(storage, job.id, previous);
   const request = await prepareRequest(context, lease);
@@ -53,11 +54,13 @@ async function sendOnce(context: Context, lease: Lease<PaidJob>, payer: Payer): 
   const lock = sendLock(context, send.provider);
   try {
     // 3. Storage: create the intent, exclusively.
-    const isOurs = await createIntent(storage, stored.record, send, lock.take).catch((error) => ({ error }));
-    if (isOurs !== true) {
-      lock.release();
-      return await (isOurs ? noteUnsent(context, lease, send, isOurs.error) : yieldNumber(context, job, send));
-    }
+    const intent = await createIntent(storage, stored.record, send, lock.take).then(
+      (isOurs) => (isOurs ? "ours" : "taken"),
+      (error) => ({ error }),
+    );
+    if (intent !== "ours") lock.release();
+    if (intent === "taken") return await yieldNumber(context, job, send);
+    if (intent !== "ours") return await noteUnsent(context, lease, send, intent.error);
 
     // 4. The provider: send once. The reply says accepted, refused or unknown.
     const outcome = await request.send(lock.release);

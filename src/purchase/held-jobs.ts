@@ -72,7 +72,10 @@ async function releaseBatch(context: Context, catalog: string, index: string, pr
     // A job that catalogs share is held for its owner's reason.
     return hold !== job.hold && job.catalog === catalog ? [{ from, to: { ...job, hold }, event: "held" }] : [];
   });
-  if ((await commit(context, changes)) === "conflict") return Boolean(Object.assign(promised, before));
+  if ((await commit(context, changes)) === "conflict") {
+    Object.assign(promised, before);
+    return true;
+  }
   // Behind a batch that only came to wait for a price there is none that could go.
   return changes.some(({ to }) => (to as PaidJob).hold !== "price");
 }

@@ -10,7 +10,7 @@ import { recordOutcome } from "./outcome.ts";
 /** Unknown sends that were woken on the same beat reach the lookup within this. */
 const GATHER_MS = 100;
 
-/** `taken`: the history has the send's task, and a person has attached it to the job `by`. */
+/** `absent`: no task that is free to be this send's. `taken`: a person has attached its task to the job `by`. */
 export type Search = { result: "found" | "absent" | "failed" } | { result: "taken"; task: string; by: string };
 
 function lookupAt(context: Context, { provider, address }: Send) {
@@ -40,6 +40,7 @@ export async function lookFor(context: Context, stored: Stored<PaidJob>, send: S
   // A person's word that it is the wrong task stands.
   if (!task || send.detached?.includes(task)) return { result: "absent" };
   const holder = await claimTask(context.ledger, id, send, task);
+  // A task that another job got by itself is that job's, and its request only looks the same.
   if (holder)
     return (await isAttachedTo(context, holder, task)) ? { result: "taken", task, by: holder } : { result: "absent" };
   const found: Send = { ...send, outcome: "accepted", task, fault: undefined };
@@ -47,7 +48,6 @@ export async function lookFor(context: Context, stored: Stored<PaidJob>, send: S
   return { result: "found" };
 }
 
-/** Whether a person can still take the task back from that job. Otherwise that job's request only looks the same. */
 async function isAttachedTo({ ledger }: Context, id: string, task: string): Promise<boolean> {
   const holder = await ledger.read(id);
   const send = holder && lastSend(holder.record);

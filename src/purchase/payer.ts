@@ -35,9 +35,9 @@ export async function choosePayer(context: Context, due: Stored<PaidJob>): Promi
   const wanting = liveImportsOf(job, live);
   if (!wanting[0]) return void (await withdrawUnwanted(context, due));
 
-  const sampling = payersOf(job, live);
+  const unheld = payersOf(job, live);
   // A person's decision about the job counts for more than a sample.
-  const payers = sampling.length === 0 && job.lastDecision ? wanting : sampling;
+  const payers = unheld.length === 0 && job.lastDecision ? wanting : unheld;
   let hold: Job["hold"] = "sample";
   let owner = wanting[0];
   for (const by of payers) {

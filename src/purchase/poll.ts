@@ -15,6 +15,7 @@ import type { Later } from "../runtime/wake.ts";
 import { releaseHeldJobs } from "./held-jobs.ts";
 import { recordOutcome } from "./outcome.ts";
 
+/** For a job that is being polled or collected, which always has one. */
 export function acceptedSend(job: PaidJob): Send & { task: string } {
   return collectedSend(job) as Send & { task: string };
 }
@@ -22,8 +23,8 @@ export function acceptedSend(job: PaidJob): Send & { task: string } {
 export function recordFailure(context: Context, stored: Stored<PaidJob>, failed: TaskStatus & { phase: "failed" }) {
   const send = acceptedSend(stored.record);
   const { fault, cost = send.cost, status, usage, httpStatus } = failed;
-  // The refund of a task that may be somebody else's says nothing of this send, and must not open the way to another.
-  const refunded = failed.refunded && send.attached !== "unconfirmed";
+  // A refund opens the way to another send, so it is not believed of a task that had succeeded or may be another's.
+  const refunded = failed.refunded && stored.record.state !== "downloading" && send.attached !== "unconfirmed";
   const outcome: Send = { ...send, outcome: "failed", fault, refunded, cost };
   return recordOutcome(context, stored, outcome, { event: "task_failed", facts: { status, usage, httpStatus } });
 }
@@ -61,9 +62,13 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
     return change("finished", moveTo({ ...job, retries: undefined }, "downloading", clock.now, { dueAt: clock.now }));
   }
   if (fault?.class === "task_missing") return change("failed", afterFault(job, fault, "poll", clock), fault);
-  if (fault && provider === context.providers.get(send.provider)) await pauseFor(context, fault, send);
+  // A fault at an address that is no longer the provider's is no reason to stop submits.
+  const isCurrentAddress = provider.address === context.providers.get(send.provider).address;
+  if (fault && isCurrentAddress) await pauseFor(context, fault, send);
   // A bad key is mended once for all its tasks, so they wait for it rather than die of it.
-  if (clock.now - job.since > clock.pollDeadlineMs && fault?.class !== "auth") {
+  const waitsForKey = async () =>
+    fault?.class === "auth" && isCurrentAddress && !(await provider.keyWorks().catch(() => false));
+  if (clock.now - job.since > clock.pollDeadlineMs && !(await waitsForKey())) {
     const minutes = Math.round((clock.now - job.since) / 60_000);
     const late = {
       class: "poll_deadline",
@@ -82,7 +87,7 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
   });
 }
 
-/** Storage may have been down, or the worker killed, when the task's id came. */
+/** Stores the receipt if it is missing: storage may have been down, or the worker killed, when the task's id came. */
 function witness({ storage }: Context, id: string, send: Send): Promise<true | undefined> {
   return ensureReceipt(storage, id, send).then(
     () => true,

@@ -10,7 +10,7 @@ import { providerRules } from "../providers/registry.ts";
 
 /*
  * A quote or a plan's price can be wrong, and only a finished task shows the real one. So a send reserves the higher
- * of the two, and until its route has a fresh report it is a *trial*, of which a catalog has only a few open.
+ * of the planned and the reported price. Until its route has a fresh report it is a *trial*, and few of those are open.
  */
 const DAY_MS = 86_400_000;
 /** More than one, so that a single slow task does not hold up a catalog. */
@@ -62,7 +62,7 @@ export function priceBook(ledger: Ledger) {
 }
 
 /** The most that a catalog may have committed, and the most trials that it may have open, for a send to leave. */
-export function headroomFor({ limit, committed, trials }: Budget, { planned, amount, isTrial }: Price) {
+export function mostFor({ limit, committed, trials }: Budget, { planned, amount, isTrial }: Price) {
   // Open trials were reserved at the planned price, and will most likely cost what this route has shown.
   const underReserved = isTrial ? 0 : trials * (amount - planned);
   const mostTrials = Math.max(LEAST_TRIALS, Math.floor((limit - committed) / (amount * TRIAL_MARGIN)));
@@ -73,6 +73,6 @@ export function headroomFor({ limit, committed, trials }: Budget, { planned, amo
 export function holdFor(budget: Budget, price: Price): "budget" | "price" | undefined {
   if (price.amount === 0) return undefined;
   if (budget.committed + price.amount > budget.limit) return "budget";
-  const most = headroomFor(budget, price);
+  const most = mostFor(budget, price);
   return budget.committed > most.committed || budget.trials > most.trials ? "price" : undefined;
 }

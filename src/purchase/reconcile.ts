@@ -1,5 +1,5 @@
 import { addReceipt, createIntent, readEvidence } from "../evidence/job-files.ts";
-import { readImports } from "../ledger/imports.ts";
+import { liveImports, readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { countLeaseExpiry } from "../ledger/presence.ts";
 import { moveTo, type PaidJob, type Send } from "../lifecycle/job.ts";
@@ -16,6 +16,7 @@ import { describeTaken, lookFor } from "./lookup.ts";
 
 /** A provider that loses every reply would otherwise be paid without end. */
 const MOST_RESUBMITS = 2;
+/** How many lookups may fail after the deadline. They are counted as the job's `unknown_submit` retries. */
 const LATE_LOOKUPS = 5;
 
 /**
@@ -36,6 +37,7 @@ export async function reconcile(context: Context, due: Stored<PaidJob>): Promise
   return undefined;
 }
 
+/** Its intent reached storage after all, too late to be void. A receipt closes it, as its worker knew that it never left. */
 async function closeUnsent({ storage }: Context, id: string, send: Send): Promise<void> {
   const stored = (await readEvidence(storage, id)).sends.findLast(({ number }) => number === send.number);
   if (stored?.nonce !== send.nonce || stored.outcome !== "unknown") return;
@@ -73,10 +75,12 @@ async function searchFor(context: Context, due: Stored<PaidJob>, send: Send): Pr
   return void (await decide(context, due, { action: "resubmit", by: "policy" }));
 }
 
+/** The plan that paid for the send must allow it, and so must every plan that might pay for the next. */
 async function policyResubmits({ ledger }: Context, job: PaidJob, send: Send): Promise<boolean> {
-  const [payer] = await readImports(ledger, [send.payer]);
+  const [[payer], live] = await Promise.all([readImports(ledger, [send.payer]), liveImports(ledger, job.imports)]);
+  const isAllowed = [payer, ...live.values()].every((plan) => plan?.policy.unknownSubmit === "resubmit");
   const resubmits = currentSends(job).filter(({ outcome, authorised }) => outcome === "unknown" && authorised).length;
-  return payer?.policy.unknownSubmit === "resubmit" && resubmits < MOST_RESUBMITS && !job.purchase.cancelWanted;
+  return isAllowed && resubmits < MOST_RESUBMITS && !job.purchase.cancelWanted;
 }
 
 async function leaveToPerson(context: Context, due: Stored<PaidJob>, send: Send, message?: string): Promise<undefined> {

@@ -10,7 +10,7 @@ import type { Lease } from "../runtime/lease.ts";
 import { releaseHeldJobs } from "./held-jobs.ts";
 import { maySend } from "./may-send.ts";
 import { type Payer, readPayer } from "./payer.ts";
-import { headroomFor, holdFor } from "./prices.ts";
+import { holdFor, mostFor } from "./prices.ts";
 import type { PreparedRequest } from "./request.ts";
 
 /** `not_now`: the job was put back or held, or this worker no longer has it. */
@@ -18,12 +18,13 @@ export type Reservation = { stored: Stored<PaidJob>; send: Send } | "may_not_sen
 
 /**
  * Adds a pending send to the job and its price to the budget, in one write. commit.lua refuses that write if the job
- * has changed since `maySend` passed it, if the provider is paused, or if the budget no longer has room.
+ * has changed since `maySend` passed it, if the provider is paused, or if the budget no longer has room. Whatever
+ * was out of date counts as a conflict, and is read again.
  */
 export function reserve(context: Context, lease: Lease<PaidJob>, chosen: Payer, request: PreparedRequest) {
   const { ledger, settings } = context;
   const leased = lease.stored.record;
-  let known: Payer | undefined = chosen;
+  let tries = 0;
 
   return untilNoConflict<PaidJob, Reservation>(ledger, lease.stored, async (from) => {
     if (from?.record.state !== "leased" || from.record.lease?.token !== leased.lease?.token) return "not_now";
@@ -32,8 +33,7 @@ export function reserve(context: Context, lease: Lease<PaidJob>, chosen: Payer, 
     // The request was prepared on the job as it was leased.
     if (lastSend(job)?.number !== lastSend(leased)?.number) return putBack(lease);
 
-    const payer = known ?? (await readPayer(ledger, leased, chosen.by));
-    known = undefined;
+    const payer = tries++ === 0 ? chosen : await readPayer(ledger, leased, chosen.by);
     const now = ledger.now();
     if (payer.budget.month !== monthOf(now)) return "conflict";
     const hold = holdFor(payer.budget, payer.price);
@@ -46,7 +46,7 @@ export function reserve(context: Context, lease: Lease<PaidJob>, chosen: Payer, 
     });
     const { provider, model, params, requestHash, route } = send;
     const attempt = { number: send.attempt, send: send.number, route, provider, model, params, requestHash };
-    const ceilings = send.amount > 0 ? ceilingsOf(payer.budget, headroomFor(payer.budget, payer.price)) : [];
+    const ceilings = send.amount > 0 ? ceilingsOf(payer.budget, mostFor(payer.budget, payer.price)) : [];
     const written = await commit(
       context,
       [{ from, to, event: "submitting", attempt: { ...attempt, adapter: request.adapter } }],

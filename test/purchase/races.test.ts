@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { HOUR, STILL_SITE, World } from "../model/world.ts";
-import { planOf } from "../support/inputs.ts";
+import { MODELS, planOf } from "../support/inputs.ts";
 import { test } from "../support/site-test.ts";
 
 /** One clip that is ready, in a world whose workers move only when the test says so. */
@@ -132,3 +132,63 @@ test.for(["approve", "reject"])(
     expect([(await world.read(id)).state, sim.charges]).toEqual([action === "approve" ? "complete" : "rejected", 1]);
   },
 );
+
+test("a clip does not stay with an earlier send's task that was found late and has failed", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open);
+  sim.options.history = false;
+  sim.fail("submit", "drop_reply");
+  sim.doom("fail", { times: 2 });
+  await world.run(id);
+  await world.service.decide({ action: "resubmit", ids: [id] });
+  await world.run(id);
+  sim.options.history = true;
+  await world.service.decide({ action: "not_charged", ids: [id] });
+  expect((await world.read(id)).state).toBe("accepted");
+  await world.run(id);
+  expect([(await world.read(id)).state, sim.charges]).toEqual(["dead", 2]);
+});
+
+test("a plan that says hold is not made to pay for the resubmit of the plan before it", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open, planOf({ unknown_submit: "resubmit" }));
+  sim.options.history = false;
+  sim.fail("submit", "drop_reply");
+  await world.run(id, 1);
+  await world.import(1, planOf());
+  await world.run(id);
+  expect([(await world.read(id)).state, sim.charges]).toEqual(["needs_attention", 1]);
+});
+
+const DEAR_FALLBACK = planOf({ footage: { fallbacks: [{ provider: "atlas", model: "acme/other", price: 2 }] } });
+
+test("a redrive after an outage buys from the route that it quotes", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open, DEAR_FALLBACK);
+  const mend = sim.fail("upload", "error", { times: Infinity });
+  await world.run(id, 20);
+  expect(await world.read(id)).toMatchObject({ state: "dead", purchase: { route: 1 } });
+  mend();
+  expect(await world.service.decide({ action: "redrive", ids: [id] })).toMatchObject({ cost: 0.6 });
+  await world.run(id);
+  expect(sim.tasks.map(({ model }) => model)).toEqual([MODELS.atlas]);
+});
+
+test("a task that had succeeded is not taken to be refunded, so no fallback is bought", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open, DEAR_FALLBACK);
+  sim.fail("download", "error");
+  await world.run(id, 3);
+  sim.tasks[0].fate = "fail";
+  await world.run(id);
+  expect([(await world.read(id)).state, (await world.service.spendTotals()).total]).toEqual(["dead", 0.6]);
+});
+
+test("a task that the key may not see meets its deadline, unless the key is bad", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open);
+  await world.run(id, 1);
+  sim.fail("poll", "bad_key", { times: Infinity });
+  const mend = sim.fail("account", "bad_key", { times: Infinity });
+  world.passTime(1000 * HOUR);
+  await world.run(id, 2);
+  expect((await world.read(id)).state).toBe("accepted");
+  mend();
+  await world.run(id, 2);
+  expect(await world.read(id)).toMatchObject({ state: "dead", fault: { class: "poll_deadline" } });
+});
