@@ -91,6 +91,8 @@ export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost
   };
   return lines(
     `${action}${dry_run ? " (dry run)" : ""}: ${counted(jobs.length, "job")}, ${price}.`,
+    jobs.length + waiting.length + skipped.length === 0 &&
+      "The filter selects no job that this applies to. `reelqueue show JOB` lists a job's choices.",
     reasons(waiting, "must wait"),
     reasons(skipped, "skipped"),
   );

@@ -7,7 +7,7 @@ export function blobKey(sha256: string): string {
 
 export async function readBlob(storage: Storage, sha256: string): Promise<Buffer> {
   const bytes = await storage.read(blobKey(sha256));
-  if (!bytes) throw new MissingObject(`${blobKey(sha256)} is missing from storage.`);
+  if (!bytes) throw new MissingObject(blobKey(sha256));
   return bytes;
 }
 

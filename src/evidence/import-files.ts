@@ -87,7 +87,7 @@ export async function readImportFile<Name extends keyof Files>(
   name: Name,
 ): Promise<Files[Name]> {
   const bytes = await storage.read(keyOf(id, name));
-  if (!bytes) throw new MissingObject(`${keyOf(id, name)} is missing from storage.`);
+  if (!bytes) throw new MissingObject(keyOf(id, name));
   return parseDocument(typeOf(name), await decompress(bytes));
 }
 

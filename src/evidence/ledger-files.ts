@@ -74,7 +74,7 @@ export async function writeSegment(storage: Storage, first: string, last: string
 
 export async function readSegment<Entry>(storage: Storage, key: string): Promise<Entry[]> {
   const bytes = await storage.read(key);
-  if (!bytes) throw new MissingObject(`${key} is missing from storage.`);
+  if (!bytes) throw new MissingObject(key);
   return (await decompress(bytes))
     .toString()
     .split("\n")

@@ -1,5 +1,6 @@
 import type { Micros } from "../base/money.ts";
 import type { Pause } from "../evidence/installation-files.ts";
+import { budgetOf } from "../ledger/budget.ts";
 import { countsOf, keeperOf } from "../ledger/imports.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
@@ -14,6 +15,8 @@ export interface Progress {
   spent: number;
   /** The paused providers that its clips wait for. */
   waitsFor: string[];
+  /** Its clips are held, and this many of its catalog's trials have stalled without showing a price. */
+  stalledTrials: number;
   /** By provider: the clips that cost more than was planned, and both totals. */
   abovePlan: { provider: string; clips: number; planned: Micros; reported: Micros }[];
 }
@@ -51,6 +54,7 @@ export async function progressOf(ledger: Ledger, record: Import, pauses: Record<
     clips: byState("clip"),
     spent: counts.spent ?? 0,
     waitsFor,
+    stalledTrials: isStill && counts.over_budget ? (await budgetOf(ledger, record.catalog, ledger.now())).unpriced : 0,
     abovePlan: namesAfter("above_plan:").map((provider) => ({
       provider,
       clips: counts[`above_plan:${provider}`] ?? 0,

@@ -11,6 +11,7 @@ import {
 } from "../evidence/import-files.ts";
 import { baselineOf, forgetCheckedChunks } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { jobBatches } from "../ledger/listings.ts";
 import { holdsSample, type Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
@@ -100,10 +101,16 @@ async function snapshotsFromJobs(context: Context, record: Import) {
   return { snapshots, prices, sample: [...sample], ownLocale };
 }
 
+/** The import's baseline, oldest first. One that was recovered lacks the products whose jobs had moved on, so it brings its own. */
+async function importsBefore(ledger: Ledger, { catalog, sequence }: Import): Promise<Import[]> {
+  const baseline = await baselineOf(ledger, catalog, sequence);
+  return baseline[0]?.recovered ? [...(await importsBefore(ledger, baseline[0])), ...baseline] : baseline;
+}
+
 async function knownBefore({ ledger, storage }: Context, record: Import) {
   const known = new Map<string, Known>();
   let ownLocale: string | undefined;
-  for (const baseline of await baselineOf(ledger, record.catalog, record.sequence)) {
+  for (const baseline of await importsBefore(ledger, record)) {
     [ownLocale] = (await readImportFile(storage, baseline.id, "setup")).plan.locales;
     for await (const snapshots of snapshotsOf(storage, baseline))
       for (const { product } of snapshots)

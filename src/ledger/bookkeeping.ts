@@ -131,8 +131,8 @@ export class Bookkeeping {
   #measure(before: Job, after: Job): void {
     const count = (field: string, amount = 1) => this.#count(keys.counters, field, amount);
     if (lastSend(before)?.outcome === "pending" && lastSend(after)?.outcome === "unknown") count("unknown_submits");
-    if (after.attempts > before.attempts) count(`attempts:${after.kind}`, after.attempts - before.attempts);
     if (after.state === before.state) return;
+    if (before.state === "leased" && after.attempts >= before.attempts) count(`attempts:${after.kind}`);
     count(`state_ms:${before.state}`, Math.max(0, after.since - before.since));
     count(`state_exits:${before.state}`);
     if (after.state === "complete" && after.attempts > 0)

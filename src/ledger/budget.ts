@@ -16,6 +16,8 @@ export interface Budget {
   committed: Micros;
   /** Open sends that are yet to show their route's real price. */
   trials: number;
+  /** Those, and the trials that have stalled without showing one. */
+  unpriced: number;
   importedAt: number;
   /** Grows when the limit changes, or a send turns out dearer than was reserved. */
   revision: number;
@@ -23,8 +25,9 @@ export interface Budget {
 
 export async function budgetOf(ledger: Ledger, catalog: string, now: number): Promise<Budget> {
   const month = monthOf(now);
-  const [[plan, setByText, raised, trials, importedAt, revision], committed] = await Promise.all([
-    ledger.redis.hmget(ledger.key(keys.budget(catalog)), "plan", "setBy", month, "trials", "importedAt", "revision"),
+  const fields = ["plan", "setBy", month, "trials", "unpriced", "importedAt", "revision"];
+  const [[plan, setByText, raised, trials, unpriced, importedAt, revision], committed] = await Promise.all([
+    ledger.redis.hmget(ledger.key(keys.budget(catalog)), ...fields),
     ledger.redis.hget(ledger.key(keys.committed), budgetField(catalog, month)),
   ]);
   const [planned, setBy] = [Number(plan), Number(setByText) || undefined];
@@ -34,6 +37,7 @@ export async function budgetOf(ledger: Ledger, catalog: string, now: number): Pr
     limit: raise?.from === planned && raise.budgetSetBy === setBy ? raise.amount : planned,
     committed: Number(committed),
     trials: Number(trials),
+    unpriced: Number(unpriced),
     importedAt: Number(importedAt),
     revision: Number(revision),
   };
@@ -42,12 +46,13 @@ export async function budgetOf(ledger: Ledger, catalog: string, now: number): Pr
 /** What commit.lua must find for a reservation that was worked out from `budget` to stand. */
 export function ceilingsOf(
   { catalog, month, revision }: Budget,
-  most: { committed: Micros; trials: number },
+  most: Pick<Budget, "committed" | "trials" | "unpriced">,
 ): Ceiling[] {
   return [
     [keys.budget(catalog), "revision", revision],
     [keys.committed, budgetField(catalog, month), most.committed],
-    [keys.budget(catalog), "trials", Math.min(most.trials, Number.MAX_SAFE_INTEGER)],
+    [keys.budget(catalog), "trials", most.trials],
+    [keys.budget(catalog), "unpriced", most.unpriced],
   ];
 }
 

@@ -1,5 +1,5 @@
 import { inputIdsOf, isPaid, type Job, type PaidJob } from "../lifecycle/job.ts";
-import { dueAtOf, laneOf, openTrialOf, providerOf } from "../lifecycle/next-action.ts";
+import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
 import { isAbovePlan } from "../lifecycle/reported-prices.ts";
 import { amountOf, isCharge, isStruck, lastSend, nextRoute, sendsOf } from "../lifecycle/sends.ts";
 import { budgetField, keys, monthOf } from "./keys.ts";
@@ -41,8 +41,9 @@ function addPurchase(job: PaidJob, { members, counts }: Footprint): void {
   }
   const last = lastSend(job);
   if (job.fault?.class === "unknown_submit" && !(last && isStruck(last))) members.push([keys.unknownSends, job.id, 0]);
-  const trial = openTrialOf(job);
+  const [trial, unpriced] = [openTrialOf(job), unpricedTrialOf(job)];
   if (trial) counts.push([keys.budget(trial.catalog), "trials", 1]);
+  if (unpriced) counts.push([keys.budget(unpriced.catalog), "unpriced", 1]);
   for (const send of sendsOf(job)) {
     const { provider } = send;
     const payer = keys.counts(send.payer);

@@ -1,5 +1,5 @@
 import { isPaid, type Job, type Send, type Stage } from "./job.ts";
-import { collectedSend, lastSend, nextRoute } from "./sends.ts";
+import { collectedSend, costsNothing, lastSend, nextRoute } from "./sends.ts";
 
 export type Step = Stage | "reconcile" | "reclaim" | "update_dependents";
 
@@ -71,4 +71,12 @@ export function providerOf(job: Job): string | undefined {
 export function openTrialOf(job: Job): Send | undefined {
   const send = job.state === "submitting" ? lastSend(job) : stageOf(job) === "poll" ? collectedSend(job) : undefined;
   return send?.trial && !send.cost && job.fault?.class !== "auth" ? send : undefined;
+}
+
+/** The job's trial that may have been charged and has shown no price: one that is open, or that has stalled. */
+export function unpricedTrialOf(job: Job): Send | undefined {
+  const send = collectedSend(job) ?? lastSend(job);
+  const isAtProvider = job.state === "submitting" || stageOf(job) === "poll" || job.stage === "poll";
+  const isUnpriced = send?.trial && !send.cost && !costsNothing(send) && !job.output;
+  return isUnpriced && (isAtProvider || job.state === "needs_attention") ? send : undefined;
 }

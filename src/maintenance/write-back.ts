@@ -3,7 +3,7 @@ import { addImportNote, fileImport, storeRaise } from "../evidence/catalog-files
 import { storePause } from "../evidence/installation-files.ts";
 import { createDecision, createIntent, ensureReceipt, readEvidence } from "../evidence/job-files.ts";
 import { budgetOf, catalogNames } from "../ledger/budget.ts";
-import { NEEDS_REPAIR, setNeedsRepair } from "../ledger/health.ts";
+import { setNeedsRepair } from "../ledger/health.ts";
 import { importsOfCatalog } from "../ledger/imports.ts";
 import { readCounters } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
@@ -17,6 +17,7 @@ import { providerRules } from "../providers/registry.ts";
 import type { Context } from "../runtime/context.ts";
 
 const JOBS_AT_ONCE = 16;
+const RESTORED = "Storage went back to an older copy. Resume the provider once `reelqueue audit --repair` has run.";
 
 /**
  * For storage that has gone back to a backup while Redis lived on: stops the buying, and writes back what Redis knows.
@@ -30,7 +31,7 @@ export async function answerRestore(context: Context): Promise<void> {
   for (const provider of PROVIDER_NAMES) {
     const isUsed = !providerRules[provider]?.free && (provider in spent || !providers.missingKey(provider));
     let pause = waitsForPerson(pauses[provider]) ? pauses[provider] : undefined;
-    if (isUsed) pause ??= { cause: "restore", message: NEEDS_REPAIR, since: ledger.now() };
+    if (isUsed) pause ??= { cause: "restore", message: RESTORED, since: ledger.now() };
     if (pause) await setPause(ledger, provider, pause);
     // Also where there is none: the backup may have a pause that was lifted since.
     await storePause(storage, provider, pause);

@@ -22,8 +22,8 @@ async function judgeOldest(ledger: Ledger, catalog: string, index: string, promi
   const judged: { from: Stored<PaidJob>; hold: ReturnType<typeof holdFor> }[] = [];
   for (const from of jobs.values()) {
     const price = await prices.nextPrice(from.record, budget);
-    const left = { ...budget, committed: budget.committed + promised.amount, trials: budget.trials + promised.trials };
-    const hold = holdFor(left, price);
+    const [trials, unpriced] = [budget.trials + promised.trials, budget.unpriced + promised.trials];
+    const hold = holdFor({ ...budget, committed: budget.committed + promised.amount, trials, unpriced }, price);
     judged.push({ from, hold });
     if (hold) continue;
     promised.amount += price.amount;

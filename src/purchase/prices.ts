@@ -17,12 +17,18 @@ const DAY_MS = 86_400_000;
 const LEAST_TRIALS = 2;
 /** Further trials leave only while the budget could bear this many times their price, as when cents are read as dollars. */
 const TRIAL_MARGIN = 100;
+/** A trial that stalls makes room for another. On a route that has never reported, these bound how often. */
+export const LEAST_UNPRICED = 3;
+const UNPRICED_MARGIN = 10;
+const ANY = Number.MAX_SAFE_INTEGER;
 
 export interface Price {
   planned: Micros;
   /** What a send reserves. */
   amount: Micros;
   isTrial: boolean;
+  /** It is a trial, and its route has no report of any age. */
+  isGuess: boolean;
 }
 
 /** Reads the prices that tasks have shown. It asks Redis once for each route, so make one for each piece of work. */
@@ -46,7 +52,8 @@ export function priceBook(ledger: Ledger) {
       const key = priceKey(route, shapeOf(job));
       const isFresh = async () => (await reportedFor(key)).at >= Math.max(budget.importedAt, ledger.now() - DAY_MS);
       const isTrial = providerRules[route.provider]?.reportsCost === true && !(await isFresh());
-      return { planned: route.amount, amount: await amountFor(key, route), isTrial };
+      const isGuess = isTrial && (await reportedFor(key)).at === 0;
+      return { planned: route.amount, amount: await amountFor(key, route), isTrial, isGuess };
     },
 
     /** The job with its routes at the prices that they would be bought at. For stating costs, never for committing. */
@@ -61,12 +68,16 @@ export function priceBook(ledger: Ledger) {
   };
 }
 
-/** The most that a catalog may have committed, and the most trials that it may have open, for a send to leave. */
-export function mostFor({ limit, committed, trials }: Budget, { planned, amount, isTrial }: Price) {
+/** The most that a catalog may have committed, and the most trials that it may have, for a send to leave. */
+export function mostFor({ limit, committed, trials }: Budget, { planned, amount, isTrial, isGuess }: Price) {
   // Open trials were reserved at the planned price, and will most likely cost what this route has shown.
   const underReserved = isTrial ? 0 : trials * (amount - planned);
-  const mostTrials = Math.max(LEAST_TRIALS, Math.floor((limit - committed) / (amount * TRIAL_MARGIN)));
-  return { committed: limit - amount - underReserved, trials: isTrial ? mostTrials - 1 : Number.POSITIVE_INFINITY };
+  const bearable = (margin: number) => Math.floor((limit - committed) / (amount * margin));
+  return {
+    committed: limit - amount - underReserved,
+    trials: isTrial ? Math.max(LEAST_TRIALS, bearable(TRIAL_MARGIN)) - 1 : ANY,
+    unpriced: isGuess ? Math.max(LEAST_UNPRICED, bearable(UNPRICED_MARGIN)) - 1 : ANY,
+  };
 }
 
 /** Why a send at this price must wait: for budget, or for open trials to report. Undefined when it may leave. */
@@ -74,5 +85,7 @@ export function holdFor(budget: Budget, price: Price): "budget" | "price" | unde
   if (price.amount === 0) return undefined;
   if (budget.committed + price.amount > budget.limit) return "budget";
   const most = mostFor(budget, price);
+  // With no trial left open no report is coming, so it waits for a person or for more budget.
+  if (budget.unpriced > most.unpriced) return budget.trials > 0 ? "price" : "budget";
   return budget.committed > most.committed || budget.trials > most.trials ? "price" : undefined;
 }

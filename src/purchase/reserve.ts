@@ -82,7 +82,10 @@ async function putBack(lease: Lease<PaidJob>): Promise<"not_now"> {
 }
 
 async function putOnHold(context: Context, lease: Lease<PaidJob>, { by }: Payer, hold: "budget" | "price") {
-  await lease.advance({ event: "held" }, (job, clock) => moveTo(ownedBy(job, by), "held", clock.now, { hold }));
+  // Losing the race for the budget's last room is no attempt at the job.
+  await lease.advance({ event: "held" }, (job, clock) =>
+    moveTo({ ...ownedBy(job, by), attempts: job.attempts - 1 }, "held", clock.now, { hold }),
+  );
   if (hold === "price") await releaseHeldJobs(context, by.catalog);
   return "not_now" as const;
 }

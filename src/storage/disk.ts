@@ -158,12 +158,12 @@ export function diskStorage(rootPath: string): Storage {
     async open(key, range) {
       const path = pathOf(key);
       const file = await unlessMissing(() => open(path));
-      if (!file) throw new MissingObject(`${key} is not in storage.`);
+      if (!file) throw new MissingObject(key);
       return file.createReadStream(range);
     },
 
     async withFile(key, use) {
-      if ((await size(key)) === undefined) throw new MissingObject(`${key} is not in storage.`);
+      if ((await size(key)) === undefined) throw new MissingObject(key);
       return use(pathOf(key));
     },
 

@@ -87,7 +87,7 @@ export function s3Storage(options: S3Connection & { prefix?: string; tmpDir: str
   async function fetchObject<T>(key: string, request: (name: string) => Promise<T>): Promise<T> {
     const name = nameOf(key);
     const result = await inBucket(() => unlessMissing(() => request(name)));
-    if (result === undefined) throw new MissingObject(`${key} is not in storage.`);
+    if (result === undefined) throw new MissingObject(key);
     return result;
   }
 

@@ -5,7 +5,11 @@ import { Unreachable } from "../base/errors.ts";
 export class StorageUnavailable extends Unreachable {}
 
 /** Thrown by `open` and `withFile`, and for any other file that ought to be there. */
-export class MissingObject extends Unreachable {}
+export class MissingObject extends Unreachable {
+  constructor(key: string) {
+    super(`${key} is missing from storage. After a restore from a backup, run \`reelqueue audit --repair\`.`);
+  }
+}
 
 /**
  * Keys are relative, with `/` between parts, and never hold users' text.

@@ -16,7 +16,18 @@ const READS = [
   "listCharges",
   "spendTotals",
 ];
-const OPERATIONS = ["redriveJobs", "resubmitJobs", "attachJobs", "cancelJobs", "pause", "resume", "audit", "doctor"];
+const OPERATIONS = [
+  "redriveJobs",
+  "resubmitJobs",
+  "attachJobs",
+  "detachJobs",
+  "notChargedJobs",
+  "cancelJobs",
+  "pause",
+  "resume",
+  "audit",
+  "doctor",
+];
 const PAGE = { accept: "text/html,application/xhtml+xml,*/*;q=0.8" };
 
 const idle = async (open, options = {}) => serveSite(await open(), { workers: false, ...options });

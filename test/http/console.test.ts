@@ -129,6 +129,10 @@ test("an unknown submit is settled by attaching its task", async ({ open }) => {
 
   expect((await post("/decide", { ...form, task: "no-such-task" })).status).toBe(400);
   expect((await post("/decide", { ...form, task: ` ${site.sim.tasks[0].id} ` })).status).toBe(303);
+  // With no history, the provider cannot confirm that the task is this clip's.
+  await site.settled(view);
+  expect(await html(`/jobs/${id}`)).toContain("Detach");
+  await site.service.decide({ action: "approve", ids: [id] });
   expect((await site.settled(view)).counts).toEqual({ complete: 1 });
   expect(site.sim.charges).toBe(1);
 });

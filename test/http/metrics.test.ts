@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect } from "vitest";
-import { keys, nameKey } from "../../src/ledger/keys.ts";
+import { nameKey } from "../../src/base/hash.ts";
+import { keys } from "../../src/ledger/keys.ts";
 import { STORAGE, setPause } from "../../src/ledger/pauses.ts";
 import { DOWNLOADS_AT_ONCE } from "../../workers/download.ts";
 import { metricsOf } from "../ops/scrape.ts";

@@ -82,6 +82,26 @@ describe.concurrent("storage that goes back to a backup while Redis lives on", (
     await expectEachPaidOnce(site, 2);
   });
 
+  test("keeps unchanged products in the feed when several imports were lost", async ({ open }) => {
+    const site = await open({ env });
+    let stop = await site.work();
+    await site.make(2, priced);
+    await stop();
+    const restore = await backUpStorage(site);
+    stop = await site.work();
+    await site.make([{ price: "24.90" }, {}], priced);
+    const lost = await site.make([{ price: "29.90" }, {}], priced);
+    await stop();
+    await restore();
+
+    const { status, stderr } = await site.cli("export", lost.id, "--format", "meta");
+    expect([status, stderr]).toEqual([3, expect.stringContaining("audit --repair")]);
+    await site.work();
+    await site.service.audit({ repair: true });
+    await site.settled(lost);
+    expect(await pricesIn(site)).toEqual({ P1: "€29.90", P2: "€19.90" });
+  });
+
   test("gets back sends, decisions, raises and pauses at once, so that losing Redis next buys nothing", async ({
     open,
   }) => {

@@ -69,6 +69,30 @@ describe.concurrent("trials", () => {
     await expectEachPaidOnce(site, 12);
   });
 
+  test("that lose their replies stop at three, and the rest go on once one has shown its price", async ({ open }) => {
+    const site = await open({ ...charging(5, { history: false }), env: { REELQUEUE_RECONCILE_MS: "0" } });
+    const mend = site.sim.fail("submit", "error_after", { times: Infinity });
+    await site.work();
+    const view = await site.make(20, cheapPlan({ budget: 10 }));
+    expect([chargedBy(site), view.clips]).toEqual([15, { needs_attention: 3, held: 17 }]);
+    expect(view.problems).toEqual([expect.stringMatching(/^3 first clips .* have shown no price/)]);
+    await expectCleanAudit(site);
+
+    mend();
+    site.sim.options.history = true;
+    await site.service.decide({ action: "resubmit", filter: { error: "unknown_submit" } });
+    await site.settled(view);
+    await site.settled(await site.service.release(view.id, { budget: 25 }));
+    expect(chargedBy(site)).toBe(25);
+  });
+
+  test("that pass their deadline stop at three", async ({ open }) => {
+    const site = await open({ ...charging(5, { latencyMs: Infinity }), env: { REELQUEUE_POLL_DEADLINE_MS: "200" } });
+    await site.work();
+    expect((await site.make(20, cheapPlan({ budget: 10 }))).clips).toEqual({ dead: 3, held: 17 });
+    expect(chargedBy(site)).toBe(15);
+  });
+
   test("are not waited for at a provider that never reports a price", async ({ open }) => {
     const site = await open({ provider: "fal", sim: { latencyMs: Infinity } });
     await site.work();

@@ -46,7 +46,8 @@ describe.concurrent("attach", () => {
     const { site, a, b, decide, loseRedis } = await twoLost(open);
     expect((await decide("attach", a, { task: b.task })).waiting).toMatchObject([{ id: a.id }]);
     expect(await site.jobs({ awaiting_approval: true })).toMatchObject([{ id: a.id }]);
-    expect(await feedOf(site)).toEqual({});
+    const inBulk = await site.service.decide({ action: "approve", filter: { kind: "clip" } });
+    expect([inBulk.jobs, inBulk.skipped.length, await feedOf(site)]).toEqual([[], 1, {}]);
     await decide("approve", a);
     const wrong = (await feedOf(site)).P1;
 

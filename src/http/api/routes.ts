@@ -150,7 +150,7 @@ export const ROUTES: Route[] = [
     run: ({ service, id }) => service.showJob(id),
   }),
   ...ACTIONS.map((action) =>
-    route(`${action}Jobs`, `POST /jobs/${action}`, permissionFor(action), {
+    route(`${action.replace("_charged", "Charged")}Jobs`, `POST /jobs/${action}`, permissionFor(action), {
       summary: DECISIONS[action],
       input: decisionInput,
       output: views.decisionView,

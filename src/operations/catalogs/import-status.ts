@@ -11,6 +11,7 @@ import { pageOfImports } from "../../ledger/listings.ts";
 import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { holdsSample, type Import, type ImportSummary } from "../../lifecycle/import.ts";
 import type { State } from "../../lifecycle/states.ts";
+import { LEAST_UNPRICED } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findJobs } from "../jobs/find-jobs.ts";
 import { reasonOf } from "../jobs/job-view.ts";
@@ -75,7 +76,7 @@ export async function listFindings(context: Context, id: string): Promise<Findin
 }
 
 export function dryRunView(record: Import, { summary, findings }: Report): ImportView {
-  const progress = { settled: true, videos: {}, clips: {}, spent: 0, waitsFor: [], abovePlan: [] };
+  const progress = { settled: true, videos: {}, clips: {}, spent: 0, waitsFor: [], stalledTrials: 0, abovePlan: [] };
   const view = viewOf({ ...record, summary }, progress, summary, {});
   return { ...view, id: null, status: record.rejected ? "rejected" : "dry_run", phase: "done", findings };
 }
@@ -92,6 +93,7 @@ function viewOf(
   );
   if (record.problem) problems.push(record.problem);
   if (record.recovered && record.standing === "live") problems.push(RECOVERED);
+  if (progress.stalledTrials >= LEAST_UNPRICED) problems.push(describeStalledTrials(progress.stalledTrials));
   problems.push(...progress.abovePlan.map(describeAbovePlan));
   const stuck: State[] = settled ? [...NEEDS_PERSON, "review"] : ["needs_attention", "dead"];
   return {
@@ -121,6 +123,10 @@ function viewOf(
     sender: record.sender,
     created_at: isoTime(record.at),
   };
+}
+
+function describeStalledTrials(count: number): string {
+  return `${count} first clips may have been charged and have shown no price, so the rest are held. Resolve or redrive those, or raise the budget.`;
 }
 
 function describeAbovePlan({ provider, clips, planned, reported }: Progress["abovePlan"][number]): string {

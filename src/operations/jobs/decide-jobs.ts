@@ -12,7 +12,7 @@ import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import { inputsOf } from "../../lifecycle/dependencies.ts";
 import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
 import { type LiveImports, liveImportsOf } from "../../lifecycle/ownership.ts";
-import { isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
+import { collectedSend, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
 import { checkTask } from "../../purchase/attach.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -45,12 +45,16 @@ async function selectJobs(context: Context, { ids, filter, action }: Request): P
 
 function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request, live: LiveImports): string | undefined {
   const choices = choicesFor(job);
+  if (action === "not_charged" && !choices.includes(action)) return "It has no unknown submit that counts in spend.";
   if (!choices.includes(action)) {
     return `It is ${job.state}, so ${action} does not apply${choices.length > 0 ? `; ${choices.join(", ")} would` : ""}.`;
   }
   const isSingledOut = ids.length > 0 || filter.state === "needs_attention" || filter.error || filter.product;
   if (action === "approve" && job.state === "needs_attention" && !isSingledOut)
     return "It broke a review rule. Watch it, then approve it by its id or with --state needs_attention.";
+  const isDoubted = job.awaitsApproval && collectedSend(job)?.attached === "unconfirmed";
+  if (action === "approve" && isDoubted && !isSingledOut && !filter.awaiting_approval)
+    return "Its task was attached unconfirmed. Watch it, then approve it by its id, or `resolve --detach` it.";
   if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";
   const named = sendNumbered(job, send);
   if (send && !(named && isUnconfirmed(named))) return `It has no unknown send ${send}.`;

@@ -91,5 +91,7 @@ function attemptsOf(job: Job, history: Entry[]): AttemptView[] {
       cost: toUsd(amountOf(send)),
     });
   }
+  // The number of a lease that ended in a hold was given back.
+  if (job.state === "held" || job.state === "ready") attempts.delete(job.attempts + 1);
   return [...attempts.values()].sort((a, b) => a.number - b.number);
 }
