@@ -3,6 +3,7 @@ import { Webhook } from "standardwebhooks";
 import { expect } from "vitest";
 import { announce } from "../../src/maintenance/announce.ts";
 import { serve } from "../net/server.ts";
+import { serveSite } from "../support/server.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";
 
@@ -22,7 +23,7 @@ async function openWithReceiver(open, { statuses = [], env = {} } = {}) {
   return { site, receiver, messages, ofType, first: (type) => until(() => ofType(type)[0]) };
 }
 
-test("each of the four events is signed, and sent once", async ({ open }) => {
+test("each event is signed, and sent once", async ({ open }) => {
   const { site, messages, first } = await openWithReceiver(open);
   site.sim.fail("submit", "bad_request", { when: ({ body }) => body.prompt.endsWith("P1") });
   site.sim.fail("submit", "error", { when: ({ body }) => body.prompt.endsWith("P2") });
@@ -41,6 +42,16 @@ test("each of the four events is signed, and sent once", async ({ open }) => {
   await notify.clean(0, 0, "completed");
   await announce(site.context, true);
   expect([await notify.getJobCountByTypes("waiting", "active", "completed"), messages.length]).toEqual([0, 4]);
+});
+
+test("a price above the plan is told by webhook, and counted", async ({ open }) => {
+  const { site, first } = await openWithReceiver(open);
+  Object.assign(site.sim.options, { quote: false, price: 5 });
+  await site.work();
+  const { id } = await site.make(3);
+  expect((await first("price.above_plan")).data).toMatchObject({ id, provider: "atlas", planned: 0.6, reported: 5 });
+  const server = await serveSite(site, { workers: false });
+  expect(await (await server.fetch("/metrics")).text()).toContain('reelqueue_above_plan_total{provider="atlas"} 3');
 });
 
 test("a delivery that gets a 500 is tried again under the same id", async ({ open }) => {
