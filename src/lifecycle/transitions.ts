@@ -82,6 +82,8 @@ export const OWNERSHIP = {
       ["cancelled", "rejected", "complete", ...UNFINISHED],
       [...RESUMED, "complete", "rejected", "cancelled"],
     ],
+    // A rebuild expands ended imports too, and withdraws their jobs in the same write.
+    [["submitting"], ["cancelled"]],
   ],
   released: [[["held"], [...RESUMED, "complete", "rejected", "cancelled"]]],
   withdrawn: [
