@@ -3,9 +3,12 @@ import { expect, test } from "vitest";
 import { costOf } from "../../src/lifecycle/advice.ts";
 import { followInputs } from "../../src/lifecycle/dependencies.ts";
 import { ACTIONS, newJob, shownOutput } from "../../src/lifecycle/job.ts";
+import { afterLosingFiles } from "../../src/lifecycle/lost-files.ts";
 import { stageOf } from "../../src/lifecycle/next-action.ts";
+import { adopt, withdraw } from "../../src/lifecycle/ownership.ts";
 import { restore } from "../../src/lifecycle/restore.ts";
 import { releaseHold } from "../../src/lifecycle/resume.ts";
+import { afterFaultInPlace } from "../../src/lifecycle/retry.ts";
 import { amountOf, isCharge, mergeSends, sendsOf } from "../../src/lifecycle/sends.ts";
 import { jobCanMove } from "../../src/lifecycle/transitions.ts";
 import { maySend } from "../../src/purchase/may-send.ts";
@@ -27,6 +30,29 @@ test("the generated lives meet every decision", () => {
 test("every move is in the table, under its own event", () => {
   forEachChange(({ event, from, to }) => {
     expect(jobCanMove(event, from.state, to.state), `${event}: ${from.state} to ${to.state}`).toBe(true);
+  });
+});
+
+test("whatever an import, a fault or a loss does to a job, in any state, is in the table", () => {
+  const [live, ended] = [new Map([["new", { id: "new" }]]), { id: "old" }];
+  const fault = { class: "internal", message: "" };
+  forEachChange(({ to: clip }) => {
+    const job = { ...clip, owner: "old", imports: ["old"] };
+    const adopted = (by, held) => adopt(job, job, { by, live: new Map([[by.id, by]]), held }, clock);
+    const withdrawn = withdraw(job, ended, new Map(), [], clock);
+    const files = new Set([job.output?.key, job.earlier?.key]);
+    const moves = [
+      ["wanted_again", job, adopted({ id: "new" }, false)],
+      ["wanted_again", job, adopted({ id: "new", sample: 1 }, true)],
+      ["wanted_again", job, withdrawn],
+      ["wanted_again", withdrawn, adopt(withdrawn, job, { by: live.get("new"), live, held: false }, clock)],
+      ["withdrawn", job, withdrawn],
+      ["withdrawn", job, withdraw({ ...job, imports: ["old", "new"] }, ended, live, [], clock)],
+      ["output_lost", job, afterLosingFiles(job, files, live, clock)],
+      ["failed", job, afterFaultInPlace({ ...job, retries: { internal: 9 } }, fault, "review", clock)],
+    ];
+    for (const [event, from, to] of moves)
+      expect(jobCanMove(event, from.state, to.state), `${event}: ${from.state} to ${to.state}`).toBe(true);
   });
 });
 
