@@ -192,3 +192,16 @@ test("a task that the key may not see meets its deadline, unless the key is bad"
   await world.run(id, 2);
   expect(await world.read(id)).toMatchObject({ state: "dead", fault: { class: "poll_deadline" } });
 });
+
+test("a reply that came while a wrong task was attached is used once that is detached", async ({ open }) => {
+  const { sim, world, id } = await oneClip(open);
+  sim.options.history = false;
+  const stray = await sim.accept({}, { model: MODELS.atlas, prompt: "Another", duration: 4, image: "", input: {} });
+  const worker = await world.wake(id);
+  await worker.stepUntil("send");
+  await world.run(id);
+  await world.service.decide({ action: "attach", ids: [id], task: stray.id });
+  await world.finish(worker);
+  await world.service.decide({ action: "detach", ids: [id] });
+  expect(await world.read(id)).toMatchObject({ state: "accepted", purchase: { sends: [{ task: sim.tasks[1].id }] } });
+});

@@ -7,6 +7,7 @@ import { releaseHeldJobs } from "../../purchase/held-jobs.ts";
 import { describeTaken, lookFor } from "../../purchase/lookup.ts";
 import type { Context } from "../../runtime/context.ts";
 import { decide } from "../../runtime/decide.ts";
+import { syncJobFromStorage } from "../../runtime/sync-job.ts";
 import { catchUpWithInputs, updateDependents } from "../../steps/update-dependents.ts";
 
 /** The list of the answer that the job belongs in. */
@@ -51,7 +52,8 @@ export async function carryOut(
 
   const struck = action === "not_charged" ? doubted.map(({ number }) => number) : undefined;
   const effect = await decide(context, stored, { ...choice, struck });
-  const now = (await ledger.read(id)) ?? stored;
+  // The send's own reply may have come while another task was attached, and then only its receipt has it.
+  const now = (action === "detach" ? await syncJobFromStorage(context, id) : await ledger.read(id)) ?? stored;
   if (task && !sendsOf(now.record).some((send) => send.task === task)) await releaseTask(ledger, last, task);
   if (effect === "overtaken") return skipped("Another decision about it came first.");
   if (effect === "none") return skipped(`It changed meanwhile and is ${now.record.state} now, so nothing was done.`);
