@@ -104,10 +104,10 @@ export const OWNERSHIP = {
 
 /** What people decide. The rows include the states that a job can reach between the decider's look and the write. */
 export const DECISIONS: Record<Action, Moves<State>> = {
-  approve: [[["review", "needs_attention", "cancelled"], ["complete"]]],
+  approve: [[["review", "needs_attention", "retry_wait", "dead", "cancelled"], ["complete"]]],
   reject: [
     [
-      [...UNFINISHED, "complete", "cancelled"],
+      [...UNFINISHED, "accepted", "downloading", "complete", "cancelled"],
       ["rejected", "complete"],
     ],
   ],
@@ -124,7 +124,7 @@ export const DECISIONS: Record<Action, Moves<State>> = {
       ["ready", "accepted"],
     ],
   ],
-  attach: [[["submitting", "needs_attention", "dead"], ["accepted"]]],
+  attach: [[["submitting", "needs_attention", "dead", "cancelled"], ["accepted"]]],
   detach: [[[...UNFINISHED, ...AT_PROVIDER, "complete", "rejected", "cancelled"], ["needs_attention"]]],
   not_charged: [[["submitting", "needs_attention"], GIVEN_UP]],
   cancel: [[[...UNFINISHED, ...AT_PROVIDER, "complete", "rejected", "cancelled"], GIVEN_UP]],

@@ -40,13 +40,16 @@ export function lifeOf(played) {
   return changes;
 }
 
-function decide(job, roll) {
-  const action = pick(choicesFor(job), roll);
-  if (!action) return undefined;
+export function decisionOf(job, action) {
   const struck = sendsOf(job).flatMap((send) => (isUnconfirmed(send) ? send.number : []));
   const task = action === "attach" ? `named-${job.lastDecision}` : undefined;
-  const decision = decisionAbout(job, { action, by: "tester", task, struck }, 0);
-  return { event: action, to: applyDecision(job, decision, clock), decisions: [decision] };
+  return decisionAbout(job, { action, by: "tester", task, struck }, 0);
+}
+
+function decide(job, roll) {
+  const action = pick(choicesFor(job), roll);
+  const decision = action && decisionOf(job, action);
+  return action && { event: action, to: applyDecision(job, decision, clock), decisions: [decision] };
 }
 
 function work(job, roll) {

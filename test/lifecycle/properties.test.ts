@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { costOf } from "../../src/lifecycle/advice.ts";
+import { choicesFor } from "../../src/lifecycle/choices.ts";
+import { applyDecision } from "../../src/lifecycle/decisions.ts";
 import { followInputs } from "../../src/lifecycle/dependencies.ts";
 import { ACTIONS, newJob, shownOutput } from "../../src/lifecycle/job.ts";
 import { afterLosingFiles } from "../../src/lifecycle/lost-files.ts";
@@ -12,7 +14,7 @@ import { afterFaultInPlace } from "../../src/lifecycle/retry.ts";
 import { amountOf, isCharge, mergeSends, sendsOf } from "../../src/lifecycle/sends.ts";
 import { jobCanMove } from "../../src/lifecycle/transitions.ts";
 import { maySend } from "../../src/purchase/may-send.ts";
-import { clock, lifeOf, newClip, turns } from "./life.ts";
+import { clock, decisionOf, lifeOf, newClip, turns } from "./life.ts";
 
 const options = { seed: Number(process.env.MODEL_SEED ?? 1), numRuns: Number(process.env.MODEL_RUNS ?? 300) };
 const lives = turns.map(lifeOf).filter((life) => life.length > 0);
@@ -53,6 +55,26 @@ test("whatever an import, a fault or a loss does to a job, in any state, is in t
     ];
     for (const [event, from, to] of moves)
       expect(jobCanMove(event, from.state, to.state), `${event}: ${from.state} to ${to.state}`).toBe(true);
+  });
+});
+
+test("a decision that arrives after the job has moved on is in the table too", () => {
+  const fault = { class: "internal", message: "" };
+  forEachChange(({ to: seen }, index, life) => {
+    const later = life.slice(index).flatMap(({ to }) => (to.lastDecision === seen.lastDecision ? to : []));
+    const reached = later.flatMap((job) => [
+      job,
+      withdraw(job, { id: "old" }, new Map(), [], clock),
+      afterLosingFiles(job, new Set([job.output?.key]), new Map(), clock),
+      afterFaultInPlace({ ...job, retries: { internal: 9 } }, fault, "review", clock),
+    ]);
+    for (const action of choicesFor(seen)) {
+      const decision = decisionOf(seen, action);
+      for (const job of reached) {
+        const { state } = applyDecision(job, decision, clock);
+        expect(jobCanMove(action, job.state, state), `${action}: ${job.state} to ${state}`).toBe(true);
+      }
+    }
   });
 });
 
