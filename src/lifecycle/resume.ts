@@ -42,8 +42,9 @@ export function resumeFromSends(before: PaidJob, clock: Clock): PaidJob {
   }
   const last = sends.at(-1);
   const job = patchPurchase(before, { collecting: undefined });
+  const isNoneOpen = !last || last.authorised || costsNothing(last);
+  if (job.purchase.cancelWanted && isNoneOpen) return endByPerson(job, "cancelled", clock.now);
   if (!last) return moveTo(job, "ready", clock.now);
-  if (job.purchase.cancelWanted && costsNothing(last)) return endByPerson(job, "cancelled", clock.now);
   const onRoute = patchPurchase(job, { route: last.route });
   if (last.outcome === "void" || last.authorised) {
     const startsOver = last.outcome === "failed" || last.outcome === "refused";

@@ -4,12 +4,12 @@ import { costOf } from "../../src/lifecycle/advice.ts";
 import { choicesFor } from "../../src/lifecycle/choices.ts";
 import { applyDecision } from "../../src/lifecycle/decisions.ts";
 import { followInputs } from "../../src/lifecycle/dependencies.ts";
-import { ACTIONS, newJob, shownOutput } from "../../src/lifecycle/job.ts";
+import { ACTIONS, newJob, patchPurchase, shownOutput } from "../../src/lifecycle/job.ts";
 import { afterLosingFiles } from "../../src/lifecycle/lost-files.ts";
 import { stageOf } from "../../src/lifecycle/next-action.ts";
 import { adopt, withdraw } from "../../src/lifecycle/ownership.ts";
 import { restore } from "../../src/lifecycle/restore.ts";
-import { releaseHold } from "../../src/lifecycle/resume.ts";
+import { releaseHold, resumeFromSends } from "../../src/lifecycle/resume.ts";
 import { afterFaultInPlace } from "../../src/lifecycle/retry.ts";
 import { amountOf, isCharge, mergeSends, sendsOf } from "../../src/lifecycle/sends.ts";
 import { jobCanMove } from "../../src/lifecycle/transitions.ts";
@@ -142,4 +142,12 @@ test("a video that is its clip's file shows what the clip shows, whichever chang
     }
   });
   fc.assert(property, options);
+});
+
+test("a cancel that waits for a send is never followed by another, even if that send turns out not to exist", () => {
+  forEachChange(({ to: job }) => {
+    if (!job.purchase.cancelWanted || job.state !== "submitting") return;
+    const withoutIt = patchPurchase(job, { sends: sendsOf(job).slice(0, -1) });
+    expect(stageOf(resumeFromSends(withoutIt, clock))).not.toBe("submit");
+  });
 });
