@@ -1,5 +1,6 @@
 import type { Import } from "../lifecycle/import.ts";
 import type { LiveImports } from "../lifecycle/ownership.ts";
+import { catalogNames } from "./budget.ts";
 import { readCounters } from "./indexes.ts";
 import { keys } from "./keys.ts";
 import type { Ledger, Stored } from "./ledger.ts";
@@ -83,4 +84,10 @@ export async function uncheckedChunks(ledger: Ledger, record: Import): Promise<n
 /** Has the import's chunks validated again, which costs nothing for those whose snapshots are in storage. */
 export async function forgetCheckedChunks(ledger: Ledger, importId: string): Promise<void> {
   await ledger.redis.del(ledger.key(keys.checkedChunks(importId)));
+}
+
+/** Every import, catalog by catalog, and each catalog's newest first. */
+export async function* allImports(ledger: Ledger): AsyncGenerator<Import> {
+  for (const catalog of await catalogNames(ledger))
+    for await (const { record } of importsOfCatalog(ledger, catalog)) yield record;
 }

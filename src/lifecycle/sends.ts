@@ -34,6 +34,11 @@ export function collectedSend(job: Job): Send | undefined {
   return sendNumbered(job, job.purchase?.collecting);
 }
 
+/** Its output is from a task that a person attached, and that the provider did not confirm as its own. */
+export function hasUnconfirmedTask(job: Job): boolean {
+  return collectedSend(job)?.attached === "unconfirmed";
+}
+
 export function nextRoute({ purchase }: PaidJob): PricedRoute & { route: number } {
   // A newer plan may list fewer fallbacks than the job has been through.
   const route = Math.min(purchase.route ?? 0, purchase.routes.length - 1);

@@ -1,9 +1,8 @@
 import { commitManifest, outputKey, readEvidence } from "../evidence/job-files.ts";
 import { recoverImport } from "../imports/recover.ts";
-import { catalogNames } from "../ledger/budget.ts";
 import { setNeedsRepair } from "../ledger/health.ts";
 import { keepFirstSegments, segmentsBeforeLoss } from "../ledger/history/archive.ts";
-import { importsOfCatalog, liveImports } from "../ledger/imports.ts";
+import { allImports, liveImports } from "../ledger/imports.ts";
 import { jobBatches } from "../ledger/listings.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
@@ -24,8 +23,7 @@ export async function repair(context: Context, by: string): Promise<void> {
   const { ledger } = context;
   await writeBack(context, { withPendingSends: false });
   const imports: Import[] = [];
-  for (const catalog of await catalogNames(ledger))
-    for await (const { record } of importsOfCatalog(ledger, catalog)) imports.push(record);
+  for await (const record of allImports(ledger)) imports.push(record);
   for (const record of imports.toReversed()) await recoverImport(context, record, by);
   for await (const batch of jobBatches(ledger)) for (const { record } of batch) await redoLostOutput(context, record);
   await restateAfterLostHistory(context, imports);

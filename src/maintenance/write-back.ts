@@ -4,7 +4,7 @@ import { storePause } from "../evidence/installation-files.ts";
 import { createDecision, createIntent, ensureReceipt, readEvidence } from "../evidence/job-files.ts";
 import { budgetOf, catalogNames } from "../ledger/budget.ts";
 import { setNeedsRepair } from "../ledger/health.ts";
-import { importsOfCatalog } from "../ledger/imports.ts";
+import { allImports } from "../ledger/imports.ts";
 import { readCounters } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { jobBatches } from "../ledger/listings.ts";
@@ -49,12 +49,10 @@ export async function answerRestore(context: Context): Promise<void> {
  */
 export async function writeBack(context: Context, { withPendingSends }: { withPendingSends: boolean }): Promise<void> {
   const { ledger, storage } = context;
-  for (const catalog of await catalogNames(ledger)) {
-    for await (const { record } of importsOfCatalog(ledger, catalog)) {
-      await fileImport(storage, filedPartOf(record));
-      if (record.standing === "cancelled") await addImportNote(storage, record, "cancelled", "ledger", ledger.now());
-      if (record.released) await addImportNote(storage, record, "released", "ledger", ledger.now());
-    }
+  for await (const record of allImports(ledger)) {
+    await fileImport(storage, filedPartOf(record));
+    if (record.standing === "cancelled") await addImportNote(storage, record, "cancelled", "ledger", ledger.now());
+    if (record.released) await addImportNote(storage, record, "released", "ledger", ledger.now());
   }
   for await (const batch of jobBatches(ledger)) {
     context.stopping.throwIfAborted();

@@ -9,7 +9,7 @@ import { shapeOf } from "../lifecycle/kinds.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
 import { afterFault } from "../lifecycle/retry.ts";
-import { collectedSend } from "../lifecycle/sends.ts";
+import { hasUnconfirmedTask } from "../lifecycle/sends.ts";
 import { factProblems, inspectFrames } from "../media/inspect/review.ts";
 import { advance } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
@@ -62,8 +62,7 @@ async function judge({ ledger, storage, stopping, caches }: Context, job: Job, o
     return owner.policy;
   });
   // A job with inputs needs no approval of its own: they had it.
-  const awaitsApproval =
-    (policy.approval === "manual" && !job.inputs) || collectedSend(job)?.attached === "unconfirmed";
+  const awaitsApproval = (policy.approval === "manual" && !job.inputs) || hasUnconfirmedTask(job);
   const problems = factProblems(output, shapeOf(job));
   if (!policy.decode) return { problems, awaitsApproval };
 

@@ -1,8 +1,7 @@
 import pLimit from "p-limit";
 import { missingFilesOf } from "../../evidence/import-files.ts";
 import { forEachJobFolder, readEvidence } from "../../evidence/job-files.ts";
-import { catalogNames } from "../../ledger/budget.ts";
-import { importsOfCatalog } from "../../ledger/imports.ts";
+import { allImports } from "../../ledger/imports.ts";
 import type { Stored } from "../../ledger/ledger.ts";
 import { jobBatches } from "../../ledger/listings.ts";
 import { inputIdsOf, type Job, type Output, type Send } from "../../lifecycle/job.ts";
@@ -18,11 +17,9 @@ const AT_ONCE = 16;
 /** Holds each import and job against its stored files, and each folder of evidence against the ledger. */
 export async function auditStorage(context: Context, auditor: Auditor, quick: boolean): Promise<void> {
   const { ledger, storage } = context;
-  for (const catalog of await catalogNames(ledger)) {
-    for await (const { record } of importsOfCatalog(ledger, catalog)) {
-      const missing = await missingFilesOf(storage, record);
-      if (missing.length > 0) auditor.mismatch(record.id, `Storage lacks ${missing.length} of its files.`);
-    }
+  for await (const record of allImports(ledger)) {
+    const missing = await missingFilesOf(storage, record);
+    if (missing.length > 0) auditor.mismatch(record.id, `Storage lacks ${missing.length} of its files.`);
   }
   for await (const batch of jobBatches(ledger))
     await pLimit(AT_ONCE).map(batch, (stored) => auditJob(context, auditor, stored, quick));

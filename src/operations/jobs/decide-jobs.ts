@@ -12,7 +12,7 @@ import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import { inputsOf } from "../../lifecycle/dependencies.ts";
 import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
 import { type LiveImports, liveImportsOf } from "../../lifecycle/ownership.ts";
-import { collectedSend, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
+import { hasUnconfirmedTask, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
 import { checkTask } from "../../purchase/attach.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -52,7 +52,7 @@ function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request, 
   const isSingledOut = ids.length > 0 || filter.state === "needs_attention" || filter.error || filter.product;
   if (action === "approve" && job.state === "needs_attention" && !isSingledOut)
     return "It broke a review rule. Watch it, then approve it by its id or with --state needs_attention.";
-  const isDoubted = job.awaitsApproval && collectedSend(job)?.attached === "unconfirmed";
+  const isDoubted = job.awaitsApproval && hasUnconfirmedTask(job);
   if (action === "approve" && isDoubted && !isSingledOut && !filter.awaiting_approval)
     return "Its task was attached unconfirmed. Watch it, then approve it by its id, or `resolve --detach` it.";
   if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";

@@ -4,7 +4,7 @@ import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import { inputsOf } from "../../lifecycle/dependencies.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { describe } from "../../lifecycle/kinds.ts";
-import { collectedSend } from "../../lifecycle/sends.ts";
+import { hasUnconfirmedTask } from "../../lifecycle/sends.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { readInputs } from "../../runtime/inputs.ts";
@@ -30,7 +30,7 @@ export function reasonOf(job: Job, input?: Job): string | null {
   if (job.hold) return HOLDS[job.hold];
   if (job.state === "complete" && input?.earlier) return `It stays as it is until it has its new clip${aboutInput}`;
   if (job.awaitsApproval) {
-    const isUnconfirmed = collectedSend(job)?.attached === "unconfirmed";
+    const isUnconfirmed = hasUnconfirmedTask(job);
     return `It waits for approval${isUnconfirmed ? ", since the provider did not confirm that the attached task is its own" : ""}.`;
   }
   if (job.endedBy) return ENDINGS[job.endedBy];
