@@ -108,8 +108,8 @@ export function applyDecision(before: Job, decision: Decision, clock: Clock): Jo
   };
 }
 
-export function wasApproved(job: Job, sha256: string): boolean {
-  return job.decisions?.some(({ action, output }) => action === "approve" && output === sha256) === true;
+export function wasApproved({ decisions }: Pick<Job, "decisions">, sha256: string): boolean {
+  return decisions?.some(({ action, output }) => action === "approve" && output === sha256) === true;
 }
 
 /** The SHA-256 of the output that the decision takes out of use. */

@@ -15,6 +15,7 @@ import { advance } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { commitWithDependents } from "./update-dependents.ts";
+import { withoutWaived } from "./waived-rules.ts";
 
 const decoding = pLimit(availableParallelism());
 
@@ -67,7 +68,7 @@ async function judge({ ledger, storage, stopping, caches }: Context, job: Job, o
   if (!policy.decode) return { problems, awaitsApproval };
 
   const frames = await decoding(() => storage.withFile(output.key, (file) => inspectFrames(file, output, stopping)));
-  problems.push(...frames.problems);
+  problems.push(...(await withoutWaived(storage, job, frames.problems, stopping)));
   const poster = frames.poster && outputKey(job, output.sha256, "jpg");
   if (poster && frames.poster) await storage.put(poster, frames.poster);
   if (problems.length === 0) await notePassed(storage, job, { awaitsApproval, poster });

@@ -18,6 +18,7 @@ const DEFAULTS: Options = {
   linkLifetimeMs: 86_400_000,
   dedupeUploads: false,
   outputSide: 144,
+  picture: "moving",
   paddingBytes: 0,
 };
 const SERVER_ERROR = { status: 500, body: { message: "internal error" } };
@@ -181,7 +182,8 @@ export class Simulator {
   }
 
   async #footageFor({ ratio, duration }: Pick<Task, "ratio" | "duration">) {
-    return padded(await footageOf(ratio, duration, this.options.outputSide), this.options.paddingBytes);
+    const { outputSide, picture, paddingBytes } = this.options;
+    return padded(await footageOf(ratio, duration, outputSide, picture), paddingBytes);
   }
 
   #keep(task: Task, footage: Buffer) {

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Picture } from "./outputs.ts";
 
 export type Step = "upload" | "submit" | "poll" | "download" | "history" | "quote" | "account";
 
@@ -39,6 +40,7 @@ export interface Options {
   dedupeUploads: boolean;
   /** The output's short side in pixels. */
   outputSide: number;
+  picture: Picture;
   /** Makes the outputs of new tasks this much longer. */
   paddingBytes: number;
 }
