@@ -124,7 +124,7 @@ export function createProgram(): Command {
       .option("--dry-run", "say what it would cost, and change nothing")
       .option("--note <text>", "why, for the ledger")
       .action(from(decisions, "decide"));
-  decision("approve", "pass videos or clips that wait for a person");
+  decision("approve", "pass videos or clips that wait for a person, or take a carried rejection back");
   decision("reject", "turn videos or clips down");
   decision("regenerate", "make them anew, which buys new footage");
   decision("redrive", "send dead jobs on from the last paid-for step");

@@ -1,12 +1,14 @@
 import { readImportFile, type Setup, type Snapshot } from "../evidence/import-files.ts";
 import { liveImports } from "../ledger/imports.ts";
 import { BATCH, type Change, type Stored } from "../ledger/ledger.ts";
+import { carryRejection } from "../lifecycle/carried-rejections.ts";
 import { followInputs, inputsOf } from "../lifecycle/dependencies.ts";
 import { holdsSample, type Import } from "../lifecycle/import.ts";
 import type { Job, Seed } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { adopt, withdraw } from "../lifecycle/ownership.ts";
 import { commit } from "../runtime/advance.ts";
+import { catchUpWithSlotDecisions, readSlotDecisions } from "../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { clipSeed, videoSeed } from "./seeds.ts";
 
@@ -64,7 +66,11 @@ async function expandBatch(context: Context, stored: Stored<Import>, files: Chun
   const { ledger } = context;
   const by = stored.record;
   const { wanted, expanded } = nextBatch(by, files);
-  const existing = await ledger.readMany(wanted.map(({ seed }) => seed.id));
+  const seeds = wanted.map(({ seed }) => seed);
+  const [existing, decisions] = await Promise.all([
+    ledger.readMany(seeds.map(({ id }) => id)),
+    readSlotDecisions(context, seeds),
+  ]);
   const live = await liveImports(ledger, [
     ...new Set([by.id, ...[...existing.values()].flatMap(({ record: job }) => job.imports)]),
   ]);
@@ -73,7 +79,7 @@ async function expandBatch(context: Context, stored: Stored<Import>, files: Chun
   const find = (id: string) => jobs.get(id);
   for (const { seed, held } of wanted) {
     const adopted = adopt(find(seed.id) ?? existing.get(seed.id)?.record, seed, { by, live, held }, clock);
-    const job = followInputs(adopted, find, live, clock);
+    const job = carryRejection(followInputs(adopted, find, live, clock), decisions, clock);
     // An ended import is expanded only by a rebuild, to give it its counts back.
     jobs.set(job.id, live.has(by.id) ? job : withdraw(job, by, live, inputsOf(job, find), clock));
   }
@@ -89,5 +95,7 @@ async function expandBatch(context: Context, stored: Stored<Import>, files: Chun
     else changes.push({ from, to, event: from ? "wanted_again" : "created" });
   }
   const written = await commit(context, changes, { unchanged });
-  return typeof written === "string" ? undefined : (written[0] as Stored<Import>);
+  if (typeof written === "string") return undefined;
+  await catchUpWithSlotDecisions(context, written);
+  return written[0] as Stored<Import>;
 }

@@ -7,6 +7,7 @@ import { type Import, inPhase } from "../lifecycle/import.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { handOver, withdraw } from "../lifecycle/ownership.ts";
 import { commit } from "../runtime/advance.ts";
+import { catchUpWithSlotDecisions, withCarriedRejections } from "../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { readInputs } from "../runtime/inputs.ts";
 
@@ -35,5 +36,7 @@ export async function revisitPage(context: Context, stored: Stored<Import>): Pro
     const to = visit(from.record, by, live, inputsOf(from.record, find), clock);
     if (to !== from.record) changes.set(to.id, { from, to: followInputs(to, find, live, clock), event });
   }
-  await commit(context, [...changes.values()], { unchanged: inputs.stored });
+  const carrying = await withCarriedRejections(context, [...changes.values()]);
+  const written = await commit(context, carrying, { unchanged: inputs.stored });
+  if (typeof written !== "string") await catchUpWithSlotDecisions(context, written);
 }

@@ -1,3 +1,4 @@
+import { hasSlotDecision } from "../lifecycle/carried-rejections.ts";
 import { inputIdsOf, isPaid, type Job, type PaidJob } from "../lifecycle/job.ts";
 import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
 import { isAbovePlan } from "../lifecycle/reported-prices.ts";
@@ -30,6 +31,7 @@ export function footprintOf(job: Job): Footprint {
     counts.push([keys.causes, `${job.state}:${job.fault.class}`, 1]);
   }
   for (const input of inputIdsOf(job)) members.push([keys.dependentsOf(input), job.id, 0]);
+  if (hasSlotDecision(job)) members.push([keys.slotDecisions(job.product), job.id, 0]);
   if (isPaid(job)) addPurchase(job, { members, counts });
   return { members, counts };
 }

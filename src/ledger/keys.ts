@@ -41,12 +41,16 @@ export const keys = {
   catalogs: "catalogs",
   awaitingApproval: "awaiting-approval",
   unknownSends: "unknown-sends",
+  /** Set once `slotDecisions` has the rejections that earlier releases recorded. */
+  slotDecisionsIndexed: "slot-decisions-indexed",
   state: (state: State) => `state:${state}`,
   stoppedBy: (state: State, error: string) => `stopped:${state}:${error}`,
   /** The jobs in this state that no webhook has told of. */
   unannounced: (state: State) => `unannounced:${state}`,
   jobsOfImport: (id: string) => `jobs:${id}`,
   jobsOfProduct: (product: string) => `product:${nameKey(product)}`,
+  /** The product's videos that a person has rejected, or taken back from a carried rejection. */
+  slotDecisions: (product: string) => `slot-decisions:${nameKey(product)}`,
   dependentsOf: (id: string) => `videos:${id}`,
   counts: (importId: string) => `counts:${importId}`,
   checkedChunks: (importId: string) => `checked:${importId}`,

@@ -53,6 +53,12 @@ export function adviceFor(job: Job): string {
   if (job.state === "needs_attention")
     return "It broke a review rule. Watch it, then approve, reject or regenerate it.";
   if (job.state === "dead") return (job.fault && WHEN_DEAD[job.fault.class]) ?? "Mend the cause, then redrive it.";
+  if (job.carried) {
+    const otherwise = job.inputs
+      ? "Regenerate it for new footage."
+      : "A change to its photos or captions starts afresh.";
+    return `Nothing, if that rejection holds. Approve it to take the rejection back, free. ${otherwise}`;
+  }
   if (job.endedBy === "person") return "Nothing. Regenerate it to try again.";
   if (job.endedBy === "input") return "Nothing. It comes back if its clip does.";
   return WHILE_MOVING[job.state] ?? "Nothing. An import that wants it brings it back.";

@@ -17,6 +17,7 @@ export function choicesFor(job: Job): Action[] {
 
 function choicesInState(job: Job): Action[] {
   if (hasUnknownSend(job)) return ["attach", "resubmit", "cancel"];
+  if (job.carried) return job.inputs ? ["approve", "regenerate"] : ["approve"];
   switch (job.state) {
     case "review":
       return job.awaitsApproval ? ["approve", "reject", "regenerate"] : [];

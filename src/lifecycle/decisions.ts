@@ -13,6 +13,7 @@ import {
   revisionOf,
   type Send,
 } from "./job.ts";
+import { KINDS } from "./kinds.ts";
 import { resume, resumeFromSends, withSends } from "./resume.ts";
 import { costsNothing, currentSends, isUnconfirmed, lastSend, patchSend, sendNumbered, sendsOf } from "./sends.ts";
 
@@ -34,13 +35,16 @@ export function decisionAbout(job: Job, choice: Choice, at: number): Decision {
     authorises: action === "resubmit" || (action === "redrive" && isOver) || undefined,
     wasComplete: job.state === "complete" || undefined,
     keepsEarlier: job.earlier && true,
+    takesBack: (action === "approve" && job.carried && true) || undefined,
   };
 }
 
 /** Each gives the job after the decision, or undefined where the job has moved on and the decision no longer fits. */
 const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Job | undefined> = {
-  approve(job, { output }, clock) {
-    if (!job.output || job.output.sha256 !== output) return undefined;
+  approve(job, { output, takesBack }, clock) {
+    if (job.carried && !takesBack) return undefined;
+    // A video that is taken back before it was drawn goes on with the rest of its slot.
+    if (!job.output || job.output.sha256 !== output) return takesBack && job;
     return job.state === "complete" ? job : complete(job, clock.now);
   },
 
@@ -101,8 +105,11 @@ export function applyDecision(before: Job, decision: Decision, clock: Clock): Jo
   const fits = decision.generation === before.generation || action === "not_charged";
   const after = fits ? EFFECTS[action](before, decision, clock) : undefined;
   const effect = !after ? "none" : action === "cancel" && after.purchase?.cancelWanted ? "deferred" : "applied";
+  const concernsSlot =
+    !KINDS[before.kind].isInput && (decision.takesBack || action === "reject" || action === "regenerate");
   return {
     ...(after ?? before),
+    ...(after && concernsSlot && { dependentsStale: true }),
     lastDecision: number,
     decisions: [...(before.decisions ?? []), { ...decision, effect }],
   };

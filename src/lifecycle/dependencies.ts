@@ -45,11 +45,12 @@ export function followInputs(job: Job, find: JobLookup, live: LiveImports, clock
   const blank = { ...job, sources: undefined, output: undefined, earlier: undefined, retries: undefined };
   const lacking = links.filter(({ offered }) => !offered).map(({ input }) => input.state);
   const ending = lacking.find((state) => state === "rejected" || state === "cancelled") ?? (!isWanted && "cancelled");
-  if (ending) return job.state === ending ? job : moveTo(blank, ending, clock.now, { endedBy: "input" });
+  if (ending)
+    return job.state === ending && !job.carried ? job : moveTo(blank, ending, clock.now, { endedBy: "input" });
   if (lacking.length > 0)
     return job.hold === "input" || isCurrent ? job : moveTo(blank, "held", clock.now, { hold: "input" });
 
-  if (isCurrent && (!isPassThrough(job) || job.state === "complete")) return job;
+  if (isCurrent && (!isPassThrough(job) || job.state === "complete" || job.carried)) return job;
   const sources = Object.fromEntries(links.map(({ name, offered }) => [name, offered])) as Sources;
   if (isPassThrough(job))
     return moveTo({ ...blank, sources, output: shownOutput(links[0]?.input as Job) }, "complete", clock.now);

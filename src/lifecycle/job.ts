@@ -132,6 +132,8 @@ export interface Decision {
   wasComplete?: true;
   /** The job had an earlier output, which stays shown. */
   keepsEarlier?: true;
+  /** An approval of a video that carried a rejection. It lifts that for the whole slot. */
+  takesBack?: true;
   /** What it did. The job may have moved on between the decider's look and the write. Only the ledger has this. */
   effect?: "applied" | "deferred" | "none";
 }
@@ -147,7 +149,9 @@ export interface Circumstances {
   stage?: Stage;
   /** Passed the rules, and waits for a person's approval. */
   awaitsApproval?: true;
-  endedBy?: "person" | "input" | "superseded" | "import";
+  endedBy?: "person" | "input" | "superseded" | "import" | "carried";
+  /** The rejection of another video in its slot that ended it. */
+  carried?: Pick<Decision, "by" | "at" | "note"> & { job: string };
 }
 
 /** Enough to make a job again from storage alone. */
@@ -177,7 +181,7 @@ export interface Job<K extends Kind = Kind> extends Seed<K>, Circumstances {
   output?: Output;
   /** The last complete output. It stays shown while a new one is made. */
   earlier?: Output;
-  /** The jobs that are made from it have yet to follow its last change. */
+  /** The jobs that are made from it, or the videos in its slot, have yet to follow its last change. */
   dependentsStale?: true;
   /** The number of the last stored decision that has been applied. */
   lastDecision?: number;
@@ -229,7 +233,7 @@ export function labelOf(job: Seed): string {
 }
 
 export function moveTo<J extends Job>(job: J, state: State, now: number, circumstances: Circumstances = {}): J {
-  const { dueAt, lease, hold, fault, stage, awaitsApproval, endedBy, ...lasting } = job;
+  const { dueAt, lease, hold, fault, stage, awaitsApproval, endedBy, carried, ...lasting } = job;
   return { ...lasting, state, since: now, ...circumstances } as J;
 }
 

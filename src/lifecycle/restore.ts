@@ -58,7 +58,7 @@ function catchUp(before: Job, evidence: Evidence, clock: Clock): Job {
 }
 
 function isNews(job: Job, manifest: Manifest): boolean {
-  if (job.endedBy === "person") return false;
+  if (job.endedBy === "person" || job.carried) return false;
   const [known, found] = [revisionOf(job.sources), revisionOf(manifest.sources)];
   return found > known || (found === known && !job.output);
 }

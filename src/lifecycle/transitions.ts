@@ -74,7 +74,7 @@ export const FAULTS = {
   ],
 } satisfies Record<string, Moves<State>>;
 
-/** What imports and inputs do to a job. */
+/** What imports, inputs and the other videos in its slot do to a job. */
 export const OWNERSHIP = {
   created: [],
   wanted_again: [
@@ -99,12 +99,16 @@ export const OWNERSHIP = {
       ["held", "ready", "complete", "rejected", "cancelled"],
     ],
   ],
+  followed_slot: [
+    [["ready", "leased", "retry_wait", "review", "needs_attention", "dead", "complete"], ["rejected"]],
+    [["rejected"], ["held", "ready", "review", "complete", "cancelled"]],
+  ],
   restated: [],
 } satisfies Record<string, Moves<State>>;
 
 /** What people decide. The rows include the states that a job can reach between the decider's look and the write. */
 export const DECISIONS: Record<Action, Moves<State>> = {
-  approve: [[["review", "needs_attention", "retry_wait", "dead", "cancelled"], ["complete"]]],
+  approve: [[["review", "needs_attention", "retry_wait", "dead", "rejected", "cancelled"], ["complete"]]],
   reject: [
     [
       [...UNFINISHED, "accepted", "downloading", "complete", "cancelled"],

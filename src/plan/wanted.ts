@@ -46,6 +46,7 @@ export interface Captions {
 /** `logo`, `font` and `music` are SHA-256s of stored files. */
 export interface Look {
   style: Style;
+  styleHash?: string;
   color?: string;
   logo?: string;
   font?: string;

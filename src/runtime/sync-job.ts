@@ -1,5 +1,6 @@
 import { readEvidence } from "../evidence/job-files.ts";
 import type { Stored } from "../ledger/ledger.ts";
+import { fillsSlot } from "../lifecycle/carried-rejections.ts";
 import { type Job, newJob } from "../lifecycle/job.ts";
 import { type Evidence, restore } from "../lifecycle/restore.ts";
 import { releaseHold } from "../lifecycle/resume.ts";
@@ -17,7 +18,8 @@ export async function syncJobFromStorage(context: Context, id: string, read?: Ev
     const restored = restore(from?.record ?? releaseHold(newJob(seed, clock.now), clock), evidence, clock);
     if (restored === from?.record) return from;
     // A job that the ledger had forgotten has no dependents there either. They follow it as they are made again.
-    const to = from ? restored : { ...restored, dependentsStale: undefined };
+    // The videos in a slot come back from their own files, so they do have to be told.
+    const to = from || fillsSlot(restored) ? restored : { ...restored, dependentsStale: undefined };
     return commitOne<Job>(context, { from, to, event: FROM_STORAGE });
   });
 }

@@ -6,6 +6,7 @@ import { followInputs } from "../lifecycle/dependencies.ts";
 import { inputIdsOf, type Job } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { commit, untilNoConflict } from "../runtime/advance.ts";
+import { updateSlot, withCarriedRejections } from "../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { readInputs } from "../runtime/inputs.ts";
 
@@ -22,7 +23,7 @@ async function dependentsFollowing(context: Context, input: Job, after?: string)
     ledger.readMany([...new Set(jobs.flatMap(inputIdsOf))].filter((id) => id !== input.id)),
   ]);
   const find = (id: string) => (id === input.id ? input : others.get(id)?.record);
-  const changes = dependents
+  const following = dependents
     .map(
       (from): Change => ({
         from,
@@ -31,14 +32,16 @@ async function dependentsFollowing(context: Context, input: Job, after?: string)
       }),
     )
     .filter(({ from, to }) => to !== from?.record);
+  const changes = await withCarriedRejections(context, following);
   return { read: [...dependents, ...others.values()], changes, next: ids.length < BATCH ? undefined : ids.at(-1) };
 }
 
-/** Passes a job's last change on to the jobs that are made from it. It stays due until they all have it. */
+/** Passes a job's last change on to the jobs that are made from it, or share its slot. It stays due until they all have it. */
 export function updateDependents(context: Context, due: Stored): Promise<void> {
   return untilNoConflict<Job, void>(context.ledger, due, async (from) => {
     if (!from?.record.dependentsStale) return;
     const job = from.record;
+    await updateSlot(context, job);
     const done = { ...job, dependentsStale: undefined, ...(!stageOf(job) && job.state !== "submitting" && NOT_DUE) };
     let after: string | undefined;
     do {
@@ -71,7 +74,8 @@ export function catchUpWithInputs(context: Context, stored: Stored): Promise<voi
     ]);
     const to = followInputs(from.record, inputs.find, live, clockOf(context));
     if (to === from.record) return;
-    const written = await commit(context, [{ from, to, event: "followed_input" }], { unchanged: inputs.stored });
+    const changes = await withCarriedRejections(context, [{ from, to, event: "followed_input" }]);
+    const written = await commit(context, changes, { unchanged: inputs.stored });
     if (written === "conflict") return written;
   });
 }

@@ -20,7 +20,7 @@ async function importCatalog({ service, request, response, context }: Call<unkno
 }
 
 const DECISIONS: Record<Action, string> = {
-  approve: "Pass videos or clips that wait for a person",
+  approve: "Pass videos or clips that wait for a person, or take a carried rejection back",
   reject: "Turn videos or clips down",
   regenerate: "Make videos or clips anew, which buys new footage",
   redrive: "Send dead jobs on from the last paid-for step",

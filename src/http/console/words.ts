@@ -53,7 +53,8 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
   reject: {
     verb: "Reject",
     done: "Rejected",
-    effect: "A rejected video leaves exports and feeds, and so does every video made from a rejected clip.",
+    effect:
+      "A rejected video leaves exports and feeds, with its other versions over the same footage. So does every video made from a rejected clip.",
   },
   regenerate: {
     verb: "Regenerate",

@@ -38,8 +38,11 @@ async function selectJobs(context: Context, { ids, filter, action }: Request): P
     jobs.push(...page.found.map(({ record }) => record));
     cursor = page.cursor;
   }
-  const { find } = await readInputs(context.ledger, jobs);
-  const targets = new Set(jobs.map((job) => targetOf(job, inputsOf(job, find), action).id));
+  // Approving a whole import or product must not take rejections back.
+  const sparesCarried = action === "approve" && hasFilter && filter.state !== "rejected";
+  const chosen = jobs.filter(({ carried }) => !(carried && sparesCarried));
+  const { find } = await readInputs(context.ledger, chosen);
+  const targets = new Set(chosen.map((job) => targetOf(job, inputsOf(job, find), action).id));
   return [...(await context.ledger.readMany([...targets])).values()];
 }
 

@@ -22,7 +22,13 @@ const ENDINGS = {
   input: "Its clip was rejected or cancelled.",
   superseded: "A newer import superseded it.",
   import: "Its import was cancelled.",
+  carried: "It carries the rejection of another video.",
 };
+
+function describeCarried({ job, by, at, note }: NonNullable<Job["carried"]>, hasFootage: boolean): string {
+  const likeness = hasFootage ? "has the same footage" : "differs only in how its built-in style is drawn";
+  return `It carries a rejection: ${by} rejected ${job} at ${isoTime(at)}, which ${likeness}.${note ? ` Note: ${note}` : ""}`;
+}
 
 export function reasonOf(job: Job, input?: Job): string | null {
   const aboutInput = input ? `, which is ${input.state}. ${reasonOf(input) ?? ""}`.trimEnd() : ".";
@@ -33,6 +39,7 @@ export function reasonOf(job: Job, input?: Job): string | null {
     const isUnconfirmed = hasUnconfirmedTask(job);
     return `It waits for approval${isUnconfirmed ? ", since the provider did not confirm that the attached task is its own" : ""}.`;
   }
+  if (job.carried) return describeCarried(job.carried, job.inputs !== undefined);
   if (job.endedBy) return ENDINGS[job.endedBy];
   const wish = job.purchase?.cancelWanted && "It is cancelled if its submit turns out not to be charged.";
   return [job.fault?.message, wish].filter(Boolean).join(" ") || null;

@@ -44,6 +44,7 @@ export async function openVideoLink(context: Context, signature: string, claim: 
   const [id = "", key = ""] = await verified(context, "video", signature, claim);
   const video = (await context.ledger.read(id))?.record;
   if (video && shownOutput(video)?.key === key) return key;
+  if (video?.carried) throw new NotFound("This video was withdrawn.");
   for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])])) {
     const withdrawn = (await readEvidence(context.storage, judged)).decisions.flatMap(
       (one) => outputWithdrawnBy(one) ?? [],
