@@ -1,4 +1,4 @@
-// npm run bench -- [NAME…] [--scale 0.1]
+// npm run bench -- [NAME…] [--scale 0.1] [--style FILE] [--photo FILE]…
 import { parseArgs } from "node:util";
 import { benchCheck } from "./check.ts";
 import { type Figure, ratio } from "./figure.ts";
@@ -9,13 +9,7 @@ import { benchRender } from "./render.ts";
 const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
   throughput,
   "slow-provider": slowProvider,
-  async render() {
-    const { ours, baseline } = await benchRender();
-    return [
-      ratio("a 6 s video from a photo, against encoding alone", ours, baseline, "CPU-s", { atMost: 1.4 }),
-      ...(await renderBatch()),
-    ];
-  },
+  render: async () => [...(await benchRender(values)), ...(await renderBatch())],
   async check() {
     const { ours, baseline } = await benchCheck();
     return [ratio("check --offline on 100,000 rows, against csv-parse", ours, baseline, "s", { atMost: 3 })];
@@ -35,7 +29,11 @@ function describe({ name, value, unit, atMost, atLeast, detail }: Figure): strin
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { scale: { type: "string", default: "1" } },
+  options: {
+    scale: { type: "string", default: "1" },
+    style: { type: "string" },
+    photo: { type: "string", multiple: true },
+  },
 });
 const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are ${Object.keys(BENCHMARKS).join(", ")}.`);

@@ -6,7 +6,7 @@ import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
 import { type Figure, NO_LIMIT, ratio, recordBytes, withSite } from "./figure.ts";
-import { cpuSeconds, megabytes, secondsOf } from "./process-use.ts";
+import { cpuSeconds, cpuSecondsWithChildren, megabytes, secondsOf } from "./process-use.ts";
 
 async function makeAll(site: Site, videos: number, plan?: string) {
   const { counts } = await waitForImport(site.service, (await site.submit(videos, plan)).id);
@@ -73,14 +73,14 @@ export function slowProvider(scale: number): Promise<Figure[]> {
 export function renderBatch(): Promise<Figure[]> {
   return withSite({}, async (site) => {
     const { pid } = await site.worker();
-    const before = cpuSeconds(pid);
+    const before = cpuSecondsWithChildren(pid);
     const plan = localPlanOf({ aspect_ratios: ["9:16"], review: { decode: true }, template: { duration: 6 } });
     const seconds = await secondsOf(() => makeAll(site, 12, plan));
     const detail = `${(seconds / 12).toFixed(1)} s a video, with its review`;
     return [
       {
         name: "cores busy over 12 renders",
-        value: (cpuSeconds(pid) - before) / seconds,
+        value: (cpuSecondsWithChildren(pid) - before) / seconds,
         unit: `of ${availableParallelism()}`,
         detail,
       },

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 
 /* Node reports neither another process's use nor its children's, so the benchmarks need Linux. */
 
@@ -11,7 +11,7 @@ export function cpuSeconds(pid: number | "self" = "self"): number {
 }
 
 /** Resident memory now, or at its peak. */
-export function megabytes(pid: number, field: "VmRSS" | "VmHWM"): number {
+export function megabytes(pid: number, field: "VmRSS" | "VmHWM" | "RssAnon"): number {
   return Number(readFileSync(`/proc/${pid}/status`, "utf8").match(`${field}:\\s+(\\d+)`)[1]) / 1024;
 }
 
@@ -19,4 +19,21 @@ export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return (performance.now() - start) / 1000;
+}
+
+export function childrenOf(pid: number): number[] {
+  try {
+    const lists = readdirSync(`/proc/${pid}/task`).map((task) =>
+      readFileSync(`/proc/${pid}/task/${task}/children`, "utf8"),
+    );
+    return lists.join(" ").split(" ").filter(Boolean).map(Number);
+  } catch {
+    // It has ended meanwhile.
+    return [];
+  }
+}
+
+/** Also of the renderer processes, which stay. Call it while they are idle. */
+export function cpuSecondsWithChildren(pid = process.pid): number {
+  return [pid, ...childrenOf(pid)].reduce((sum, each) => sum + cpuSeconds(each), 0);
 }

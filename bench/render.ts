@@ -1,74 +1,111 @@
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { fileUrl, runFfmpeg } from "../src/media/ffmpeg.ts";
 import { FRAME } from "../src/media/frame.ts";
-import { frameCount } from "../src/media/render/camera.ts";
-import { BIT_RATE, graphArgs, outputArgs, rawInput, SILENCE } from "../src/media/render/encoding.ts";
-import { renderVideo, type Scene } from "../src/media/render/render.ts";
-import { cpuSeconds } from "./process-use.ts";
+import { DRAWN_PICTURE, graphArgs, outputArgs, rawInput, SILENCE } from "../src/media/render/encoding.ts";
+import { renderVideo, type Video } from "../src/media/render/render.ts";
+import { builtInStyle, type Style } from "../src/media/styles/style.ts";
+import { frameCount } from "../src/media/styles/timeline.ts";
+import { BUILT_IN_STYLES } from "../src/plan/wanted.ts";
+import { type Figure, ratio } from "./figure.ts";
+import { childrenOf, cpuSecondsWithChildren, megabytes } from "./process-use.ts";
 
-const PHOTOS = ["mug.png", "headphones.jpg", "lamp.jpg"];
+const own = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+
+/** A scene, a cutout and a packshot. */
+const PHOTOS = ["lamp.jpg", "mug.png", "headphones.jpg"].map((name) => own(`../examples/images/${name}`));
 const LIMIT = { timeLimit: 600 };
 /** On a shared host the same work can take half as much CPU again, and never less. So the least of these counts. */
-const ROUNDS = 4;
+const ROUNDS = 3;
 
-const example = (name: string) => readFile(new URL(`../examples/${name}`, import.meta.url));
-
-async function cpuOf(work: () => Promise<unknown>): Promise<number> {
-  const before = cpuSeconds();
-  await work();
-  return cpuSeconds() - before;
-}
-
-async function sceneOf(photo: string): Promise<Scene> {
+function videoOf(style: Style, photos: string[]): Video {
+  const captions = {
+    ...{ headline: "New this spring", title: "Studio headphones", price: "€129.00", former_price: "€169.00" },
+    ...{ badge: "−23%", features: ["Soft ear pads", "40 hours a charge", "Folds flat"], cta: "Shop now" },
+  };
   return {
-    ratio: "9:16",
-    duration: 6,
-    locale: "en-US",
-    style: "bold",
-    color: "#0b6b5a",
-    logo: await example("logo.png"),
-    captions: {
-      headline: "New this spring",
-      title: "Wireless studio headphones",
-      price: "€129.00",
-      former_price: "€169.00",
-      cta: "Shop now",
-    },
-    source: { photos: [await example(`images/${photo}`)] },
+    design: { style, colors: { color: "#0b6b5a" }, logo: readFileSync(own("../examples/logo.png")), fonts: [] },
+    script: { ratio: "9:16", duration: 6, locale: "en-US", captions },
+    photos: photos.map((file) => readFileSync(file)),
   };
 }
 
-/**
- * CPU seconds for a 6 s 1080x1920 video from a photo, and for ffmpeg to encode that video's frames from a raw file
- * with the same settings. Each is the mean over a cutout, a photo on white and a scene.
- */
-export async function benchRender(): Promise<{ ours: number; baseline: number }> {
-  const folder = await mkdtemp(join(tmpdir(), "reelqueue-bench-"));
-  const video = join(folder, "video");
-  const raw = fileUrl(join(folder, "frames"));
-  const result = { ours: 0, baseline: 0 };
-  try {
-    for (const photo of PHOTOS) {
-      const scene = await sceneOf(photo);
-      await renderVideo(scene, video);
-      await runFfmpeg(["-i", fileUrl(video), "-f", "rawvideo", "-y", raw], LIMIT);
-      const encodeOnly = [
-        ...rawInput(FRAME[scene.ratio], "yuv420p", raw),
-        ...graphArgs([], "[0:v]", SILENCE, frameCount(scene.duration)),
-        ...outputArgs(video, BIT_RATE.photos),
-      ];
-      const [ours, baseline] = [[], []];
-      for (let round = 0; round < ROUNDS; round++) {
-        ours.push(await cpuOf(() => renderVideo(scene, video)));
-        baseline.push(await cpuOf(() => runFfmpeg(encodeOnly, LIMIT)));
-      }
-      result.ours += Math.min(...ours) / PHOTOS.length;
-      result.baseline += Math.min(...baseline) / PHOTOS.length;
+async function cpuOf(work: () => Promise<unknown>): Promise<number> {
+  const before = cpuSecondsWithChildren();
+  await work();
+  return cpuSecondsWithChildren() - before;
+}
+
+/** The renderer process and its ffmpeg together, at their highest, without the libraries that all processes share. */
+async function peakMemoryOf(work: () => Promise<unknown>): Promise<number> {
+  let peak = 0;
+  const timer = setInterval(() => {
+    const tree = childrenOf(process.pid).flatMap((pid) =>
+      childrenOf(pid).length > 0 ? [pid, ...childrenOf(pid)] : [],
+    );
+    try {
+      peak = Math.max(
+        peak,
+        tree.reduce((sum, pid) => sum + megabytes(pid, "RssAnon"), 0),
+      );
+    } catch {
+      // One has just ended.
     }
-    return result;
+  }, 20);
+  await work().finally(() => clearInterval(timer));
+  return peak;
+}
+
+/** CPU seconds to draw and encode the video, and for ffmpeg to encode its frames from a raw file with the same settings. */
+async function measure(video: Video, folder: string) {
+  const [file, raw] = [join(folder, "video"), fileUrl(join(folder, "frames"))];
+  let bitRate = 0;
+  const memory = await peakMemoryOf(async () => {
+    ({ bitRate } = await renderVideo(video, file));
+  });
+  await runFfmpeg(["-i", fileUrl(file), "-f", "rawvideo", "-y", raw], LIMIT);
+  const encodeOnly = [
+    ...rawInput(FRAME[video.script.ratio], "yuv420p", raw),
+    ...graphArgs(DRAWN_PICTURE, SILENCE, frameCount(video.script.duration)),
+    ...outputArgs(file, bitRate),
+  ];
+  const [ours, baseline] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    // With a byte more they count as new photos, as the next product's would.
+    const photos = video.photos.map((bytes) => Buffer.concat([bytes, Buffer.alloc(round + 1)]));
+    ours.push(await cpuOf(() => renderVideo({ ...video, photos }, file)));
+    baseline.push(await cpuOf(() => runFfmpeg(encodeOnly, LIMIT)));
+  }
+  return { ours: Math.min(...ours), baseline: Math.min(...baseline), memory };
+}
+
+/** The busy ad has all three photos. A built-in style is given each in turn, and its figure is of the three videos. */
+export async function benchRender({ style = own("busy-ad.html"), photo: photos = PHOTOS }): Promise<Figure[]> {
+  const ad = { name: basename(style), html: readFileSync(style, "utf8"), files: {} };
+  const loads = [
+    [videoOf(ad, photos)],
+    ...BUILT_IN_STYLES.map((name) => photos.map((photo) => videoOf(builtInStyle(name), [photo]))),
+  ];
+  const folder = await mkdtemp(join(tmpdir(), "reelqueue-bench-"));
+  const figures: Figure[] = [];
+  let peak = 0;
+  try {
+    for (const videos of loads) {
+      const mean = { ours: 0, baseline: 0 };
+      for (const video of videos) {
+        const { ours, baseline, memory } = await measure(video, folder);
+        mean.ours += ours / videos.length;
+        mean.baseline += baseline / videos.length;
+        peak = Math.max(peak, memory);
+      }
+      const name = `a 6 s video in ${videos[0].design.style.name}, against encoding alone`;
+      figures.push(ratio(name, mean.ours, mean.baseline, "CPU-s", { atMost: 2.2 }));
+    }
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+  return [...figures, { name: "peak memory of one render, with its ffmpeg", value: peak, unit: "MB", atMost: 400 }];
 }

@@ -73,11 +73,18 @@ export function createProgram(): Command {
     .option("--plan <file>", "the creative plan")
     .option("--offline", "fetch no image and no quote")
     .action(from(catalogs, "checkCatalog"));
-  readsCatalog(command("preview <csv>", "write a contact sheet of one product's videos, free"))
+  readsCatalog(command("preview <csv>", "show one product's videos through time, free"))
     .requiredOption("--plan <file>", "the creative plan")
     .option("--product <id>", "which product (default: the first)")
-    .option("--out <file>", "where to write it", "preview.jpg")
+    .option("--template <name>", "only this template")
+    .option("--locale <locale>", "only this locale")
+    .option("--ratio <ratio>", "only this aspect ratio")
+    .option("--variant <name>", "only this variant")
+    .option("--out <file>", "where to write the sheet; FILE.mp4 writes the first video, small", "preview.jpg")
     .action(from(catalogs, "previewProduct"));
+  command("styles [name]", "list the built-in styles, or write one out to edit")
+    .option("--out <file>", "where to write it (default: print it)")
+    .action(from(() => import("./commands/styles.ts"), "styles"));
 
   program.commandsGroup("Make videos:");
   startsImport(command("run", "import, work until nothing more can move, and write the videos to a folder"))

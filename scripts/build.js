@@ -11,7 +11,7 @@ rmSync(out, { recursive: true, force: true });
 const compiler = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc", "--outDir", out, ...options], {
   stdio: "inherit",
 });
-for (const folder of include) {
+for (const folder of [...include, "styles"]) {
   cpSync(folder, `${out}/${folder}`, { recursive: true, filter: (path) => !/\.tsx?$/.test(path) });
 }
 chmodSync(`${out}/cli/main.js`, 0o755);

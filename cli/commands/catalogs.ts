@@ -2,8 +2,10 @@ import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { stop } from "../../src/catalog/findings.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
+import { warmRenderers } from "../../src/media/render/renderers.ts";
 import { checkFile } from "../../src/operations/catalogs/check-file.ts";
 import type { CheckView } from "../../src/operations/views.ts";
+import type { Ratio } from "../../src/plan/wanted.ts";
 import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, printLargeJson, say } from "../output.ts";
 import { describeCheck, findingsTable } from "../text/findings.ts";
@@ -53,12 +55,24 @@ export async function checkCatalog(csv: string, options: CatalogOptions & { offl
   process.exitCode = actions.has("stop_import") ? EXIT.refused : actions.size > 0 ? EXIT.needsPerson : EXIT.done;
 }
 
-export async function previewProduct(csv: string, options: CatalogOptions & { product?: string; out: string }) {
+interface PreviewOptions extends CatalogOptions {
+  product?: string;
+  template?: string;
+  locale?: string;
+  ratio?: Ratio;
+  variant?: string;
+  out: string;
+}
+
+export async function previewProduct(csv: string, options: PreviewOptions): Promise<void> {
+  if (!options.server) warmRenderers();
   const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
-  const { encoding, product } = options;
-  const { jpeg, ...sheet } = await (await preparation(options)).preview(submission, { encoding, product, images_base });
-  await writeOutFile(options.out, Buffer.from(jpeg, "base64"));
-  await print(options, { ...sheet, file: options.out }, ({ file, shown, videos, product, findings }) =>
+  const { encoding, product, template, locale, ratio, variant, out } = options;
+  const format = /\.mp4$/i.test(out) ? "mp4" : "jpeg";
+  const request = { encoding, product, template, locale, ratio, variant, images_base, format } as const;
+  const { jpeg, mp4, ...sheet } = await (await preparation(options)).preview(submission, request);
+  await writeOutFile(out, Buffer.from(mp4 ?? jpeg, "base64"));
+  await print(options, { ...sheet, file: out }, ({ file, shown, videos, product, findings }) =>
     lines(
       `Wrote ${file}: ${shown < videos ? `${shown} of ` : ""}${counted(videos, "video")} of ${product}.`,
       findingsTable(findings),

@@ -65,7 +65,12 @@ export function describeJob(job: JobDetailView): string {
         ["Reason", job.reason],
         ["Clip", job.clip && `${job.clip.id}, ${job.clip.state}`],
         ["Prompt", job.prompt],
-        ["Captions", Object.values(job.captions ?? {}).join(" | ")],
+        [
+          "Captions",
+          Object.values(job.captions ?? {})
+            .flat()
+            .join(" | "),
+        ],
         ["Videos", job.videos.join(" ")],
         ["File", job.asset?.uri],
         ["Link", job.asset?.url],

@@ -4,6 +4,7 @@ export const FINDING_ACTIONS = [
   "copy_review",
   "skip_locale",
   "image_review",
+  "caption_review",
   "note",
 ] as const;
 
@@ -12,7 +13,7 @@ export interface Finding {
   row: number | null;
   /** The product's id, where the finding is about one. */
   product?: string;
-  /** The locale that a `skip_locale` finding is about. */
+  /** The locale that it is about, where it is about one. */
   locale?: string;
   field: string;
   /** The cell, cut to a length that is safe to show and log. */

@@ -23,6 +23,7 @@ export type {
   PreviewView,
   ProviderView,
   StarterView,
+  StyleView,
   TotalsView,
 } from "../operations/views.ts";
 export { allPages, type ClientOptions, type Service, type WaitOptions };

@@ -25,6 +25,8 @@ export function remoteService(send: Send): Service {
       );
       return send("POST", "/preview", { body });
     },
+    listStyles: () => send("GET", "/styles"),
+    getStyle: async (name) => send("GET", `/styles/${segment(name)}`),
     async importCatalog(submission, { idempotency_key: key, ...options } = {}) {
       if (key !== undefined && !/^[\x20-\x7e]+$/.test(key))
         throw new Refusal("idempotency_key must be printable ASCII.");

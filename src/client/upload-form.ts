@@ -1,8 +1,9 @@
 import { FormData } from "undici";
 import { Refusal } from "../base/errors.ts";
 import type { Product } from "../catalog/product.ts";
+import { readAssets } from "../operations/catalogs/assets.ts";
 import { localImages } from "../operations/catalogs/chunks.ts";
-import { type PlanlessSubmission, readBrand, readSubmission } from "../operations/catalogs/submission.ts";
+import { type PlanlessSubmission, readSubmission } from "../operations/catalogs/submission.ts";
 import { givenEntries } from "./transport.ts";
 
 /** A backslash in a part's file name would be read as an escape. */
@@ -20,7 +21,7 @@ export function catalogForm({ name, bytes }: PlanlessSubmission["catalog"], opti
 }
 
 /**
- * A submission and its options as a multipart body, with the brand files and local images that it names, and no other
+ * A submission and its options as a multipart body, with the brand files, styles and local images that it names, and no other
  * file. `pictured` picks the products whose images are needed.
  */
 export async function uploadForm(
@@ -33,11 +34,7 @@ export async function uploadForm(
   const add = (part: string, name: string, content: Buffer | string) => addFile(form, part, name, content);
   if (submission.plan !== undefined) add("plan", "plan.yaml", submission.plan);
 
-  const { files } = await readBrand(plan, submission);
-  for (const kind of ["logo", "font", "music"] as const) {
-    const [path, bytes] = [plan.brand[kind], files[kind]];
-    if (path && bytes) add("brand", path, bytes);
-  }
+  for (const [path, bytes] of (await readAssets(plan, submission)).files) add("brand", path, bytes);
 
   const unreadable: [path: string, reason: string][] = [];
   for (const path of isStopped ? [] : localImages(pictured(products), photosWanted, options.images_base)) {

@@ -19,6 +19,7 @@ const UPGRADES = {
   raise: [],
   acceptedCopy: [],
   setup: [],
+  style: [],
   chunk: [],
   snapshots: [],
   report: [],

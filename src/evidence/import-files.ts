@@ -3,17 +3,15 @@ import { gunzip, gzip } from "node:zlib";
 import type { Catalog, Finding, Product } from "../catalog/product.ts";
 import type { Import, ImportSummary } from "../lifecycle/import.ts";
 import type { PricedRoute } from "../lifecycle/job.ts";
-import type { Expansion } from "../plan/expand.ts";
+import type { AssetHashes, Expansion } from "../plan/expand.ts";
 import type { Plan } from "../plan/plan.ts";
 import { MissingObject, type Storage } from "../storage/storage.ts";
 import { type DocumentType, parseDocument, toDocument } from "./documents.ts";
 
 /** The plan and its assets as they were, and what reading the file found. */
-export interface Setup {
+export interface Setup extends AssetHashes {
   plan: Plan;
   planText: string;
-  /** SHA-256s. */
-  brand: { logo?: string; font?: string; music?: string };
   /** By `priceKey`. */
   prices: Record<string, Pick<PricedRoute, "amount" | "basis">>;
   /** The base URL of relative image paths. */
@@ -36,6 +34,14 @@ export interface Chunk {
 export interface Snapshot extends Expansion {
   product: Product;
   photos: Record<string, Photo>;
+}
+
+/** One for an import, so that its later chunks measure only texts that are longer than any before. */
+export interface CaptionChecker {
+  /** Leaves out the locales in which a caption would show a box, and notes the emoji that will be dropped. */
+  drawable(product: Product, expansion: Expansion): Expansion;
+  /** Lays out the videos with the longest texts, and adds a finding to each snapshot whose captions do not fit. */
+  measure(snapshots: Snapshot[]): Promise<void>;
 }
 
 export interface Report {

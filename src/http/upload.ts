@@ -22,7 +22,7 @@ const PARTS = {
   catalog: { maxCount: 1, bytes: CATALOG_LIMITS.fileBytes },
   plan: { maxCount: 1, bytes: MAX_PLAN_BYTES },
   assets: { maxCount: UPLOAD_LIMITS.assets, bytes: UPLOAD_LIMITS.assetBytes },
-  brand: { maxCount: 3, bytes: UPLOAD_LIMITS.assetBytes },
+  brand: { maxCount: UPLOAD_LIMITS.assets, bytes: UPLOAD_LIMITS.assetBytes },
   unreadable: { maxCount: 1, bytes: UPLOAD_LIMITS.assetBytes },
 };
 

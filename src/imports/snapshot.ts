@@ -1,10 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
-import type { Chunk, Photo, Setup, Snapshot } from "../evidence/import-files.ts";
-import { glyphChecker } from "../media/render/text/fonts.ts";
-import { createExpander, type Expansion } from "../plan/expand.ts";
-import type { Route, WantedVideo } from "../plan/wanted.ts";
+import type { CaptionChecker, Chunk, Photo, Setup, Snapshot } from "../evidence/import-files.ts";
+import { createExpander } from "../plan/expand.ts";
+import type { Route } from "../plan/wanted.ts";
 import { providerRules } from "../providers/registry.ts";
 import { imageUrl } from "./photos.ts";
 import type { PhotoMatcher } from "./same-photo.ts";
@@ -14,8 +13,8 @@ const NOT_SENT = {
 };
 
 export interface SnapshotInputs {
-  setup: Pick<Setup, "plan" | "brand" | "imagesBase">;
-  font: Buffer | undefined;
+  setup: Pick<Setup, "plan" | "brand" | "styles" | "imagesBase">;
+  captions: CaptionChecker;
   acceptedCopy: ReadonlySet<string>;
   /** Without it, every photo stands as it came. */
   matchPhoto?: PhotoMatcher;
@@ -29,11 +28,10 @@ function limitsOf({ provider, model }: Route) {
 
 /** Turns a product into its snapshot: photos fetched and checked, and the clips and videos that the plan wants of it. */
 function createSnapshotter(
-  { setup, font, acceptedCopy, matchPhoto }: SnapshotInputs,
+  { setup, captions, acceptedCopy, matchPhoto }: SnapshotInputs,
   photoOf: PhotoSource,
 ): (product: Product) => Promise<Snapshot> {
-  const expander = createExpander(setup.plan, { brand: setup.brand, isAccepted: (key) => acceptedCopy.has(key) });
-  const missingGlyphs = glyphChecker(font);
+  const expander = createExpander(setup.plan, { ...setup, isAccepted: (key) => acceptedCopy.has(key) });
   const routes = setup.plan.templates.flatMap(({ footage }) => footage ?? []);
   const minSide = Math.max(0, ...routes.map((route) => limitsOf(route).minImageSide));
 
@@ -41,23 +39,6 @@ function createSnapshotter(
     if ("problem" in main) return main.problem;
     if (Math.min(main.width, main.height) >= minSide) return undefined;
     return `The image is ${main.width}×${main.height}, too small for the model, which needs ${minSide} pixels on each side.`;
-  }
-
-  /** Leaves out the locales in which a caption would show a box. */
-  function drawable(product: Product, expansion: Expansion): Expansion {
-    const skipped = new Map<string, Finding>();
-    for (const { locale, captions } of expansion.videos) {
-      for (const [field, text] of Object.entries(captions ?? {})) {
-        const missing = skipped.has(locale) ? [] : missingGlyphs(text);
-        if (missing.length === 0) continue;
-        const reason = `The font lacks ${missing.slice(0, 10).join(" ")}. Change the text, or give brand.font a font that has it.`;
-        skipped.set(locale, findingOn(product, { field, value: text, reason, action: "skip_locale", locale }));
-      }
-    }
-    if (skipped.size === 0) return expansion;
-    const videos = expansion.videos.filter((video: WantedVideo) => !skipped.has(video.locale));
-    const clips = expansion.clips.filter((clip) => videos.some((video) => video.clip === clip.id));
-    return { ...expansion, videos, clips, findings: [...expansion.findings, ...skipped.values()] };
   }
 
   return async (product) => {
@@ -108,7 +89,7 @@ function createSnapshotter(
       const reason = `The prompt has ${shot.prompt.length} characters, and the model takes ${most}. Shorten it, for example with "| truncate".`;
       return nothing(findingOn(product, { field: "prompt", value: shot.prompt, reason, action: "skip_row" }));
     }
-    const kept = drawable(product, expansion);
+    const kept = captions.drawable(product, expansion);
     return { product, photos, ...kept, findings: [...kept.findings, ...notes] };
   };
 }
@@ -125,5 +106,7 @@ export async function snapshotChunk(
   };
   // Without images to fetch, chunk would follow chunk with no turn for leases, replies or requests.
   await nextTurn();
-  return Promise.all(chunk.products.map(createSnapshotter(inputs, photoOf)));
+  const snapshots = await Promise.all(chunk.products.map(createSnapshotter(inputs, photoOf)));
+  await inputs.captions.measure(snapshots);
+  return snapshots;
 }

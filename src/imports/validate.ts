@@ -6,6 +6,7 @@ import { recallPhoto, rememberPhoto } from "../ledger/known-photos.ts";
 import type { Import } from "../lifecycle/import.ts";
 import type { Context } from "../runtime/context.ts";
 import type { Later } from "../runtime/wake.ts";
+import { createCaptionChecker } from "./captions.ts";
 import { findEarlierPhotos } from "./earlier-photos.ts";
 import { otherImportsOf } from "./other-imports.ts";
 import { createPhotoFetcher, type PhotoStore } from "./photos.ts";
@@ -48,7 +49,9 @@ async function takeSnapshots(context: Context, record: Import, chunk: number, pr
   const { id, catalog, filedChunks } = record;
   context.fetchPhoto ??= createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs);
   const setup = await readImportFile(storage, id, "setup");
-  const font = setup.brand.font ? await readBlob(storage, setup.brand.font) : undefined;
+  const captions = await context.caches.captionCheckers(`${id} ${record.chunks}`, () =>
+    createCaptionChecker(setup, (sha256) => readBlob(storage, sha256)),
+  );
 
   async function* chunks() {
     for (let index = 0; index < filedChunks; index++)
@@ -61,6 +64,6 @@ async function takeSnapshots(context: Context, record: Import, chunk: number, pr
     findEarlierPhotos(context, { catalog, except, chunks, savesIndex: true }),
   );
   const matchPhoto = createPhotoMatcher(context, earlier, { remembers: true });
-  const inputs = { setup, font, acceptedCopy: await acceptedCopy(storage, catalog), matchPhoto };
+  const inputs = { setup, captions, acceptedCopy: await acceptedCopy(storage, catalog), matchPhoto };
   return snapshotChunk(await readImportFile(storage, id, `chunks/${chunk}`), inputs, context.fetchPhoto);
 }

@@ -91,6 +91,9 @@ export interface Output {
   height: number;
   hasAudio: boolean;
   poster?: string;
+  /** From the renderer: the second that makes the best poster, and what it found amiss with the captions. */
+  posterAt?: number;
+  flaws?: string[];
 }
 
 /** The outputs that a job is made from, by the name of the input that each came from. */

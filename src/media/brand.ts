@@ -1,9 +1,9 @@
 import { Refusal } from "../base/errors.ts";
 import { withTemporaryFile } from "../base/temporary-file.ts";
 import { tryFfmpeg, untrustedInput } from "./ffmpeg.ts";
-import { UnusableImage } from "./photos/decode.ts";
-import { readPhoto } from "./photos/photo.ts";
-import { openFont } from "./render/text/fonts.ts";
+import { inRenderer } from "./render/renderers.ts";
+import { BadStyle } from "./styles/style.ts";
+import { openFont } from "./text/coverage.ts";
 
 /** Refuses a brand file that the renderer could not use, before any video depends on it. */
 export async function checkBrandFile(kind: "logo" | "font" | "music", bytes: Buffer): Promise<void> {
@@ -13,11 +13,10 @@ export async function checkBrandFile(kind: "logo" | "font" | "music", bytes: Buf
 }
 
 async function checkLogo(bytes: Buffer): Promise<void> {
-  try {
-    await readPhoto(bytes, 256);
-  } catch (error) {
-    throw error instanceof UnusableImage ? new Refusal(`The brand logo cannot be used: ${error.message}.`) : error;
-  }
+  const problem = await inRenderer("inspectLogo", [bytes]).catch((error) =>
+    error instanceof BadStyle ? error.message : Promise.reject(error),
+  );
+  if (problem) throw new Refusal(`The brand logo cannot be used: ${problem}.`);
 }
 
 async function checkMusic(bytes: Buffer): Promise<void> {

@@ -14,7 +14,7 @@ export function parseColor(hex: string): Rgb {
 }
 
 export function css(color: Rgb): string {
-  return `rgb(${color.join(",")})`;
+  return `#${Buffer.from(color).toString("hex")}`;
 }
 
 export function mix(from: Rgb, to: Rgb, share: number): Rgb {

@@ -7,12 +7,15 @@ import { buffer } from "node:stream/consumers";
 import pLimit from "p-limit";
 import { Refusal } from "../base/errors.ts";
 
+type Frames = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
 export interface FfmpegOptions {
   /** Seconds from its start until it is killed. */
   timeLimit: number;
   signal?: AbortSignal;
   /** Written to `pipe:0`. A chunk has been sent before the next is asked for, so one buffer can serve for all. */
-  input?: Iterable<Uint8Array>;
+  input?: Frames;
+  onLog?(line: string): void;
 }
 
 export interface FfmpegResult {
@@ -62,7 +65,8 @@ export function tryFfmpeg(args: string[], options: FfmpegOptions): Promise<Ffmpe
   });
 }
 
-async function spawnFfmpeg(args: string[], { timeLimit, signal, input = [] }: FfmpegOptions): Promise<FfmpegResult> {
+async function spawnFfmpeg(args: string[], options: FfmpegOptions): Promise<FfmpegResult> {
+  const { timeLimit, signal, input = [], onLog } = options;
   signal?.throwIfAborted();
   const child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-nostats", "-loglevel", "repeat+level+info", ...args], {
     stdio: ["pipe", "pipe", "pipe", "pipe"],
@@ -79,7 +83,7 @@ async function spawnFfmpeg(args: string[], { timeLimit, signal, input = [] }: Ff
     fault ??= error.code === "ENOENT" ? new Refusal(`ffmpeg is not on PATH. ${HOW_TO_INSTALL}`) : error;
   });
 
-  const log = followLog(child.stderr);
+  const log = followLog(child.stderr, onLog);
   feed(child.stdin, input).catch(stop);
 
   try {
@@ -97,10 +101,10 @@ async function spawnFfmpeg(args: string[], { timeLimit, signal, input = [] }: Ff
   }
 }
 
-async function feed(stdin: Writable, chunks: Iterable<Uint8Array>): Promise<void> {
+async function feed(stdin: Writable, chunks: Frames): Promise<void> {
   // A broken pipe only means that ffmpeg has stopped reading; its exit status says why.
   stdin.on("error", () => {});
-  for (const chunk of chunks) {
+  for await (const chunk of chunks) {
     const broken = await new Promise((sent) => stdin.write(chunk, sent));
     if (broken) return;
   }
@@ -111,9 +115,10 @@ async function feed(stdin: Writable, chunks: Iterable<Uint8Array>): Promise<void
  * ffmpeg catches Ctrl-C and SIGTERM. It then exits with 0, 1 or 255, by its version and how far it had got, and a
  * damaged video can give 1 or 255 too. Only its last line tells them apart.
  */
-function followLog(stderr: Readable) {
+function followLog(stderr: Readable, onLog: FfmpegOptions["onLog"]) {
   const log = { complaints: new Set<string>(), caughtSignal: false };
   createInterface({ input: stderr }).on("line", (line) => {
+    onLog?.(line);
     log.caughtSignal = /Exiting normally, received signal \d+\.$/.test(line);
     const complaint = /^(?:\[.*? @ \w+\] )*\[(?:error|fatal)\] (?:file:.*?: )?(.{1,300})/.exec(line)?.[1];
     // The rest only repeat the cause, with the path of a temporary file.

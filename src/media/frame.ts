@@ -5,10 +5,12 @@ export interface Size {
   height: number;
 }
 
-export interface Box extends Size {
+export interface Point {
   x: number;
   y: number;
 }
+
+export interface Box extends Size, Point {}
 
 export const FPS = 30;
 
@@ -40,6 +42,47 @@ export function aspectOf(ratio: Ratio): number {
 
 export function inset(box: Box, by: number): Box {
   return { x: box.x + by, y: box.y + by, width: box.width - 2 * by, height: box.height - 2 * by };
+}
+
+export const NOWHERE: Box = { x: 0, y: 0, width: 0, height: 0 };
+
+export function isEmpty({ width, height }: Box): boolean {
+  return !(width > 0 && height > 0);
+}
+
+export function boundsOf(points: Point[]): Box {
+  if (points.length === 0) return NOWHERE;
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const [x, y] = [Math.min(...xs), Math.min(...ys)];
+  return { x, y, width: Math.max(...xs) - x, height: Math.max(...ys) - y };
+}
+
+export function union(boxes: Box[]): Box {
+  const drawn = boxes.filter((box) => !isEmpty(box));
+  return boundsOf(drawn.flatMap((box) => [box, { x: box.x + box.width, y: box.y + box.height }]));
+}
+
+export function intersection(one: Box, other: Box): Box {
+  const [x, y] = [Math.max(one.x, other.x), Math.max(one.y, other.y)];
+  const width = Math.min(one.x + one.width, other.x + other.width) - x;
+  const height = Math.min(one.y + one.height, other.y + other.height) - y;
+  return width > 0 && height > 0 ? { x, y, width, height } : NOWHERE;
+}
+
+export function contains(outer: Box, inner: Box, slack = 0): boolean {
+  const { x, y, width, height } = inset(outer, -slack);
+  return inner.x >= x && inner.y >= y && inner.x + inner.width <= x + width && inner.y + inner.height <= y + height;
+}
+
+export function scaled({ x, y, width, height }: Box, by: number): Box {
+  return { x: x * by, y: y * by, width: width * by, height: height * by };
+}
+
+/** The smallest box around this one whose edges are multiples of `step`. */
+export function snapped({ x, y, width, height }: Box, step = 1): Box {
+  const [left, top] = [Math.floor(x / step) * step, Math.floor(y / step) * step];
+  const [right, bottom] = [Math.ceil((x + width) / step) * step, Math.ceil((y + height) / step) * step];
+  return { x: left, y: top, width: right - left, height: bottom - top };
 }
 
 /** The largest box of `shape`'s proportions in the middle of `room`, in whole pixels. */

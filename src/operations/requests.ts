@@ -34,6 +34,11 @@ export const checkOptions = readingOptions.extend({ offline: flag.describe("Fetc
 
 export const previewOptions = readingOptions.extend({
   product: name.optional().describe("The default is the first."),
+  template: name.optional(),
+  locale: name.optional(),
+  ratio: z.enum(RATIOS).optional(),
+  variant: name.optional(),
+  format: z.enum(["jpeg", "mp4"]).default("jpeg").describe("With mp4, the first video is also filmed, at half size."),
 });
 
 export const importOptions = readingOptions.extend({

@@ -12,6 +12,8 @@ export interface Preparation {
   starterPlan(catalog: Submission["catalog"], options?: Request<"starterOptions">): Promise<views.StarterView>;
   check(submission: PlanlessSubmission, options?: Request<"checkOptions">): Promise<views.CheckView>;
   preview(submission: Submission, options?: Request<"previewOptions">): Promise<views.PreviewView>;
+  listStyles(): Promise<Omit<views.StyleView, "html">[]>;
+  getStyle(name: string): Promise<views.StyleView>;
 }
 
 /** Everything that people do. The CLI and the console use it here; the client is the same thing over HTTP. */

@@ -64,10 +64,13 @@ export const checkView = z.object({
 export const previewView = z.object({
   product: z.string(),
   jpeg: z.base64().describe("The contact sheet."),
+  mp4: z.base64().nullable(),
   shown: z.int(),
   videos: z.int(),
   findings: z.array(findingView),
 });
+
+export const styleView = z.object({ name: z.string(), description: z.string(), html: z.string() });
 
 export const importView = z.object({
   id: z.string().nullable().describe("Null for a dry run."),
@@ -176,7 +179,7 @@ export const jobDetailView = jobView.extend({
   next_action: z.string(),
   imports: z.array(z.string()),
   prompt: text,
-  captions: z.record(z.string(), z.string()).nullable(),
+  captions: z.record(z.string(), z.union([z.string(), z.array(z.string())])).nullable(),
   videos: z.array(z.string()).describe("A clip's first videos."),
   attempts: z.array(attemptView),
   charges: z.array(chargeView),
@@ -276,6 +279,7 @@ export interface Page<Item> {
 export type FindingView = z.infer<typeof findingView>;
 export type StarterView = z.infer<typeof starterView>;
 export type CheckView = z.infer<typeof checkView>;
+export type StyleView = z.infer<typeof styleView>;
 export type PreviewView = z.infer<typeof previewView>;
 export type ImportView = z.infer<typeof importView>;
 export type JobView = z.infer<typeof jobView>;

@@ -1,6 +1,6 @@
 import { sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
 import { ownLocale } from "./rules.ts";
-import { CAPTION_NAMES, type CaptionName, type Plan, type Template } from "./schema.ts";
+import type { Plan, Template } from "./schema.ts";
 import { type BoundText, createBinder, readsVariable } from "./text.ts";
 
 /** One variant of a template in one locale: all that can be worked out before a product is known. */
@@ -8,7 +8,7 @@ export interface Cut {
   variant: string;
   /** In the catalog's own locale, so that locales share clips, unless it mentions `locale`. */
   prompt?: { text: BoundText; locale: string };
-  captions: [CaptionName, BoundText][];
+  captions: { name: string; texts: BoundText[]; isList: boolean }[];
   /** The product's fields that must be translated for it. */
   needsTranslated: (typeof TRANSLATED_FIELDS)[number][];
   /** The variant's values that it uses and the locale lacks. */
@@ -40,11 +40,15 @@ export function editionsOf(plan: Plan): Edition[] {
       const cuts = Object.entries(template.variants).map(([name, values]): Cut => {
         const prompt =
           source === undefined ? undefined : { text: bind(source, values, promptLocale), locale: promptLocale };
-        const captions = CAPTION_NAMES.flatMap((caption): Cut["captions"] => {
-          const text = template.captions?.[caption];
-          return text === undefined ? [] : [[caption, bind(text, values, locale)]];
-        });
-        const texts = [...captions.map(([, text]) => ({ text, locale })), ...(prompt ? [prompt] : [])];
+        const captions = Object.entries(template.captions ?? {}).map(([caption, value]) => ({
+          name: caption,
+          texts: [value].flat().map((text) => bind(text, values, locale)),
+          isList: Array.isArray(value),
+        }));
+        const texts = [
+          ...captions.flatMap((each) => each.texts).map((text) => ({ text, locale })),
+          ...(prompt ? [prompt] : []),
+        ];
         const local = texts.filter((each) => each.locale === locale).map(({ text }) => text);
         return {
           variant: name,
@@ -56,8 +60,9 @@ export function editionsOf(plan: Plan): Edition[] {
           untranslated: local.flatMap((text) => text.untranslated),
           pricedIn: texts.filter(({ text }) => text.fields.has("price")).map((each) => each.locale),
           showsFormerPrice: captions.some(
-            ([caption, { fields }]) =>
-              caption === "former_price" || (caption === "price" && fields.has("compare_at_price")),
+            ({ name, texts }) =>
+              name === "former_price" ||
+              (name === "price" && texts.some(({ fields }) => fields.has("compare_at_price"))),
           ),
         };
       });

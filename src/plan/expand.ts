@@ -6,14 +6,18 @@ import { clipId, videoId } from "./identity.ts";
 import { compileCondition } from "./liquid.ts";
 import { pricingIn, productIn } from "./locale.ts";
 import { BadRow, ProductTexts } from "./product-texts.ts";
-import { ownLocale } from "./rules.ts";
+import { clipSeconds, ownLocale } from "./rules.ts";
 import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
 import { Screening } from "./screening.ts";
-import type { Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
+import type { BrandFiles, Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
 
-export interface ExpansionInputs {
-  /** SHA-256s. */
-  brand: { logo?: string; font?: string; music?: string };
+/** The SHA-256s of a plan's files. Imports of formats 1 and 2 stored no styles. */
+export interface AssetHashes {
+  brand: BrandFiles;
+  styles?: Record<string, string>;
+}
+
+export interface ExpansionInputs extends AssetHashes {
   /** Whether a person has accepted the long text that this key names. */
   isAccepted(key: string): boolean;
 }
@@ -42,17 +46,20 @@ interface Script {
   captions: Captions;
 }
 
-const MAX_SCENES = 3;
+const MAX_PHOTOS = 3;
+
+export function lookOf({ brand }: Plan, { style }: Template, hashes: AssetHashes): Look {
+  const { color, accent, background } = brand;
+  const given = Object.entries({ styleHash: hashes.styles?.[style], color, accent, background, ...hashes.brand });
+  return { style, ...Object.fromEntries(given.filter(([, value]) => value)) };
+}
 
 export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   const own = ownLocale(plan);
   const editions = editionsOf(plan);
   const where = plan.where === undefined ? undefined : compileCondition(plan.where);
   const whereColumns = where?.variables.flatMap(([, field, name]) => (field === "columns" && name ? [name] : [])) ?? [];
-  const brand = Object.entries({ color: plan.brand.color, ...inputs.brand }).filter(([, value]) => value);
-  const looks = new Map<Template, Look>(
-    plan.templates.map((template) => [template, { style: template.style, ...Object.fromEntries(brand) }]),
-  );
+  const looks = new Map(plan.templates.map((template) => [template, lookOf(plan, template, inputs)]));
 
   function scriptsFor(edition: Edition, texts: ProductTexts, screening: Screening): Script[] {
     if (!screening.isIntact(edition.locale)) return [];
@@ -87,7 +94,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
     for (const { cut, prompt, captions } of scripts) {
       fits.push(screening.fits("prompt", prompt, limits.prompt, cut.prompt?.locale === own ? undefined : locale));
       for (const name of ["headline", "title", "cta"] as const) {
-        fits.push(screening.fits(name, captions[name] ?? "", limits[name], locale));
+        fits.push(screening.fits(name, [captions[name] ?? []].flat().join(" "), limits[name], locale));
       }
     }
     return fits.every(Boolean);
@@ -95,15 +102,16 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
 
   function expandRow(product: Product, photos: string[]): Expansion {
     const image = photos[0] as string;
-    const scenes = [...new Set(photos)].slice(0, MAX_SCENES);
+    const shown = [...new Set(photos)].slice(0, MAX_PHOTOS);
     const texts = new ProductTexts(product);
     const screening = new Screening(product, (key) => inputs.isAccepted(key));
     const clips = new Map<string, WantedClip>();
     const videos: WantedVideo[] = [];
 
-    function clipFor({ name, duration, footage }: Template, { prompt, ratio }: Script): string | undefined {
+    function clipFor(template: Template, { prompt, ratio }: Script): string | undefined {
+      const { name, footage } = template;
       if (!footage) return undefined;
-      const shot = { prompt, ratio, duration, image };
+      const shot = { prompt, ratio, duration: clipSeconds(template), image };
       const id = clipId(footage, shot);
       if (!clips.has(id)) {
         const routes = [footage, ...footage.fallbacks].map(({ provider, model, params }) => ({
@@ -129,8 +137,9 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
           ratio: script.ratio,
           variant: script.cut.variant,
           duration: template.duration,
-          ...(clip ? { clip } : { photos: scenes }),
-          ...(template.captions && { captions: script.captions, look: looks.get(template) }),
+          ...(clip && { clip }),
+          ...(clipSeconds(template) !== template.duration && { footage: clipSeconds(template) }),
+          ...(template.captions && { photos: shown, captions: script.captions, look: looks.get(template) }),
         };
         videos.push({ kind: "video", id: videoId(video), ...video });
       }
@@ -145,7 +154,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
       if (unknown) throw new Refusal(`The plan's \`where\` reads the column "${unknown}", which the catalog lacks.`);
       return where?.run({ product: productIn(product, own), locale: own }) ?? true;
     },
-    photosWanted: plan.templates.every(({ footage }) => footage) ? 1 : MAX_SCENES,
+    photosWanted: plan.templates.some(({ captions }) => captions) ? MAX_PHOTOS : 1,
     expand(product, photos) {
       try {
         return expandRow(product, photos);

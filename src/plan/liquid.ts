@@ -1,5 +1,15 @@
 import Big from "big.js";
-import { Context, defaultOperators, Liquid, Tokenizer, TypeGuards, toValue, toValueSync, Value } from "liquidjs";
+import {
+  Context,
+  defaultOperators,
+  Liquid,
+  Output,
+  Tokenizer,
+  TypeGuards,
+  toValue,
+  toValueSync,
+  Value,
+} from "liquidjs";
 import type { ProductView } from "./locale.ts";
 import { DECIMAL, formatMoney } from "./money.ts";
 
@@ -18,6 +28,8 @@ export interface Compiled<Result> {
   /** Names that it gives a value to. */
   assigned: string[];
   run(scope: Scope): Result;
+  /** For a text that is one `{{ … }}` and nothing else: its items, where that gives a list. */
+  items?(scope: Scope): string[] | undefined;
 }
 
 export class UnknownCurrency extends Error {}
@@ -106,15 +118,22 @@ export function compileText(source: string): Compiled<string> {
     return { variables: [], assigned: [], run: () => text };
   }
   const parsed = engine.parse(source);
-  return {
-    ...namesIn(source),
-    run(scope) {
-      const text: string = engine.renderSync(parsed, scope);
-      if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
-      // One spelling for each text, since it is part of an id.
-      return text.normalize();
-    },
+  const run = (scope: Scope) => {
+    const text: string = engine.renderSync(parsed, scope);
+    if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
+    // One spelling for each text, since it is part of an id.
+    return text.normalize();
   };
+  const [only, ...others] = engine.parse(source.trim());
+  const items = (scope: Scope) => {
+    const value = toValue(
+      toValueSync((only as Output).value.value(new Context(scope, engine.options, { sync: true }))),
+    );
+    return Array.isArray(value) ? value.map((item) => String(item ?? "").normalize()) : undefined;
+  };
+  const mayBeList =
+    only instanceof Output && others.length === 0 && only.value.filters.some(({ name }) => name === "split");
+  return { ...namesIn(source), run, ...(mayBeList && { items }) };
 }
 
 /** Throws where the source is not one whole condition. */

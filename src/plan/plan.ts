@@ -4,8 +4,9 @@ import { readYaml } from "./read-yaml.ts";
 import { ownLocale, type Problem, problemsOf, textsOf } from "./rules.ts";
 import { type Plan, planFields } from "./schema.ts";
 import { createBinder } from "./text.ts";
+import { isBuiltIn } from "./wanted.ts";
 
-export { videosPerProduct } from "./rules.ts";
+export { clipSeconds, videosPerProduct } from "./rules.ts";
 export { type Plan, PROVIDER_NAMES, type Template } from "./schema.ts";
 
 export const MAX_VIDEOS_PER_IMPORT = 2_000_000;
@@ -61,7 +62,10 @@ function problemsIn(issue: z.core.$ZodIssue): Problem[] {
       return issue.issues.flatMap(below);
     case "invalid_union": {
       // The choice that got past the value's type is the one its writer meant.
-      const meant = issue.errors.find(([first]) => first?.path.length && !String(first.path[0]).startsWith("{"));
+      const meant = issue.errors.find(
+        ([first]) =>
+          first && (first.path.length > 0 ? !String(first.path[0]).startsWith("{") : first.code !== "invalid_type"),
+      );
       return (meant ?? issue.errors[0])?.flatMap(below) ?? [issue];
     }
     default:
@@ -70,8 +74,9 @@ function problemsIn(issue: z.core.$ZodIssue): Problem[] {
 }
 
 /** The files that the plan names, as it spells them. */
-export function brandFiles({ brand }: Plan): string[] {
-  return [...new Set([brand.logo, brand.font, brand.music].filter((file) => file !== undefined))];
+export function brandFiles({ brand, templates }: Plan): string[] {
+  const styles = templates.map(({ style }) => style).filter((style) => !isBuiltIn(style));
+  return [...new Set([brand.logo, brand.font, brand.music, styles].flat().filter((file) => file !== undefined))];
 }
 
 /** Whether some prompt or caption reads a price. `where` does not count: a missing price just fails it. */

@@ -18,11 +18,16 @@ export class BadRow extends Error {
   }
 }
 
+interface Rendered {
+  text: string;
+  items?: string[];
+}
+
 /** The finished prompts and captions of one product, each rendered once. */
 export class ProductTexts {
   readonly #product: Product;
   readonly #views = new Map<string, ProductView>();
-  readonly #rendered = new Map<BoundText, Map<string, string>>();
+  readonly #rendered = new Map<BoundText, Map<string, Rendered>>();
 
   constructor(product: Product) {
     this.#product = product;
@@ -35,34 +40,34 @@ export class ProductTexts {
   }
 
   prompt({ prompt }: Cut, ratio: Ratio): string {
-    return prompt ? this.#render("prompt", prompt.text, prompt.locale, ratio) : "";
+    return prompt ? this.#render("prompt", prompt.text, prompt.locale, ratio).text : "";
   }
 
   captions(cut: Cut, locale: string, ratio: Ratio): Captions {
     const view = this.view(locale);
     const captions: Captions = {};
-    for (const [name, text] of cut.captions) {
-      let caption = this.#render(name, text, locale, ratio);
-      if (text.fields.has("price") && name !== "former_price") {
-        if (name === "price" && !cut.showsFormerPrice) {
-          const former = formerPriceFor(caption, view, locale);
-          if (former) captions.former_price = former;
-        }
-        if (view.price_varies && !text.fields.has("price_varies")) {
-          caption = markAsLowest(caption, view, locale, name === "price");
-        }
-      }
-      if (caption) captions[name] = caption;
+    for (const { name, texts, isList } of cut.captions) {
+      const rendered = texts.map((text) => ({ fields: text.fields, ...this.#render(name, text, locale, ratio) }));
+      const items = rendered.flatMap(({ fields, text, items = [text] }) => {
+        if (!fields.has("price") || name === "former_price") return items;
+        const former = name === "price" && !cut.showsFormerPrice && formerPriceFor(text, view, locale);
+        if (former) captions.former_price = former;
+        const isLowest = view.price_varies && !fields.has("price_varies");
+        return isLowest ? items.map((item) => markAsLowest(item, view, locale, name === "price")) : items;
+      });
+      const [first, ...others] = items.filter(Boolean);
+      if (first) captions[name] = isList || rendered[0]?.items ? [first, ...others] : first;
     }
     return captions;
   }
 
-  #render(field: string, text: BoundText, locale: string, ratio: Ratio): string {
-    const byRatio = this.#rendered.get(text) ?? new Map<string, string>();
+  #render(field: string, text: BoundText, locale: string, ratio: Ratio): Rendered {
+    const byRatio = this.#rendered.get(text) ?? new Map<string, Rendered>();
     this.#rendered.set(text, byRatio);
     const key = text.readsRatio ? ratio : "";
     try {
-      const rendered = byRatio.get(key) ?? text.render({ product: this.view(locale), locale, aspect_ratio: ratio });
+      const scope = { product: this.view(locale), locale, aspect_ratio: ratio };
+      const rendered = byRatio.get(key) ?? { text: text.render(scope), items: text.items(scope) };
       byRatio.set(key, rendered);
       return rendered;
     } catch (error) {

@@ -3,6 +3,7 @@ import { type Compiled, compileCondition, compileText, type VariablePath } from 
 import { BLANK_PRODUCT, textFor } from "./locale.ts";
 import type { Plan, Template } from "./schema.ts";
 import { propertiesRead } from "./text.ts";
+import { isBuiltIn } from "./wanted.ts";
 
 export interface Problem {
   path: PropertyKey[];
@@ -21,16 +22,21 @@ export function videosPerProduct(plan: Plan): number {
   return variants * plan.locales.length * plan.aspect_ratios.length;
 }
 
+export function clipSeconds({ footage, duration }: Template): number {
+  return footage?.duration ?? duration;
+}
+
 export function ownLocale(plan: Plan): string {
   return plan.locales[0] as string;
 }
 
 /** A template's prompt and captions, each with its path in the template. */
-export function textsOf(template: Template): { path: string[]; source: string }[] {
-  const captions = Object.entries(template.captions ?? {}).map(([name, source]) => ({
-    path: ["captions", name],
-    source,
-  }));
+export function textsOf(template: Template): { path: PropertyKey[]; source: string }[] {
+  const captions = Object.entries(template.captions ?? {}).flatMap(([name, value]) =>
+    Array.isArray(value)
+      ? value.map((source, index) => ({ path: ["captions", name, index], source }))
+      : { path: ["captions", name], source: value },
+  );
   return template.footage ? [{ path: ["footage", "prompt"], source: template.footage.prompt }, ...captions] : captions;
 }
 
@@ -62,6 +68,12 @@ function isPaid({ footage }: Template): boolean {
 
 function* templateProblems(template: Template, locale: string): Generator<Problem> {
   if (!template.footage && !template.captions) yield { path: [], message: "needs footage, captions or both" };
+  if (!template.captions && !isBuiltIn(template.style)) {
+    yield { path: ["captions"], message: "is required with a style file; write `captions: {}` if it draws none" };
+  }
+  if (!template.captions && clipSeconds(template) !== template.duration) {
+    yield { path: ["footage", "duration"], message: "needs captions, since without them the clip is the video" };
+  }
   if (isPaid(template) && !template.footage?.prompt.trim()) {
     yield { path: ["footage", "prompt"], message: "is required for paid footage" };
   }

@@ -3,14 +3,16 @@ import { USD_TEXT } from "../base/money.ts";
 import { COLUMN_FIELDS } from "../catalog/fields.ts";
 import { canonicalLocale } from "./locale.ts";
 import { PLATFORMS } from "./platforms.ts";
-import { RATIOS, STYLES } from "./wanted.ts";
+import { BUILT_IN_STYLES, isBuiltIn, RATIOS } from "./wanted.ts";
 
 export const PROVIDER_NAMES = ["atlas", "fal", "replicate", "runway", "kling", "sandbox"] as const;
-export const CAPTION_NAMES = ["headline", "title", "price", "former_price", "cta"] as const;
 export const LIMITED_FIELDS = ["name", "description", "category", "brand"] as const;
 const LIMITED_TEXTS = ["headline", "title", "cta", "prompt"] as const;
 
 const MAX_TEXT_LENGTH = 10_000;
+const MAX_CAPTIONS = 50;
+const MAX_LIST_ITEMS = 50;
+const MAX_FONTS = 8;
 
 /** YAML reads `version: 3` and `catalog: 2027` as numbers, though their writer means text. */
 function text<Schema extends z.ZodType>(schema: Schema) {
@@ -62,6 +64,27 @@ const file = z
     "must name a file beside the plan, or in a folder below it",
   );
 
+const style = z
+  .string()
+  .refine(
+    (written) => isBuiltIn(written) || written.endsWith(".html"),
+    `must be one of ${BUILT_IN_STYLES.join(", ")}, or a file whose name ends in .html`,
+  )
+  .pipe(file);
+
+const seconds = z.number().min(1).max(60);
+
+const captionName = z
+  .string()
+  .regex(
+    /^\p{L}[\p{L}\p{N}_-]{0,63}$/u,
+    "must be up to 64 letters, digits, hyphens or underscores, starting with a letter",
+  );
+
+const captions = z
+  .record(captionName, z.union([liquid, z.array(liquid).max(MAX_LIST_ITEMS)]))
+  .refine((all) => Object.keys(all).length <= MAX_CAPTIONS, `may be ${MAX_CAPTIONS} at most`);
+
 const routeFields = {
   provider: z.enum(PROVIDER_NAMES),
   // Some providers take the model as a path of their address.
@@ -85,6 +108,7 @@ const footage = z
   .strictObject({
     ...routeFields,
     prompt: liquid.default(""),
+    duration: seconds.optional(),
     fallbacks: z.array(z.strictObject(routeFields).transform(withModel)).max(5).default([]),
   })
   .transform(withModel);
@@ -94,15 +118,15 @@ const variantValue = z.union([liquid, z.record(locale, liquid)]);
 const template = z.strictObject({
   name,
   version: name.default("1"),
-  duration: z.number().min(1).max(60).default(6),
-  style: z.enum(STYLES).default("bold"),
+  duration: seconds.default(6),
+  style: style.default("bold"),
   limits: z.partialRecord(z.enum([...LIMITED_FIELDS, ...LIMITED_TEXTS]), z.int().positive()).default({}),
   variants: z
     .record(name, z.record(z.string(), variantValue))
     .default({})
     .overwrite((variants) => (Object.keys(variants).length > 0 ? variants : { default: {} })),
   footage: footage.optional(),
-  captions: z.partialRecord(z.enum(CAPTION_NAMES), liquid).optional(),
+  captions: captions.optional(),
 });
 
 /** Each field by itself. What must hold between fields is in rules.ts. */
@@ -120,7 +144,14 @@ export const planFields = z.strictObject({
     .strictObject({ approval: z.enum(["auto", "manual"]).default("auto"), decode: z.boolean().default(true) })
     .prefault({}),
   brand: z
-    .strictObject({ logo: file.optional(), color: color.optional(), font: file.optional(), music: file.optional() })
+    .strictObject({
+      logo: file.optional(),
+      color: color.optional(),
+      accent: color.optional(),
+      background: color.optional(),
+      font: z.union([file, distinctList(file).max(MAX_FONTS)]).optional(),
+      music: file.optional(),
+    })
     .default({}),
   platforms: distinctList(z.enum(PLATFORMS)).default([]),
   templates: z.array(template).min(1).max(50),
@@ -129,4 +160,3 @@ export const planFields = z.strictObject({
 export type Plan = z.output<typeof planFields>;
 export type Template = Plan["templates"][number];
 export type Variant = Template["variants"][string];
-export type CaptionName = (typeof CAPTION_NAMES)[number];

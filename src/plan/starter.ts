@@ -84,7 +84,7 @@ aspect_ratios: ["9:16"] # also "1:1", "4:5" and "16:9"
 templates:
   - name: showcase
     duration: 6 # seconds
-    style: bold # or card, or minimal
+    style: story # \`reelqueue styles\` lists the others, and writes one out for you to edit
     variants: # a video each
       hook-a: { hook: ${hooks[0]} }
       # hook-b: { hook: ${hooks[1]} }
@@ -93,11 +93,13 @@ templates:
       title: "{{ product.name }}"
       ${showsPrice ? "" : "# "}price: "{{ product.price | money }}"
       cta: ${cta}
+      # features: [First benefit, Second benefit] # also badge, rating and legal
     # Without footage, the product's photos are animated on this machine, free.
     # footage:
     #   provider: atlas # or fal, replicate, runway, kling; sandbox rehearses with no account
     #   model: bytedance/seedance-2.0-fast/image-to-video
     #   prompt: "Slow orbit around {{ product.name }} in soft studio light"
+    #   duration: 4 # seconds; the video ends on the photo and the offer
     #   params: { resolution: 720p }
     #   price: 0.60 # US dollars a clip, where the provider gives no quote
 `;

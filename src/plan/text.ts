@@ -10,6 +10,8 @@ export interface BoundText {
   /** The variant's values that it uses and that the locale lacks. The catalog's own stand in for them. */
   untranslated: string[];
   render(scope: Scope): string;
+  /** Where the text is one `{{ … }}` that gives a list. */
+  items(scope: Scope): string[] | undefined;
 }
 
 export function readsVariable(text: Compiled<unknown>, name: string): boolean {
@@ -46,14 +48,16 @@ export function createBinder(ownLocale: string) {
       ([key, value]) => [key, compile(textFor(value, locale) ?? textFor(value, ownLocale) ?? "")] as const,
     );
     const parts = [text, ...values.map(([, value]) => value)];
+    const withVariant = (scope: Scope) => ({
+      ...scope,
+      variant: Object.fromEntries(values.map(([key, value]) => [key, value.run(scope)])),
+    });
     return {
       fields: new Set(parts.flatMap((part) => propertiesRead(part, "product"))),
       readsRatio: parts.some((part) => readsVariable(part, "aspect_ratio")),
       untranslated: used.filter(([, value]) => textFor(value, locale) === undefined).map(([key]) => key),
-      render(scope) {
-        const rendered = Object.fromEntries(values.map(([key, value]) => [key, value.run(scope)]));
-        return text.run({ ...scope, variant: rendered }).trim();
-      },
+      render: (scope) => text.run(withVariant(scope)).trim(),
+      items: (scope) => text.items?.(withVariant(scope))?.map((item) => item.trim()),
     };
   }
 

@@ -1,8 +1,12 @@
 export const RATIOS = ["9:16", "1:1", "4:5", "16:9"] as const;
 export type Ratio = (typeof RATIOS)[number];
 
-export const STYLES = ["bold", "card", "minimal"] as const;
-export type Style = (typeof STYLES)[number];
+export const BUILT_IN_STYLES = ["bold", "card", "minimal", "story", "sale", "editorial"] as const;
+export type BuiltInStyle = (typeof BUILT_IN_STYLES)[number];
+
+export function isBuiltIn(style: string): style is BuiltInStyle {
+  return BUILT_IN_STYLES.includes(style as BuiltInStyle);
+}
 
 /** Where a clip can be bought. */
 export interface Route {
@@ -33,27 +37,30 @@ export interface WantedClip {
   routes: Route[];
 }
 
-/** Finished texts, ready to draw. Empty ones are left out. */
-export interface Captions {
-  headline?: string;
-  title?: string;
-  price?: string;
-  /** Drawn struck through. */
-  former_price?: string;
-  cta?: string;
+/** Finished texts and lists by name, ready to draw. Empty ones are left out. */
+export type Captions = Record<string, string | string[]>;
+
+export interface BrandColors {
+  color?: string;
+  accent?: string;
+  background?: string;
 }
 
-/** `logo`, `font` and `music` are SHA-256s of stored files. */
-export interface Look {
-  style: Style;
-  styleHash?: string;
-  color?: string;
+/** SHA-256s of stored files. */
+export interface BrandFiles {
   logo?: string;
-  font?: string;
+  font?: string | string[];
   music?: string;
 }
 
-/** A deliverable. It has `clip` or `photos`; with `clip` and no `captions` it is that clip as it came. */
+export interface Look extends BrandColors, BrandFiles {
+  /** A built-in style's name, or a file's. */
+  style: string;
+  /** SHA-256 of the stored style, which names its files by theirs. Videos of formats 1 and 2 have none. */
+  styleHash?: string;
+}
+
+/** A deliverable. With `clip` and no `captions` it is that clip as it came. */
 export interface WantedVideo {
   kind: "video";
   id: string;
@@ -67,7 +74,9 @@ export interface WantedVideo {
   /** Seconds. */
   duration: number;
   clip?: string;
-  /** SHA-256s, a scene each. */
+  /** Seconds of its clip, where they differ from its own. */
+  footage?: number;
+  /** SHA-256s, the main one first. */
   photos?: string[];
   captions?: Captions;
   /** Present exactly when `captions` is. */

@@ -16,12 +16,12 @@ export function collect(context: Context, due: Stored<PaidJob>): Promise<void> {
       let link = await takeLink(context.ledger, due.record.id, send);
       if (!link) {
         const task = await provider.poll(send.task, send.model);
-        if (task.phase === "failed") return recordFailure(context, lease.stored, task).then(() => false);
+        if (task.phase === "failed") return recordFailure(context, lease.stored, task).then(() => undefined);
         if (task.phase === "running") throw new Error(`The provider now says that the task is ${task.status}.`);
         link = task.link;
       }
       await provider.download(link, file, lease.signal);
-      return true;
+      return {};
     }),
   );
 }

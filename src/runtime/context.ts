@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Queues } from "../../queues/queues.ts";
 import { batched } from "../base/batched.ts";
 import { type Memo, memoize, oncePerKey } from "../base/memoize.ts";
-import type { Photo } from "../evidence/import-files.ts";
+import type { CaptionChecker, Photo } from "../evidence/import-files.ts";
 import type { EarlierPhotos } from "../evidence/photo-index.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/import.ts";
@@ -48,6 +48,7 @@ export interface Context extends Parts {
     fittedPhotos: Memo<Buffer>;
     /** For each import that is being validated. */
     earlierPhotos: Memo<EarlierPhotos>;
+    captionCheckers: Memo<CaptionChecker>;
     /** The sorted job ids of the ended import that was last listed. */
     endedImportJobs: Memo<string[]>;
   };
@@ -71,6 +72,7 @@ export function createContext(parts: Parts): Context {
       policies: memoize(100),
       fittedPhotos: memoize(24),
       earlierPhotos: memoize(4),
+      captionCheckers: memoize(4),
       endedImportJobs: memoize(1),
     },
     sendLocks: oncePerKey(() => pLimit(1)),

@@ -4,7 +4,7 @@ import { unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { commitManifest, outputKey, readManifest } from "../evidence/job-files.ts";
 import { newToken } from "../ledger/ledger.ts";
-import type { Job } from "../lifecycle/job.ts";
+import type { Job, Output } from "../lifecycle/job.ts";
 import { type Manifest, withManifest } from "../lifecycle/restore.ts";
 import { probeVideo } from "../media/inspect/probe.ts";
 import { fullDiskAt } from "../storage/disk-space.ts";
@@ -33,13 +33,14 @@ function examine(file: string) {
 
 /**
  * Temporary file, verify, store, manifest, ledger: in that order, so that each step can be repeated after a crash.
- * `make` writes the file and returns true. It is not called when a manifest shows that the work was done.
+ * `make` writes the file and returns what it knows of it, or nothing if it gave up. It is not called when a manifest
+ * shows that the work was done.
  */
 export async function storeOutput<J extends Job>(
   context: Context,
   lease: Lease<J>,
   origin: Origin,
-  make: (file: string) => Promise<boolean>,
+  make: (file: string) => Promise<Pick<Output, "posterAt" | "flaws"> | undefined>,
 ) {
   const { storage, settings } = context;
   const job = lease.stored.record;
@@ -49,14 +50,15 @@ export async function storeOutput<J extends Job>(
     // A cleaner of temporary files may have taken the folder.
     mkdirSync(settings.tmpDir, { recursive: true });
     try {
-      if (!(await make(file))) return;
+      const made = await make(file);
+      if (!made) return;
       const [facts, digest] = await examine(file);
       const key = outputKey(job, digest.sha256, "mp4");
       await storage.putFile(key, file);
       manifest = await commitManifest(storage, job, {
         ...origin,
         generation: job.generation,
-        output: { key, ...digest, ...facts },
+        output: { key, ...digest, ...facts, ...made },
       });
     } catch (error) {
       // ffmpeg on a full disk fails like a bad render, or leaves half a file. That must not use up the retries.

@@ -1,50 +1,36 @@
 import { blobKey, readBlob } from "../evidence/blobs.ts";
+import { designOf } from "../evidence/designs.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Job } from "../lifecycle/job.ts";
-import type { VideoSpec } from "../lifecycle/kinds.ts";
-import { renderVideo, type Scene } from "../media/render/render.ts";
+import { renderVideo, scriptOf } from "../media/render/render.ts";
 import type { Look } from "../plan/wanted.ts";
 import type { Context } from "../runtime/context.ts";
 import { withLease } from "../runtime/lease.ts";
 import { storeOutput } from "../runtime/store-output.ts";
-import type { Storage } from "../storage/storage.ts";
 
-/** What is drawn, apart from the files that it is drawn with. */
-export function scriptOf({ ratio, duration, locale, captions = {}, look }: VideoSpec) {
-  return { ratio, duration, locale, captions, style: look?.style ?? "bold", color: look?.color };
-}
-
-/** Draws a video over its photos or its clip. Free, so it is simply done again after a crash. */
+/** Draws a video in its style. Free, so it is simply done again after a crash. */
 export function render(context: Context, due: Stored<Job<"video">>): Promise<void> {
   const { storage } = context;
+  const read = (sha256: string) => readBlob(storage, sha256);
+  const withFile = <Result>(key: string | undefined, use: (file?: string) => Promise<Result>) =>
+    key ? storage.withFile(key, use) : use();
+
   return withLease(context, due, (lease) => {
     const { spec, sources, attempts } = lease.stored.record;
-    const { logo, font, music } = spec.look as Look;
-    const keys = [sources?.clip?.key, font && blobKey(font), music && blobKey(music)];
-    return storeOutput(context, lease, { sources, attempt: attempts }, (file) =>
-      withFiles(storage, keys, async ([clipFile, fontFile, musicFile]) => {
-        const photos = await Promise.all((spec.photos ?? []).map((photo) => readBlob(storage, photo)));
-        const scene: Scene = {
-          ...scriptOf(spec),
-          logo: logo ? await readBlob(storage, logo) : undefined,
-          fontFile,
-          musicFile,
-          source: clipFile ? { clipFile } : { photos },
-        };
-        await renderVideo(scene, file, lease.signal);
-        return true;
-      }),
-    );
+    const look = spec.look as Look;
+    return storeOutput(context, lease, { sources, attempt: attempts }, async (file) => {
+      const video = {
+        design: await designOf(look, read),
+        script: scriptOf(spec, sources?.clip !== undefined),
+        photos: await Promise.all((spec.photos ?? []).map(read)),
+      };
+      const { posterAt, problems } = await withFile(sources?.clip?.key, (clipFile) =>
+        withFile(look.music && blobKey(look.music), (musicFile) =>
+          renderVideo({ ...video, clipFile, musicFile }, file, lease.signal),
+        ),
+      );
+      const flaws = problems.map(({ caption, problem }) => `the ${caption} ${problem}`);
+      return { posterAt, flaws: flaws.length > 0 ? flaws : undefined };
+    });
   });
-}
-
-function withFiles<T>(
-  storage: Storage,
-  keys: (string | undefined)[],
-  use: (files: (string | undefined)[]) => Promise<T>,
-): Promise<T> {
-  if (keys.length === 0) return use([]);
-  const [key, ...rest] = keys;
-  const withRest = (file?: string) => withFiles(storage, rest, (files) => use([file, ...files]));
-  return key ? storage.withFile(key, withRest) : withRest();
 }

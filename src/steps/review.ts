@@ -4,7 +4,7 @@ import { notePassed, outputKey } from "../evidence/job-files.ts";
 import { readImports } from "../ledger/imports.ts";
 import type { Stored, Why } from "../ledger/ledger.ts";
 import { wasApproved } from "../lifecycle/decisions.ts";
-import { type Job, moveTo, type Output } from "../lifecycle/job.ts";
+import { isPaid, type Job, moveTo, type Output } from "../lifecycle/job.ts";
 import { shapeOf } from "../lifecycle/kinds.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
@@ -15,7 +15,6 @@ import { advance } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { commitWithDependents } from "./update-dependents.ts";
-import { withoutWaived } from "./waived-rules.ts";
 
 const decoding = pLimit(availableParallelism());
 
@@ -42,7 +41,7 @@ export async function review(context: Context, due: Stored): Promise<void> {
   const isApproved = wasApproved(job, output.sha256);
   const { problems, poster, awaitsApproval } = verdict;
   const fault =
-    problems.length > 0 && !isApproved ? ({ class: "review", message: problems.join(" ") } as const) : undefined;
+    problems.length > 0 && !isApproved ? ({ class: "review", message: problems.join("; ") } as const) : undefined;
   const why: Why = { event: fault ? "broke_rule" : "passed", attempt: fault && { number: job.attempts, fault } };
   const conclude = (now: Job, clock = clockOf(context)) => {
     if (!isStillInReview(now)) return undefined;
@@ -64,11 +63,14 @@ async function judge({ ledger, storage, stopping, caches }: Context, job: Job, o
   });
   // A job with inputs needs no approval of its own: they had it.
   const awaitsApproval = (policy.approval === "manual" && !job.inputs) || hasUnconfirmedTask(job);
-  const problems = factProblems(output, shapeOf(job));
+  const problems = [...factProblems(output, shapeOf(job)), ...(output.flaws ?? [])];
   if (!policy.decode) return { problems, awaitsApproval };
 
-  const frames = await decoding(() => storage.withFile(output.key, (file) => inspectFrames(file, output, stopping)));
-  problems.push(...(await withoutWaived(storage, job, frames.problems, stopping)));
+  // A clip is judged once, by itself, so that its approval holds for what is drawn over it. A style may stand still.
+  const rules = { black: !job.inputs, frozen: isPaid(job) };
+  const inspect = (file: string) => inspectFrames(file, output, { rules, isOurs: !isPaid(job), signal: stopping });
+  const frames = await decoding(() => storage.withFile(output.key, inspect));
+  problems.push(...frames.problems);
   const poster = frames.poster && outputKey(job, output.sha256, "jpg");
   if (poster && frames.poster) await storage.put(poster, frames.poster);
   if (problems.length === 0) await notePassed(storage, job, { awaitsApproval, poster });

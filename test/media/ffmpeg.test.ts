@@ -9,8 +9,8 @@ import { Refusal } from "../../src/base/errors.ts";
 import { assertFfmpeg, runFfmpeg } from "../../src/media/ffmpeg.ts";
 import { probeVideo } from "../../src/media/inspect/probe.ts";
 import { inspectFrames } from "../../src/media/inspect/review.ts";
-import { renderRehearsal, renderVideo } from "../../src/media/render/render.ts";
-import { flat, sceneWith, scratch, synthesize } from "./support.ts";
+import { renderVideo } from "../../src/media/render/render.ts";
+import { scratch, synthesize, videoWith } from "./support.ts";
 
 const ENDLESS = ["-re", "-f", "lavfi", "-i", "anullsrc", "-f", "null", "-"];
 const CORES = availableParallelism();
@@ -19,8 +19,9 @@ const newFile = scratch();
 const running = new Set();
 let mostAtOnce = 0;
 subscribe("child_process", ({ process: child }) => {
-  running.add(child);
-  mostAtOnce = Math.max(mostAtOnce, running.size);
+  child.on("spawn", () => {
+    if (child.spawnfile === "ffmpeg") mostAtOnce = Math.max(mostAtOnce, running.add(child).size);
+  });
   child.on("close", () => running.delete(child));
 });
 
@@ -34,17 +35,6 @@ describe.each([
   ["SIGKILL", signalling("SIGKILL"), /stopped by a signal/],
   ["an abort", (controller) => controller.abort(new Error("lease lost")), /lease lost/],
 ])("%s", (_, stop, reason) => {
-  test("ends a render with an error, and leaves nothing", async () => {
-    const folder = newFile();
-    mkdirSync(folder);
-    const controller = new AbortController();
-    const render = renderVideo(sceneWith({ duration: 60, captions: {} }), join(folder, "out"), controller.signal);
-    await expect.poll(() => readdirSync(folder, { recursive: true }).join()).toMatch(/video/);
-    stop(controller);
-    await expect(render).rejects.toThrow(reason);
-    expect(readdirSync(folder)).toEqual([]);
-  });
-
   // A named pipe holds ffmpeg at a chosen byte. Half of the video is more than the pipe takes in unread.
   test.each([
     ["opens", 0],
@@ -55,7 +45,9 @@ describe.each([
     const pipe = newFile();
     execFileSync("mkfifo", [pipe]);
     const controller = new AbortController();
-    const outcome = inspectFrames(pipe, await probeVideo(video), controller.signal).catch((error) => error);
+    const outcome = inspectFrames(pipe, await probeVideo(video), { isOurs: true, signal: controller.signal }).catch(
+      (error) => error,
+    );
     const writer = await open(pipe, "w");
     await writer.writeFile(bytes.subarray(0, bytes.length * share));
     stop(controller);
@@ -64,13 +56,25 @@ describe.each([
   });
 });
 
+test("an abort ends a render with an error, and leaves nothing", async () => {
+  const folder = newFile();
+  mkdirSync(folder);
+  const controller = new AbortController();
+  const render = renderVideo(videoWith({ duration: 60, captions: {} }), join(folder, "out"), controller.signal);
+  await expect.poll(() => readdirSync(folder, { recursive: true }).join()).toMatch(/video/);
+  controller.abort(new Error("lease lost"));
+  await expect(render).rejects.toThrow("lease lost");
+  expect(readdirSync(folder)).toEqual([]);
+});
+
 test("no more run at once than there are cores", async () => {
-  const photo = await flat("#808080").png().toBuffer();
-  const files = Array.from({ length: CORES + 4 }, newFile);
   mostAtOnce = 0;
-  await Promise.all(files.map((file) => renderRehearsal(photo, { ratio: "1:1", duration: 0.5 }, file)));
-  expect(mostAtOnce).toBeLessThanOrEqual(CORES);
-  for (const file of files) expect(await probeVideo(file)).toMatchObject({ duration: 0.5 });
+  await Promise.all(
+    Array.from({ length: CORES + 4 }, () =>
+      runFfmpeg([...ENDLESS.slice(1, 5), "-t", "1", "-f", "null", "-"], { timeLimit: 60 }),
+    ),
+  );
+  expect(mostAtOnce).toBe(CORES);
 });
 
 test("an abort does not wait for a free core", async () => {

@@ -4,6 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import sharp from "sharp";
 import { afterAll } from "vitest";
+import { measureCaptions, renderStills } from "../../src/media/render/render.ts";
+import { builtInStyle } from "../../src/media/styles/style.ts";
+import { isBuiltIn } from "../../src/plan/wanted.ts";
 
 export const example = (name: string) => readFileSync(new URL(`../../examples/${name}`, import.meta.url));
 
@@ -44,7 +47,7 @@ export function frameOf(file: string, index: number, size) {
     "-i",
     file,
     "-vf",
-    `select=eq(n\\,${index})`,
+    `select=eq(n\\,${index}),scale=flags=accurate_rnd+full_chroma_int`,
     "-frames:v",
     "1",
     "-pix_fmt",
@@ -79,7 +82,7 @@ export function extentOf({ data, width }, test: (red: number, green: number, blu
   return extent;
 }
 
-const SHORT = {
+export const SHORT = {
   headline: "New this spring",
   title: "Mug",
   price: "€19.90",
@@ -87,20 +90,28 @@ const SHORT = {
   cta: "Shop now",
 };
 
-export const LONG = {
-  headline: "Donaudampfschifffahrtsgesellschaftskapitänsmütze ÇEKOSLOVAKYALILAŞTIRAMADIKLARIMIZDAN İndirim",
-  title: "Высокопроизводительный водонепроницаемый электрообогреватель с дистанционным управлением ".repeat(4),
-  price: "от 1 129 990,00 ₽",
-  former_price: "1 169 990,00 ₽",
-  cta: "Jetzt versandkostenfrei bestellen und dreißig Tage lang ausprobieren",
-};
+/** A video to render. `style` is a built-in one's name, or HTML. */
+export function videoWith(changes) {
+  const { style = "bold", files = {}, color, logo, fonts = [], photos, ...rest } = changes;
+  const { ratio = "1:1", duration = 0.5, locale = "en-US", captions = SHORT, footage, ...others } = rest;
+  const own = isBuiltIn(style) ? builtInStyle(style) : { name: "own.html", html: style, files };
+  return {
+    design: { style: own, colors: { color }, logo, fonts },
+    script: { ratio, duration, locale, captions, footage },
+    photos: photos ?? [example("images/mug.png")],
+    ...others,
+  };
+}
 
-export const sceneWith = (changes) => ({
-  ratio: "1:1",
-  duration: 0.5,
-  locale: "en-US",
-  style: "bold",
-  captions: SHORT,
-  source: { photos: [example("images/mug.png")] },
-  ...changes,
-});
+export async function stillOf(changes, frame = 0) {
+  return (await renderStills(videoWith(changes), [frame])).stills[0];
+}
+
+/** What the renderer finds amiss with the captions, as "price is cut off". */
+export async function problemsOf(changes) {
+  const { design, script, photos } = videoWith(changes);
+  return (await measureCaptions(design, script, photos.length)).map(({ caption, problem }) => `${caption} ${problem}`);
+}
+
+export const isRed = (red, green, blue) => red > 200 && green < 80 && blue < 80;
+export const isDark = (red, green, blue) => red + green + blue < 200;

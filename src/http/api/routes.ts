@@ -65,7 +65,7 @@ export const ROUTES: Route[] = [
     run: ({ service, request, context }) => withUpload(request, context, requests.checkOptions, service.check),
   }),
   route("preview", "POST /preview", "create", {
-    summary: "Draw a contact sheet of one product's videos",
+    summary: "Draw one product's videos through time",
     uploads: "catalog and plan",
     input: requests.previewOptions,
     output: views.previewView,
@@ -75,6 +75,18 @@ export const ROUTES: Route[] = [
       withUpload(request, context, requests.previewOptions, (submission, options) =>
         service.preview(withItsPlan(submission), options),
       ),
+  }),
+  route("listStyles", "GET /styles", "read", {
+    summary: "List the built-in styles",
+    output: views.styleView.omit({ html: true }).array(),
+    needsNoLedger: true,
+    run: ({ service }) => service.listStyles(),
+  }),
+  route("getStyle", "GET /styles/:id", "read", {
+    summary: "Give a built-in style's HTML, to edit",
+    output: views.styleView,
+    needsNoLedger: true,
+    run: ({ service, id }) => service.getStyle(id),
   }),
   route("importCatalog", "POST /imports", "create", {
     summary: "Import a catalog with its plan. Safe to repeat",

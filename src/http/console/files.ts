@@ -1,5 +1,6 @@
 import { Router } from "express";
 import { NotFound } from "../../base/errors.ts";
+import { photoForModel } from "../../media/photos/image.ts";
 import { formatOf } from "../../media/photos/image-format.ts";
 import { mediaOf } from "../../operations/jobs/media.ts";
 import { CHARGE_COLUMNS, findingsCsv, viewsCsv } from "../../operations/reports/tables.ts";
@@ -32,10 +33,15 @@ export function filesRouter(context: Context): Router {
       const bytes = photo && (await storage.read(photo));
       if (!bytes) throw new NotFound("This job's photo is not in storage.");
       // A job's id covers its photo, so it never changes.
-      response
-        .set("Cache-Control", "private, max-age=86400")
-        .type(`image/${formatOf(bytes)}`)
-        .send(bytes);
+      response.set("Cache-Control", "private, max-age=86400");
+      const format = formatOf(bytes);
+      // Most browsers show no TIFF.
+      if (format === "tiff") response.type("image/jpeg").send(await photoForModel(bytes));
+      else response.type(`image/${format}`).send(bytes);
+    })
+    .get("/styles/:name", async (request, response) => {
+      const { name, html } = await serviceOf(context, response).getStyle(request.params.name);
+      response.attachment(`${name}.html`).send(html);
     })
     .get("/imports/:id/findings.csv", async ({ params: { id } }, response) => {
       const csv = findingsCsv(await serviceOf(context, response).listFindings(id));

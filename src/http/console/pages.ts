@@ -13,6 +13,7 @@ import { jobsPage } from "./pages/jobs.tsx";
 import { overviewPage } from "./pages/overview.tsx";
 import { reviewPage } from "./pages/review.tsx";
 import { spendPage } from "./pages/spend.tsx";
+import { stylesPage } from "./pages/styles.tsx";
 import { fieldsOf, show, type Visit } from "./visit.ts";
 import { address, pathOf } from "./words.ts";
 
@@ -27,6 +28,7 @@ export function pagesRouter(context: Context): Router {
     .get("/attention", page(attentionPage))
     .get("/review", page(reviewPage))
     .get("/spend", page(spendPage))
+    .get("/styles", page(stylesPage))
     .get("/jobs", page(jobsPage))
     .get(
       "/jobs/:id",

@@ -1,6 +1,7 @@
 import type { Ratio } from "../../plan/wanted.ts";
 import { tryFfmpeg, untrustedInput } from "../ffmpeg.ts";
-import { aspectOf, fitInside } from "../frame.ts";
+import { aspectOf, FPS, fitInside } from "../frame.ts";
+import { colorReader } from "./color-space.ts";
 import type { VideoFacts } from "./probe.ts";
 
 /** Models round each side to a multiple of 16 or 32. The nearest wrong ratio, 3:4 for 4:5, is 6.7% off. */
@@ -15,7 +16,7 @@ const BLACK = { brightest: 14, share: 0.4 };
 const FROZEN = { change: 4, share: 0.6 };
 const MISSING_SECONDS = 0.5;
 
-/** By then every caption is in, and a closing fade has not begun. */
+/** `at` is for a clip, whose closing fade has not begun by then. */
 const POSTER = { at: 0.8, room: { x: 0, y: 0, width: 960, height: 960 } };
 
 const seconds = (value: number) => `${Number(value.toFixed(2))} s`;
@@ -32,13 +33,23 @@ export function factProblems(facts: VideoFacts, wanted: { ratio: Ratio; duration
   return problems;
 }
 
+export interface Inspection {
+  rules?: { black: boolean; frozen: boolean };
+  /** We encoded it, so its colours are known. */
+  isOurs?: boolean;
+  signal?: AbortSignal;
+}
+
+type Facts = VideoFacts & { posterAt?: number };
+
 /** Decodes the video once, for both the checks and the poster. */
 export async function inspectFrames(
   file: string,
-  facts: VideoFacts,
-  signal?: AbortSignal,
+  facts: Facts,
+  { rules = { black: true, frozen: true }, isOurs, signal }: Inspection = {},
 ): Promise<{ problems: string[]; poster?: Buffer }> {
-  const { outputs, failure } = await tryFfmpeg(inspection(file, facts), {
+  const colors = isOurs ? "scale=in_color_matrix=bt709" : await colorReader(file, facts, signal);
+  const { outputs, failure } = await tryFfmpeg(inspection(file, facts, colors), {
     timeLimit: 120 + facts.duration * 10,
     signal,
   });
@@ -57,17 +68,18 @@ export async function inspectFrames(
     };
   }
   if (decoded === 0 || failure !== undefined) return { problems: [`the video does not decode${cause}`], poster };
-  return { problems: pictureProblems(samples), poster };
+  return { problems: pictureProblems(samples, rules), poster };
 }
 
-function inspection(file: string, facts: VideoFacts): string[] {
+function inspection(file: string, facts: Facts, colors: string): string[] {
   const { width, height } = fitInside(facts, POSTER.room);
-  const posterSample = Math.max(0, Math.ceil(facts.duration * POSTER.at * SAMPLES_PER_SECOND) - 1);
+  // Half a frame early, since a frame's time is rounded.
+  const posterAt = (facts.posterAt ?? Math.min(facts.duration * POSTER.at, facts.duration - 0.2)) - 0.5 / FPS;
   const graph = [
-    `[0:v:0]setpts=PTS-STARTPTS,fps=${SAMPLES_PER_SECOND},split[all][one]`,
-    `[all]scale=${GRID}:${GRID}:flags=area:out_range=pc,format=gray[grids]`,
+    `[0:v:0]setpts=PTS-STARTPTS,split[all][one]`,
+    `[all]fps=${SAMPLES_PER_SECOND},scale=${GRID}:${GRID}:flags=area:out_range=pc,format=gray[grids]`,
     // JPEG is always BT.601, whatever the video is.
-    `[one]select='eq(n,${posterSample})',scale=${width}:${height}:out_color_matrix=bt601:out_range=pc,setsar=1,format=yuvj420p[poster]`,
+    `[one]select='gte(t,${posterAt})*isnan(prev_selected_t)',${colors}:w=${width}:h=${height}:out_color_matrix=bt601:out_range=pc,setsar=1,format=yuvj420p[poster]`,
   ];
   return [
     ["-xerror", "-threads", "1", "-err_detect", "explode", ...untrustedInput("video", file)],
@@ -77,13 +89,14 @@ function inspection(file: string, facts: VideoFacts): string[] {
   ].flat();
 }
 
-function pictureProblems(samples: Buffer[]): string[] {
+function pictureProblems(samples: Buffer[], rules: Required<Inspection>["rules"]): string[] {
   const span = (count: number) =>
     `${seconds(count / SAMPLES_PER_SECOND)} of ${seconds(samples.length / SAMPLES_PER_SECOND)}`;
   const black = samples.filter((grid) => grid.every((cell) => cell <= BLACK.brightest)).length;
-  if (black > samples.length * BLACK.share) return [`the picture is black for ${span(black)}`];
+  if (rules.black && black > samples.length * BLACK.share) return [`the picture is black for ${span(black)}`];
   const still = longestStill(samples);
-  if (still > 1 && still > samples.length * FROZEN.share) return [`the picture is frozen for ${span(still)}`];
+  if (rules.frozen && still > 1 && still > samples.length * FROZEN.share)
+    return [`the picture is frozen for ${span(still)}`];
   return [];
 }
 

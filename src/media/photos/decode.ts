@@ -39,7 +39,8 @@ export async function readHeader(bytes: Buffer): Promise<Metadata> {
     throw new UnusableImage(`the image is larger than the limit of ${IMAGE_LIMITS.bytes / 1024 / 1024} MB`);
   }
   const format = formatOf(bytes);
-  if (!format) throw new UnusableImage(`the file is ${describeOther(bytes)}; use JPEG, PNG, WebP or AVIF`);
+  if (!format)
+    throw new UnusableImage(`the file is ${describeOther(bytes)}. A photo may be JPEG, PNG, WebP, AVIF, GIF or TIFF`);
   const header = await sharp(bytes, { limitInputPixels: false, failOn: "error" }).metadata().catch(damaged);
   if (header.width * header.height > IMAGE_LIMITS.pixels) {
     throw new UnusableImage(

@@ -1,9 +1,10 @@
-import sharp, { type Metadata, type Sharp } from "sharp";
+import type { Metadata, Sharp } from "sharp";
 import type { Ratio } from "../../plan/wanted.ts";
 import { contrast, css, type Rgb, WHITE } from "../color.ts";
-import { aspectOf, type Box, FRAME, fitInside, type Size } from "../frame.ts";
-import { fromPixels, layer, type Pixels, readHeader, toPixels } from "./decode.ts";
+import { aspectOf, FRAME, fitInside, type Size } from "../frame.ts";
+import { fromPixels, layer, readHeader, toPixels } from "./decode.ts";
 import { type Photo, readPhoto } from "./photo.ts";
+import { continued } from "./surround.ts";
 
 export { IMAGE_LIMITS, UnusableImage } from "./decode.ts";
 
@@ -11,8 +12,6 @@ export { IMAGE_LIMITS, UnusableImage } from "./decode.ts";
 const FOR_MODEL = { longest: 1920, bytes: 2_000_000 };
 /** Behind a cutout so pale that it would vanish on white. */
 const STUDIO_GREY: Rgb = [176, 181, 189];
-
-const SURROUND_CELLS = 80;
 
 /** The size of the image once upright. */
 export async function inspectImage(bytes: Buffer): Promise<Size> {
@@ -37,7 +36,7 @@ function suitsModel({ format, space, orientation = 1, hasProfile, width, height 
 }
 
 function groundOf({ kind, edge, tone }: Photo): Rgb {
-  if (kind === "plain") return edge;
+  if (kind === "packshot") return edge;
   return kind === "cutout" && contrast(tone, WHITE) < 1.25 ? STUDIO_GREY : WHITE;
 }
 
@@ -54,41 +53,10 @@ async function extend(photo: Photo, ratio: Ratio): Promise<Sharp> {
   const { x, y, width, height } = fitInside(photo.pixels, { x: 0, y: 0, ...canvas });
   const margins = { left: x, top: y, right: canvas.width - width - x, bottom: canvas.height - height - y };
   const fitted = fromPixels(photo.pixels).resize(width, height, { fit: "fill" });
-  if (photo.kind !== "scene") return fitted.extend({ ...margins, background: css(groundOf(photo)) });
+  if (photo.kind !== "scene" && photo.cut.length === 0)
+    return fitted.extend({ ...margins, background: css(groundOf(photo)) });
 
   const picture = await toPixels(fitted);
   const surround = await continued(picture, { x, y, width, height }, canvas);
   return fromPixels(await toPixels(surround.composite([layer(picture, { x, y })])));
-}
-
-/**
- * Continues the picture's edges over the canvas, ever more blurred, so that what touches an edge fades away instead
- * of streaking. A mirror image would show the model a second product.
- */
-async function continued(picture: Pixels, place: Box, canvas: Size): Promise<Sharp> {
-  const cells = (length: number, side: keyof Size) => Math.round((length / canvas[side]) * SURROUND_CELLS);
-  const width = Math.max(1, cells(place.width, "width"));
-  const height = Math.max(1, cells(place.height, "height"));
-  const [left, top] = [cells(place.x, "width"), cells(place.y, "height")];
-  const small = await toPixels(fromPixels(picture).resize(width, height, { fit: "fill" }));
-  const within = (value: number, length: number) => Math.max(0, Math.min(length - 1, value));
-
-  const data = Buffer.alloc(SURROUND_CELLS ** 2 * 4).map((_, index) => {
-    const x = ((index >> 2) % SURROUND_CELLS) - left;
-    const y = Math.floor((index >> 2) / SURROUND_CELLS) - top;
-    const [beside, beyond] = [Math.abs(x - within(x, width)), Math.abs(y - within(y, height))];
-    const reach = 3 * (beside + beyond);
-    let [sum, weights] = [0, 0];
-    for (let step = -reach; step <= reach; step++) {
-      const cell = within(beside ? y + step : y, height) * width + within(beside ? x : x + step, width);
-      const weight = reach + 1 - Math.abs(step);
-      sum += (small.data[cell * 4 + (index & 3)] as number) * weight;
-      weights += weight;
-    }
-    return Math.round(sum / weights);
-  });
-  return sharp(data, { raw: { width: SURROUND_CELLS, height: SURROUND_CELLS, channels: 4 } }).resize({
-    ...canvas,
-    fit: "fill",
-  });
 }

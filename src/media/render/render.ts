@@ -1,61 +1,55 @@
 import { mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Ratio } from "../../plan/wanted.ts";
-import { runFfmpeg } from "../ffmpeg.ts";
-import { FPS, FRAME } from "../frame.ts";
-import { probeVideo } from "../inspect/probe.ts";
-import { drawArtwork, drawCaptions } from "./artwork.ts";
-import { film, frameCount } from "./camera.ts";
-import {
-  BIT_RATE,
-  CLIP_SOUND,
-  clipPicture,
-  graphArgs,
-  music,
-  outputArgs,
-  SILENCE,
-  type Stream,
-  stagedPicture,
-} from "./encoding.ts";
-import type { Layout } from "./layout.ts";
-import { overlayFilters, overlayInputs, writeOverlays } from "./overlays.ts";
-import { drawRehearsal } from "./rehearsal.ts";
-import type { Scene } from "./scene.ts";
+import type { Ratio, WantedVideo } from "../../plan/wanted.ts";
+import type { CaptionProblem } from "../layout/legibility.ts";
+import type { Script } from "../layout/storyboard.ts";
+import { type Design, namingStyle } from "../styles/style.ts";
+import { inRenderer } from "./renderers.ts";
+import type { Drawn, Video } from "./tasks.ts";
 
-export type { Scene };
+export type { CaptionProblem, Script, Video };
 
-interface Encoding {
-  frames: number;
-  picture: Stream;
-  /** The frames, where the picture is raw. */
-  feed?: Iterable<Uint8Array>;
-  captions: Omit<Layout, "stage">;
-  sound: Stream;
-  musicFile?: string;
-  bitRate: number;
+export function scriptOf(video: Pick<WantedVideo, keyof Script>, hasClip: boolean): Script {
+  const { ratio, duration, locale, captions = {}, footage = duration } = video;
+  return { ratio, duration, locale, captions, footage: hasClip ? footage : undefined };
 }
 
-/** Photos that would get less time than this are left out. */
-const SHORTEST_SCENE_SECONDS = 1.5;
+function blaming<Result>({ style }: Design, work: Promise<Result>): Promise<Result> {
+  return work.catch((error) => Promise.reject(namingStyle(style.name, error)));
+}
 
 /** `outFile` appears whole or not at all. */
-export async function renderVideo(scene: Scene, outFile: string, signal?: AbortSignal): Promise<void> {
-  const { source, duration, musicFile } = scene;
-  const size = FRAME[scene.ratio];
-  const frames = frameCount(duration);
-  const common = { frames, musicFile };
-  if ("clipFile" in source) {
-    const clip = await probeVideo(source.clipFile);
-    const picture = clipPicture(source.clipFile, clip, size, duration);
-    const sound = clip.hasAudio ? CLIP_SOUND : SILENCE;
-    const captions = await drawCaptions(scene);
-    return encode({ ...common, picture, captions, sound, bitRate: BIT_RATE.footage }, outFile, signal);
+export async function renderVideo(video: Video, outFile: string, signal?: AbortSignal): Promise<Drawn> {
+  const folder = await mkdtemp(join(dirname(outFile), ".render-"));
+  try {
+    const draft = join(folder, "video");
+    const drawn = await blaming(video.design, inRenderer("drawVideo", [video, draft], signal));
+    await rename(draft, outFile);
+    return drawn;
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
-  const photos = source.photos.slice(0, Math.max(1, Math.floor(duration / SHORTEST_SCENE_SECONDS)));
-  const artwork = await drawArtwork(scene, photos);
-  const filmed = { picture: stagedPicture(artwork.stage, size), feed: film(artwork, frames), captions: artwork };
-  return encode({ ...common, ...filmed, sound: SILENCE, bitRate: BIT_RATE.photos }, outFile, signal);
 }
+
+/** `frames` are those to draw, or how many telling ones to choose. */
+export function renderStills(video: Video, frames: number | number[]) {
+  return blaming(video.design, inRenderer("drawStills", [video, frames]));
+}
+
+export function measureCaptions(design: Design, script: Script, photos: number): Promise<CaptionProblem[]> {
+  return blaming(design, inRenderer("measureCaptions", [design, script, photos]));
+}
+
+export function inspectStyle(design: Design, scripts: Script[]) {
+  return blaming(design, inRenderer("inspectStyle", [design, scripts]));
+}
+
+/** Draws nothing over the footage. */
+export const BARE_FOOTAGE: Design = {
+  style: { name: "footage", html: "<section data-footage></section>", files: {} },
+  colors: { background: "#dfe3ea" },
+  fonts: [],
+};
 
 /** Stands in for bought footage: the photo in motion, small, and marked so that nobody posts it by mistake. */
 export async function renderRehearsal(
@@ -64,31 +58,10 @@ export async function renderRehearsal(
   outFile: string,
   signal?: AbortSignal,
 ): Promise<void> {
-  const { size, staging, marks } = await drawRehearsal(photo, shape.ratio);
-  const frames = frameCount(shape.duration);
-  const filmed = { picture: stagedPicture(staging.stage, size), feed: film(staging, frames), captions: { marks } };
-  return encode({ frames, ...filmed, sound: SILENCE, bitRate: BIT_RATE.rehearsal }, outFile, signal);
-}
-
-async function encode(encoding: Encoding, outFile: string, signal?: AbortSignal): Promise<void> {
-  const { picture, frames } = encoding;
-  const duration = frames / FPS;
-  const folder = await mkdtemp(join(dirname(outFile), ".render-"));
-  try {
-    const overlays = await writeOverlays(encoding.captions, frames, folder);
-    const sound = encoding.musicFile ? music(encoding.musicFile, overlays.length + 1, duration) : encoding.sound;
-    const filters = [`${picture.filter}[picture0]`, ...overlayFilters(overlays)];
-    const draft = join(folder, "video");
-    const args = [
-      ...picture.input,
-      ...overlayInputs(overlays),
-      ...sound.input,
-      ...graphArgs(filters, `[picture${overlays.length}]`, sound, frames),
-      ...outputArgs(draft, encoding.bitRate),
-    ];
-    await runFfmpeg(args, { timeLimit: 120 + duration * 30, signal, input: encoding.feed });
-    await rename(draft, outFile);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const script = { ...shape, locale: "en", captions: {} };
+  await renderVideo(
+    { design: BARE_FOOTAGE, script, photos: [photo], scale: 0.5, standInLabel: "REHEARSAL" },
+    outFile,
+    signal,
+  );
 }

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { sha256 } from "../../base/hash.ts";
 import { toUsd } from "../../base/money.ts";
 import type { Chunk, Photo } from "../../evidence/import-files.ts";
+import { createCaptionChecker } from "../../imports/captions.ts";
 import { createPhotoFetcher, KEEP_NOTHING } from "../../imports/photos.ts";
 import { byRow } from "../../imports/report.ts";
 import { snapshotChunk } from "../../imports/snapshot.ts";
@@ -10,10 +11,12 @@ import { priceKey } from "../../plan/identity.ts";
 import type { Providers } from "../../providers/registry.ts";
 import type { checkOptions } from "../requests.ts";
 import type { CheckView } from "../views.ts";
+import { readAssets } from "./assets.ts";
+import { checkAssets } from "./check-assets.ts";
 import { noteOnPaths, productView } from "./check-file.ts";
 import { chunksOf, inChunks, localImages } from "./chunks.ts";
 import { priceFootage } from "./footage.ts";
-import { type PlanlessSubmission, type Reading, readBrand, readSubmission } from "./submission.ts";
+import { type PlanlessSubmission, type Reading, readSubmission } from "./submission.ts";
 
 export interface CheckTools {
   http: HttpClient;
@@ -39,13 +42,11 @@ export async function check(
   if (options.offline) findings.push(...noteOnPaths(reading.products, options.images_base));
   if (reading.isStopped) return { ...report, findings: byRow(findings) };
 
-  const brand = await readBrand(plan, submission);
+  const assets = await readAssets(plan, submission);
+  findings.push(...(await checkAssets(reading, assets)));
   const prices = await priceFootage(plan, tools.providers, options.offline);
-  const inputs = {
-    setup: { plan, brand: brand.hashes, imagesBase: options.images_base },
-    font: brand.files.font,
-    acceptedCopy: new Set<string>(),
-  };
+  const setup = { plan, ...assets.hashes, imagesBase: options.images_base };
+  const inputs = { setup, captions: await createCaptionChecker(setup, assets.read), acceptedCopy: new Set<string>() };
   const fetchPhoto = options.offline ? unseenPhoto : createPhotoFetcher(tools.http, KEEP_NOTHING, tools.retryMs);
   const clips = new Map<string, number>();
   let videos = 0;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { hasBlob } from "../../evidence/blobs.ts";
 import { acceptedCopy } from "../../evidence/catalog-files.ts";
 import type { Chunk } from "../../evidence/import-files.ts";
+import { createCaptionChecker } from "../../imports/captions.ts";
 import { findEarlierPhotos } from "../../imports/earlier-photos.ts";
 import { createPhotoFetcher, KEEP_NOTHING, type PhotoStore } from "../../imports/photos.ts";
 import { reportOn } from "../../imports/report.ts";
@@ -21,11 +22,12 @@ import type { Submission } from "./submission.ts";
 /** Does the workers' reading here and stores nothing. Images are fetched, since their bytes shape the ids. */
 export async function dryRun(
   context: Context,
-  { filed, setup, chunks, brand }: Draft,
+  { filed, setup, chunks, assets }: Draft,
   submission: Pick<Submission, "readImage">,
 ): Promise<ImportView> {
   const { catalog } = filed;
-  const inputs = { setup, font: brand.files.font, acceptedCopy: await acceptedCopy(context.storage, catalog) };
+  const captions = await createCaptionChecker(setup, assets.read);
+  const inputs = { setup, captions, acceptedCopy: await acceptedCopy(context.storage, catalog) };
   const search = { catalog, chunks: () => chunks.map(({ products }) => products), savesIndex: false };
   const earlier = await findEarlierPhotos(context, search);
   const { recall } = photoStoreOf(context);

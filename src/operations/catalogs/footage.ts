@@ -3,17 +3,17 @@ import { toMicros } from "../../base/money.ts";
 import type { Setup } from "../../evidence/import-files.ts";
 import { FaultError } from "../../lifecycle/error-classes.ts";
 import { priceKey } from "../../plan/identity.ts";
-import type { Plan } from "../../plan/plan.ts";
+import { clipSeconds, type Plan } from "../../plan/plan.ts";
 import { type Providers, providerRules } from "../../providers/registry.ts";
 
 /** Every request that the plan can make, apart from its product. */
 function shapesOf(plan: Plan) {
-  return plan.templates.flatMap(({ footage, duration }, index) =>
-    (footage ? [footage, ...footage.fallbacks] : []).flatMap((route, place) =>
+  return plan.templates.flatMap((template, index) =>
+    (template.footage ? [template.footage, ...template.footage.fallbacks] : []).flatMap((route, place) =>
       plan.aspect_ratios.map((ratio) => ({
         path: `templates[${index}].footage${place > 0 ? `.fallbacks[${place - 1}]` : ""}`,
         route,
-        shape: { model: route.model, params: route.params, ratio, duration },
+        shape: { model: route.model, params: route.params, ratio, duration: clipSeconds(template) },
       })),
     ),
   );

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { Conflict, Refusal } from "../../base/errors.ts";
-import { hashJson, sha256 } from "../../base/hash.ts";
+import { hashJson } from "../../base/hash.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
 import { createImportFile, missingFilesOf, readImportFile, type Setup } from "../../evidence/import-files.ts";
@@ -42,7 +42,7 @@ export async function importCatalog(
   if (!filed.rejected) await refuseIfTooLarge(context, reading);
 
   await keepBlob(storage, filed.file.sha256, submission.catalog.bytes);
-  for (const bytes of Object.values(draft.brand.files)) await keepBlob(storage, sha256(bytes), bytes);
+  for (const [sha256, bytes] of draft.assets.blobs) await keepBlob(storage, sha256, bytes);
   await createImportFile(storage, filed.id, "setup", draft.setup);
   await pLimit(4).map(draft.chunks, (chunk, index) => createImportFile(storage, filed.id, `chunks/${index}`, chunk));
   for (;;) {

@@ -8,9 +8,11 @@ import { photoStoreOf } from "../../imports/validate.ts";
 import type { FiledImport } from "../../lifecycle/import.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { importOptions } from "../requests.ts";
+import { type Assets, readAssets } from "./assets.ts";
+import { checkAssets } from "./check-assets.ts";
 import { chunksOf } from "./chunks.ts";
 import { priceFootage } from "./footage.ts";
-import { type Brand, type Reading, readBrand, type Submission } from "./submission.ts";
+import type { Reading, Submission } from "./submission.ts";
 
 export type ImportOptions = z.output<typeof importOptions>;
 
@@ -19,7 +21,7 @@ export interface Draft {
   filed: FiledImport;
   setup: Setup;
   chunks: Chunk[];
-  brand: Brand;
+  assets: Assets;
 }
 
 export async function draftImport(
@@ -30,7 +32,8 @@ export async function draftImport(
   options: ImportOptions,
 ): Promise<Draft> {
   const { plan, isStopped } = reading;
-  const brand = await readBrand(plan, submission);
+  const assets = await readAssets(plan, submission);
+  const notes = await checkAssets(reading, assets);
   const prices = isStopped ? {} : await priceFootage(plan, context.providers);
   const store = options.dry_run ? KEEP_NOTHING : photoStoreOf(context);
   const chunks = isStopped ? [] : await chunksOf(reading, submission, options.images_base, store);
@@ -39,17 +42,17 @@ export async function draftImport(
   const { partial, sample, encoding, images_base: imagesBase } = options;
   const photos = chunks.map((chunk) => hashJson(chunk.photos));
   return {
-    brand,
+    assets,
     chunks,
     setup: {
       plan,
       planText: submission.plan,
-      brand: brand.hashes,
+      ...assets.hashes,
       prices,
       imagesBase,
       layout: reading.catalog.layout,
       leftOut: reading.leftOut,
-      findings: reading.findings,
+      findings: [...reading.findings, ...notes],
     },
     filed: {
       kind: "import",
@@ -62,7 +65,7 @@ export async function draftImport(
         v: 1,
         file: file.sha256,
         plan,
-        brand: brand.hashes,
+        ...assets.hashes,
         photos,
         partial,
         sample,

@@ -9,6 +9,8 @@ export function localPreparation(tools: CheckTools): Preparation {
       (await import("./start-plan.ts")).startPlan(catalog, parseRequest(starterOptions, options).encoding),
     check: async (submission, options = {}) =>
       (await import("./check.ts")).check(tools, submission, parseRequest(checkOptions, options)),
+    listStyles: async () => (await import("./styles.ts")).listStyles(),
+    getStyle: async (name) => (await import("./styles.ts")).getStyle(name),
     preview: async (submission, options = {}) =>
       (await import("./preview.ts")).preview(tools, submission, parseRequest(previewOptions, options)),
   };

@@ -1,11 +1,8 @@
-import { Refusal } from "../../base/errors.ts";
-import { sha256 } from "../../base/hash.ts";
 import { note, stop } from "../../catalog/findings.ts";
 import type { Catalog, Finding, Product } from "../../catalog/product.ts";
 import { readCatalog } from "../../catalog/read-catalog.ts";
 import type { Setup } from "../../evidence/import-files.ts";
 import { planProblems } from "../../feeds/plan-problems.ts";
-import { checkBrandFile } from "../../media/brand.ts";
 import { createExpander } from "../../plan/expand.ts";
 import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../../plan/plan.ts";
 import { refuseImpossibleFootage } from "./footage.ts";
@@ -94,26 +91,4 @@ function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {
   ];
   const cause = causes.filter(Boolean).join(", or ");
   return cause ? [note(null, "file", "", `No product gets a video: each is ${cause}.`)] : [];
-}
-
-export interface Brand {
-  hashes: Setup["brand"];
-  files: { logo?: Buffer; font?: Buffer; music?: Buffer };
-}
-
-export async function readBrand(plan: Plan, submission: Pick<Submission, "readBrandFile">): Promise<Brand> {
-  const brand: Brand = { hashes: {}, files: {} };
-  for (const kind of ["logo", "font", "music"] as const) {
-    const path = plan.brand[kind];
-    if (!path) continue;
-    try {
-      const bytes = await submission.readBrandFile(path);
-      await checkBrandFile(kind, bytes);
-      brand.files[kind] = bytes;
-      brand.hashes[kind] = sha256(bytes);
-    } catch (error) {
-      throw error instanceof Refusal ? new Refusal(`brand.${kind} (${path}): ${error.message}`) : error;
-    }
-  }
-  return brand;
 }

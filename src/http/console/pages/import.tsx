@@ -20,6 +20,7 @@ const FINDING_TONES: Record<FindingView["action"], Tone> = {
   copy_review: "warn",
   skip_locale: "warn",
   image_review: "warn",
+  caption_review: "warn",
   note: "off",
 };
 

@@ -58,9 +58,12 @@ export function uploadPage(problem?: string): Page {
         <small>YAML or JSON. “reelqueue init” writes one that fits a catalog.</small>
       </label>
       <label>
-        Photos and brand files (optional)
+        Photos, styles and brand files (optional)
         <input type="file" name="assets" multiple />
-        <small>The files that the catalog or the plan names. Photos given as URLs are fetched.</small>
+        <small>
+          The files that the catalog, the plan or its <a href="/styles">styles</a> name. Photos given as URLs are
+          fetched.
+        </small>
       </label>
       <label>
         Sample (optional)

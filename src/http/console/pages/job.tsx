@@ -154,7 +154,9 @@ function About({ job }: { job: JobDetailView }) {
           Videos: links(job.videos),
           Imports: links(job.imports),
           Prompt: job.prompt,
-          Captions: Object.values(job.captions ?? {}).join(" · "),
+          Captions: Object.values(job.captions ?? {})
+            .flat()
+            .join(" · "),
           File: asset && (
             <a href={`/jobs/${job.id}/video?v=${asset.sha256.slice(0, 16)}`} download={`${job.id}.mp4`}>
               {asset.width} × {asset.height}, {asset.duration.toFixed(1)} s, {figure(Math.ceil(asset.bytes / 1000))} kB

@@ -1,0 +1,41 @@
+import { type Box, FPS, FRAME, inset, safeZone } from "../frame.ts";
+import type { PreparedDesign } from "../layout/design.ts";
+import { photoSrc, productRoomIn } from "../layout/pictures.ts";
+import type { Sheet } from "../layout/sheet.ts";
+import { type Script, type Storyboard, sheetMaker } from "../layout/storyboard.ts";
+import { surveyOf } from "../layout/survey.ts";
+import { buildDocument } from "../styles/document.ts";
+import { framesWithin, joined } from "../styles/timeline.ts";
+
+/** Where the product stands if the style does not say: in the middle, and at 9:16 mostly above the apps' captions. */
+function defaultRoom({ ratio }: Script): Box {
+  const { width, height } = FRAME[ratio];
+  const zone = safeZone(ratio);
+  return ratio === "9:16"
+    ? { x: 90, y: zone.y + 200, width: width - 180, height: zone.height }
+    : inset({ x: 0, y: 0, width, height }, 130);
+}
+
+/** What is behind the scenes with `data-footage` where there is no clip: the main photo, with a slow push in. */
+export async function standInSheet(
+  design: PreparedDesign,
+  script: Script,
+  board: Storyboard,
+  label?: string,
+): Promise<Sheet> {
+  const scenes = board.scenes.filter(({ hasFootage }) => hasFootage);
+  const html = `<style>
+    [data-photo] { position: absolute; inset: 0; background: var(--background) }
+    img { animation: push ${framesWithin(joined(scenes)) / FPS}s linear both }
+    p { position: absolute; left: 0; right: 0; bottom: 0; margin: 0; padding: 12px; background: #111; color: #fff;
+      font: 700 40px Inter; text-align: center; direction: ltr }
+    @keyframes push { to { scale: 1.08 } }
+  </style><div data-photo="${photoSrc(0)}"></div>${label ? `<p>${label}</p>` : ""}`;
+  const document = buildDocument({ html, values: [] }, (text) => text);
+  const sheet = (await sheetMaker(design, document, script))(document.top);
+  // A clip takes no notice of the style's layout, so what is labelled as standing for one does not either.
+  const [first] = label ? [] : scenes;
+  const room = first && productRoomIn(await (await surveyOf(first.sheet)).atRest());
+  await board.pictures.place(sheet, room ?? defaultRoom(script));
+  return sheet;
+}

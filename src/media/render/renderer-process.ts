@@ -1,0 +1,33 @@
+import sharp from "sharp";
+import { messageOf, Refusal } from "../../base/errors.ts";
+import { BadStyle } from "../styles/style.ts";
+import type { Reply, Request } from "./renderers.ts";
+import { TASKS } from "./tasks.ts";
+import { watch } from "./watchdog.ts";
+
+/* The entry of a renderer process. It takes one task at a time from the process that started it. */
+
+// `exit` would wait for a drawing that may never end.
+const die = () => process.kill(process.pid, "SIGKILL");
+const reply = (message: Reply, then?: () => void) => process.send?.(message, undefined, undefined, then);
+
+// No image is read twice, and each core has a process of its own.
+sharp.cache(false);
+sharp.concurrency(1);
+
+process.on("disconnect", die);
+// Ctrl-C reaches the whole group, and it is the parent that decides what is dropped.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+
+process.on("message", async ({ task, args }: Request) => {
+  const stopWatching = watch((message) => reply({ failure: { message, blames: "style" }, isSpent: true }, die));
+  try {
+    reply({ result: await (TASKS[task] as (...args: unknown[]) => Promise<unknown>)(...args) });
+  } catch (error) {
+    const blames = error instanceof BadStyle ? "style" : error instanceof Refusal ? "input" : undefined;
+    reply({ failure: { message: messageOf(error), blames, line: (error as BadStyle).line } });
+  } finally {
+    stopWatching();
+    if (task === "drawVideo") globalThis.gc?.();
+  }
+});

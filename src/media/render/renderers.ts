@@ -1,0 +1,127 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { extname } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import pLimit from "p-limit";
+import { Refusal } from "../../base/errors.ts";
+import { BadStyle } from "../styles/style.ts";
+import type { Tasks } from "./tasks.ts";
+
+/*
+ * Styles are drawn in processes of their own, one task at a time in each. So a style that crashes or hangs one costs
+ * one task, and the worker goes on renewing its leases meanwhile.
+ */
+
+export interface Request {
+  task: keyof Tasks;
+  args: unknown[];
+}
+
+export interface Reply {
+  result?: unknown;
+  failure?: { message: string; blames?: "style" | "input"; line?: number };
+  /** The process ends after this reply. */
+  isSpent?: true;
+}
+
+const IDLE_MS = 30_000;
+/** The process's own watchdog is quicker. This is for one that is stuck in JavaScript, where no timer runs. */
+const LONGEST_TASK_MS = { drawVideo: 3_900_000, other: 120_000 };
+
+/** A check does not wait behind videos. */
+const lanes = { videos: pLimit(availableParallelism()), others: pLimit(availableParallelism()) };
+const idle = new Map<ChildProcess, NodeJS.Timeout>();
+
+function start(): ChildProcess {
+  const extension = extname(import.meta.url);
+  const entry = fileURLToPath(new URL(`./renderer-process${extension}`, import.meta.url));
+  // Tests and benchmarks run the source as it is.
+  const loader = extension === ".ts" ? ["--import", pathToFileURL(createRequire(entry).resolve("tsx")).href] : [];
+  const child = fork(entry, {
+    execArgv: [...loader, "--max-old-space-size=256", "--max-semi-space-size=8", "--expose-gc"],
+    // Otherwise each thread keeps its own spare memory, and glibc keeps every freed frame.
+    env: { ...process.env, UV_THREADPOOL_SIZE: "1", MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "5500000" },
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+  });
+  const forget = () => {
+    clearTimeout(idle.get(child));
+    idle.delete(child);
+  };
+  return child.on("exit", forget).on("error", forget);
+}
+
+function take(): ChildProcess {
+  const [child = start(), timer] = [...idle].at(-1) ?? [];
+  clearTimeout(timer);
+  idle.delete(child);
+  child.ref();
+  child.channel?.ref();
+  return child;
+}
+
+/** An idle process keeps nobody alive, and ends when its parent does. */
+function giveBack(child: ChildProcess): void {
+  child.unref();
+  child.channel?.unref();
+  const retire = () => {
+    idle.delete(child);
+    child.kill("SIGKILL");
+  };
+  idle.set(child, setTimeout(retire, IDLE_MS).unref());
+}
+
+/** Starts two processes ahead of their first tasks, so that they load while the caller reads its files. */
+export function warmRenderers(): void {
+  while (idle.size < Math.min(2, availableParallelism())) giveBack(start());
+}
+
+function ask(request: Request, signal?: AbortSignal): Promise<Reply> {
+  signal?.throwIfAborted();
+  const child = take();
+  return new Promise((resolve, reject) => {
+    let cause: unknown;
+    const stop = (reason: unknown) => {
+      cause ??= reason;
+      child.kill("SIGKILL");
+    };
+    const limit = LONGEST_TASK_MS[request.task === "drawVideo" ? "drawVideo" : "other"];
+    const timer = setTimeout(() => stop(new BadStyle(`the renderer did not answer within ${limit / 1000} s`)), limit);
+    const onAbort = () => stop(signal?.reason);
+    const finish = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", onAbort);
+      child.off("message", onMessage).off("close", onClose).off("error", stop);
+    };
+    const onMessage = (reply: Reply) => {
+      if (cause) return;
+      finish();
+      if (!reply.isSpent) giveBack(child);
+      resolve(reply);
+    };
+    const onClose = (status: number | null, name: string | null) => {
+      finish();
+      reject(cause ?? new Error(`The renderer's process crashed (${name ?? `status ${status}`}).`));
+    };
+    signal?.addEventListener("abort", onAbort);
+    child.on("message", onMessage).on("close", onClose).on("error", stop);
+    child.send(request, () => {});
+  });
+}
+
+/** Runs a task in a renderer process. It throws a `BadStyle` where the style is at fault. */
+export async function inRenderer<Name extends keyof Tasks>(
+  task: Name,
+  args: Parameters<Tasks[Name]>,
+  signal?: AbortSignal,
+): Promise<Awaited<ReturnType<Tasks[Name]>>> {
+  const { result, failure } = await lanes[task === "drawVideo" ? "videos" : "others"](ask, { task, args }, signal);
+  if (!failure) return result as Awaited<ReturnType<Tasks[Name]>>;
+  const { message, blames, line } = failure;
+  throw blames === "style"
+    ? new BadStyle(message, line)
+    : blames === "input"
+      ? new Refusal(message)
+      : new Error(message);
+}

@@ -1,0 +1,37 @@
+import { Refusal } from "../../base/errors.ts";
+import { note } from "../../catalog/findings.ts";
+import type { Finding } from "../../catalog/product.ts";
+import { designOf } from "../../evidence/designs.ts";
+import { checkBrandFile } from "../../media/brand.ts";
+import { inspectStyle, scriptOf } from "../../media/render/render.ts";
+import { describeProblem, styleRefusal } from "../../media/styles/style.ts";
+import { createExpander, lookOf } from "../../plan/expand.ts";
+import { isBuiltIn } from "../../plan/wanted.ts";
+import { type Assets, naming } from "./assets.ts";
+import type { Reading } from "./submission.ts";
+
+/** Refuses a brand file or a style that could not be drawn with, before any video depends on it. Gives notes on the rest. */
+export async function checkAssets({ plan, products }: Reading, assets: Assets): Promise<Finding[]> {
+  for (const kind of ["logo", "font", "music"] as const) {
+    for (const path of [plan.brand[kind] ?? []].flat())
+      await naming(`brand.${kind}`, path, checkBrandFile(kind, assets.files.get(path) as Buffer));
+  }
+
+  const expander = createExpander(plan, { ...assets.hashes, isAccepted: () => true });
+  const samples = products.slice(0, 20).flatMap((product) => expander.expand(product, ["unseen"]).videos);
+  const notes = new Set<string>();
+  for (const [index, template] of plan.templates.entries()) {
+    if (!template.captions || isBuiltIn(template.style)) continue;
+    const scripts = plan.aspect_ratios
+      .flatMap((ratio) => samples.find((video) => video.template === template.name && video.ratio === ratio) ?? [])
+      .map((video) => scriptOf(video, video.clip !== undefined));
+    const found = await inspectStyle(await designOf(lookOf(plan, template, assets.hashes), assets.read), scripts);
+    if (found.problems.length > 0) throw styleRefusal(template.style, found.problems);
+    if (template.footage && !found.showsFootage) {
+      const cause = `the style ${template.style} has no <section data-footage>, so the clips would never be seen`;
+      throw new Refusal(`The plan is not valid:\n  templates[${index}].footage: ${cause}`);
+    }
+    for (const each of found.notes) notes.add(`${describeProblem(template.style, each)}.`);
+  }
+  return [...notes].map((reason) => note(null, "style", "", reason));
+}
