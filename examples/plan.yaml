@@ -9,7 +9,7 @@ templates:
   # No footage: the product's photos are animated on this machine.
   - name: photo-offer
     duration: 6
-    style: bold
+    style: story
     variants:
       new:
         hook: { en-US: New this spring, de-DE: Neu im Frühling, tr-TR: İlkbaharın yenileri }

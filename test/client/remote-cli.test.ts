@@ -55,6 +55,7 @@ test("every command gives the same result through --server, with a token and no 
     [0, "resolve", "--resubmit", "--state", "needs_attention", "--dry-run"],
     [0, "audit", "--quick"],
     [0, "doctor"],
+    [0, "styles", "story"],
     [0, "pause", "atlas"],
     [0, "resume", "atlas"],
     [2, "accept", id, "--row", "2"],

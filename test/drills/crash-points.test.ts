@@ -61,8 +61,8 @@ describe.concurrent("a worker is killed", () => {
     const site = await open({ env: { REELQUEUE_LEASE_MS: "4000" } });
     const view = await site.submit(1, localPlanOf({ review: { decode: true }, template: { duration: 2 } }));
     const { tmpDir } = site.context.settings;
-    // This ffmpeg kills its own worker once the output has been begun, however late this process looks.
-    const killer = `(while kill -0 $PPID; do ls "${tmpDir}"/.render-*/video && kill -9 $PPID; sleep 0.02; done) >/dev/null 2>&1 &`;
+    // This ffmpeg kills its renderer's worker once the output has been begun, however late this process looks.
+    const killer = `(worker=$(ps -o ppid= -p $PPID); while kill -0 $worker; do ls "${tmpDir}"/.render-*/video && kill -9 $worker; sleep 0.02; done) >/dev/null 2>&1 &`;
     const shim = `#!/bin/sh\ncase "$*" in *"${tmpDir}"*) ${killer} esac\nexec "${requireTool("ffmpeg")}" "$@"\n`;
     await writeFile(join(site.dir, "ffmpeg"), shim, { mode: 0o755 });
     const worker = site.spawn(["worker"], { env: { PATH: `${site.dir}:${process.env.PATH}` } });

@@ -37,7 +37,8 @@ describe.concurrent("the API", () => {
     const { id } = await site.make([{}, {}, {}, { image_url: "gone.jpg" }]);
     const jobs = await site.jobs();
     for (const { path, output } of ROUTES.filter(({ method }) => method === "get")) {
-      const answer = await json(server.fetch(`/api${path.replace(":id", path.startsWith("/jobs") ? jobs[0].id : id)}`));
+      const named = { jobs: jobs[0].id, styles: "story" }[path.split("/")[1]] ?? id;
+      const answer = await json(server.fetch(`/api${path.replace(":id", named)}`));
       expect(output.parse(answer), path).toEqual(answer);
     }
 

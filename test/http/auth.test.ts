@@ -7,6 +7,8 @@ import { test } from "../support/site-test.ts";
 import { cookieOf, json, post, problem, signIn, upload } from "./support.ts";
 
 const READS = [
+  "listStyles",
+  "getStyle",
   "listImports",
   "getImport",
   "listFindings",

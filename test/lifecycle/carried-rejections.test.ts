@@ -4,7 +4,6 @@ import { applyDecision, decisionAbout } from "../../src/lifecycle/decisions.ts";
 import { newJob } from "../../src/lifecycle/job.ts";
 import { STATES } from "../../src/lifecycle/states.ts";
 import { jobCanMove } from "../../src/lifecycle/transitions.ts";
-import { withoutInherited } from "../../src/lifecycle/waived-rules.ts";
 import { clock } from "./life.ts";
 
 const SPEC = { version: "1", locale: "en-US", ratio: "1:1", variant: "a", photos: ["p"], captions: { title: "Hat" } };
@@ -49,11 +48,4 @@ test("an approval that was given before the rejection reached the video takes no
   const seen = { ...videoOf("v-2", { style: "bold" }), state: "needs_attention", output: { sha256: "a" } };
   const carrying = carryRejection(seen, rejectionOf({ style: "bold" }), clock);
   expect(applyDecision(carrying, decisionAbout(seen, { action: "approve" }, 2), clock).state).toBe("rejected");
-});
-
-test("a rule that was waived for a clip leaves the other rules in force", () => {
-  const [frozen, black] = ["frozen", "black"].map((rule) => `the picture is ${rule} for 4 s of 4 s`);
-  const cutOff = "the video is cut off after 1 s of 4 s";
-  expect(withoutInherited([frozen, black, cutOff], [frozen])).toEqual([black, cutOff]);
-  expect(withoutInherited([frozen, cutOff], [cutOff])).toEqual([frozen, cutOff]);
 });

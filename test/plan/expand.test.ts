@@ -44,7 +44,11 @@ describe("clips and videos", () => {
     const plan = captioned({ title: "x", cta: "{{ product.columns.cta }}" }, { brand: { color: "#0B5" } });
     const expander = expanderOf(plan, { brand: { logo: "L", font: undefined } });
     const { clips, videos } = expander.expand(product({ columns: { cta: " " } }), ["a", "a", "b", "c", "d"]);
-    expect([expander.photosWanted, expanderOf(campaign()).photosWanted, clips.length]).toEqual([3, 1, 0]);
+    expect([
+      expander.photosWanted,
+      expanderOf(campaign({}, { captions: undefined })).photosWanted,
+      clips.length,
+    ]).toEqual([3, 1, 0]);
     expect(videos[0].photos).toEqual(["a", "b", "c"]);
     expect(videos[0].captions).toStrictEqual({ title: "x" });
     expect(videos[0].look).toStrictEqual({ style: "bold", color: "#00bb55", logo: "L" });
@@ -170,4 +174,14 @@ test.each([
     videos: [],
     findings: [{ row: 2, product: "SKU-1", field, action: "skip_row", reason: expect.stringContaining(reason) }],
   });
+});
+
+test("a caption may be a list, and each item that shows the lowest price says so", () => {
+  const captions = {
+    perks: ["{{ product.price | money }}", "", "Soft"],
+    words: "{{ 'a, ,b' | split: ',' }}",
+    none: [""],
+  };
+  const [{ captions: finished }] = expand(captioned(captions), { price_varies: true }).videos;
+  expect(finished).toEqual({ perks: [expect.stringMatching(/^from /), "Soft"], words: ["a", "b"] });
 });

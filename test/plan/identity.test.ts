@@ -15,9 +15,8 @@ function newIn({ clips, videos }, before = expand(campaign())) {
 test("ids are pinned", () => {
   const { clips, videos } = expand(campaign());
   expect(clips[0].id).toBe("c-d5026884f4265290e2221762c090ee29");
-  const sale = expand(campaign(), { price_varies: true, compare_at_price: "29.00" });
-  expect(sale.videos[5].id).toBe("v-02345a51e144fb5ab36daff805af9a1a");
-  expect(videos[0].id).toBe("v-da5129958932636469698156d157aafe");
+  expect(videos[0].clip).toBe(clips[0].id);
+  expect(expand(campaign({}, { captions: undefined })).videos[0].id).toBe("v-b2c20eace9590dbed01c990d2a1ed3c4");
   expect(expand(captioned({ title: "{{ product.name }}" })).videos[0].id).toBe("v-274d789f654a831d6aa705b01d1a33a4");
   const prompt = "{{ product.description | truncatewords: 2 | upcase }} for {{ product.price | money }}";
   expect(expand(footage({ prompt })).clips[0].id).toBe("c-35de7331af3eddb43f9110bd4983ba4c");
@@ -64,8 +63,10 @@ test("a new price or logo gives 12 videos and no clip; a new photo gives both", 
 });
 
 test("a video's id covers only what it uses", () => {
-  expect(newIn(expanderOf(campaign()).expand(product(), [PHOTO, "second"]))).toEqual([0, 0]);
   const bare = { captions: undefined };
+  expect(
+    newIn(expanderOf(campaign({}, bare)).expand(product(), [PHOTO, "second"]), expand(campaign({}, bare))),
+  ).toEqual([0, 0]);
   const restyled = campaign({ brand: { color: "#000" } }, { ...bare, style: "card" });
   const after = expand(restyled, { price: "1.00" }, { brand: { logo: "L" } });
   expect(newIn(after, expand(campaign({}, bare)))).toEqual([0, 0]);

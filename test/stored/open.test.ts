@@ -2,7 +2,8 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { VERSIONS } from "../../src/evidence/documents.ts";
-import { keyBehind, PUBLIC } from "../support/feed.ts";
+import { feedOf, keyBehind, PUBLIC } from "../support/feed.ts";
+import { localPlanOf } from "../support/inputs.ts";
 import { chargesByPrompt, expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { everythingIn, FORMAT, loadDataSet } from "./data-set.ts";
@@ -33,6 +34,28 @@ describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))
     await site.work();
     const again = await site.make(`${inputs.catalog}\n`, inputs.plan);
     expect([again.diff, site.sim.charges]).toEqual([{ new: 0, changed: 0, unchanged: 10, removed: 0 }, 0]);
+  });
+
+  test("has its waiting video drawn under its id, and its drawn one's link outlasts a new import", async ({ open }) => {
+    const site = await open(options);
+    const { seen, inputs } = await loadDataSet(site, `format-${format}`, { withRedis: true });
+    await site.work();
+    const local = await site.settled(
+      await site.service.release(seen.imports.find(({ catalog }) => catalog === "local").id),
+    );
+    await site.service.decide({ action: "approve", filter: { import: local.id, awaiting_approval: true } });
+    const videos = await site.jobs({ import: local.id });
+    expect(videos.map(({ state }) => state)).toEqual(["complete", "complete"]);
+    expect(seen.jobs.map(({ id }) => id)).toEqual(expect.arrayContaining(videos.map(({ id }) => id)));
+
+    await writeFile(join(site.dir, "photo.jpg"), inputs.photo, "base64");
+    await site.make(2, localPlanOf({ catalog: "local", review: { approval: "manual" } }));
+    // The new videos wait for approval, and the old ones stand in for them.
+    const feed = await feedOf(site, "local");
+    for (const { asset } of videos) {
+      expect(Object.values(feed)).toContain(asset.url);
+      expect(await keyBehind(site, asset.url)).toContain(asset.sha256);
+    }
   });
 
   test("is rebuilt from its storage alone", async ({ open }) => {

@@ -4,9 +4,9 @@ import { openVideoLink } from "../../src/operations/reports/links.ts";
 
 export const PUBLIC = { REELQUEUE_PUBLIC_URL: "https://videos.example" };
 
-/** The live Meta feed of the catalog "spring", as item id → the link of its first video. */
-export async function feedOf({ context }): Promise<Record<string, string>> {
-  const { csv } = await currentFeed(context, { catalog: "spring", platform: "meta", locale: "en-US" });
+/** The live Meta feed of a catalog, as item id → the link of its first video. */
+export async function feedOf({ context }, catalog = "spring"): Promise<Record<string, string>> {
+  const { csv } = await currentFeed(context, { catalog, platform: "meta", locale: "en-US" });
   return Object.fromEntries(parse(csv, { from: 2 }).map(([id, url]) => [id, url]));
 }
 

@@ -59,7 +59,7 @@ function isAbrupt(before: Level[], skipped: Level[][], after: Level[]): boolean 
  */
 export async function* framesOf({ board, canvas, standIn }: Film, hasAlpha: boolean): AsyncGenerator<Uint8Array> {
   const stacks = new Stacks(board, canvas, { standIn, splits: true });
-  const [shown, next] = [new YuvFrame(canvas, hasAlpha), new YuvFrame(canvas, hasAlpha)];
+  const [shown, next] = [new YuvFrame(canvas, hasAlpha, 0), new YuvFrame(canvas, hasAlpha, 1)];
   const convert = (stack: Level[], { x, y: top, width, height }: Box, into: YuvFrame) => {
     for (let y = top; y < top + height; y += 2) {
       stacks.compose(stack, x, y, width, UPPER);

@@ -9,6 +9,8 @@ export interface Surface {
   advance(frame: number): Promise<Box>;
   /** Takes that box back to a frame that the last `advance` skipped. */
   revisit(frame: number, box: Box): Promise<void>;
+  /** Whether that line is opaque from edge to edge. */
+  hides?(y: number): boolean;
   /** Lays one of its lines over the row, from the place `x` of that line on. */
   paint(row: Int32Array, x: number, y: number, width: number): void;
 }

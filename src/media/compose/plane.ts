@@ -10,8 +10,8 @@ export class Plane implements Surface {
   readonly #canvas: Canvas;
   /** RGBA, not premultiplied. */
   readonly #pixels: Int32Array;
-  /** Outside this, every pixel is clear. */
-  #extent = NOWHERE;
+  /** For each line: from where and up to where it is not clear, and whether it is opaque from edge to edge. */
+  readonly #lines: ({ from: number; to: number; isOpaque: boolean } | undefined)[] = [];
   /** Where the pixels are of a frame that was revisited. */
   #stale = NOWHERE;
 
@@ -36,7 +36,8 @@ export class Plane implements Surface {
 
   paint(row: Int32Array, x: number, y: number, width: number): void {
     const line = this.#lineAt(x, y, width);
-    if (line) layOver(row, line.from, line.pixels);
+    if (line && this.hides(y)) row.set(line.pixels, line.from);
+    else if (line) layOver(row, line.from, line.pixels);
   }
 
   /** Replaces the row by `behind` as far as this plane is opaque. */
@@ -45,20 +46,35 @@ export class Plane implements Surface {
     if (line) reveal(row, line.from, line.pixels, behind);
   }
 
+  hides(y: number): boolean {
+    return this.#lines[y]?.isOpaque === true;
+  }
+
   #lineAt(x: number, y: number, width: number) {
-    const extent = this.#extent;
-    const [from, to] = [Math.max(0, extent.x - x), Math.min(width, extent.x + extent.width - x)];
-    if (y < extent.y || y >= extent.y + extent.height || from >= to) return undefined;
+    const line = this.#lines[y];
+    const [from, to] = [Math.max(0, (line?.from ?? 0) - x), Math.min(width, (line?.to ?? 0) - x)];
+    if (from >= to) return undefined;
     const start = y * this.#canvas.width + x;
     return { from, pixels: this.#pixels.subarray(start + from, start + to) };
+  }
+
+  #noteLine(y: number): void {
+    const { width } = this.#canvas;
+    const pixels = this.#pixels.subarray(y * width, (y + 1) * width);
+    let [from, to, opaque] = [0, width, 0];
+    while (from < to && (pixels[from] as number) >>> 24 === 0) from++;
+    while (from < to && (pixels[to - 1] as number) >>> 24 === 0) to--;
+    while (opaque < width && (pixels[opaque] as number) >>> 24 === 255) opaque++;
+    this.#lines[y] = { from, to, isOpaque: opaque === width };
   }
 
   async #draw(frame: number, box: Box): Promise<void> {
     if (isEmpty(box)) return;
     const { x, y, width, height } = box;
     const drawn = await drawSheet(this.#sheet, frame, box, this.#canvas.scale);
-    for (let row = 0; row < height; row++)
+    for (let row = 0; row < height; row++) {
       this.#pixels.set(drawn.subarray(row * width, (row + 1) * width), (y + row) * this.#canvas.width + x);
-    this.#extent = union([this.#extent, box]);
+      this.#noteLine(y + row);
+    }
   }
 }

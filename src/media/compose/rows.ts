@@ -8,6 +8,7 @@ interface Kernels {
   memory: { buffer: ArrayBuffer };
   mix(row: number, colors: number, covers: number, or: number, count: number): void;
   sample(row: number, count: number, bitmap: number, stride: number, ...walk: number[]): void;
+  blend(ours: number, theirs: number, share: number, count: number): void;
   luma(row: number, out: number, count: number): void;
   chroma(upper: number, lower: number, blue: number, red: number, count: number): void;
 }
@@ -68,6 +69,21 @@ export function chromaOf(count: number): [Uint8Array, Uint8Array] {
   return [samples.subarray(0, count / 2), samples.subarray(ROW_PIXELS, ROW_PIXELS + count / 2)];
 }
 
+/** Bytes: the largest frame in YUV with alpha. */
+const LARGEST_FRAME = 1920 * 1080 * 2.5;
+const FIRST_FRAME = rowAt(8).byteOffset;
+const FIRST_BITMAP = FIRST_FRAME + 2 * LARGEST_FRAME;
+
+/** Room for one of two frames. */
+export function frameBytes(place: 0 | 1, length: number): Uint8Array {
+  return new Uint8Array(memory.buffer, FIRST_FRAME + place * LARGEST_FRAME, length).fill(0);
+}
+
+/** Moves the bytes of one frame from `start` up to `end` towards those of the other, by that share. */
+export function blend(ours: Uint8Array, theirs: Uint8Array, share: number, start: number, end: number): void {
+  kernels.blend(ours.byteOffset + start, theirs.byteOffset + start, Math.round(share * 32768), end - start);
+}
+
 /** Premultiplied pixels in the kernels' memory. */
 export interface Bitmap extends Size {
   slot: number;
@@ -78,7 +94,7 @@ export const LARGEST_BITMAP = 4_000_000;
 const SLOTS = [0, 1, 2, 3];
 let keptSlots: number[] = [];
 
-const slotAt = (slot: number) => memory.subarray(8 * ROW_PIXELS + slot * (LARGEST_BITMAP + ROW_PIXELS));
+const slotAt = (slot: number) => memory.subarray(FIRST_BITMAP / 4 + slot * (LARGEST_BITMAP + ROW_PIXELS));
 
 /** Undefined when there is no room. */
 export function keepBitmap(pixels: Int32Array, size: Size): Bitmap | undefined {

@@ -1,8 +1,8 @@
 ;; The loops that touch every pixel. In JavaScript they cost more than Takumi's drawing.
 ;; A pixel is four bytes, RGBA. Those that work in groups of pixels may run past `count` into a row's spare room.
 (module
-  ;; The rows, and four bitmaps of 16 MB. Pages that are never touched cost nothing.
-  (memory (export "memory") 980)
+  ;; The rows, two frames, and four bitmaps of 16 MB. Pages that are never touched cost nothing.
+  (memory (export "memory") 1150)
 
   ;; (row × (255 − share) + color × share) / 255, rounded, for eight channels.
   (func $mixed (param $row v128) (param $color v128) (param $share v128) (result v128)
@@ -83,6 +83,31 @@
       (local.set $u (i32.add (local.get $u) (local.get $du)))
       (local.set $v (i32.add (local.get $v) (local.get $dv)))
       (br_if $pixel (local.tee $count (i32.sub (local.get $count) (i32.const 1))))))
+
+  ;; Moves `count` bytes towards those at `theirs`, by `share` in 32768ths. It touches no byte beyond them.
+  (func (export "blend") (param $ours i32) (param $theirs i32) (param $share i32) (param $count i32)
+    (local $end i32) (local $own v128)
+    (local.set $end (i32.add (local.get $ours) (local.get $count)))
+    (loop $group
+      (if (i32.lt_u (local.get $ours) (local.get $end))
+        (then
+          (local.set $own (v128.load8x8_u (local.get $ours)))
+          (local.set $own
+            (i16x8.add (local.get $own)
+              (i16x8.q15mulr_sat_s
+                (i16x8.sub (v128.load8x8_u (local.get $theirs)) (local.get $own))
+                (i16x8.splat (local.get $share)))))
+          (local.set $own (i8x16.narrow_i16x8_u (local.get $own) (local.get $own)))
+          (if (i32.le_u (i32.add (local.get $ours) (i32.const 8)) (local.get $end))
+            (then
+              (v128.store64_lane 0 (local.get $ours) (local.get $own))
+              (local.set $count (i32.const 8)))
+            (else
+              (v128.store8_lane 0 (local.get $ours) (local.get $own))
+              (local.set $count (i32.const 1))))
+          (local.set $ours (i32.add (local.get $ours) (local.get $count)))
+          (local.set $theirs (i32.add (local.get $theirs) (local.get $count)))
+          (br $group)))))
 
   ;; Writes the BT.709 luma of `count` pixels. The weights are in 32768ths, for red and blue and then green and alpha.
   (func (export "luma") (param $row i32) (param $out i32) (param $count i32)

@@ -94,9 +94,11 @@ export class Stacks {
   /** Paints one line of the stack into the row. */
   compose(stack: Level[], x: number, y: number, width: number, row: Int32Array): void {
     const [hasMask, lowest] = [stack.some(({ group }) => group.mask), stack[0]];
-    row.fill(0, 0, width);
+    const hides = ({ group, pose }: Level) => pose === IN_PLACE && group.surfaces.some((surface) => surface.hides?.(y));
+    const firstSeen = hasMask ? -1 : stack.findLastIndex(hides);
+    if (firstSeen < 0) row.fill(0, 0, width);
     if (hasMask) BEHIND.fill(0, 0, width);
-    for (const level of stack) {
+    for (const level of firstSeen > 0 ? stack.slice(firstSeen) : stack) {
       const { group, pose } = level;
       if (pose.opacity < 1) SAVED.set(row.subarray(0, width));
       // A scene that slides is cut at its own edges.

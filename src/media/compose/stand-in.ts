@@ -24,13 +24,17 @@ export async function standInSheet(
   label?: string,
 ): Promise<Sheet> {
   const scenes = board.scenes.filter(({ hasFootage }) => hasFootage);
+  const seconds = framesWithin(joined(scenes)) / FPS;
+  // The bar under a label keeps even a plain photo from being taken for a frozen clip.
   const html = `<style>
     [data-photo] { position: absolute; inset: 0; background: var(--background) }
-    img { animation: push ${framesWithin(joined(scenes)) / FPS}s linear both }
-    p { position: absolute; left: 0; right: 0; bottom: 0; margin: 0; padding: 12px; background: #111; color: #fff;
+    img { animation: push ${seconds}s linear both }
+    p { position: absolute; left: 0; right: 0; bottom: 0; margin: 0; padding: 12px 0 24px; background: #111; color: #fff;
       font: 700 40px Inter; text-align: center; direction: ltr }
+    i { position: absolute; left: 0; bottom: 0; width: 100%; height: 12px; background: #ffd43b; animation: run ${seconds}s linear both }
     @keyframes push { to { scale: 1.08 } }
-  </style><div data-photo="${photoSrc(0)}"></div>${label ? `<p>${label}</p>` : ""}`;
+    @keyframes run { from { translate: -100% 0 } }
+  </style><div data-photo="${photoSrc(0)}"></div>${label ? `<p>${label}</p><i></i>` : ""}`;
   const document = buildDocument({ html, values: [] }, (text) => text);
   const sheet = (await sheetMaker(design, document, script))(document.top);
   // A clip takes no notice of the style's layout, so what is labelled as standing for one does not either.

@@ -1,5 +1,5 @@
 import { type Box, isEmpty, type Size } from "../frame.ts";
-import { chromaOf, LOWER, lumaOf, UPPER } from "./rows.ts";
+import { blend, chromaOf, frameBytes, LOWER, lumaOf, UPPER } from "./rows.ts";
 
 /** A frame as the encoder takes it: yuv420p in BT.709 with limited range, and a plane of alpha where asked. */
 export class YuvFrame {
@@ -8,7 +8,7 @@ export class YuvFrame {
   readonly #planes: { start: number; shift: 0 | 1 }[];
   readonly #width: number;
 
-  constructor({ width, height }: Size, hasAlpha: boolean) {
+  constructor({ width, height }: Size, hasAlpha: boolean, place: 0 | 1) {
     const area = width * height;
     this.#width = width;
     this.#planes = [
@@ -17,7 +17,7 @@ export class YuvFrame {
       { start: area + (area >> 2), shift: 1 },
       ...(hasAlpha ? [{ start: area + (area >> 1), shift: 0 as const }] : []),
     ];
-    this.data = new Uint8Array(area * (hasAlpha ? 2.5 : 1.5));
+    this.data = frameBytes(place, area * (hasAlpha ? 2.5 : 1.5));
   }
 
   /** Takes the two rows that have been composed, which start at the even place `x`, `y`. */
@@ -44,9 +44,8 @@ export class YuvFrame {
       { ...kept, x: box.x, width: kept.x - box.x },
       { ...kept, x: keptRight, width: right - keptRight },
     ];
-    const [ours, theirs] = [new DataView(this.data.buffer), new DataView(other.data.buffer)];
     for (const part of isEmpty(kept) ? [box] : around)
-      this.#eachRow(part, (start, end) => blend(ours, theirs, Math.round(share * 256), start, end));
+      this.#eachRow(part, (start, end) => blend(this.data, other.data, share, start, end));
   }
 
   #offsetOf(plane: number, x: number, y: number): number {
@@ -63,21 +62,6 @@ export class YuvFrame {
       }
     }
   }
-}
-
-/** Four samples at once, two in each half with room to be multiplied. `share` is of `theirs`, in 256ths. */
-function blend(ours: DataView, theirs: DataView, share: number, start: number, end: number): void {
-  const rest = 256 - share;
-  let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const one = ours.getInt32(at, true);
-    const other = theirs.getInt32(at, true);
-    if (one === other) continue;
-    const even = (Math.imul(one & 0xff00ff, rest) + Math.imul(other & 0xff00ff, share) + 0x800080) | 0;
-    const odd = (Math.imul((one >> 8) & 0xff00ff, rest) + Math.imul((other >> 8) & 0xff00ff, share) + 0x800080) | 0;
-    ours.setInt32(at, ((even >> 8) & 0xff00ff) | (odd & ~0xff00ff), true);
-  }
-  for (; at < end; at++) ours.setUint8(at, (ours.getUint8(at) * rest + theirs.getUint8(at) * share + 128) >> 8);
 }
 
 function unpremultiplied(pixel: number): number {

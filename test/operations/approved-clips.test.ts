@@ -4,12 +4,12 @@ import { expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 
 const env = { REELQUEUE_LEASE_MS: "10000" };
-const planWith = (review = {}) =>
+const planWith = () =>
   planOf({
     aspect_ratios: ["1:1"],
     footage: { model: "acme/quick" },
-    template: { duration: 4, captions: { price: "{{ product.price | money }}" } },
-    review: { decode: true, ...review },
+    template: { duration: 1, captions: { price: "{{ product.price | money }}" } },
+    review: { decode: true },
   });
 const approveClip = (site) => site.service.decide({ action: "approve", filter: { kind: "clip", product: "P1" } });
 
@@ -35,16 +35,13 @@ describe.concurrent("an approved clip", () => {
     },
   );
 
-  test("waives nothing for its next generation", async ({ open }) => {
+  test("is judged again in its next generation", async ({ open }) => {
     const site = await open({ env, sim: { picture: "frozen" } });
     await site.work();
-    const first = await site.make(1, planWith());
+    const view = await site.make(1, planOf({ review: { decode: true } }));
     await approveClip(site);
-    await site.settled(first);
-    // The next generation is not decoded, and so completes by itself.
-    const unchecked = await site.make([{ price: "9.90" }], planWith({ decode: false }));
+    await site.settled(view);
     await site.service.decide({ action: "regenerate", filter: { kind: "clip" } });
-    await site.settled(unchecked);
-    expect((await site.make([{ price: "8.90" }], planWith())).counts).toEqual({ needs_attention: 1 });
+    expect((await site.settled(view)).clips).toEqual({ needs_attention: 1 });
   });
 });
