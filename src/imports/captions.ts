@@ -52,6 +52,15 @@ function glyphFindings(product: Product, { locale, captions = {} }: WantedVideo,
   );
 }
 
+export function captionFindings(product: Product, video: WantedVideo, problems: CaptionProblem[]): Finding[] {
+  const { template, locale, ratio, captions } = video;
+  return problems.map(({ caption: field, problem }) => {
+    const value = [captions?.[field] ?? []].flat().join(" · ");
+    const reason = `The ${field} of ${product.id} ${problem} in ${template} at ${ratio}. Change the text or the style, or its videos wait for a person.`;
+    return findingOn(product, { field, value, reason, action: "caption_review", locale });
+  });
+}
+
 export async function createCaptionChecker(
   setup: Pick<Setup, "plan" | "brand" | "styles">,
   read: BlobReader,
@@ -94,12 +103,7 @@ export async function createCaptionChecker(
   }
 
   function report({ snapshot, video }: Candidate, problems: CaptionProblem[]): void {
-    const { template, locale, ratio, captions } = video;
-    for (const { caption: field, problem } of problems) {
-      const value = [captions?.[field] ?? []].flat().join(" · ");
-      const reason = `The ${field} of ${snapshot.product.id} ${problem} in ${template} at ${ratio}. Shorten the text or change the style, or its videos wait for a person.`;
-      snapshot.findings.push(findingOn(snapshot.product, { field, value, reason, action: "caption_review", locale }));
-    }
+    snapshot.findings.push(...captionFindings(snapshot.product, video, problems));
     if (++failures === MOST_FAILURES) snapshot.findings.push(note(null, "captions", "", MORE_MAY_FAIL));
   }
 

@@ -50,6 +50,12 @@ describe("check", () => {
       ["p { animation: wobble 1s ease both }", "there is no @keyframes wobble"],
       ["@keyframes a { to { clip-path: circle(9%) } }", "clip-path cannot be animated"],
       ["@keyframes b { from { transform: scale(2) } to { transform: rotate(9deg) } }", "@keyframes b would jump"],
+      [
+        "@keyframes c { from { translate: 9px 0 } to { translate: 50% 0 } }",
+        "@keyframes c moves between a length and a percentage",
+      ],
+      ['p::before { content: "✔" }', "no font has ✔"],
+      ["p >> b { color: red }", "the selector p >> b cannot be read"],
       ["p:has(b) { color: red }", "the selector :has is not supported"],
       ["@media (ratio: 1/1) { p { color: red } }", "@media (ratio: 1/1) is not supported"],
       ['@import url("x.css");', "@import"],

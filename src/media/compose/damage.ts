@@ -8,20 +8,22 @@ import { cornersOf, type Part, runsOf } from "../layout/survey.ts";
 const SURVEYED =
   /^(transform(-origin)?|translate|rotate|scale|opacity|animation-timing-function|left|top|right|bottom|width|height)$/;
 const SPILLS = /^(box-shadow|text-shadow|filter|outline.*|-webkit-text-stroke.*)$/;
-/** Each draws outside its box, by an amount that its CSS does not give. */
-const UNBOUNDED = /^(backdrop-filter|-webkit-backdrop-filter|-webkit-box-reflect|border-image.*|list-style.*)$/;
+/** Each draws outside its box by an amount that its CSS does not give, or may draw within a box that a survey calls hidden. */
+const UNBOUNDED =
+  /^(backdrop-filter|-webkit-backdrop-filter|-webkit-box-reflect|border-image.*|list-style.*|visibility)$/;
 /** A blur reaches three times its radius at most. */
 const BLUR_REACH = 3;
 const ANTIALIASING = 2;
 
 /** How far from its box an element may draw. Infinite where changes cannot be followed, and all is drawn anew. */
-export function reachOf({ declarations, animated }: Stylesheet): number {
-  if ([...animated].some((property) => !SURVEYED.test(property))) return Number.POSITIVE_INFINITY;
+export function reachOf({ declarations, animated, animatesShares }: Stylesheet): number {
+  // Takumi may take those percentages of the viewport, so that must be the whole frame.
+  if (animatesShares || [...animated].some((property) => !SURVEYED.test(property))) return Number.POSITIVE_INFINITY;
   const reaches = declarations.map(({ prop, value }) => {
     if (value === "none") return 0;
     if (UNBOUNDED.test(prop)) return Number.POSITIVE_INFINITY;
     if (!SPILLS.test(prop)) return 0;
-    const lengths = [...value.matchAll(/(?<![#\w])(\d*\.?\d+)([a-z]+)/g)].filter(([, , unit]) => unit !== "deg");
+    const lengths = [...value.matchAll(/(?<![#\w.])([\d.]+)([a-z]+)/g)].filter(([, , unit]) => unit !== "deg");
     const hidesLengths = /url\(|calc\(/.test(value) || (value.includes("var(") && lengths.length === 0);
     if (hidesLengths || lengths.some(([, , unit]) => unit !== "px")) return Number.POSITIVE_INFINITY;
     return BLUR_REACH * lengths.reduce((sum, [, amount]) => sum + Number(amount), 0);

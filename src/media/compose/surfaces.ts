@@ -3,7 +3,7 @@ import { memoize } from "../../base/memoize.ts";
 import { boundsOf, contains } from "../frame.ts";
 import { drawSheet, type Sheet } from "../layout/sheet.ts";
 import { motionless } from "../layout/stylesheet.ts";
-import { cornersOf, type Part, scaleOf, surveyOf } from "../layout/survey.ts";
+import { cornersOf, type Part, type Survey, scaleOf, surveyOf } from "../layout/survey.ts";
 import { childrenOf, nodesIn } from "../styles/document.ts";
 import { reachOf } from "./damage.ts";
 import { type Canvas, Motion, type Surface } from "./motion.ts";
@@ -28,9 +28,13 @@ const ancestorsOf = ({ parent }: Part): Part[] => (parent ? [parent, ...ancestor
 /** The page itself paints only in the sheet that has nothing else. */
 const painting = (parts: Part[]) => (parts.length > 2 ? parts.slice(2) : parts);
 
+function reachIn({ stylesheet }: Sheet, { isComplete }: Survey): number {
+  return isComplete || stylesheet.animated.size === 0 ? reachOf(stylesheet) : Number.POSITIVE_INFINITY;
+}
+
 export async function planeOf(sheet: Sheet, canvas: Canvas): Promise<Plane> {
   const survey = await surveyOf(sheet);
-  const motion = new Motion(async (frame) => painting(await survey.at(frame)), canvas, reachOf(sheet.stylesheet));
+  const motion = new Motion(async (frame) => painting(await survey.at(frame)), canvas, reachIn(sheet, survey));
   return new Plane(sheet, motion, canvas);
 }
 
@@ -96,8 +100,8 @@ async function cutOut(sheet: Sheet, place: number, zoom: number, reach: number) 
 
 /** From the bottom up. `frames` is how long the sheet is shown. */
 export async function surfacesOf(sheet: Sheet, canvas: Canvas, frames: number): Promise<Surface[]> {
-  const reach = reachOf(sheet.stylesheet);
   const survey = await surveyOf(sheet);
+  const reach = reachIn(sheet, survey);
   const recent = memoize<Part[]>(4);
   const partsAt = (frame: number) => recent(String(frame), () => survey.at(frame));
   const motionOf = (pick: (parts: Part[]) => Part[]) => new Motion((frame) => partsAt(frame).then(pick), canvas, reach);

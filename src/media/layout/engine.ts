@@ -25,6 +25,7 @@ export interface Engine {
   /** RGBA, not premultiplied. */
   draw(node: Node, view: View): Promise<Buffer>;
   matches(mediaQuery: string, frame: Size): Promise<boolean>;
+  parses(selector: string): Promise<boolean>;
   /** What Takumi says against a declaration. It says nothing against a property that it does not know. */
   refusalOf(property: string, value: string): Promise<string | undefined>;
   /** The height of a line with this letter, as a multiple of the font's size. */
@@ -83,6 +84,13 @@ export async function createEngine(brandFonts: Buffer[], styleFonts: FontDetails
         const css = [`div { display: block; height: 0 } @media ${query} { div { height: 1px } }`];
         return (await measure({ type: "container", tagName: "div" }, { ...frame, css })).height === 1;
       }),
+    async parses(selector) {
+      // One selector that cannot be read drops its whole rule.
+      const css = [`div { display: block; height: 0 } ${selector}, #probe { height: 1px }`];
+      return (
+        (await measure({ type: "container", tagName: "div", id: "probe" }, { width: 9, height: 9, css })).height === 1
+      );
+    },
     refusalOf: (property, value) =>
       refusals(`${property}:${value}`, () => {
         const style = { [property]: value, ...(property !== "display" && { display: "none" }) } as Declarations;

@@ -1,5 +1,5 @@
 import type { MeasuredNode, Node } from "@takumi-rs/core";
-import { childrenOf, hasAttribute } from "../styles/document.ts";
+import { childrenOf, hasAttribute, nodesIn } from "../styles/document.ts";
 import type { Sheet } from "./sheet.ts";
 import { inlineDeclarations, inlineStyle, type Rewrite } from "./stylesheet.ts";
 
@@ -70,7 +70,7 @@ export async function probeTraits({ engine, stylesheet, view, root, printed }: S
     if (node.type === "image" || LOCATED.some((name) => hasAttribute(node, name)))
       copy.style = { ...copy.style, rotate: `${elements.push(node) * DEGREES_PER_ELEMENT}deg` };
   });
-  const css = [stylesheet.rewritten(traitsAsScale), uniformBoxes(view.width)];
+  const css = [stylesheet.changedBy(traitsAsScale).css, uniformBoxes(view.width)];
 
   const traitsOf = (box: MeasuredNode, parent = box): Traits => {
     const factor = Math.round(scaleOf(box) / scaleOf(parent));
@@ -95,7 +95,7 @@ export async function probeTraits({ engine, stylesheet, view, root, printed }: S
 export function measureAtRest({ engine, stylesheet, view, root }: Sheet): Promise<MeasuredNode> {
   return engine.measure(rewriteTree(root, withoutAnimation), {
     ...view,
-    css: [stylesheet.rewritten(withoutAnimation)],
+    css: [stylesheet.changedBy(withoutAnimation).css],
   });
 }
 
@@ -105,7 +105,7 @@ const ONE_EM_HIGH = `*::before, *::after { content: none !important }
 
 /** Takumi 2.17 applies a font size in em or % twice to an element that has an animation. So each is set in pixels. */
 export async function pinFontSizes({ engine, stylesheet, view, root }: Sheet): Promise<void> {
-  const elementsIn = (node: Node) => childrenOf(node).filter(({ type }) => type !== "text");
+  const elementsIn = (node: Node) => childrenOf(node).filter(({ tagName }) => tagName && tagName !== "br");
   const tree = rewriteTree(root, withoutAnimation, (copy) => {
     if (copy.type === "container") copy.children = elementsIn(copy);
   });
@@ -115,11 +115,16 @@ export async function pinFontSizes({ engine, stylesheet, view, root }: Sheet): P
     if (elements.length !== box.children.length) return;
     for (const [index, child] of elements.entries()) pin(child, box.children[index] as MeasuredNode, box.height);
   };
-  pin(root, await engine.measure(tree, { ...view, css: [stylesheet.rewritten(withoutAnimation), ONE_EM_HIGH] }), 16);
+  pin(
+    root,
+    await engine.measure(tree, { ...view, css: [stylesheet.changedBy(withoutAnimation).css, ONE_EM_HIGH] }),
+    16,
+  );
 }
 
 /** An inline element has no box to scale, so its opacity shows in the size of its letters. */
 const opacityAsScale: Rewrite = ({ prop, value }) => {
+  if (prop === "visibility") return [{ prop: "transform", value: `scale(${value === "hidden" ? 0 : 1})` }];
   if (prop !== "opacity") return MOVES.test(prop) || /^(font|font-size|text-fit)$/.test(prop) ? [] : [{ prop, value }];
   const share = Number(value);
   return [
@@ -131,13 +136,45 @@ const opacityAsScale: Rewrite = ({ prop, value }) => {
 /** Gives a function that measures the tree so that `opacityOf` each box is what it has at that time, with its parents'. */
 export function opacityProbe({ engine, stylesheet, view, root }: Sheet): (timeMs: number) => Promise<MeasuredNode> {
   const tree = rewriteTree(root, opacityAsScale);
-  const css = [stylesheet.rewritten(opacityAsScale), "html { font-size: 100px } * { white-space: nowrap !important }"];
+  const css = [
+    stylesheet.changedBy(opacityAsScale).css,
+    "html { font-size: 100px } * { white-space: nowrap !important }",
+  ];
   let constant: Promise<MeasuredNode> | undefined;
   return (timeMs) => {
-    if (stylesheet.animated.has("opacity")) return engine.measure(tree, { ...view, images: [], css, timeMs });
+    if (stylesheet.animated.has("opacity") || stylesheet.animated.has("visibility"))
+      return engine.measure(tree, { ...view, images: [], css, timeMs });
     constant ??= engine.measure(tree, { ...view, css });
     return constant;
   };
 }
 
 export const opacityOf = scaleOf;
+
+const INLINE_BOX = /^inline-(block|flex|grid)$/;
+
+const asPlainInline: Rewrite = ({ prop, value }) => [
+  { prop, value: prop === "display" && INLINE_BOX.test(value) ? "inline" : value },
+];
+
+/** Takumi's `measure` tells nothing of what lies in a box within a line, nor of how that box moves. */
+export function hasInlineBoxes({ stylesheet, root }: Sheet, located: Set<Node | undefined>): boolean {
+  const isLost = (node: Node) => node.type === "image" && !located.has(node);
+  return (
+    stylesheet.declarations.some(({ prop, value }) => prop === "display" && INLINE_BOX.test(value)) ||
+    nodesIn(root).some(isLost)
+  );
+}
+
+/** The sheet with such boxes dissolved into their lines, where their text is measured at about the same place. */
+export function withoutInlineBoxes(sheet: Sheet): Sheet {
+  const visit = (node: Node): Node =>
+    node.type === "container"
+      ? {
+          ...node,
+          style: inlineStyle(inlineDeclarations(node).flatMap(asPlainInline)),
+          children: childrenOf(node).map(visit),
+        }
+      : node;
+  return { ...sheet, root: visit(sheet.root), stylesheet: sheet.stylesheet.changedBy(asPlainInline) };
+}

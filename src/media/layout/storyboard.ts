@@ -15,6 +15,7 @@ import type { PreparedDesign } from "./design.ts";
 import { fitTexts } from "./fit.ts";
 import { type CaptionProblem, Legibility, type Reading } from "./legibility.ts";
 import { describePhotos, LOGO_SRC, Pictures, photoSrc } from "./pictures.ts";
+import { isFragment, itemsOf } from "./printed-captions.ts";
 import { pinFontSizes } from "./probes.ts";
 import type { Sheet } from "./sheet.ts";
 import { resolveStylesheet } from "./stylesheet.ts";
@@ -73,7 +74,8 @@ function documentOf(design: PreparedDesign, script: Script, captions: Captions, 
     footage: script.footage,
     subtitles: [],
   };
-  return buildDocument(fillTemplate(template, scope), typesetter(script.locale));
+  const [typeset, items] = [typesetter(script.locale), itemsOf(captions)];
+  return buildDocument(fillTemplate(template, scope), (text) => typeset(text, isFragment(text, items)));
 }
 
 /** Makes the sheets of one document. Each keeps the others' top elements, hidden, so that `:nth-child` holds. */
@@ -142,17 +144,17 @@ export async function storyboardOf(
   const ground = sheetOf([]);
 
   const pictures = new Pictures(design, photos, scale);
-  const legibility = new Legibility(captions, safeZone(script.ratio, isRightToLeft(script.locale)));
-  const layOut = async (sheet: Sheet, length: number, samples?: number) => {
+  const legibility = new Legibility(captions, safeZone(script.ratio, isRightToLeft(script.locale)), script.duration);
+  const layOut = async (sheet: Sheet, length: number) => {
     await pictures.load(sheet);
     await fitTexts(sheet, await surveyOf(sheet));
     await pinFontSizes(sheet);
-    return legibility.read(sheet, length, samples);
+    return legibility.read(sheet, length);
   };
   await pictures.load(ground);
   const readings: Reading[][] = [];
   for (const { sheet, start, end } of scenes) readings.push(await layOut(sheet, end - start));
-  if (layers) await layOut(layers, frames, Math.max(6, Math.ceil(script.duration * 2)));
+  if (layers) await layOut(layers, frames);
 
   const problems = [...legibility.problems, ...(document.lacksPhoto ? [LACKS_PHOTO] : [])];
   return {

@@ -1,10 +1,11 @@
 import type { Declarations, Node } from "@takumi-rs/helpers";
-import type { AtRule, Declaration, Root, Rule } from "postcss";
+import type { AtRule, Declaration, Root } from "postcss";
 import { oncePerKey } from "../../base/memoize.ts";
 import type { Size } from "../frame.ts";
 import { camelCase, kebabCase } from "../styles/document.ts";
 import { parseCss } from "../styles/markup.ts";
 import type { Engine } from "./engine.ts";
+import { mendKeyframes, ownValues, SMOOTH_EDGES, smoothTurnedEdges, turns } from "./mending.ts";
 
 export interface CssDeclaration {
   prop: string;
@@ -20,9 +21,11 @@ export interface Stylesheet {
   declarations: CssDeclaration[];
   /** The properties that some keyframe sets. */
   animated: Set<string>;
-  /** The CSS with each declaration rewritten. It is worked out once for each function. */
-  rewritten(rewrite: Rewrite): string;
+  /** With each declaration rewritten. It is worked out once for each function. */
+  changedBy(rewrite: Rewrite): Stylesheet;
   followedBy(css: string): Stylesheet;
+  /** Whether keyframes give a place or a size as a percentage. */
+  animatesShares: boolean;
 }
 
 /** In a layer, so that any rule of the style wins over it. */
@@ -32,7 +35,6 @@ const BASE = `@layer base {
   body > section { position: absolute; left: 0; top: 0; width: 100%; height: 100%; box-sizing: border-box }
   [data-fit] { --fit: 1 }
   [data-photo] { position: relative; isolation: isolate }
-  *, *::before, *::after { --own-translate: 0 0 }
 }`;
 
 export function inlineDeclarations({ style = {} }: Node): CssDeclaration[] {
@@ -60,28 +62,10 @@ export function motionless(node: Node): Node {
 function inPixels(value: string, { width, height }: Size): string {
   const units = { w: width, h: height, min: Math.min(width, height), max: Math.max(width, height) };
   return value.replace(
-    /url\([^)]*\)|"[^"]*"|'[^']*'|--[\w-]+|(\d*\.?\d+)[dsl]?v(w|h|min|max)\b/gi,
+    /url\([^)]*\)|"[^"]*"|'[^']*'|--[\w-]+|(?<![\d.])([\d.]+)[dsl]?v(w|h|min|max)\b/gi,
     (whole, amount?: string, unit?: string) =>
       amount ? `${(Number(amount) * units[unit?.toLowerCase() as "w"]) / 100}px` : whole,
   );
-}
-
-/** Takumi jumps where keyframes leave `translate` to the element at one end, so that end is written out. */
-function completeTranslations(root: Root): void {
-  const moving = new Map<AtRule, string[]>();
-  root.walkDecls("translate", (declaration) => {
-    if (declaration.value === "none") declaration.value = "0 0";
-    const [step, keyframes] = [declaration.parent as Rule, declaration.parent?.parent as AtRule];
-    if (keyframes.name === "keyframes") moving.set(keyframes, [...(moving.get(keyframes) ?? []), ...step.selectors]);
-    else declaration.cloneBefore({ prop: "--own-translate" });
-  });
-  for (const [keyframes, steps] of moving) {
-    const open = [
-      ["from", "0%"],
-      ["to", "100%"],
-    ].filter((names) => !names.some((name) => steps.includes(name)));
-    for (const [end] of open) keyframes.append(`${end} { translate: var(--own-translate) }`);
-  }
 }
 
 /**
@@ -106,40 +90,49 @@ export async function resolveStylesheet(
     else rule.remove();
   }
 
-  completeTranslations(root);
+  const ownNames = mendKeyframes(root);
+  smoothTurnedEdges(root);
   const declarations: CssDeclaration[] = [];
   const animated = new Set<string>();
+  let animatesShares = false;
   root.walkDecls((declaration) => {
     declaration.value = inPixels(declaration.value, frame);
     if (!declaration.prop.startsWith("--")) declaration.prop = declaration.prop.toLowerCase();
     declarations.push({ prop: declaration.prop, value: declaration.value });
   });
-  root.walkAtRules("keyframes", (rule) => rule.walkDecls(({ prop }) => void animated.add(prop)));
+  root.walkAtRules("keyframes", (rule) =>
+    rule.walkDecls(({ prop, value }) => {
+      animated.add(prop);
+      animatesShares ||= /^(left|right|top|bottom|width|height)$/.test(prop) && value.includes("%");
+    }),
+  );
   for (const node of nodes.filter(({ style }) => style)) {
     const own = inlineDeclarations(node).map(({ prop, value }) => ({ prop, value: inPixels(value, frame) }));
-    node.style = inlineStyle(own);
+    node.style = inlineStyle([...own, ...own.flatMap((each) => ownValues(each, ownNames))]);
+    if (own.some(turns)) node.preset = { ...node.preset, borderRadius: SMOOTH_EDGES };
     declarations.push(...own);
   }
 
-  return stylesheetOf(root, { declarations, animated });
+  return stylesheetOf(root, { declarations, animated, animatesShares });
 }
 
-function stylesheetOf(root: Root, facts: Pick<Stylesheet, "declarations" | "animated">): Stylesheet {
-  const made = new Map<Rewrite, string>();
-  const rewrittenBy = (rewrite: Rewrite) => {
+function stylesheetOf(root: Root, facts: Pick<Stylesheet, "declarations" | "animated" | "animatesShares">): Stylesheet {
+  const made = new Map<Rewrite, Stylesheet>();
+  const changedBy = (rewrite: Rewrite) => {
+    const known = made.get(rewrite);
+    if (known) return known;
     const copy = root.clone();
     const all: Declaration[] = [];
     copy.walkDecls((declaration) => void all.push(declaration));
     for (const each of all) each.replaceWith(rewrite(each).map(({ prop, value }) => each.clone({ prop, value })));
-    return copy.toString();
+    const changed = stylesheetOf(copy, facts);
+    made.set(rewrite, changed);
+    return changed;
   };
   return {
     ...facts,
     css: root.toString(),
-    rewritten(rewrite) {
-      if (!made.has(rewrite)) made.set(rewrite, rewrittenBy(rewrite));
-      return made.get(rewrite) as string;
-    },
+    changedBy,
     followedBy: oncePerKey((css) => stylesheetOf(root.clone().append(css), facts)),
   };
 }

@@ -1,6 +1,6 @@
-import type { MeasuredNode } from "@takumi-rs/core";
+import type { MeasuredNode, Node } from "@takumi-rs/core";
 import { type Box, boundsOf, intersection, type Point } from "../frame.ts";
-import { measureAtRest, opacityOf, opacityProbe, probeTraits, type Traits } from "./probes.ts";
+import { hasInlineBoxes, measureAtRest, opacityOf, opacityProbe, probeTraits, type Traits } from "./probes.ts";
 import { type Sheet, timeOf } from "./sheet.ts";
 
 /** One box of a sheet at one time. */
@@ -17,6 +17,8 @@ export interface Part {
 
 /** Each gives every box, parents first. */
 export interface Survey {
+  /** Whether every element that may move has a box of its own in it. */
+  isComplete: boolean;
   at(frame: number): Promise<Part[]>;
   /** As it is laid out with no animation. */
   atRest(): Promise<Part[]>;
@@ -99,7 +101,12 @@ export async function surveyOf(sheet: Sheet): Promise<Survey> {
     return parts;
   }
 
+  const elementsIn = ({ element, children }: Traits): (Node | undefined)[] => [
+    element,
+    ...children.flatMap(elementsIn),
+  ];
   return {
+    isComplete: !hasInlineBoxes(sheet, new Set(elementsIn(rootTraits))),
     async at(frame) {
       const timeMs = timeOf(frame);
       return partsOf(

@@ -14,7 +14,7 @@ export function scriptOf(video: Pick<WantedVideo, keyof Script>, hasClip: boolea
   return { ratio, duration, locale, captions, footage: hasClip ? footage : undefined };
 }
 
-function blaming<Result>({ style }: Design, work: Promise<Result>): Promise<Result> {
+function blaming<Result>({ style }: { style: { name: string } }, work: Promise<Result>): Promise<Result> {
   return work.catch((error) => Promise.reject(namingStyle(style.name, error)));
 }
 
@@ -38,6 +38,11 @@ export function renderStills(video: Video, frames: number | number[]) {
 
 export function measureCaptions(design: Design, script: Script, photos: number): Promise<CaptionProblem[]> {
   return blaming(design, inRenderer("measureCaptions", [design, script, photos]));
+}
+
+/** The files and captions that a style names, and what is wrong with those names. */
+export function outlineStyle(style: { name: string; html: string }) {
+  return blaming({ style }, inRenderer("outlineStyle", [style.html]));
 }
 
 export function inspectStyle(design: Design, scripts: Script[]) {

@@ -25,9 +25,11 @@ export interface Reply {
   isSpent?: true;
 }
 
+export const HEARTBEAT = "working";
+
 const IDLE_MS = 30_000;
-/** The process's own watchdog is quicker. This is for one that is stuck in JavaScript, where no timer runs. */
-const LONGEST_TASK_MS = { drawVideo: 3_900_000, other: 120_000 };
+/** A process's own watchdog cannot run while it is stuck in JavaScript. Then its heartbeat stops too. */
+const LONGEST_SILENCE_MS = 10_000;
 
 /** A check does not wait behind videos. */
 const lanes = { videos: pLimit(availableParallelism()), others: pLimit(availableParallelism()) };
@@ -86,16 +88,21 @@ function ask(request: Request, signal?: AbortSignal): Promise<Reply> {
       cause ??= reason;
       child.kill("SIGKILL");
     };
-    const limit = LONGEST_TASK_MS[request.task === "drawVideo" ? "drawVideo" : "other"];
-    const timer = setTimeout(() => stop(new BadStyle(`the renderer did not answer within ${limit / 1000} s`)), limit);
+    const stuck = new BadStyle(`reading it takes more than ${LONGEST_SILENCE_MS / 1000} s, the limit`);
+    // Started by the first heartbeat, since a busy machine may take long to load a process.
+    let timer: NodeJS.Timeout | undefined;
     const onAbort = () => stop(signal?.reason);
     const finish = () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", onAbort);
       child.off("message", onMessage).off("close", onClose).off("error", stop);
     };
-    const onMessage = (reply: Reply) => {
+    const onMessage = (reply: Reply | typeof HEARTBEAT) => {
       if (cause) return;
+      if (reply === HEARTBEAT) {
+        timer = timer?.refresh() ?? setTimeout(stop, LONGEST_SILENCE_MS, stuck);
+        return;
+      }
       finish();
       if (!reply.isSpent) giveBack(child);
       resolve(reply);

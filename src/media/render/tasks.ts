@@ -14,6 +14,7 @@ import { UnusableImage } from "../photos/decode.ts";
 import { readLogo } from "../photos/logo.ts";
 import { type Photo, readPhoto } from "../photos/photo.ts";
 import { trimmed } from "../photos/placement.ts";
+import { readSource, type StyleSource } from "../styles/source.ts";
 import type { Design, StyleProblem } from "../styles/style.ts";
 import { unsupportedCss } from "../styles/support.ts";
 import { joined } from "../styles/timeline.ts";
@@ -186,6 +187,11 @@ async function inspectStyle(
   const { engine, source } = prepared;
   allow("layout");
   const found = await unsupportedCss(engine, source, { ...rootVariables({}, "1:1", false), ...engine.fontVariables });
+  for (const { text, line } of source.texts) {
+    const missing = prepared.coverage.missing(text).slice(0, 10).join(" ");
+    if (missing)
+      found.problems.push({ line, message: `no font has ${missing}; use an image, or add a font that has it` });
+  }
   let showsFootage = true;
   for (const script of found.problems.length > 0 ? [] : scripts) {
     const film = await filmOf(prepared, { script }, anyPhotos(3));
@@ -194,6 +200,11 @@ async function inspectStyle(
     for await (const _ of watched(stillsOf(film, frames), frames.length));
   }
   return { ...found, showsFootage };
+}
+
+async function outlineStyle(html: string): Promise<Omit<StyleSource, "css" | "texts">> {
+  const { css, texts, ...outline } = readSource(html);
+  return outline;
 }
 
 /** Why the logo cannot be used, if it cannot. */
@@ -210,5 +221,5 @@ async function drawSheet(rows: Row[], fonts: Buffer[]): Promise<Buffer> {
   return drawSheetPage(await engineFor(fonts), rows);
 }
 
-export const TASKS = { drawVideo, drawStills, drawSheet, measureCaptions, inspectStyle, inspectLogo };
+export const TASKS = { drawVideo, drawStills, drawSheet, measureCaptions, outlineStyle, inspectStyle, inspectLogo };
 export type Tasks = typeof TASKS;

@@ -106,7 +106,13 @@ export function buildDocument({ html, values }: Filled, typeset: (text: string) 
     if (node.name === "br") return [{ type: "text", text: "\n", ...metadata }];
     if (node.name === "svg") return [{ type: "image", src: svgSource(node), ...size, ...metadata }];
     if (node.name === "img") return src ? [{ type: "image", src: src.trim(), ...size, ...metadata }] : [];
-    return [{ type: "container", children: node.children.flatMap(convert), ...metadata }];
+    const children = node.children.flatMap(convert);
+    const [only] = children;
+    const isInline = !metadata.preset?.display && !metadata.style?.display;
+    // Takumi fades an inline element only where the element is itself the text.
+    if (isInline && children.length === 1 && only?.type === "text" && !only.tagName)
+      return [Object.assign(only, metadata)];
+    return [{ type: "container", children, ...metadata }];
   }
 
   const sheets = elements.filter(({ name }) => name === "style");

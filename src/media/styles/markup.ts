@@ -42,10 +42,10 @@ export function parseCss(css: string, firstLine?: number): Root {
   }
 }
 
-const URL_FUNCTION = /url\(\s*(?:"([^"]*)"|'([^']*)'|([^)]*?))\s*\)/gi;
+const URL_FUNCTION = /url\(\s*(?:"([^"]*)"|'([^']*)'|([^\s()][^()]*))/gi;
 
 export function urlsIn(value: string): string[] {
-  return [...value.matchAll(URL_FUNCTION)].map(([, double, single, bare]) => double ?? single ?? bare ?? "");
+  return [...value.matchAll(URL_FUNCTION)].map(([, double, single, bare]) => double ?? single ?? bare?.trim() ?? "");
 }
 
 /** Whether a `src` or `url()` carries its content, or points into the same drawing. */

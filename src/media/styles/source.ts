@@ -1,4 +1,4 @@
-import type { Element } from "domhandler";
+import { type Element, isText } from "domhandler";
 import { DomUtils } from "htmlparser2";
 import type { Root } from "postcss";
 import { isSelfContained, parseCss, parseMarkup, urlsIn } from "./markup.ts";
@@ -13,6 +13,8 @@ export interface StyleSource {
   /** The captions that it reads; undefined where it may read any. */
   captions: Set<string> | undefined;
   css: { root: Root; firstLine: number }[];
+  /** The style's own words. */
+  texts: { text: string; line: number }[];
   problems: StyleProblem[];
 }
 
@@ -20,7 +22,10 @@ export interface StyleSource {
 const OUTPUT = "\ufdd2";
 const TAG = "/*\ufdd3*/";
 
-const FIELDS: Record<string, string[]> = { brand: ["logo", "logo_background"] };
+const FIELDS: Record<string, string[]> = {
+  brand: ["logo", "logo_background"],
+  photos: ["src", "kind", "background", "ink", "focus"],
+};
 const NO_PLAYERS = "a style runs no script and opens no page, video or sound; footage comes from data-footage";
 const REFUSED_ELEMENTS: Record<string, string> = {
   ...Object.fromEntries(
@@ -43,7 +48,7 @@ function withoutLiquid(html: string): string {
 export function readSource(html: string): StyleSource {
   if (Buffer.byteLength(html) > STYLE_LIMITS.bytes)
     throw new BadStyle(`it is over the limit of ${STYLE_LIMITS.bytes / 1024} KiB`);
-  const source: StyleSource = { files: new Map(), captions: new Set(), css: [], problems: [] };
+  const source: StyleSource = { files: new Map(), captions: new Set(), css: [], texts: [], problems: [] };
   for (const { path, line } of variablesOf(parseTemplate(html))) noteVariable(source, path, line);
 
   const text = withoutLiquid(html);
@@ -55,21 +60,25 @@ export function readSource(html: string): StyleSource {
     noteElement(source, element, line);
   }
   for (const { root, firstLine } of source.css) {
-    root.walkDecls(({ value, source: at }) => {
-      for (const url of urlsIn(value)) noteFile(source, url, firstLine + (at?.start?.line ?? 1) - 1);
+    root.walkDecls(({ prop, value, raws, source: at }) => {
+      const line = firstLine + (at?.start?.line ?? 1) - 1;
+      if (prop === "content" && !isDynamic(value)) source.texts.push({ text: value, line });
+      const names = urlsIn(raws.value?.raw ?? value).flatMap((url) => url.split(TAG));
+      for (const name of names) noteFile(source, name.trim(), line);
     });
   }
   if (source.files.size > STYLE_LIMITS.files) throw new BadStyle(`it names more than ${STYLE_LIMITS.files} files`);
   return source;
 }
 
-function noteVariable(source: StyleSource, [root, field]: (string | null)[], line: number): void {
+function noteVariable(source: StyleSource, [root, second, third]: (string | null)[], line: number): void {
+  const field = root === "photos" ? third : second;
   const known = FIELDS[root ?? ""];
   if (!root || !VARIABLES.includes(root)) {
     const message = `unknown variable ${root ?? "in brackets"}; a style sees ${VARIABLES.join(", ")}`;
     source.problems.push({ line, message });
   } else if (known && field && !known.includes(field)) {
-    const message = `unknown variable ${root}.${field}; it has ${known.join(", ")}, and colours such as var(--brand)`;
+    const message = `unknown field ${field} of ${root}, which has ${known.join(", ")}; colours are var(--brand) and the like`;
     source.problems.push({ line, message });
   } else if (root === "captions") {
     if (field) source.captions?.add(field);
@@ -86,6 +95,8 @@ function noteElement(source: StyleSource, element: Element, line: number): void 
   if (inSvg && !isSelfContained(inSvg))
     source.problems.push({ line, message: `an SVG cannot show ${inSvg}; use an <img> with a file beside the style` });
 
+  const words = ["style", "title"].includes(element.name) ? [] : element.children.filter(isText);
+  for (const { data } of words) source.texts.push({ text: data.replaceAll(TAG, "").replaceAll(OUTPUT, ""), line });
   if (element.name === "style")
     source.css.push({ root: parseCss(DomUtils.textContent(element), line), firstLine: line });
   // Each branch of a tag may be a declaration of its own.

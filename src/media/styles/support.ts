@@ -8,7 +8,8 @@ import type { StyleProblem } from "./style.ts";
 /* Takumi drops the CSS that it does not know without a word. This finds such CSS, by asking Takumi where it can. */
 
 /** They would change no picture in a browser either. */
-const HARMLESS = /^(cursor|will-change|pointer-events|(-webkit-)?user-select|-(webkit|moz-osx)-font-smoothing)$/;
+const HARMLESS =
+  /^(cursor|text-rendering|backface-visibility|will-change|pointer-events|(-webkit-)?user-select|-(webkit|moz-osx)-font-smoothing)$/;
 const AT_RULES = ["media", "keyframes", "font-face", "supports", "layer", "charset"];
 const PSEUDO =
   /^(root|empty|not|is|where|lang|before|after|(first|last|only)-(child|of-type)|nth-(last-)?(child|of-type))$/;
@@ -54,7 +55,7 @@ export async function declarationProblem(
   const property = camelCase(prop);
   // A known property refuses nonsense.
   if ((await engine.refusalOf(property, "] ]")) === undefined)
-    return `unknown property ${prop}${prop.startsWith("transition") ? "; use an animation with @keyframes" : ""}`;
+    return `unknown property ${prop}${prop.startsWith("transition") ? "; use an animation with @keyframes" : ", or one that cannot be drawn"}`;
   if (prop === "hyphens" && value === "auto") return "hyphens: auto is not supported; long words are hyphenated anyway";
 
   let refusal: string | undefined;
@@ -64,6 +65,8 @@ export async function declarationProblem(
     refusal = isDynamic(whole) ? undefined : await engine.refusalOf(property, whole);
     if (refusal === undefined) return undefined;
   }
+  const [unknown] = /\b(clamp|min|max)\(/.exec(value) ?? [];
+  if (unknown) return `unsupported value in ${prop}: ${unknown}) is not supported; use @media or data-fit`;
   const expected = /expected (a value of .{1,160}?)(; also|$)/.exec(messageOf(refusal))?.[1];
   return `unsupported value in ${prop}: ${value.slice(0, 80)}${expected ? ` (it takes ${expected})` : ""}`;
 }
@@ -82,6 +85,22 @@ async function atRuleProblem(engine: Engine, rule: AtRule): Promise<string | und
   return undefined;
 }
 
+/** Takumi would take the percentage of the viewport, and not of the element. */
+function mixedUnits(keyframes: AtRule): string | undefined {
+  const kinds = new Map<string, Set<boolean>>();
+  keyframes.walkDecls(/^(transform|translate)$/, ({ prop, value }) => {
+    const amounts = [...(isDynamic(value) ? "" : value).matchAll(/(?<![\w.#-])(-?[\d.]+)([a-z%]*)/g)];
+    for (const [place, [, amount, unit]] of amounts.entries()) {
+      if (Number(amount) !== 0)
+        kinds.set(prop + place, (kinds.get(prop + place) ?? new Set<boolean>()).add(unit === "%"));
+    }
+  });
+  const isMixed = [...kinds.values()].some(({ size }) => size > 1);
+  return isMixed
+    ? `@keyframes ${keyframes.params} moves between a length and a percentage; use one or the other`
+    : undefined;
+}
+
 /** A browser blends any two transforms. Takumi blends only those with the same functions in the same order. */
 function unevenTransforms(keyframes: AtRule): string | undefined {
   const lists: string[] = [];
@@ -90,14 +109,17 @@ function unevenTransforms(keyframes: AtRule): string | undefined {
     if (!isDynamic(value)) lists.push(functions.map(([, name]) => `${name} `).join(""));
   });
   const longest = lists.reduce((one, other) => (other.length > one.length ? other : one), "");
-  if (lists.every((list) => longest.startsWith(list))) return undefined;
+  if (lists.every((list) => longest.startsWith(list))) return mixedUnits(keyframes);
   return `@keyframes ${keyframes.params} would jump; give each transform the same functions in the same order`;
 }
 
-function selectorProblem({ selector }: Rule): string | undefined {
+async function selectorProblem(engine: Engine, { selector, parent }: Rule): Promise<string | undefined> {
   const pseudos = selector.replace(/\[.*?\]|\\./g, "").matchAll(/::?([\w-]+)/g);
   const unknown = [...pseudos].find(([, name = ""]) => !PSEUDO.test(name));
-  return unknown && `the selector ${unknown[0]} is not supported`;
+  if (unknown) return `the selector ${unknown[0]} is not supported`;
+  const standsAlone = parent?.type === "root" || (parent as AtRule).name === "media";
+  if (!standsAlone || isDynamic(selector) || (await engine.parses(selector))) return undefined;
+  return `the selector ${selector} cannot be read`;
 }
 
 const isWithin = (declaration: Declaration, name: string) =>
@@ -149,7 +171,7 @@ export async function unsupportedCss(engine: Engine, { css }: StyleSource, given
   };
   for (const rule of atRules) report(found.problems, rule, await atRuleProblem(engine, rule));
   for (const rule of collect<Rule>(roots, (root, add) => root.walkRules(add)))
-    report(found.problems, rule, selectorProblem(rule));
+    report(found.problems, rule, await selectorProblem(engine, rule));
   for (const declaration of declarations.filter((each) => !isWithin(each, "font-face"))) {
     const written = asWritten(declaration);
     const jumps = isWithin(declaration, "keyframes") && NOT_ANIMATED.test(written.prop);

@@ -47,7 +47,8 @@ export function coverageOf(fontFiles: Buffer[]): Coverage {
   return {
     missing,
     withoutMissingEmoji(text) {
-      const kept = text.replace(EMOJI, (emoji) => (missing(emoji).length > 0 ? "" : emoji));
+      // A space stays, or the digits on its two sides would become one number.
+      const kept = text.replace(EMOJI, (emoji) => (missing(emoji).length > 0 ? " " : emoji));
       return kept === text ? text : kept.replace(/ {2,}/g, " ").trim();
     },
   };

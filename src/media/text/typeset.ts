@@ -5,7 +5,8 @@ const RIGHT_TO_LEFT_SCRIPTS = ["Arab", "Hebr", "Syrc", "Thaa", "Nkoo", "Adlm", "
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc\u200f]/;
 /** Scripts that put no space between words, and may break only there. */
 const UNSPACED = /[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
-const BEFORE_SIGN = /(?<=\p{Nd}) (?=[%\p{Sc}])/gu;
+/** A space there must neither break the line nor, in Hebrew, swap the halves of 1 299. */
+const WITHIN_AMOUNT = /(?<=\p{Nd}) (?=[%\p{Sc}]|\p{Nd}{3}(?!\p{Nd}))/gu;
 /** Shorter words fit a headline whole, and look better so. */
 const LONG_WORD = /\p{L}{15,}/gu;
 const SHORTEST_PART = 5;
@@ -41,20 +42,22 @@ function hyphenated(word: string, language: string): string {
 }
 
 /** Gives a function that marks where a text may break, and keeps its direction apart from the text around it. */
-export function typesetter(locale: string): (text: string) => string {
+export function typesetter(locale: string): (text: string, isFragment?: boolean) => string {
   const { language } = new Intl.Locale(locale);
   const rightToLeft = isRightToLeft(locale);
   const words = (run: string) => Array.from(new Intl.Segmenter(locale, { granularity: "word" }).segment(run));
-  return (written) => {
+  return (written, isFragment) => {
     const text = written
       .replace(UNWANTED, "")
-      .replace(BEFORE_SIGN, "\u00a0")
+      .replace(WITHIN_AMOUNT, "\u00a0")
       .replace(UNSPACED, (run) =>
         words(run)
           .map(({ segment }) => segment)
           .join(WORD_BREAK),
       )
       .replace(LONG_WORD, (word) => hyphenated(word, language));
+    // Kept apart, the pieces of 19.50 would be laid out from the right, as 50.19.
+    if (isFragment) return text;
     // Without this, "−30%" in a Hebrew video would be drawn as "30%−".
     if (!RIGHT_TO_LEFT.test(text)) return rightToLeft ? ISOLATE.leftToRight + text + ISOLATE.end : text;
     return (rightToLeft ? ISOLATE.rightToLeft : ISOLATE.byFirstLetter) + text + ISOLATE.end;

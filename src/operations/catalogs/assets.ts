@@ -4,8 +4,9 @@ import { Refusal } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { type BlobReader, styleBlob } from "../../evidence/designs.ts";
 import type { Setup } from "../../evidence/import-files.ts";
+import { outlineStyle } from "../../media/render/render.ts";
 import { readSource, type StyleSource } from "../../media/styles/source.ts";
-import { builtInStyle, namingStyle, type Style, styleRefusal, styleText } from "../../media/styles/style.ts";
+import { builtInStyle, type Style, styleRefusal, styleText } from "../../media/styles/style.ts";
 import type { Plan, Template } from "../../plan/plan.ts";
 import { isBuiltIn } from "../../plan/wanted.ts";
 import type { Submission } from "./submission.ts";
@@ -31,18 +32,13 @@ export function naming<Result>(field: string, path: string, work: Promise<Result
   });
 }
 
-function sourceOf({ name, html }: Pick<Style, "name" | "html">): StyleSource {
-  try {
-    return readSource(html);
-  } catch (error) {
-    throw namingStyle(name, error);
-  }
-}
-
-async function readStyleFile(name: string, read: ReadFile): Promise<{ style: Style; source: StyleSource }> {
+async function readStyleFile(
+  name: string,
+  read: ReadFile,
+): Promise<{ style: Style; source: Pick<StyleSource, "captions"> }> {
   const html = styleText(legacyHookDecode(await naming("style", name, read(name)), "utf-8"));
   if (html.includes("\ufffd")) throw new Refusal(`The style ${name} is not UTF-8 text. Save it as UTF-8.`);
-  const source = sourceOf({ name, html });
+  const source = await outlineStyle({ name, html });
   const files: [string, Buffer][] = [];
   const problems = [...source.problems];
   for (const [file, line] of source.files) {
@@ -91,10 +87,10 @@ export async function readAssets(plan: Plan, submission: Pick<Submission, "readB
     music: music && (await brandFile("music", music)),
   };
 
-  const styles = new Map<string, { hash: string; source: StyleSource }>();
+  const styles = new Map<string, { hash: string; source: Pick<StyleSource, "captions"> }>();
   for (const name of new Set(plan.templates.flatMap(({ style, captions }) => (captions ? style : [])))) {
     const own = isBuiltIn(name) && builtInStyle(name);
-    const { style, source } = own ? { style: own, source: sourceOf(own) } : await readStyleFile(name, readFile);
+    const { style, source } = own ? { style: own, source: readSource(own.html) } : await readStyleFile(name, readFile);
     for (const bytes of Object.values(style.files)) keep(bytes);
     styles.set(name, { hash: keep(styleBlob(style)), source });
   }

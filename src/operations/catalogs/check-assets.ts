@@ -10,6 +10,9 @@ import { isBuiltIn } from "../../plan/wanted.ts";
 import { type Assets, naming } from "./assets.ts";
 import type { Reading } from "./submission.ts";
 
+/** Seconds. The built-in styles say so in their Liquid. */
+const SHORTEST_WITH_FEATURES = 5.5;
+
 /** Refuses a brand file or a style that could not be drawn with, before any video depends on it. Gives notes on the rest. */
 export async function checkAssets({ plan, products }: Reading, assets: Assets): Promise<Finding[]> {
   for (const kind of ["logo", "font", "music"] as const) {
@@ -21,6 +24,10 @@ export async function checkAssets({ plan, products }: Reading, assets: Assets): 
   const samples = products.slice(0, 20).flatMap((product) => expander.expand(product, ["unseen"]).videos);
   const notes = new Set<string>();
   for (const [index, template] of plan.templates.entries()) {
+    if (isBuiltIn(template.style) && template.captions?.features && template.duration < SHORTEST_WITH_FEATURES)
+      notes.add(
+        `${template.name} shows no features, since ${template.style} needs ${SHORTEST_WITH_FEATURES} s for them.`,
+      );
     if (!template.captions || isBuiltIn(template.style)) continue;
     const scripts = plan.aspect_ratios
       .flatMap((ratio) => samples.find((video) => video.template === template.name && video.ratio === ratio) ?? [])

@@ -2,14 +2,13 @@ import { readFile } from "node:fs/promises";
 import type { z } from "zod";
 import { NotFound, Refusal } from "../../base/errors.ts";
 import { withTemporaryFile } from "../../base/temporary-file.ts";
-import { findingOn } from "../../catalog/findings.ts";
-import type { Finding, Product } from "../../catalog/product.ts";
+import type { Product } from "../../catalog/product.ts";
 import { designOf } from "../../evidence/designs.ts";
-import { createCaptionChecker } from "../../imports/captions.ts";
+import { captionFindings, createCaptionChecker } from "../../imports/captions.ts";
 import { createPhotoFetcher } from "../../imports/photos.ts";
 import { snapshotChunk } from "../../imports/snapshot.ts";
 import { contactSheet } from "../../media/render/contact-sheet.ts";
-import { BARE_FOOTAGE, type CaptionProblem, renderVideo, scriptOf, type Video } from "../../media/render/render.ts";
+import { BARE_FOOTAGE, renderVideo, scriptOf, type Video } from "../../media/render/render.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import type { previewOptions } from "../requests.ts";
 import type { PreviewView } from "../views.ts";
@@ -38,15 +37,6 @@ function chosenVideos(videos: WantedVideo[], options: Options): WantedVideo[] {
   throw new NotFound(
     `The product has no video with ${filters.map((field) => `${field} ${options[field]}`).join(" and ")}.`,
   );
-}
-
-function findingsOf(product: Product, video: WantedVideo, problems: CaptionProblem[]): Finding[] {
-  const { template, ratio, locale, captions } = video;
-  return problems.map(({ caption: field, problem }) => {
-    const reason = `The ${field} of ${product.id} ${problem} in ${template} at ${ratio}.`;
-    const value = [captions?.[field] ?? []].flat().join(" · ");
-    return findingOn(product, { field, value, reason, action: "caption_review", locale });
-  });
 }
 
 function smallVideo(video: Video, { hashes, blobs }: Assets, hasMusic: boolean): Promise<Buffer> {
@@ -104,7 +94,7 @@ export async function preview(tools: CheckTools, submission: Submission, options
     findings: [
       ...notes,
       ...snapshot.findings,
-      ...shown.flatMap((video, at) => findingsOf(product, video, problems[at] ?? [])),
+      ...shown.flatMap((video, at) => captionFindings(product, video, problems[at] ?? [])),
     ],
   };
 }

@@ -59,6 +59,18 @@ test.each([
     "a word within a line",
     '<p style="font-size: 200px">A <span style="animation: fade 0.3s 0.4s both">word</span></p>',
   ],
+  [
+    "a box within a line",
+    '<p style="font-size: 200px">A <span style="display: inline-block; animation: move 1s">B</span></p>',
+  ],
+  [
+    "an image within a line",
+    '<p><img src="{{ photos[0].src }}" style="position: static; width: 200px; animation: move 1s"></p>',
+  ],
+  [
+    "a slide by its own width",
+    '<style>@keyframes own { to { transform: translateX(100%) } }</style><div style="animation: own 1s"></div>',
+  ],
   ["a step", '<div style="animation: fade 0.45s steps(1) both"></div>'],
   [
     "a pseudo-element",

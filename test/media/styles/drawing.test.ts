@@ -60,6 +60,32 @@ test("a whole page is a style too, with its own files, and no logo is no fault",
   expect(colorAt(stills[0], 500, 500)).toEqual([0, 0, 255]);
 });
 
+test.each([
+  ["to { transform: translateX(100%) }", "", 100],
+  ["from { transform: translateX(200%) scale(1) } to { transform: none }", "", 200],
+  ["from { translate: 0 0 } to { translate: 100% 0 }", "", 100],
+  ["from { translate: 100% 0 }", "", 100],
+  ["to { translate: 600px 0 }", "translate: 200px 0", 400],
+  ["to { left: 50% }", "position: absolute; left: 0", 270],
+])("keyframes %s are halfway at half time, as in a browser", async (steps, own, left) => {
+  const style = `<style>@keyframes a { ${steps} } div { width: 200px; height: 50px; background: #000; animation: a 2s linear; ${own} }</style><section><div></div></section>`;
+  expect(extentOf(await stillOf({ style, captions: {}, duration: 2 }, 30), isDark)).toMatchObject({
+    left,
+    count: 10_000,
+  });
+});
+
+test("a turned box has smooth edges, and a word within a line fades", async () => {
+  const greys = async (body) => {
+    const style = `<style>@keyframes a { from { opacity: 0 } } div { margin: 99px; height: 40px; background: #000; rotate: 6deg }</style><section>${body}</section>`;
+    return extentOf(await stillOf({ style, captions: {} }, 7), (red) => red > 100 && red < 160).count;
+  };
+  expect(await greys("<div></div>")).toBeGreaterThan(100);
+  expect(
+    await greys('<p style="font-size: 200px"><span style="animation: a 0.5s linear">II</span></p>'),
+  ).toBeGreaterThan(3000);
+});
+
 test("an animated heading has the size that it has at rest", async () => {
   const heightOf = async (css) => {
     const style = `<style>@keyframes a { to { opacity: 0.9 } } h1 { ${css} }</style><section style="font-size: 50px"><h1>H</h1></section>`;
@@ -121,9 +147,9 @@ describe("text", () => {
 
   test("an emoji that no font has is dropped, and an override cannot turn a price around", async () => {
     const [plain, ...others] = await Promise.all(
-      ["Hot 19.50", "🔥 Hot 👩🏽‍🚀 19.50 🇩🇪", "Hot \u202e19.50"].map((text) => withText(text)),
+      ["Hot 19.50", "🔥 Hot 👩🏽‍🚀 19.50 🇩🇪", "Hot \u202e19.50", "Hot🔥19.50"].map((text) => withText(text)),
     );
-    expect(others.map(({ data }) => data.equals(plain.data))).toEqual([true, true]);
+    expect(others.map(({ data }) => data.equals(plain.data))).toEqual([true, true, true]);
   });
 
   test("a catalog's text stays text, and cannot be put into CSS", async () => {
@@ -192,8 +218,39 @@ describe("a caption is judged", () => {
     ["leaves the safe zone", "p { left: 0; padding-left: 280px; top: 0; padding-top: 1010px }"],
     ["is never visible", "p { animation: in 1s 5s both } @keyframes in { from { opacity: 0 } }"],
     ["is never visible", "p { display: none }"],
+    ["is never visible", "p { visibility: hidden }"],
+    ["is visible for only a moment", "p { animation: in 0.1s 1.85s both } @keyframes in { from { opacity: 0 } }"],
+    ["is cut off", "p { height: 24px; overflow: hidden }"],
+    ["is shortened", "", '<p>{{ captions.legal | truncate: 20, " [more]" }}</p>'],
+    ["is shortened", "", "<p>{{ captions.legal }}</p></section><section><p>{{ captions.legal | truncate: 20 }}</p>"],
+    [undefined, "", '<p>Now <span style="display: inline-block">{{ captions.legal }}</span></p>'],
+    [undefined, "", '<p>{{ "Terms: " | append: captions.legal }}</p>'],
   ])("%s: %s %s", async (problem, css, body) => {
     expect(await judged(css, body)).toEqual(problem ? [`legal ${problem}`] : []);
+  });
+
+  test("item by item", async () => {
+    const style = `${PAGE}<div style="margin: 100px; height: 170px; overflow: hidden; font-size: 70px">
+      {% for line in captions.legal %}<div>{{ line }}</div>{% endfor %}</div>`;
+    expect(await problemsOf({ style, captions: { legal: ["First", "Second", "APR 29%"] } })).toEqual([
+      "legal is never visible",
+    ]);
+  });
+
+  test("however early in a long scene it is seen", async () => {
+    const style = `${PAGE}<style>p { animation: out 0.3s 2s both } @keyframes out { to { opacity: 0 } }</style><p>{{ captions.a }}</p>`;
+    expect(await problemsOf({ style, captions: { a: "Hook" }, duration: 15 })).toEqual([]);
+  });
+
+  const SCRAMBLED = ["price has a number that is broken or out of order"];
+  test.each([
+    [[], "he-IL", '<p>{{ parts[0] }}<small>{{ parts[1] | prepend: "." }}</small></p>'],
+    [[], "en-US", "<p>{{ parts[0] }}<sup>{{ parts[1] }}</sup></p>"],
+    [SCRAMBLED, "he-IL", '<p style="display: flex"><b>{{ parts[0] }}</b><small>.{{ parts[1] }}</small></p>'],
+    [SCRAMBLED, "en-US", '<p style="width: 200px; overflow-wrap: anywhere">{{ captions.price }}</p>'],
+  ])("by the order of its digits: %s in %s %s", async (problems, locale, body) => {
+    const style = `${PAGE}{% assign parts = captions.price | split: "." %}${body}`;
+    expect(await problemsOf({ style, locale, captions: { price: "₪1,219.50" } })).toEqual(problems);
   });
 
   test("and so is a photo that the product lacks", async () => {
