@@ -5,7 +5,7 @@ import type { Canvas, Surface } from "./motion.ts";
 import type { Plane } from "./plane.ts";
 import { BEHIND, fadeBack, releaseBitmaps, SAVED } from "./rows.ts";
 import { Sprite } from "./sprite.ts";
-import { planeOf, surfacesOf } from "./surfaces.ts";
+import { planeOf, surfacesOf, wholePlaneOf } from "./surfaces.ts";
 import { IN_PLACE, type Pose, transitionOf } from "./transition.ts";
 
 /** One sheet, ready to be drawn. */
@@ -38,7 +38,7 @@ export class Stacks {
   readonly #placed = new Set<Sheet>();
   readonly #splits: boolean;
 
-  /** Without `standIn`, frames are clear where footage is to show. `splits` pays off only over many frames. */
+  /** Without `standIn`, frames are clear where footage is to show. `splits` allows the short cuts, which pay off only over many frames. */
   constructor(board: Storyboard, canvas: Canvas, { standIn, splits }: { standIn?: Sheet; splits: boolean }) {
     this.#board = board;
     this.#canvas = canvas;
@@ -71,7 +71,7 @@ export class Stacks {
     if (standIn)
       await add(standIn, framesWithin(this.#footage, index), () => this.#groupOf(standIn, framesWithin(this.#footage)));
     if (!onScreen[0]?.hasFootage)
-      await add(ground, undefined, async () => ({ surfaces: [await planeOf(ground, this.#canvas)] }));
+      await add(ground, undefined, async () => ({ surfaces: [wholePlaneOf(ground, this.#canvas)] }));
     for (const scene of onScreen) await add(scene.sheet, index - scene.start, () => this.#sceneGroup(scene));
     if (layers) await add(layers, index, () => this.#groupOf(layers, frames));
     return stack;
@@ -79,14 +79,14 @@ export class Stacks {
 
   async #groupOf(sheet: Sheet, frames: number): Promise<Group> {
     return {
-      surfaces: this.#splits ? await surfacesOf(sheet, this.#canvas, frames) : [await planeOf(sheet, this.#canvas)],
+      surfaces: this.#splits ? await surfacesOf(sheet, this.#canvas, frames) : [wholePlaneOf(sheet, this.#canvas)],
     };
   }
 
   async #sceneGroup(scene: Scene): Promise<Group> {
     const { scenes } = this.#board;
     const overlap = (scenes[scenes.indexOf(scene) - 1]?.end ?? 0) - scene.start;
-    const { sheet, mask, poses } = await transitionOf(scene, overlap, this.#canvas.scale);
+    const { sheet, mask, poses } = await transitionOf(scene, this.#splits ? overlap : 0, this.#canvas.scale);
     const group = await this.#groupOf(sheet, scene.end - scene.start);
     return { ...group, poses, mask: scene.hasFootage && overlap > 0 ? await planeOf(mask, this.#canvas) : undefined };
   }

@@ -32,6 +32,11 @@ function reachIn({ stylesheet }: Sheet, { isComplete }: Survey): number {
   return isComplete || stylesheet.animated.size === 0 ? reachOf(stylesheet) : Number.POSITIVE_INFINITY;
 }
 
+/** One that is drawn whole each time, which for a few frames costs less than following its parts. */
+export function wholePlaneOf(sheet: Sheet, canvas: Canvas): Plane {
+  return new Plane(sheet, new Motion(async () => [], canvas, Number.POSITIVE_INFINITY), canvas);
+}
+
 export async function planeOf(sheet: Sheet, canvas: Canvas): Promise<Plane> {
   const survey = await surveyOf(sheet);
   const motion = new Motion(async (frame) => painting(await survey.at(frame)), canvas, reachIn(sheet, survey));

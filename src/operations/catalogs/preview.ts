@@ -55,7 +55,8 @@ export async function preview(tools: CheckTools, submission: Submission, options
   const product = chosenProduct(whole, options.product);
   const reading = { ...whole, products: [product] };
   const assets = await readAssets(reading.plan, submission);
-  const notes = await checkAssets(reading, assets);
+  // With no products, a style is only read. It is tried below, by drawing it.
+  const notes = await checkAssets({ ...reading, products: [] }, assets);
 
   const photos = new Map<string, Buffer>();
   const store = { keep: async (sha256: string, bytes: Buffer) => void photos.set(sha256, bytes) };
