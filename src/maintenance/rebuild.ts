@@ -46,8 +46,11 @@ export async function checkLedger(context: Context, { rebuildAnyway = false } = 
 /** Waits for a ledger that can be believed. */
 export async function ensureLedger(context: Context, options?: { rebuildAnyway: boolean }): Promise<LedgerHealth> {
   for (;;) {
-    const health = await checkLedger(context, options);
-    if (health.status === "ready") return health;
+    // A rebuild that loses its claim, as on a starved machine, is begun again.
+    const health = await checkLedger(context, options).catch((error) => {
+      if (!(error instanceof LedgerLost)) throw error;
+    });
+    if (health?.status === "ready") return health;
     await sleep(WAIT_MS, undefined, { signal: context.stopping });
   }
 }

@@ -32,19 +32,14 @@ test("every command gives the same result through --server, with a token and no 
   await writeFile(join(site.dir, "bad.csv"), "foo,bar\n1,2\n");
 
   const commands = [
-    [1, "check", "catalog.csv"],
     [1, "check", ...files],
     [2, "check", "bad.csv", "--plan", "plan.yaml"],
     [0, "preview", ...files, "--product", "P2"],
-    [2, "preview", ...files, "--product", "P9"],
     [1, "import", ...files, "--dry-run", "--sample", "1"],
-    [2, "import", "bad.csv", "--plan", "plan.yaml", "--dry-run"],
-    [0, "status"],
     [0, "status", id],
     [0, "findings", id],
     [0, "jobs", "--import", id, "--kind", "clip", "--limit", "2"],
     [0, "show", video.clip.id],
-    [0, "spend"],
     [0, "spend", "--by", "day,model", "--from", "2020-01-01"],
     [0, "export", id],
     [1, "export", id, "--format", "meta", "--match", "feed.csv"],

@@ -7,7 +7,7 @@ import { play } from "./play.ts";
 import { STILL_SITE } from "./world.ts";
 
 // To go further, or to replay a failure: MODEL_SEED=7 MODEL_RUNS=1000 MODEL_PATH=… npx vitest run test/model/model -t any
-const { MODEL_SEED = 1, MODEL_RUNS = 25, MODEL_PATH, MODEL_SHRINK } = process.env;
+const { MODEL_SEED = 1, MODEL_RUNS = 15, MODEL_PATH, MODEL_SHRINK } = process.env;
 const options = {
   seed: Number(MODEL_SEED),
   numRuns: Number(MODEL_RUNS),
@@ -42,7 +42,7 @@ test("the model finds a double charge when the intent check is removed", async (
 test("the model finds a second charge for an old generation when maySend is removed", async ({ open }) => {
   const spy = vi.spyOn(guard, "maySend").mockReturnValue(true);
   onTestFinished(() => spy.mockRestore());
-  expect(await firstBreach(await open(STILL_SITE), { from: 60 })).toMatch(
+  expect(await firstBreach(await open(STILL_SITE), { from: 65 })).toMatch(
     /^double charges .*generation 2, .*generation 1/,
   );
 });

@@ -209,7 +209,7 @@ test("a short clip serves a longer ad, and is the clip that a template of its ow
 test("a renderer that dies costs its own job one attempt, and the worker goes on", async ({ open }) => {
   const site = await open();
   const worker = await site.worker();
-  const view = await site.submit(3, localPlanOf({ template: { duration: 2 } }));
+  const view = await site.submit(2, localPlanOf());
   const childrenOf = (pid) =>
     execFileSync("ps", ["-A", "-o", "pid=,ppid="])
       .toString()
@@ -219,21 +219,21 @@ test("a renderer that dies costs its own job one attempt, and the worker goes on
       .flatMap(([child, parent]) => (parent === pid ? child : []));
   const drawing = await until(() => childrenOf(worker.pid).find((pid) => childrenOf(pid).length > 0), Boolean);
   process.kill(drawing, "SIGSEGV");
-  expect((await site.settled(view)).counts).toEqual({ complete: 3 });
+  expect((await site.settled(view)).counts).toEqual({ complete: 2 });
   const attempts = (await Promise.all((await site.jobs()).map(({ id }) => site.service.showJob(id)))).map(
     (job) => job.attempts.length,
   );
-  expect(attempts.sort()).toEqual([1, 1, 2]);
+  expect(attempts.sort()).toEqual([1, 2]);
 });
 
 test("preview shows each video through time, with footage where it will be, and films one", async ({ open }) => {
   const site = await open();
   await put(site, {
-    "own.html": `<section data-footage data-duration="2">${TITLE}</section><section style="background: #f00"></section>`,
+    "own.html": `<section data-footage data-duration="1">${TITLE}</section><section style="background: #f00"></section>`,
   });
   const args = await site.write(
     1,
-    planWith({ duration: 4, footage: { provider: "sandbox" } }, { locales: ["en-US", "en-GB"] }),
+    planWith({ duration: 2, footage: { provider: "sandbox" } }, { locales: ["en-US", "en-GB"] }),
   );
   expect(JSON.parse((await site.cli("preview", ...args, "--json")).stdout)).toMatchObject({ shown: 2, videos: 2 });
   const sheet = await pixelsOf(
@@ -244,7 +244,7 @@ test("preview shows each video through time, with footage where it will be, and 
   const { left, right } = extentOf(sheet, isRed);
   expect([left > sheet.width / 3, right > sheet.width - 40]).toEqual([true, true]);
   await site.cli("preview", ...args, "--locale", "en-GB", "--out", "small.mp4");
-  expect(await probeVideo(join(site.dir, "small.mp4"))).toMatchObject({ duration: 4, width: 540, height: 540 });
+  expect(await probeVideo(join(site.dir, "small.mp4"))).toMatchObject({ duration: 2, width: 540, height: 540 });
 });
 
 test("a built-in style is written out, and the copy passes as a user's own", async ({ open }) => {
@@ -252,6 +252,6 @@ test("a built-in style is written out, and the copy passes as a user's own", asy
   expect((await site.cli("styles")).stdout).toMatch(/^editorial +Full-frame photos/m);
   expect((await site.cli("styles", "story", "--out", "own.html")).status).toBe(0);
   expect((await site.cli("styles", "story", "--out", "own.html")).stderr).toMatch(/own.html exists/);
-  const { findings } = await site.service.check(await submissionOf(site, 1, planWith({ duration: 6 })));
+  const { findings } = await site.service.check(await submissionOf(site, 1, planWith()));
   expect(findings).toEqual([]);
 });

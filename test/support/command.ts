@@ -12,7 +12,7 @@ export interface CommandOptions {
 }
 
 /** Whatever the developer's shell names, a test must never reach their Redis, bucket or provider account. */
-const OWN_VARIABLES = /^(REDIS|S3|REELQUEUE|ATLASCLOUD|FAL|REPLICATE|RUNWAY|RUNWAYML|KLING)_/;
+const OWN_VARIABLES = /^(REDIS|S3|REELQUEUE|ATLASCLOUD|FAL|REPLICATE|RUNWAY|RUNWAYML|KLING|NODE_EXTRA)_/;
 const inherited = () => Object.fromEntries(Object.entries(process.env).filter(([name]) => !OWN_VARIABLES.test(name)));
 
 export type Command = ReturnType<typeof startCommand>;

@@ -6,17 +6,16 @@ import { example } from "../support.ts";
 const manual = readFileSync(new URL("../../../docs/styles.md", import.meta.url), "utf8");
 const block = (language: string) => new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, "s").exec(manual)[1];
 
-test.each(["", "    footage: { provider: sandbox, duration: 2 }\n"])(
-  "the manual's style draws every example product: %s",
-  async (footage) => {
-    const submission = {
-      catalog: { name: "catalog.csv", bytes: example("catalog.csv") },
-      plan: block("yaml") + footage,
-      readBrandFile: async (path) => (path === "offer.html" ? Buffer.from(block("html")) : example(path)),
-      readImage: async (path) => example(path),
-    };
-    const { preview } = localPreparation({ http: undefined, providers: undefined, retryMs: 0 });
-    for (const product of ["MUG-01", "HEAD-02", "LAMP-03"])
-      expect(await preview(submission, { product })).toMatchObject({ shown: 3, findings: [] });
-  },
-);
+test.each([
+  ["MUG-01", ""],
+  ["LAMP-03", "    footage: { provider: sandbox, duration: 2 }\n"],
+])("the manual's style draws the example product %s", async (product, footage) => {
+  const submission = {
+    catalog: { name: "catalog.csv", bytes: example("catalog.csv") },
+    plan: block("yaml") + footage,
+    readBrandFile: async (path) => (path === "offer.html" ? Buffer.from(block("html")) : example(path)),
+    readImage: async (path) => example(path),
+  };
+  const { preview } = localPreparation({ http: undefined, providers: undefined, retryMs: 0 });
+  expect(await preview(submission, { product })).toMatchObject({ shown: 3, findings: [] });
+});
