@@ -12,6 +12,7 @@ export interface Figure {
 }
 
 export const NO_LIMIT = 86_400_000;
+export const INSTANT = { env: { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" } };
 
 export function ratio(
   name: string,

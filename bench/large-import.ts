@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { waitForImport } from "../src/client/wait.ts";
 import { keys } from "../src/ledger/keys.ts";
-import { photoOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
+import { catalogOf, photoOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
 import { serveSite } from "../test/support/server.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
@@ -16,11 +16,12 @@ const captions = { headline: "{{ variant.hook }}", title: "{{ product.name }}", 
 const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
 const LOOKS = 25;
 
-/** Serves a photo of its own for each product, and answers conditional requests. */
+/** Serves its file, and a photo of its own for each product, which it says has not changed when asked. */
 async function startShop() {
   const photo = await photoOf();
-  const shop = { bodies: 0, host: "", close: () => server.close().closeAllConnections() };
+  const shop = { file: "", bodies: 0, host: "", close: () => server.close().closeAllConnections() };
   const server = createServer(({ url, headers }, response) => {
+    if (url === "/feed.csv") return response.end(shop.file);
     if (headers["if-none-match"]) return response.writeHead(304).end();
     shop.bodies++;
     const comment = Buffer.from(`\xff\xfe\x00\x12${url.padEnd(16)}`, "latin1");
@@ -65,22 +66,23 @@ function timeLooks(large: Site, id: string) {
 async function measure(products: number, { inDepth = false } = {}) {
   const shop = await startShop();
   const rows = Array.from({ length: products }, (_, index) => ({ image_url: `http://${shop.host}/${index}.jpg` }));
-  return withSite({}, async (site) => {
+  shop.file = catalogOf(rows);
+  return withSite({ env: { REELQUEUE_ALLOW_HOSTS: "127.0.0.1" } }, async (site) => {
     site.onClose(shop.close);
     const { client } = site.redis;
-    const { pid } = await site.worker({
-      env: { REELQUEUE_ALLOW_HOSTS: `${shop.host},${site.env.REELQUEUE_ALLOW_HOSTS}` },
-    });
+    const { pid } = await site.worker();
     const emptyBytes = await redisBytes(site);
     await client.config("SET", "slowlog-log-slower-than", "1000", "slowlog-max-len", "100000");
 
     let id: string;
-    const importAll = async () => {
-      ({ id } = await site.submit(rows, PLAN));
-      const { counts } = await waitForImport(site.service, id);
-      if (counts.held !== products * 12) throw new Error(`Of ${products} products: ${JSON.stringify(counts)}`);
-    };
-    const first = secondsOf(importAll);
+    const timeImport = (start: () => Promise<{ id: string }>) =>
+      secondsOf(async () => {
+        ({ id } = await start());
+        const { counts } = await waitForImport(site.service, id);
+        if (counts.held !== products * 12) throw new Error(`Of ${products} products: ${JSON.stringify(counts)}`);
+      });
+    const sent = { catalog: { url: `http://${shop.host}/feed.csv` }, plan: PLAN };
+    const first = timeImport(() => site.service.follow(sent, {}));
     let smallStartsIn: number;
     if (inDepth) {
       await until(() => shop.bodies > 0);
@@ -99,7 +101,14 @@ async function measure(products: number, { inDepth = false } = {}) {
     const bytesPerJob = ((await redisBytes(site)) - emptyBytes) / (products * JOBS_PER_PRODUCT);
     const looks = inDepth ? await timeLooks(site, id) : {};
     const bodies = shop.bodies;
-    const again = inDepth ? await secondsOf(importAll) : undefined;
+    const again = [];
+    // An import asks after every photo. So does a followed catalog, but only once a day.
+    const [askingAll, askingNone] = [() => site.service.importCatalog(sent, {}), () => site.service.refresh("spring")];
+    for (const start of inDepth ? [askingAll, askingNone, askingAll] : []) {
+      again.push(await timeImport(start));
+      for (let index = again.length; index < products; index += 100) rows[index].price = "18.90";
+      shop.file = catalogOf(rows);
+    }
     const [slowest] = (await client.slowlog("GET", -1)).sort((a, b) => b[2] - a[2]);
     return {
       seconds,
@@ -134,7 +143,9 @@ export async function largeImport(scale: number): Promise<Figure[]> {
       detail: whole.slowest?.[3][0],
     },
     { name: "a 10-product import behind it starts in", value: whole.smallStartsIn, unit: "s" },
-    ratio("unchanged re-import, against the first", whole.again, whole.seconds, "s", { atMost: 0.3 }),
+    ratio("unchanged re-import, against the first", whole.again[0], whole.seconds, "s", { atMost: 0.3 }),
+    ratio("1% changed, photos not due, against the first", whole.again[1], whole.seconds, "s", { atMost: 0.1 }),
+    ratio("1% changed, photos due, against the first", whole.again[2], whole.seconds, "s", { atMost: 0.3 }),
     { name: "image bodies fetched again", value: whole.bodiesAgain, unit: "", atMost: 0 },
     ...Object.entries(whole.looks).map(([name, [large, small]]) =>
       ratio(`${name} at that size, against 1,000 jobs`, large, small, "ms", { atMost: 2 }),

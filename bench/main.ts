@@ -1,8 +1,10 @@
 // npm run bench -- [NAME…] [--scale 0.1] [--style FILE] [--photo FILE]…
 import { parseArgs } from "node:util";
+import { oneChange } from "./changes.ts";
 import { benchCheck } from "./check.ts";
 import { type Figure, ratio } from "./figure.ts";
 import { largeImport } from "./large-import.ts";
+import { manyNights } from "./nights.ts";
 import { largeDownload, renderBatch, slowProvider, throughput } from "./pipeline.ts";
 import { benchRender } from "./render.ts";
 
@@ -16,6 +18,8 @@ const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
   },
   download: largeDownload,
   import: largeImport,
+  change: oneChange,
+  nights: manyNights,
 };
 
 function describe({ name, value, unit, atMost, atLeast, detail }: Figure): string {

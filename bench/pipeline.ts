@@ -5,15 +5,13 @@ import { bareQueue } from "../test/drills/bare.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
-import { type Figure, NO_LIMIT, ratio, recordBytes, withSite } from "./figure.ts";
+import { type Figure, INSTANT, NO_LIMIT, ratio, recordBytes, withSite } from "./figure.ts";
 import { cpuSeconds, cpuSecondsWithChildren, megabytes, secondsOf } from "./process-use.ts";
 
 async function makeAll(site: Site, videos: number, plan?: string) {
   const { counts } = await waitForImport(site.service, (await site.submit(videos, plan)).id);
   if (counts.complete !== videos) throw new Error(`Of ${videos} videos: ${JSON.stringify(counts)}`);
 }
-
-const INSTANT = { env: { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" } };
 
 function runOurs(videos: number) {
   return withSite(INSTANT, async (site) => {

@@ -21,6 +21,12 @@ export async function secondsOf(work: () => Promise<unknown>): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
+export async function medianMs(work: () => Promise<unknown>, runs = 21): Promise<number> {
+  const times = [];
+  while (times.length < runs) times.push(1000 * (await secondsOf(work)));
+  return times.sort((a, b) => a - b)[runs >> 1];
+}
+
 export function childrenOf(pid: number): number[] {
   try {
     const lists = readdirSync(`/proc/${pid}/task`).map((task) =>

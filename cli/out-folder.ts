@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { findImport } from "../src/operations/catalogs/find-import.ts";
-import { listFindings } from "../src/operations/catalogs/import-status.ts";
+import { listFindings } from "../src/operations/catalogs/findings.ts";
 import { type Result, resultRow, resultsCsv, resultsOf } from "../src/operations/reports/results.ts";
 import type { ImportView } from "../src/operations/views.ts";
 import type { Context } from "../src/runtime/context.ts";
@@ -37,24 +37,24 @@ function baseNameOf({ video }: Result): string {
 
 /** Copies an import's videos to a folder, with results.csv and a gallery. Returns the gallery's path. */
 export async function writeOutFolder(context: Context, view: ImportView, folder: string): Promise<string> {
-  const { keeper: record } = await findImport(context, view.id as string);
+  const imported = await findImport(context, view.id as string);
   await Promise.all(["videos", "posters"].map((name) => mkdir(join(folder, name), { recursive: true })));
   const rows = [];
   const items: GalleryItem[] = [];
   const copies = new Map<string, string>();
-  for await (const result of resultsOf(context, record)) {
-    const { state, output: asset } = result.video;
+  for await (const result of resultsOf(context, imported)) {
+    const [{ state }, asset] = [result.view, result.video.output];
     const isShown = items.length < MOST_IN_GALLERY;
     const file = state === "complete" && asset ? `videos/${baseNameOf(result)}.mp4` : undefined;
     const poster = file && isShown && asset?.poster ? `posters/${baseNameOf(result)}.jpg` : undefined;
     if (file && asset) copies.set(file, asset.key);
     if (poster && asset?.poster) copies.set(poster, asset.poster);
     rows.push(resultRow(result, file));
-    if (isShown) items.push({ name: result.product.name, job: result.view, file, poster });
+    if (isShown) items.push({ name: result.name, job: result.view, file, poster });
   }
 
   await pLimit(COPIES_AT_ONCE).map(copies, ([file, key]) => copyOut(context, key, join(folder, file)));
-  const findings = await listFindings(context, record.id);
+  const findings = await listFindings(context, imported.record.id);
   await writeFile(join(folder, "results.csv"), resultsCsv(rows));
   await writeFile(join(folder, "index.html"), galleryPage({ view, items, findings, videos: rows.length }));
   await replaceInventory(folder, view, new Set(copies.keys()));
@@ -71,17 +71,12 @@ async function copyOut({ storage }: Context, key: string, target: string): Promi
 }
 
 /** A video with last week's price must not lie beside the new one. */
-async function replaceInventory(folder: string, { catalog, partial }: ImportView, files: Set<string>): Promise<void> {
+async function replaceInventory(folder: string, { catalog }: ImportView, files: Set<string>): Promise<void> {
   const path = join(folder, INVENTORY);
   const last = await readFile(path, "utf8")
     .then((text) => inventory.parse(JSON.parse(text)))
     .catch(() => undefined);
-  const placeOf = (file: string) => file.replace(/_[^_]+$/, "");
-  const renewed = new Set([...files].map(placeOf));
-  for (const file of last?.catalog === catalog ? last.files : []) {
-    if (files.has(file)) continue;
-    if (partial && !renewed.has(placeOf(file))) files.add(file);
-    else await rm(join(folder, file), { force: true });
-  }
+  for (const file of last?.catalog === catalog ? last.files : [])
+    if (!files.has(file)) await rm(join(folder, file), { force: true });
   await writeFile(path, JSON.stringify({ catalog, files: [...files] }));
 }

@@ -10,6 +10,7 @@ function from<Module extends Record<Name, Action>, Name extends string>(load: ()
 
 const catalogs = () => import("./commands/catalogs.ts");
 const imports = () => import("./commands/imports.ts");
+const sources = () => import("./commands/sources.ts");
 const looks = () => import("./commands/looks.ts");
 const decisions = () => import("./commands/decisions.ts");
 const health = () => import("./commands/health.ts");
@@ -20,17 +21,27 @@ function readsCatalog(command: Command): Command {
     .option("--images <folder-or-url>", "where relative image paths start");
 }
 
-function startsImport(command: Command): Command {
+function takesPlan(command: Command): Command {
   return readsCatalog(command)
-    .argument("<csv>")
-    .requiredOption("--plan <file>", "the creative plan")
+    .option("--plan <file>", "the creative plan")
+    .option("--catalog <name>", "a known catalog, whose stored plan is used without --plan")
+    .option("--allow-removals", "confirm beforehand the removals that would be held");
+}
+
+function mayWait(command: Command): Command {
+  return command.option("--wait", "wait until nothing more can move");
+}
+
+function startsImport(command: Command): Command {
+  return takesPlan(command)
+    .argument("<csv>", "a file or a URL")
     .option("--sample <n>", "make n products' videos, and hold the rest until `release`")
     .option("--partial", "add to the catalog, and supersede nothing");
 }
 
 function filtersJobs(command: Command): Command {
   return command
-    .option("--import <id>", "of this import")
+    .option("--import <id>", "of this import or catalog")
     .option("--state <state>", "in this state")
     .option("--product <id>", "of this product")
     .option("--error <class>", "stopped by this class of error")
@@ -42,7 +53,8 @@ function namesRows(command: Command): Command {
   return command
     .argument("<import>")
     .option("--row <n...>", "only these rows")
-    .option("--product <id...>", "only these products");
+    .option("--product <id...>", "only these products")
+    .option("--dry-run", "say what it would make and buy, and change nothing");
 }
 
 function printsTable(command: Command): Command {
@@ -90,18 +102,25 @@ export function createProgram(): Command {
   startsImport(command("run", "import, work until nothing more can move, and write the videos to a folder"))
     .option("--out <folder>", "where to write them (default: out/CATALOG)")
     .action(from(() => import("./commands/run.ts"), "run"));
-  startsImport(command("import", "hand a catalog to the workers"))
+  mayWait(startsImport(command("import", "hand a catalog to the workers")))
     .option("--dry-run", "show the difference and its price, and start nothing")
-    .option("--wait", "wait until nothing more can move")
     .action(from(imports, "importCatalog"));
-  command("release <import>", "let held jobs go")
+  mayWait(takesPlan(command("follow <url>", "import from an address now, and then on a schedule")))
+    .option("--every <time>", "how often, such as 15m or 1d; 5s at the least", "6h")
+    .action(from(sources, "follow"));
+  mayWait(command("refresh <catalog>", "fetch a followed catalog now")).action(from(sources, "refresh"));
+  command("unfollow <catalog>", "stop fetching; its videos and feeds stay").action(from(sources, "unfollow"));
+  mayWait(command("revert <import>", "import that import's file and plan again"))
+    .option("--dry-run", "show the difference and its price, and start nothing")
+    .action(from(imports, "revert"));
+  command("release <import>", "let held jobs go, and confirm held removals")
     .option("--budget <usd>", "raise this month's budget to this total")
     .action(from(imports, "release"));
   command("cancel <import>", "stop what is not yet paid for").action(from(imports, "cancel"));
   printsTable(command("findings <import>", "list what is wrong with an import's rows")).action(
     from(imports, "findings"),
   );
-  namesRows(command("accept", "let rows with long text through")).action(from(imports, "accept"));
+  namesRows(command("accept", "let rows with long text or a doubted price through")).action(from(imports, "accept"));
   namesRows(command("retry", "fetch failed images again")).action(from(imports, "retry"));
   command("export <import>", "print the results, or an ad platform's supplemental feed")
     .option("--format <format>", "csv, meta, google or tiktok", "csv")
@@ -114,7 +133,10 @@ export function createProgram(): Command {
     .action(from(imports, "exportImport"));
 
   program.commandsGroup("Look:");
-  command("status [import]", "show an import, or everything at a glance").action(from(looks, "status"));
+  command("status [import]", "show an import or a catalog, or everything at a glance").action(from(looks, "status"));
+  command("catalogs", "list each catalog's source, videos shown, and what needs a person").action(
+    from(sources, "catalogs"),
+  );
   filtersJobs(command("jobs", "list clips and videos"))
     .option("--limit <n>", "at most this many (default: 100, or all with --json)")
     .action(from(looks, "jobs"));
@@ -158,6 +180,10 @@ export function createProgram(): Command {
     .option("--quick", "check the sizes of stored videos, not their checksums")
     .option("--repair", "first give the ledger and storage what each lacks, and make lost outputs again, free")
     .action(from(health, "audit"));
+  command("prune", "delete free renders that no slot has used for long")
+    .option("--older-than <time>", "how long, such as 12h or 30d", "30d")
+    .option("--dry-run", "say what it would delete, and delete nothing")
+    .action(from(health, "prune"));
   command("doctor", "check the set-up").action(from(health, "doctor"));
   return program;
 }

@@ -62,7 +62,7 @@ export async function preparationFor(options: CommonOptions & { offline?: boolea
   if (client) return client;
   const [{ storageOf, toolsOf }, { localPreparation }] = await Promise.all([
     import("./tools.ts"),
-    import("../src/operations/catalogs/preparation.ts"),
+    import("../src/operations/preparation/preparation.ts"),
   ]);
   return localPreparation(toolsOf(config, await storageOf(config)));
 }

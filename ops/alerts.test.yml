@@ -224,6 +224,37 @@ tests:
         exp_samples:
           - { labels: '{alertname="ReelqueueBudgetUsedUp", catalog="spring"}', value: 1 }
 
+  - name: A source is failing at its third failure in a row, until a fetch succeeds
+    interval: 1m
+    input_series:
+      - { series: 'up{job="reelqueue"}', values: 1x90 }
+      - { series: 'reelqueue_source_failures{catalog="spring"}', values: 2x9 3x9 0x20 }
+      - { series: 'reelqueue_source_failures{catalog="fall"}', values: 1x40 }
+    promql_expr_test:
+      - { eval_time: 5m, expr: *firing, exp_samples: [] }
+      - eval_time: 12m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="ReelqueueSourceFailing", catalog="spring"}', value: 1 }
+      - { eval_time: 25m, expr: *firing, exp_samples: [] }
+
+  - name: A stopped file and held removals each call a person
+    interval: 1m
+    input_series:
+      - { series: 'up{job="reelqueue"}', values: 1x90 }
+      - { series: 'reelqueue_catalog_stopped{catalog="spring"}', values: 1x20 }
+      - { series: 'reelqueue_held_removals{catalog="spring"}', values: 0x20 }
+      - { series: 'reelqueue_catalog_stopped{catalog="fall"}', values: 0x20 }
+      - { series: 'reelqueue_held_removals{catalog="fall"}', values: 10x20 }
+      - { series: 'reelqueue_catalog_stopped{catalog="winter"}', values: 0x20 }
+      - { series: 'reelqueue_held_removals{catalog="winter"}', values: 0x20 }
+    promql_expr_test:
+      - eval_time: 6m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="ReelqueueFileNotBelieved", catalog="fall"}', value: 1 }
+          - { labels: '{alertname="ReelqueueFileNotBelieved", catalog="spring"}', value: 1 }
+
   - name: Redis memory counts only against a known limit
     interval: 1m
     input_series:

@@ -125,6 +125,21 @@ groups:
           summary: "Clips of {{ $labels.catalog }} that wait for budget: {{ $value }}."
           runbook: docs/runbook.md#reelqueuebudgetusedup
 
+      - alert: ReelqueueSourceFailing
+        expr: max by (job, catalog) (reelqueue_source_failures) >= 3
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.catalog }} could not be fetched {{ $value }} times in a row, so its prices may be out of date."
+          runbook: docs/runbook.md#reelqueuesourcefailing
+
+      - alert: ReelqueueFileNotBelieved
+        expr: max by (job, catalog) (reelqueue_catalog_stopped + reelqueue_held_removals) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The last file of {{ $labels.catalog }} was stopped, or its removals are held."
+          runbook: docs/runbook.md#reelqueuefilenotbelieved
+
       - alert: ReelqueueRedisMemory
         expr: max by (job) (reelqueue_redis_memory_used_bytes / (reelqueue_redis_memory_limit_bytes > 0)) > 0.7
         for: 10m

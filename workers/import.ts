@@ -10,6 +10,6 @@ const TURN_MS = 5000;
 export function startImportWorker(context: Context) {
   return startWorker(context, "import", 4, async (job) => {
     const { id } = wakeUpPayload.parse(job.data);
-    await countingFailures(context, id, () => driveImport(context, id, context.ledger.now() + TURN_MS));
+    return countingFailures(context, id, () => driveImport(context, id, context.ledger.now() + TURN_MS));
   });
 }

@@ -14,6 +14,7 @@ import { NOT_EXCLUSIVE } from "../src/operations/audit/doctor.ts";
 import type { Context } from "../src/runtime/context.ts";
 import { honoursExclusiveCreate } from "../src/storage/exclusive-check.ts";
 import { startDownloadWorker } from "./download.ts";
+import { startFetchWorker } from "./fetch.ts";
 import { startImportWorker } from "./import.ts";
 import { keepTime, startMaintenanceWorker } from "./maintenance.ts";
 import { startNotifyWorker } from "./notify.ts";
@@ -24,6 +25,7 @@ import { startSubmitWorker } from "./submit.ts";
 import { startValidateWorker } from "./validate.ts";
 
 const STARTERS: Record<WorkedQueue, (context: Context) => Worker> = {
+  fetch: startFetchWorker,
   import: startImportWorker,
   validate: startValidateWorker,
   submit: startSubmitWorker,

@@ -3,7 +3,7 @@ import { Refusal } from "../../src/base/errors.ts";
 import { stop } from "../../src/catalog/findings.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { warmRenderers } from "../../src/media/render/renderers.ts";
-import { checkFile } from "../../src/operations/catalogs/check-file.ts";
+import { checkFile } from "../../src/operations/preparation/check-file.ts";
 import type { CheckView } from "../../src/operations/views.ts";
 import type { Ratio } from "../../src/plan/wanted.ts";
 import { writeOutFile } from "../out-paths.ts";
@@ -21,12 +21,15 @@ export interface CatalogOptions extends CommonOptions {
 const preparation = async (options: CommonOptions) => (await import("../with-service.ts")).preparationFor(options);
 
 export async function init(csv: string | undefined, options: CatalogOptions & { out: string }): Promise<void> {
-  const { startPlan } = await import("../../src/operations/catalogs/start-plan.ts");
   const file = csv === undefined ? undefined : (await readLocalFiles({ catalog: csv })).submission.catalog;
-  const starter = startPlan(file, options.encoding);
+  const { encoding } = options;
+  const starter =
+    file && "url" in file
+      ? await (await preparation(options)).starterPlan(file, { encoding })
+      : (await import("../../src/operations/preparation/start-plan.ts")).startPlan(file, encoding);
   if (starter.problem) say(`The file cannot be imported yet: ${starter.problem}`);
   await writeOutFile(options.out, starter.plan, { overwrite: false });
-  const both = `${csv ?? "CATALOG.csv"} --plan ${options.out}`;
+  const both = `${file && "url" in file ? "URL" : (csv ?? "CATALOG.csv")} --plan ${options.out}`;
   await print(options, { plan: options.out }, ({ plan }) =>
     lines(`Wrote ${plan}. Edit it, then:`, ...["check", "preview", "run"].map((next) => `  reelqueue ${next} ${both}`)),
   );
@@ -39,7 +42,8 @@ export async function checkCatalog(csv: string, options: CatalogOptions & { offl
   try {
     const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
     subject = "plan";
-    if (offline && plan === undefined) report = checkFile(submission.catalog.bytes, { encoding, images_base });
+    if (offline && plan === undefined && "bytes" in submission.catalog)
+      report = checkFile(submission.catalog.bytes, { encoding, images_base });
     else {
       const given = plan === undefined ? { ...submission, plan } : submission;
       report = await (await preparation(options)).check(given, { encoding, images_base, offline });

@@ -35,3 +35,15 @@ export async function doctor(options: CommonOptions): Promise<void> {
   if (view.ok) return;
   process.exitCode = view.checks.some(({ status }) => status === "unreachable") ? EXIT.unreachable : EXIT.refused;
 }
+
+export async function prune(options: CommonOptions & { olderThan: string; dryRun?: boolean }): Promise<void> {
+  const view = await withService(options, (service) =>
+    service.prune({ older_than: options.olderThan, dry_run: options.dryRun }),
+  );
+  await print(
+    options,
+    view,
+    ({ dry_run, videos, bytes }) =>
+      `${dry_run ? "Would delete" : "Deleted"} ${counted(videos, "render")}, ${(bytes / 1e6).toFixed(1)} MB.`,
+  );
+}

@@ -1,6 +1,7 @@
 import { counted } from "../../src/base/counted.ts";
+import { Refusal } from "../../src/base/errors.ts";
 import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
-import { readInput, readLocalFiles } from "../../src/client/local-files.ts";
+import { isUrl, readInput, readLocalFiles } from "../../src/client/local-files.ts";
 import { findingsCsv } from "../../src/operations/reports/tables.ts";
 import type { Service } from "../../src/operations/service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
@@ -18,9 +19,15 @@ import type { CatalogOptions } from "./catalogs.ts";
 const LEFT_OUT_SHOWN = 20;
 
 export interface ImportOptions extends CatalogOptions {
-  plan: string;
+  catalog?: string;
+  allowRemovals?: boolean;
   sample?: string;
   partial?: boolean;
+}
+
+export interface WaitOptions extends CommonOptions {
+  wait?: boolean;
+  dryRun?: boolean;
 }
 
 export function exitStatusOf(view: ImportView): number {
@@ -28,28 +35,50 @@ export function exitStatusOf(view: ImportView): number {
   return view.needs_person ? EXIT.needsPerson : EXIT.done;
 }
 
-export async function importCatalog(csv: string, options: ImportOptions & { dryRun?: boolean; wait?: boolean }) {
+/** The files that a command names, and the options that every way of importing takes. */
+export async function readImport(csv: string, options: ImportOptions) {
+  const { plan, catalog: catalog_name, encoding, allowRemovals: allow_removals } = options;
+  if (plan === undefined && catalog_name === undefined)
+    throw new Refusal("Give --plan, or --catalog with the name of a catalog that has one.");
   const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
-  const { encoding, sample, partial, dryRun: dry_run } = options;
-  const config = localConfig(options);
-  const unlockCatalog = config && (await guard(config, submission.plan, [options.plan, csv]));
+  return { submission, request: { encoding, images_base, catalog_name, allow_removals } };
+}
+
+/** Returns the way to let other data folders go on. A catalog that has a plan here is bought here already. */
+export async function guardImport(config: Config | undefined, planText: string, csv: string, { plan }: ImportOptions) {
+  if (!config || plan === undefined) return () => {};
+  // Loaded on use, so that the other commands here do not wait for the plan's libraries.
+  const [{ guardDataFolder }, { parsePlan }] = await Promise.all([
+    import("../data-folders/guard.ts"),
+    import("../../src/plan/plan.ts"),
+  ]);
+  return guardDataFolder(config, parsePlan(planText), isUrl(csv) ? [plan] : [plan, csv]);
+}
+
+/** Prints the import that `file` gives, once it has settled if that was asked for. */
+export async function reportImport(
+  options: WaitOptions,
+  file: (service: Service) => Promise<ImportView>,
+): Promise<void> {
   const view = await withService(options, async (service) => {
-    const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial, dry_run });
-    unlockCatalog?.();
-    await hintIfImportWaits(service, filed);
-    return options.wait && !filed.settled ? waitWhileRoom(service, filed, config) : filed;
+    const filed = await hintIfImportWaits(service, await file(service));
+    return options.wait && !filed.settled ? waitWhileRoom(service, filed, localConfig(options)) : filed;
   });
   await print(options, view, describeImport);
   process.exitCode = exitStatusOf(view);
 }
 
-/** Loaded on use, so that the other commands here do not wait for the plan's libraries. */
-async function guard(config: Config, planText: string, files: string[]) {
-  const [{ guardDataFolder }, { parsePlan }] = await Promise.all([
-    import("../data-folders/guard.ts"),
-    import("../../src/plan/plan.ts"),
-  ]);
-  return guardDataFolder(config, parsePlan(planText), files);
+export async function importCatalog(csv: string, options: ImportOptions & WaitOptions) {
+  const { submission, request } = await readImport(csv, options);
+  const { sample, partial, dryRun: dry_run } = options;
+  const unlockCatalog = await guardImport(localConfig(options), submission.plan, csv, options);
+  await reportImport(options, (service) =>
+    service.importCatalog(submission, { ...request, sample, partial, dry_run }).finally(unlockCatalog),
+  );
+}
+
+export function revert(id: string, options: WaitOptions) {
+  return reportImport(options, (service) => service.revert(id, { dry_run: options.dryRun }));
 }
 
 async function waitWhileRoom(service: Service, filed: ImportView, config?: Config): Promise<ImportView> {
@@ -74,14 +103,16 @@ export function cancel(id: string, options: CommonOptions) {
   return steer(options, (service) => service.cancel(id));
 }
 
-type RowOptions = CommonOptions & { row?: string[]; product?: string[] };
+type RowOptions = CommonOptions & { row?: string[]; product?: string[]; dryRun?: boolean };
+
+const rowsIn = ({ row, product, dryRun }: RowOptions) => ({ rows: row, products: product, dry_run: dryRun });
 
 export function accept(id: string, options: RowOptions) {
-  return steer(options, (service) => service.acceptCopy(id, { rows: options.row, products: options.product }));
+  return steer(options, (service) => service.acceptCopy(id, rowsIn(options)));
 }
 
 export function retry(id: string, options: RowOptions) {
-  return steer(options, (service) => service.retryImages(id, { rows: options.row, products: options.product }));
+  return steer(options, (service) => service.retryImages(id, rowsIn(options)));
 }
 
 export async function findings(id: string, options: CommonOptions & { format?: string }): Promise<void> {
@@ -107,7 +138,7 @@ export async function exportImport(
   else if (!out) await write(view.csv);
 
   const { rows, left_out, unmatched, feed_url } = view;
-  const reasons = left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, reason }) => [video, reason]);
+  const reasons = left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, product, reason }) => [video || product, reason]);
   say(
     lines(
       `${counted(rows, "row")}.`,

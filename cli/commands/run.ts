@@ -1,16 +1,15 @@
 import { join, resolve } from "node:path";
 import { Refusal } from "../../src/base/errors.ts";
-import { readLocalFiles } from "../../src/client/local-files.ts";
 import { announceBeforeLeaving } from "../../src/maintenance/announce.ts";
-import { providersOf } from "../../src/operations/catalogs/footage.ts";
+import { ensureLedger } from "../../src/maintenance/rebuild.ts";
 import { localService } from "../../src/operations/local-service.ts";
+import { providersOf } from "../../src/operations/preparation/footage.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import { type Plan, parsePlan } from "../../src/plan/plan.ts";
 import type { Context } from "../../src/runtime/context.ts";
 import { DiskFull, fullDiskAt, isOutOfSpace } from "../../src/storage/disk-space.ts";
 import { checkSetUp, startWorkers } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
-import { guardDataFolder } from "../data-folders/guard.ts";
 import { noteDataFolder } from "../data-folders/notes.ts";
 import { fullDiskBehind, stopAtPauseForRoom } from "../disk/full-disk.ts";
 import { stopWhenDiskFills } from "../disk/stop-run.ts";
@@ -22,28 +21,31 @@ import { stopSignal } from "../stop-signal.ts";
 import { describeImport } from "../text/imports.ts";
 import { withContext } from "../wiring.ts";
 import { localActor } from "../with-service.ts";
-import { exitStatusOf, type ImportOptions } from "./imports.ts";
+import { exitStatusOf, guardImport, type ImportOptions, readImport } from "./imports.ts";
 
 export async function run(csv: string, options: ImportOptions & { out?: string }): Promise<void> {
   if (options.server) throw new Refusal("run works on this machine. With --server, use `import --wait` and `export`.");
   const config = readConfig();
-  const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
-  const plan = parsePlan(submission.plan);
-  const out = options.out ?? join("out", fileSafe(plan.catalog));
-  const { encoding, sample, partial } = options;
-  const unlockCatalog = await guardDataFolder(config, plan, [options.plan, csv]);
+  const { submission, request } = await readImport(csv, options);
+  const { sample, partial } = options;
+  const unlockCatalog = await guardImport(config, submission.plan, csv, options);
   const full = await fullDiskAt(config.dataDir);
   if (full) throw full;
   await noteDataFolder(config);
   const stop = stopSignal(config.submitTimeoutMs);
 
   async function work(context: Context): Promise<void> {
+    const service = localService(context, localActor());
+    if (!submission.plan) await ensureLedger(context);
+    const plan = parsePlan(
+      options.catalog && !submission.plan ? (await service.getPlan(options.catalog)).plan : submission.plan,
+    );
+    const out = options.out ?? join("out", fileSafe(plan.catalog));
     refuseMissingKeys(context, plan);
     await checkSetUp(context);
     await makeOutFolder(out);
-    const service = localService(context, localActor());
     // Before any worker starts: it may supersede an interrupted import, whose clips are then not bought.
-    const filed = await service.importCatalog(submission, { encoding, images_base, sample, partial });
+    const filed = await service.importCatalog(submission, { ...request, sample, partial });
     unlockCatalog();
     if (filed.status === "rejected") return report(options, filed);
 
@@ -56,14 +58,15 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
       stop.abort();
       await workers.close();
     }
-    if (view.settled) return report(options, view, await writeOutFolder(context, view, out).catch(blameOutFolder));
+    if (view.settled)
+      return report(
+        options,
+        view,
+        await writeOutFolder(context, view, out).catch((error) => blameOutFolder(out, error)),
+      );
     await print(options, view, describeImport);
     say("Stopped. Nothing is lost: run the same command to go on.");
     process.exitCode = stop.signal.reason;
-  }
-
-  function blameOutFolder(error: unknown): never {
-    throw isOutOfSpace(error) ? DiskFull.at(resolve(out), "has no room for the copies of the videos") : error;
   }
 
   await withContext(config, { patient: true, logLevel: "error", stopping: stop.signal }, (context) =>
@@ -72,6 +75,10 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
     if (stop.signal.reason instanceof DiskFull) throw stop.signal.reason;
     throw (await fullDiskBehind(config, error)) ?? error;
   });
+}
+
+function blameOutFolder(out: string, error: unknown): never {
+  throw isOutOfSpace(error) ? DiskFull.at(resolve(out), "has no room for the copies of the videos") : error;
 }
 
 function refuseMissingKeys({ providers }: Context, plan: Plan): void {

@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
-import { hasImportNote, readFiledImport } from "../../src/evidence/catalog-files.ts";
+import { importNotesOf, readFiledImport } from "../../src/evidence/catalog-files.ts";
 import { hasImportFile, readImportFile } from "../../src/evidence/import-files.ts";
-import type { FiledImport } from "../../src/lifecycle/import.ts";
-import { providersOf } from "../../src/operations/catalogs/footage.ts";
+import type { FiledImport } from "../../src/lifecycle/catalogs/import.ts";
+import { providersOf } from "../../src/operations/preparation/footage.ts";
 import type { Plan } from "../../src/plan/plan.ts";
 import { providerRules } from "../../src/providers/registry.ts";
 import { diskStorage } from "../../src/storage/disk.ts";
@@ -46,7 +46,6 @@ export async function readPaidHistory(
 /** Every paid plan has a budget, which is all there is to go by where storage has lost the plan. */
 async function mayHaveBought(storage: Storage, filed: FiledImport): Promise<boolean> {
   if (filed.rejected || filed.budget === undefined) return false;
-  const isLost =
-    !(await hasImportFile(storage, filed.id, "setup")) || (await hasImportNote(storage, filed, "recovered"));
+  const isLost = !(await hasImportFile(storage, filed.id, "setup")) || (await importNotesOf(storage, filed)).recovered;
   return isLost || buysFootage((await readImportFile(storage, filed.id, "setup")).plan);
 }

@@ -1,11 +1,14 @@
 import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
+import { describeChange } from "../../src/operations/reports/change-words.ts";
 import type { ImportView, OverviewView } from "../../src/operations/views.ts";
 import { type Cell, lines, table } from "../output.ts";
 import { findingsTable } from "./findings.ts";
 
 const NO_IMPORTS =
   "Nothing has been imported here. If you expected otherwise, check the current folder, REELQUEUE_DATA_DIR and REDIS_URL.";
+
+const CHANGES_SHOWN = 50;
 
 export function describeCounts(counts: Record<string, number>): string {
   const parts = Object.entries(counts).map(([name, count]) => `${count.toLocaleString("en-US")} ${name}`);
@@ -19,11 +22,22 @@ function statusOf({ status, phase, settled }: ImportView): string {
 }
 
 /** The commands that would move what waits for a person. */
-function nextSteps({ id, status, settled, counts, clips, sample, finding_counts, blocked }: ImportView): Cell[][] {
+function nextSteps({
+  id,
+  status,
+  settled,
+  counts,
+  clips,
+  sample,
+  finding_counts,
+  blocked,
+  held_removals,
+}: ImportView): Cell[][] {
   if (status !== "live") return [];
   const has = (state: keyof typeof counts) => Boolean(counts[state] || clips[state]);
   const steps: [unknown, string, string][] = [
     [sample, `release ${id}`, "make the rest, beyond the sample"],
+    [held_removals, `release ${id}`, `take ${counted(held_removals, "product")} out of the feeds`],
     [
       !sample && settled && blocked.some(({ state }) => state === "held"),
       `release ${id} --budget USD`,
@@ -38,6 +52,7 @@ function nextSteps({ id, status, settled, counts, clips, sample, finding_counts,
     [has("needs_attention"), `jobs --import ${id} --state needs_attention`, "see what a person must decide"],
     [has("dead"), `jobs --import ${id} --state dead`, "see what failed; `show JOB` says what to do"],
     [finding_counts.copy_review, `accept ${id}`, "let the long texts through"],
+    [finding_counts.price_review, `accept ${id}`, "believe the new prices; --dry-run says what that would buy"],
     [finding_counts.image_review, `retry ${id}`, "fetch the failed images again"],
   ];
   return steps.filter(([applies]) => applies).map(([, command, why]) => [`reelqueue ${command}`, why]);
@@ -66,12 +81,17 @@ export function describeImport(view: ImportView): string {
     reason,
   ]);
   const steps = nextSteps(view);
+  const changes = view.changes
+    .slice(0, CHANGES_SHOWN)
+    .map((change) => [`${change.product}: ${describeChange(change)}`]);
   return lines(
     `${id ? `Import ${id}` : "Import"} of ${view.catalog}: ${statusOf(view)}`,
     table(
       facts.filter((fact) => fact !== false),
       "  ",
     ),
+    changes.length > 0 && `\nWhat changed:\n${table(changes, "  ")}`,
+    view.change_count > changes.length && `  and ${(view.change_count - changes.length).toLocaleString("en-US")} more`,
     allFindings > 0 && `\nFindings: ${describeCounts(view.finding_counts)}\n${findingsTable(findings)}`,
     allFindings > findings.length && `  \`reelqueue findings ${id}\` lists all.`,
     waits.length > 0 && `\nClips that videos wait for:\n${table(waits, "  ")}`,
@@ -82,6 +102,7 @@ export function describeImport(view: ImportView): string {
 export function describeOverview(view: OverviewView & { imports: ImportView[] }): string {
   const { counts, clips, workers, causes, catalogs, imports } = view;
   const providers = view.providers.filter(({ in_flight, spent, paused }) => in_flight || spent || paused);
+  const told = new Set(catalogs.flatMap(({ problems }) => problems));
   const section = (title: string, rows: Cell[][]) => rows.length > 0 && `\n${title}:\n${table(rows, "  ")}`;
   return lines(
     table([
@@ -114,12 +135,12 @@ export function describeOverview(view: OverviewView & { imports: ImportView[] })
         paused && `paused: ${paused.reason}`,
       ]),
     ),
-    section(
-      "Problems",
-      imports.flatMap(({ id, status, problems }) =>
-        status === "live" ? problems.map((problem) => [id, problem]) : [],
+    section("Problems", [
+      ...catalogs.flatMap(({ name, problems }) => problems.map((problem) => [name, problem])),
+      ...imports.flatMap(({ id, status, problems }) =>
+        status === "live" ? problems.flatMap((problem) => (told.has(problem) ? [] : [[id, problem]])) : [],
       ),
-    ),
+    ]),
     section(
       "Recent imports",
       imports.map((recent) => [

@@ -4,6 +4,9 @@ export class Refusal extends Error {}
 /** The user named something that does not exist. */
 export class NotFound extends Refusal {}
 
+/** It did exist, and was deleted for good. */
+export class Gone extends NotFound {}
+
 /** The request contradicts an earlier one, or the present state. */
 export class Conflict extends Refusal {}
 

@@ -4,6 +4,7 @@ export const FINDING_ACTIONS = [
   "copy_review",
   "skip_locale",
   "image_review",
+  "price_review",
   "caption_review",
   "note",
 ] as const;
@@ -68,10 +69,20 @@ export interface ReadOptions {
   now: Date;
 }
 
+/** How a file ends. One that was cut off in transit has a new last row, and no line end after it. */
+export interface LastRow {
+  /** Of its cells. */
+  hash: string;
+  isEnded: boolean;
+  /** The id of the product that it is part of. */
+  product?: string;
+}
+
 export interface Catalog {
   /** How the file was read, to show to its owner. Null when it could not be read at all. */
   layout: { format: string; encoding: string; delimiter: string; columns: Record<string, string> } | null;
   /** Every product read, with or without findings, inactive ones too. */
   products: Product[];
   findings: Finding[];
+  lastRow?: LastRow;
 }

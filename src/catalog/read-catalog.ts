@@ -1,3 +1,4 @@
+import { nameKey } from "../base/hash.ts";
 import type { Columns } from "./fields.ts";
 import { decode } from "./files/decode.ts";
 import { isFiller, isRemark, misshapenRows } from "./files/row-shape.ts";
@@ -8,8 +9,10 @@ import { foldStoreViews } from "./formats/store-views.ts";
 import { groupItems } from "./grouping.ts";
 import { checkIds, missingIdColumn } from "./id-checks.ts";
 import { itemsOf } from "./items.ts";
-import type { Catalog, Finding, Product, ReadOptions } from "./product.ts";
+import type { Catalog, Finding, ReadOptions } from "./product.ts";
 import { ProductBuilder } from "./product-builder.ts";
+
+const LINE_END = 10;
 
 /** Never throws for a bad file: it gives a `stop_import` finding, and the products that could be read. */
 export function readCatalog(bytes: Uint8Array, options: ReadOptions): Catalog {
@@ -25,19 +28,20 @@ export function readCatalog(bytes: Uint8Array, options: ReadOptions): Catalog {
   const summary = { format: layout.format.name, encoding, delimiter: table.delimiter, columns: chosenHeaders(layout) };
 
   const rowFindings: Finding[] = [];
-  const products = readProducts(table, layout, options, rowFindings);
+  const { products, lastProduct: product } = readProducts(table, layout, options, rowFindings);
+  const hash = nameKey(JSON.stringify(table.rows.at(-1)?.cells ?? []));
+  const read = { layout: summary, products, lastRow: { hash, isEnded: decoded.source.at(-1) === LINE_END, product } };
   // What is wrong with the rows of a misread file is a symptom, and would bury the cause.
-  if (misread) return { layout: summary, products, findings: [misread] };
-  if (fileFindings.some(({ action }) => action === "stop_import"))
-    return { layout: summary, products, findings: fileFindings };
+  if (misread) return { ...read, findings: [misread] };
+  if (fileFindings.some(({ action }) => action === "stop_import")) return { ...read, findings: fileFindings };
   if (products.length === 0) {
     fileFindings.push(stop(null, "file", "", "The file has a header but no products. Export the products again."));
   }
   rowFindings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
-  return { layout: summary, products, findings: fileFindings.concat(rowFindings) };
+  return { ...read, findings: fileFindings.concat(rowFindings) };
 }
 
-function readProducts(table: Table, layout: Layout, options: ReadOptions, findings: Finding[]): Product[] {
+function readProducts(table: Table, layout: Layout, options: ReadOptions, findings: Finding[]) {
   const hasIds = Boolean(layout.columns.id?.length);
   const rows = table.rows.filter((row) => {
     if (isFiller(row, table.headers)) return false;
@@ -52,7 +56,9 @@ function readProducts(table: Table, layout: Layout, options: ReadOptions, findin
   const families = groupItems(items, layout, findings).sort((a, b) => a.head.number - b.head.number);
   checkIds(families, layout, findings);
   const builder = new ProductBuilder(items, layout, options, findings);
-  return families.map((family) => builder.build(family));
+  const isLast = ({ number }: { number: number }) => number === table.rows.at(-1)?.number;
+  const lastProduct = families.findLast(({ head, others }) => isLast(head) || others.some(isLast))?.id;
+  return { products: families.map((family) => builder.build(family)), lastProduct };
 }
 
 function chosenHeaders({ headers, columns, locales }: Layout): Record<string, string> {

@@ -1,5 +1,5 @@
 import { Refusal } from "../base/errors.ts";
-import type { Submission } from "../operations/catalogs/submission.ts";
+import type { SentCatalog, Submission } from "../operations/preparation/submission.ts";
 import { allPages, type Service } from "../operations/service.ts";
 import type { ImportView, JobView } from "../operations/views.ts";
 import { remoteService } from "./remote-service.ts";
@@ -9,6 +9,8 @@ import { type WaitOptions, waitForImport } from "./wait.ts";
 export { Conflict, NotFound, Refusal, Unreachable } from "../base/errors.ts";
 export type {
   AuditView,
+  CatalogView,
+  ChangeView,
   ChargeView,
   CheckView,
   DecisionView,
@@ -22,6 +24,7 @@ export type {
   Page,
   PreviewView,
   ProviderView,
+  PruneView,
   StarterView,
   StyleView,
   TotalsView,
@@ -33,19 +36,20 @@ const PAGE = 1000;
 const localFiles = () => import("./local-files.ts");
 
 export type SubmitOptions = Omit<NonNullable<Parameters<Service["importCatalog"]>[1]>, "images_base"> & {
-  /** The paths of the product CSV and of the plan. */
+  /** The path or the URL of the product CSV. */
   catalog: string;
-  plan: string;
+  /** The path of the plan. It may be left out for a catalog that `catalog_name` names. */
+  plan?: string;
   /** A folder, or the base URL, of relative image paths. */
   images?: string;
 };
 
-/** An import, or its id. */
+/** An import, its id, or the name of its catalog. */
 export type ImportName = string | Pick<ImportView, "id">;
 
 export interface Client extends Service {
   /** Reads a catalog and its plan from this machine, for `check` and `preview`. `images` is a folder. */
-  read(files: { catalog: string; plan: string; images?: string }): Promise<Submission>;
+  read(files: { catalog: string; plan: string; images?: string }): Promise<Submission<SentCatalog>>;
   /** Uploads a catalog, its plan, and the local files that they name. A file that a finding stops is `rejected`. */
   submit(options: SubmitOptions): Promise<ImportView>;
   /** Resolves once nothing more can move without a person. It outlasts a restart of the server. */

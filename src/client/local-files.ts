@@ -2,7 +2,7 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileProblem, Refusal } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
-import type { Submission } from "../operations/catalogs/submission.ts";
+import type { SentCatalog, Submission } from "../operations/preparation/submission.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 
 const NO_IMAGE =
@@ -10,10 +10,15 @@ const NO_IMAGE =
 const NO_BRAND_FILE = "There is no such file in or below the plan's folder.";
 
 export interface LocalFiles {
+  /** A path, or an address to fetch. */
   catalog: string;
   plan?: string;
   /** A folder, or the base URL, of relative image paths. */
   images?: string;
+}
+
+export function isUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text);
 }
 
 /** Reads a file that the user named. */
@@ -27,18 +32,22 @@ export async function readInput(what: string, path: string, mostBytes: number): 
 }
 
 /** A catalog and its plan from this machine, with the way to the files that they name. The plan is "" where none is given. */
-export async function readLocalFiles(files: LocalFiles): Promise<{ submission: Submission; images_base?: string }> {
-  const bytes = await readInput("catalog", files.catalog, CATALOG_LIMITS.fileBytes);
+export async function readLocalFiles(
+  files: LocalFiles,
+): Promise<{ submission: Submission<SentCatalog>; images_base?: string }> {
+  const catalog = isUrl(files.catalog)
+    ? { url: files.catalog }
+    : { name: basename(files.catalog), bytes: await readInput("catalog", files.catalog, CATALOG_LIMITS.fileBytes) };
   const plan = files.plan === undefined ? "" : decodePlan(await readInput("plan", files.plan, MAX_PLAN_BYTES));
-  const imagesBase = files.images && /^https?:\/\//i.test(files.images) ? files.images : undefined;
+  const imagesBase = files.images && isUrl(files.images) ? files.images : undefined;
   const imagesFolder = files.images && !imagesBase ? [await existingFolder(files.images)] : [];
   const planFolder = files.plan === undefined ? [] : [await realpath(dirname(files.plan))];
-  const catalogFolder = await realpath(dirname(files.catalog));
-  const allowed = [...new Set([...imagesFolder, catalogFolder, ...planFolder])];
+  const catalogFolder = "url" in catalog ? [] : [await realpath(dirname(files.catalog))];
+  const allowed = [...new Set([...imagesFolder, ...catalogFolder, ...planFolder])];
   return {
     images_base: imagesBase,
     submission: {
-      catalog: { name: basename(files.catalog), bytes },
+      catalog,
       plan,
       readImage: (path) => readBelow(allowed, allowed, path, NO_IMAGE),
       readBrandFile: (path) => readBelow(planFolder, allowed, path, NO_BRAND_FILE),

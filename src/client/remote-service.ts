@@ -14,15 +14,25 @@ const forms = () => import("./upload-form.ts");
 
 /** The operations, done by a server. */
 export function remoteService(send: Send): Service {
+  const getPlan: Service["getPlan"] = async (catalog) => send("GET", `/catalogs/${segment(catalog)}/plan`);
+  async function importForm(
+    submission: Parameters<Service["importCatalog"]>[0],
+    options: { catalog_name?: string; encoding?: string },
+  ) {
+    const storedPlan =
+      !submission.plan && options.catalog_name ? (await getPlan(options.catalog_name)).plan : undefined;
+    return (await forms()).uploadForm(submission, options, { storedPlan });
+  }
   return {
     starterPlan: async (catalog, options = {}) =>
       send("POST", "/init", { body: (await forms()).catalogForm(catalog, options) }),
     check: async (submission, options = {}) =>
       send("POST", "/check", { body: await (await forms()).uploadForm(submission, options) }),
     async preview(submission, options = {}) {
-      const body = await (await forms()).uploadForm(submission, options, (products) =>
-        options.product ? products.filter(({ id }) => id === options.product) : products.slice(0, 1),
-      );
+      const body = await (await forms()).uploadForm(submission, options, {
+        pictured: (products) =>
+          options.product ? products.filter(({ id }) => id === options.product) : products.slice(0, 1),
+      });
       return send("POST", "/preview", { body });
     },
     listStyles: () => send("GET", "/styles"),
@@ -30,9 +40,17 @@ export function remoteService(send: Send): Service {
     async importCatalog(submission, { idempotency_key: key, ...options } = {}) {
       if (key !== undefined && !/^[\x20-\x7e]+$/.test(key))
         throw new Refusal("idempotency_key must be printable ASCII.");
-      const body = await (await forms()).uploadForm(submission, options);
+      const body = await importForm(submission, options);
       return send("POST", "/imports", { body, headers: key ? { "idempotency-key": key } : {} });
     },
+    follow: async (submission, options = {}) =>
+      send("POST", "/catalogs", { body: await importForm(submission, options) }),
+    unfollow: async (catalog) => send("POST", `/catalogs/${segment(catalog)}/unfollow`),
+    refresh: async (catalog) => send("POST", `/catalogs/${segment(catalog)}/refresh`),
+    revert: async (id, json) => send("POST", `/imports/${segment(id)}/revert`, { json }),
+    listCatalogs: () => send("GET", "/catalogs"),
+    getPlan,
+    prune: (json) => send("POST", "/prune", { json }),
     getImport: async (id) => send("GET", `/imports/${segment(id)}`),
     listImports: (query) => send("GET", "/imports", { query }),
     listFindings: async (id) => (await send<Page<FindingView>>("GET", `/imports/${segment(id)}/findings`)).items,

@@ -1,9 +1,10 @@
 import { FormData } from "undici";
 import { Refusal } from "../base/errors.ts";
 import type { Product } from "../catalog/product.ts";
-import { readAssets } from "../operations/catalogs/assets.ts";
-import { localImages } from "../operations/catalogs/chunks.ts";
-import { type PlanlessSubmission, readSubmission } from "../operations/catalogs/submission.ts";
+import { readAssets } from "../operations/preparation/assets.ts";
+import { localImages } from "../operations/preparation/chunks.ts";
+import { type PlanlessSubmission, readSubmission, type SentCatalog } from "../operations/preparation/submission.ts";
+import { parsePlan } from "../plan/plan.ts";
 import { givenEntries } from "./transport.ts";
 
 /** A backslash in a part's file name would be read as an escape. */
@@ -13,31 +14,45 @@ function addFile(form: FormData, part: string, name: string, content: Buffer | s
   form.append(part, new Blob([content as Buffer<ArrayBuffer> | string]), fileName(name));
 }
 
-export function catalogForm({ name, bytes }: PlanlessSubmission["catalog"], options: object): FormData {
+export function catalogForm(catalog: SentCatalog, options: object): FormData {
   const form = new FormData();
   for (const [field, value] of givenEntries(options)) form.append(field, value);
-  addFile(form, "catalog", name, bytes);
+  if ("url" in catalog) form.append("url", catalog.url);
+  else addFile(form, "catalog", catalog.name, catalog.bytes);
   return form;
+}
+
+interface Upload {
+  /** Picks the products whose images are needed. */
+  pictured?(products: Product[]): Product[];
+  /** The plan that the server has, for a submission that brings none. */
+  storedPlan?: string;
 }
 
 /**
  * A submission and its options as a multipart body, with the brand files, styles and local images that it names, and no other
- * file. `pictured` picks the products whose images are needed.
+ * file. The server fetches an address, so no image goes with one.
  */
 export async function uploadForm(
-  submission: PlanlessSubmission,
+  submission: PlanlessSubmission<SentCatalog>,
   options: { encoding?: string; images_base?: string },
-  pictured: (products: Product[]) => Product[] = (all) => all,
+  { pictured = (all) => all, storedPlan }: Upload = {},
 ) {
-  const { plan, products, photosWanted, isStopped } = readSubmission(submission, options.encoding);
-  const form = catalogForm(submission.catalog, options);
+  const { catalog, plan } = submission;
+  const reading =
+    "url" in catalog ? undefined : readSubmission({ catalog, plan: storedPlan ?? plan }, options.encoding);
+  const form = catalogForm(catalog, options);
   const add = (part: string, name: string, content: Buffer | string) => addFile(form, part, name, content);
-  if (submission.plan !== undefined) add("plan", "plan.yaml", submission.plan);
-
-  for (const [path, bytes] of (await readAssets(plan, submission)).files) add("brand", path, bytes);
+  if (plan !== undefined && storedPlan === undefined) {
+    add("plan", "plan.yaml", plan);
+    for (const [path, bytes] of (await readAssets(reading?.plan ?? parsePlan(plan), submission)).files)
+      add("brand", path, bytes);
+  }
 
   const unreadable: [path: string, reason: string][] = [];
-  for (const path of isStopped ? [] : localImages(pictured(products), photosWanted, options.images_base)) {
+  for (const path of reading?.isStopped === false
+    ? localImages(pictured(reading.products), reading.photosWanted, options.images_base)
+    : []) {
     try {
       add("assets", path, await submission.readImage(path));
     } catch (error) {

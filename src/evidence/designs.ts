@@ -18,7 +18,7 @@ export function styleBlob({ html, files }: Style): Buffer {
   return toDocument("style", { html, files: Object.fromEntries(hashes) } satisfies StoredStyle);
 }
 
-async function styleOf({ style: name, styleHash }: Look, read: BlobReader): Promise<Style> {
+export async function styleOf({ style: name, styleHash }: Look, read: BlobReader): Promise<Style> {
   if (styleHash === undefined) {
     if (isBuiltIn(name)) return builtInStyle(name);
     throw new Error(`The style ${name} was not stored with its import.`);

@@ -1,14 +1,18 @@
 import { Refusal } from "../base/errors.ts";
 import type { Storage } from "../storage/storage.ts";
 import * as from1 from "./upgrades-from-1.ts";
+import * as from3 from "./upgrades-from-3.ts";
 
 /**
  * Every type of stored document, in Redis or in storage, with the upgrades that lead from its version 1 to today's.
  * A document is upgraded each time it is read. Files are never rewritten; a record is when it next changes.
  */
 const UPGRADES = {
-  job: [from1.job],
-  import: [],
+  job: [from1.job, from3.job],
+  import: [from3.importRecord],
+  catalog: [],
+  slots: [],
+  source: [],
   entry: [],
   intent: [from1.intent],
   receipt: [from1.receipt],
@@ -23,6 +27,16 @@ const UPGRADES = {
   chunk: [],
   snapshots: [],
   report: [],
+  rows: [],
+  notice: [],
+  revision: [],
+  difference: [],
+  followed: [],
+  fetches: [],
+  endedJob: [],
+  endedImport: [],
+  charges: [],
+  // Formats 2 and 3 wrote it, and nothing reads it now.
   photoIndex: [],
   pause: [],
   store: [],

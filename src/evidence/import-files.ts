@@ -1,9 +1,11 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
-import type { Catalog, Finding, Product } from "../catalog/product.ts";
-import type { Import, ImportSummary } from "../lifecycle/import.ts";
-import type { PricedRoute } from "../lifecycle/job.ts";
+import { memoize } from "../base/memoize.ts";
+import type { Catalog, Finding, LastRow, Product } from "../catalog/product.ts";
+import type { Doubt, Import, ImportSummary, ProductChange } from "../lifecycle/catalogs/import.ts";
+import type { CatalogFacts, GoodPhoto, Place } from "../lifecycle/catalogs/known-products.ts";
 import type { AssetHashes, Expansion } from "../plan/expand.ts";
+import type { Figures } from "../plan/figures.ts";
 import type { Plan } from "../plan/plan.ts";
 import { MissingObject, type Storage } from "../storage/storage.ts";
 import { type DocumentType, parseDocument, toDocument } from "./documents.ts";
@@ -12,28 +14,36 @@ import { type DocumentType, parseDocument, toDocument } from "./documents.ts";
 export interface Setup extends AssetHashes {
   plan: Plan;
   planText: string;
-  /** By `priceKey`. */
-  prices: Record<string, Pick<PricedRoute, "amount" | "basis">>;
+  prices: CatalogFacts["prices"];
   /** The base URL of relative image paths. */
   imagesBase?: string;
+  /** The one that its sender named. */
+  encoding?: string;
   layout: Catalog["layout"];
+  lastRow?: LastRow;
   /** The products in the file that get no videos. */
   leftOut: { inactive: string[]; filtered: string[]; skipped: string[] };
   findings: Finding[];
 }
 
-export type Photo = { sha256: string; width: number; height: number } | { problem: string };
+/** `movedTo` stands for the address that the host sent the request on to. */
+export type Photo = (GoodPhoto & { movedTo?: string }) | { problem: string };
 
 /** Products to validate. `photos` has those that need no fetching, by what the file calls them. */
 export interface Chunk {
   products: Product[];
   photos: Record<string, Photo>;
+  /** One for each product: of its row and local photos, as they were read. */
+  hashes?: (string | undefined)[];
+  /** What a person has accepted of them. */
+  trusts?: Doubt[];
 }
 
 /** A product snapshot with the jobs that it asks for. Jobs come from here, never from the file again. */
 export interface Snapshot extends Expansion {
   product: Product;
   photos: Record<string, Photo>;
+  hash?: string;
 }
 
 /** One for an import, so that its later chunks measure only texts that are longer than any before. */
@@ -47,23 +57,33 @@ export interface CaptionChecker {
 export interface Report {
   summary: ImportSummary;
   findings: Finding[];
-  /** The products that its sample takes before any other. */
+  changes?: ProductChange[];
+  /** In formats 2 and 3: the products that its sample took before any other. */
   sample?: string[];
 }
 
 interface Files {
   setup: Setup;
-  [chunk: `chunks/${number}`]: Chunk;
-  [snapshots: `snapshots/${number}`]: { snapshots: Snapshot[] };
-  /** Numbered by how many chunks it covers. */
-  [report: `reports/${number}`]: Report;
+  /** The products that get videos, and their rows, in the file's order. */
+  rows: { ids: string[]; rows: number[] };
+  /** What feeds must know of the file before it is applied: the products that go, and the figures of those that differ. */
+  [notice: `notice/${string}`]: { gone: string[]; said: [product: string, Figures][] };
+  /** The products that may have changed. They are deleted once they are snapshots. */
+  [chunk: `chunks/${string}`]: Chunk;
+  [snapshots: `snapshots/${string}`]: { snapshots: Snapshot[]; trusts?: Doubt[] };
+  [report: `reports/${string}`]: Report;
 }
 
 const [compress, decompress] = [promisify(gzip), promisify(gunzip)];
 
-export type ImportFileName = keyof Files;
-
-const TYPES = { setup: "setup", chunks: "chunk", snapshots: "snapshots", reports: "report" } as const;
+const TYPES = {
+  setup: "setup",
+  rows: "rows",
+  notice: "notice",
+  chunks: "chunk",
+  snapshots: "snapshots",
+  reports: "report",
+} as const;
 
 function typeOf(name: keyof Files): DocumentType {
   return TYPES[name.split("/")[0] as keyof typeof TYPES];
@@ -87,57 +107,69 @@ export async function hasImportFile(storage: Storage, id: string, name: keyof Fi
   return (await storage.size(keyOf(id, name))) !== undefined;
 }
 
-export async function readImportFile<Name extends keyof Files>(
+export async function findImportFile<Name extends keyof Files>(
   storage: Storage,
   id: string,
   name: Name,
-): Promise<Files[Name]> {
+): Promise<Files[Name] | undefined> {
   const bytes = await storage.read(keyOf(id, name));
-  if (!bytes) throw new MissingObject(keyOf(id, name));
-  return parseDocument(typeOf(name), await decompress(bytes));
+  return bytes && parseDocument<Files[Name]>(typeOf(name), await decompress(bytes));
+}
+
+export async function readImportFile<Name extends keyof Files>(storage: Storage, id: string, name: Name) {
+  const file = await findImportFile(storage, id, name);
+  if (!file) throw new MissingObject(keyOf(id, name));
+  return file;
+}
+
+export function removeImportFile(storage: Storage, id: string, name: keyof Files): Promise<void> {
+  return storage.remove(keyOf(id, name));
+}
+
+export function chunkName({ stamp }: Pick<Import, "stamp">, chunk: number) {
+  return `chunks/${stamp ? `${stamp}-` : ""}${chunk}` as const;
+}
+
+export function noticeName({ stamp = "0" }: Pick<Import, "stamp">) {
+  return `notice/${stamp}` as const;
+}
+
+export function reportName({ report, chunks }: ImportSummary) {
+  return `reports/${report ?? chunks}` as const;
 }
 
 /** The files that the import's record says were written, and that storage does not have. */
-export async function missingFilesOf(storage: Storage, { id, chunks, summary }: Import): Promise<ImportFileName[]> {
-  const numbers = (count = 0) => Array.from({ length: count }, (_, index) => index);
-  const written: ImportFileName[] = [
-    "setup",
-    ...numbers(chunks).map((chunk) => `chunks/${chunk}` as const),
-    ...numbers(summary?.chunks).map((chunk) => `snapshots/${chunk}` as const),
-    ...(summary ? [`reports/${summary.chunks}` as const] : []),
-  ];
+export async function missingFilesOf(storage: Storage, { id, summary }: Import): Promise<string[]> {
+  const snapshots = Array.from({ length: summary?.chunks ?? 0 }, (_, chunk) => `snapshots/${chunk}` as const);
+  const written = ["setup" as const, ...snapshots, ...(summary ? [reportName(summary)] : [])];
   const stored = new Set<string>();
   for await (const key of storage.list(`imports/${id}`)) stored.add(key);
   return written.filter((name) => !stored.has(keyOf(id, name)));
 }
 
-/** The import's snapshots, a chunk at a time. A product that was accepted or retried comes once, as it last stood. */
-export async function* snapshotsOf(
-  storage: Storage,
-  record: Pick<Import, "id" | "chunks" | "filedChunks">,
-): AsyncGenerator<Snapshot[]> {
-  const read = async (chunk: number) =>
-    chunk < record.filedChunks || (await hasImportFile(storage, record.id, `snapshots/${chunk}`))
-      ? (await readImportFile(storage, record.id, `snapshots/${chunk}`)).snapshots
-      : [];
-  const amended = new Map<string, Snapshot>();
-  for (let chunk = record.filedChunks; chunk < record.chunks; chunk++) {
-    for (const snapshot of await read(chunk)) amended.set(snapshot.product.id, snapshot);
-  }
-  for (let chunk = 0; chunk < record.filedChunks; chunk++) {
-    yield (await read(chunk)).map((snapshot) => amended.get(snapshot.product.id) ?? snapshot);
-  }
+function fileAt(at: Place) {
+  const [id = "", name] = at.split("/");
+  return [id, `snapshots/${name}`] as const;
 }
 
-/**
- * An earlier import's snapshots in the order they were made, without the files that storage has lost: such a loss must
- * not stop the next import. A product that was accepted or retried comes again.
- */
-export async function* survivingSnapshots(
-  storage: Storage,
-  { id, chunks }: Pick<Import, "id" | "chunks">,
-): AsyncGenerator<Snapshot[]> {
-  for (let chunk = 0; chunk < chunks; chunk++)
-    if (await hasImportFile(storage, id, `snapshots/${chunk}`))
-      yield (await readImportFile(storage, id, `snapshots/${chunk}`)).snapshots;
+export function hasSnapshots(storage: Storage, at: Place): Promise<boolean> {
+  return hasImportFile(storage, ...fileAt(at));
+}
+
+/** Finds products' snapshots by their places, keeping the last few files at hand. Undefined where storage has lost one. */
+export function snapshotFinder(storage: Storage): (at: Place | undefined, id: string) => Promise<Snapshot | undefined> {
+  const files = memoize<Map<string, Snapshot>>(6);
+  const read = async (at: Place) => {
+    const file = await findImportFile(storage, ...fileAt(at));
+    return new Map(file?.snapshots.map((snapshot) => [snapshot.product.id, snapshot]));
+  };
+  return async (at, id) => (at ? (await files(at, () => read(at))).get(id) : undefined);
+}
+
+/** The import's snapshots from a chunk on, without those that storage has lost. A product that was amended comes again. */
+export async function* snapshotFiles(storage: Storage, id: string, first: number, chunks: number) {
+  for (let chunk = first; chunk < chunks; chunk++) {
+    const file = await findImportFile(storage, id, `snapshots/${chunk}`);
+    if (file) yield { ...file, at: `${id}/${chunk}` };
+  }
 }

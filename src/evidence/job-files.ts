@@ -5,7 +5,7 @@ import type { Storage } from "../storage/storage.ts";
 import { type DocumentType, parseDocument, readDocument, toDocument } from "./documents.ts";
 
 /*
- * Storage's side of a job, in one folder. Files are created once and never changed.
+ * Storage's side of a job, in one folder. Files are created once and never changed. `prune` alone deletes: free outputs.
  *   send-N.intent.json                      takes the number N; the request may leave only after this
  *   send-N.accepted|refused|failed….json    receipts
  *   decision-N.json                         what a person or the policy decided
@@ -13,7 +13,6 @@ import { type DocumentType, parseDocument, readDocument, toDocument } from "./do
  *   gen-N…-SHA256.mp4, .jpg                 the output and its poster
  */
 const JOBS_FOLDER = "jobs";
-const FOLDERS_AT_ONCE = 32;
 
 const NO_RECEIPT = {
   class: "unknown_submit",
@@ -99,10 +98,9 @@ export function notePassed(storage: Storage, job: Job, passed: Manifest["passed"
   return storage.put(`${outputStem(job)}.passed.json`, toDocument("passed", { passed }), { durable: false });
 }
 
-/** `listed` saves listing the job's folder, for a caller that already has. */
-export async function readEvidence(storage: Storage, id: string, listed?: string[]): Promise<Evidence> {
-  const keys = listed ?? [];
-  if (!listed) for await (const key of storage.list(folderOf(id))) keys.push(key);
+export async function readEvidence(storage: Storage, id: string): Promise<Evidence> {
+  const keys: string[] = [];
+  for await (const key of storage.list(folderOf(id))) keys.push(key);
   keys.sort();
   async function read<T>(type: DocumentType, name: RegExp): Promise<Map<string, T>> {
     const files = new Map<string, T>();
@@ -154,20 +152,18 @@ function reportsOf(send: Send, receipts: Receipt[], manifests: Manifest[]): Send
   ];
 }
 
-/** Visits every job that storage has a folder for, with its keys, several at a time. */
-export async function forEachJobFolder(
-  storage: Storage,
-  visit: (id: string, keys: string[]) => Promise<void>,
-): Promise<void> {
-  const folders = new Map<string, string[]>();
-  const visitAll = async () => {
-    await Promise.all([...folders].map(([id, keys]) => visit(id, keys)));
-    folders.clear();
-  };
-  for await (const key of storage.list(JOBS_FOLDER)) {
-    const id = jobIdIn(key);
-    if (!folders.has(id) && folders.size === FOLDERS_AT_ONCE) await visitAll();
-    folders.set(id, [...(folders.get(id) ?? []), key]);
+/** The ids of the jobs that storage has a folder for, without a look into any. */
+export async function* jobFolderIds(storage: Storage): AsyncGenerator<string[]> {
+  for await (const group of storage.folders(JOBS_FOLDER)) {
+    const ids: string[] = [];
+    for await (const folder of storage.folders(group)) ids.push(jobIdIn(folder));
+    yield ids;
   }
-  await visitAll();
+}
+
+/** The files of a job's outputs, their manifests first: without one, nothing takes the others for finished. */
+export async function outputKeysOf(storage: Storage, id: string): Promise<string[]> {
+  const keys: string[] = [];
+  for await (const key of storage.list(folderOf(id))) if (key.startsWith(`${folderOf(id)}/gen-`)) keys.push(key);
+  return keys.sort((a, b) => Number(b.endsWith(".manifest.json")) - Number(a.endsWith(".manifest.json")));
 }

@@ -23,7 +23,7 @@ export interface Feed {
   csv: string;
   rows: number;
   /** Every video that is on no row, those of products that the matched feed lacks included. */
-  leftOut: { video: string; reason: string }[];
+  leftOut: { video: string; product: string; reason: string }[];
   /** Ids in the matched feed that no one product answers to; without a feed, SKUs that products share. */
   unmatched: string[];
 }
@@ -49,7 +49,7 @@ export function buildFeed(platform: Platform, videos: FeedVideo[], options: { ma
     if (reasons.length === 0 && urls.length === rules.videosPerItem) {
       reasons.push(`${rules.name} takes ${rules.videosPerItem} for each item; choose by ratio or variant`);
     }
-    if (reasons.length > 0) leftOut.push({ video: video.id, reason: `${reasons.join(". ")}.` });
+    if (reasons.length > 0) leftOut.push({ video: video.id, product: video.product, reason: `${reasons.join(". ")}.` });
     else urlsByProduct.set(video.product, [...urls, feedUrl(video.url)]);
   }
 

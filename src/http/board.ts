@@ -5,6 +5,7 @@ import type { Express } from "express";
 import { QUEUE_NAMES, QUEUES } from "../../queues/names.ts";
 import { wakeUpPayload } from "../../queues/payloads.ts";
 import type { Context } from "../runtime/context.ts";
+import { pathOf } from "./console/words.ts";
 
 export const BOARD_PATH = "/queues";
 
@@ -15,7 +16,7 @@ const WHY_NOT =
 
 function consoleLink({ data }: { data: unknown }) {
   const id = wakeUpPayload.safeParse(data).data?.id;
-  const href = id ? `/${id.startsWith("i-") ? "imports" : "jobs"}/${id}` : "/";
+  const href = id ? pathOf(id) : "/";
   return { href, displayText: "Open in the console" };
 }
 

@@ -19,7 +19,7 @@ export function metricsHandler(context: Context): RequestHandler {
     const measured = await measure(context);
     // One for each scrape, so that overlapping scrapes cannot mix their figures.
     const registry = new Registry();
-    for (const addTo of [addJobs, addQueues, addSpend, addHealth, addTotals]) addTo(adderFor(registry), measured);
+    for (const addTo of [addJobs, addQueues, addCatalogs, addHealth, addTotals]) addTo(adderFor(registry), measured);
     response.type(registry.contentType).send(await registry.metrics());
   };
 }
@@ -47,7 +47,7 @@ function addJobs(add: Add, measured: Measurements): void {
   add("reelqueue_jobs", "Jobs in each state.", byState);
   add("reelqueue_review_backlog", "Jobs that wait for a person's approval.", measured.awaiting_approval);
   add("reelqueue_unresolved_submits", "Submits that may have been charged, with no task.", measured.unknown_submits);
-  add("reelqueue_overdue_seconds", "How late the most overdue job or import is.", measured.overdueSeconds);
+  add("reelqueue_overdue_seconds", "How late the most overdue job, import or fetch is.", measured.overdueSeconds);
 }
 
 function addQueues(add: Add, { queues, lanes, workers }: Measurements): void {
@@ -59,21 +59,32 @@ function addQueues(add: Add, { queues, lanes, workers }: Measurements): void {
     ["reelqueue_queue_oldest_age_seconds", "The first wake-up's wait.", byQueue((queue) => queue.oldestSeconds)],
     ["reelqueue_queue_stalled_seconds", "Time with work due and none done.", byQueue((queue) => queue.stalledSeconds)],
     ["reelqueue_queue_paused", "1 while the queue is paused.", byQueue((queue) => queue.isPaused)],
-    ["reelqueue_backlog_depth", "Ready jobs that wait for a slot.", byLane((lane) => lane.depth)],
-    ["reelqueue_backlog_oldest_age_seconds", "The longest wait for a slot.", byLane((lane) => lane.oldestSeconds)],
-    ["reelqueue_in_flight", "Jobs that hold a slot.", byLane((lane) => lane.inFlight)],
+    ["reelqueue_backlog_depth", "Ready jobs that wait for a seat.", byLane((lane) => lane.depth)],
+    ["reelqueue_backlog_oldest_age_seconds", "The longest wait for a seat.", byLane((lane) => lane.oldestSeconds)],
+    ["reelqueue_in_flight", "Jobs that hold a seat.", byLane((lane) => lane.inFlight)],
   ];
   for (const row of table) add(...row);
   const taking = byQueue(({ name }) => workers.filter((worker) => worker.queues.includes(name)).length);
   add("reelqueue_workers", "Live worker processes that take the queue.", taking);
 }
 
-function addSpend(add: Add, { catalogs, providers }: Measurements): void {
+function addCatalogs(add: Add, { catalogs, providers }: Measurements): void {
   const byCatalog = by("catalog", catalogs);
   const table: Parameters<Add>[] = [
     ["reelqueue_budget_usd", "This month's budget.", byCatalog((catalog) => catalog.budget)],
     ["reelqueue_spend_usd", "Spent or reserved this month.", byCatalog((catalog) => catalog.committed)],
     ["reelqueue_over_budget_clips", "Clips held for budget.", byCatalog((catalog) => catalog.over_budget)],
+    [
+      "reelqueue_source_failures",
+      "Fetches that have failed in a row.",
+      byCatalog((catalog) => catalog.source_failures),
+    ],
+    ["reelqueue_held_removals", "Products whose removal is held.", byCatalog((catalog) => catalog.held_removals)],
+    [
+      "reelqueue_catalog_stopped",
+      "1 while a finding has stopped the last file.",
+      byCatalog((catalog) => catalog.is_stopped),
+    ],
     ["reelqueue_provider_spend_usd", "Spent in all, less refunds.", by("provider", providers)(({ spent }) => spent)],
   ];
   for (const row of table) add(...row);

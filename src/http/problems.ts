@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import { Conflict, messageOf, NotFound, Refusal, Unreachable } from "../base/errors.ts";
+import { Conflict, Gone, messageOf, NotFound, Refusal, Unreachable } from "../base/errors.ts";
 import { isRedisOutage } from "../ledger/redis/connection.ts";
 
 /** RFC 9457. */
@@ -25,6 +25,7 @@ const unreadableRequest = z.object({ status: z.int().min(400).max(499), message:
 
 function explain(error: unknown): [status: number, detail: string] {
   if (error instanceof HttpRefusal) return [error.status, error.message];
+  if (error instanceof Gone) return [410, error.message];
   if (error instanceof NotFound) return [404, error.message];
   if (error instanceof Conflict) return [409, error.message];
   if (error instanceof Refusal) return [400, error.message];

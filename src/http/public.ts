@@ -1,6 +1,6 @@
 import { type RequestHandler, Router } from "express";
 import { storeIdOf } from "../evidence/installation-files.ts";
-import { openFeedLink, openVideoLink } from "../operations/reports/links.ts";
+import { openFeedLink, openSlotLink, openVideoLink } from "../operations/reports/links.ts";
 import { parseRequest, videoChoice } from "../operations/requests.ts";
 import type { Context } from "../runtime/context.ts";
 import { feedCache } from "./feed-cache.ts";
@@ -18,7 +18,7 @@ const usableByAnySite: RequestHandler = (_request, response, next) => {
   next();
 };
 
-/** All that opens without a token: the health checks, and the signed links of videos and feeds. */
+/** All that opens without a token: the health checks, and the signed links of videos, slots and feeds. */
 export function publicRouter(context: Context, believeLedger: () => Promise<void>): Router {
   const feedOf = feedCache(context);
   return Router()
@@ -34,17 +34,23 @@ export function publicRouter(context: Context, believeLedger: () => Promise<void
       );
       response.json({ status: "ready" });
     })
-    .use(["/v", "/feeds"], usableByAnySite)
+    .use(["/v", "/p", "/feeds"], usableByAnySite)
     .get("/v/:signature/:claim.mp4", async (request, response) => {
       await believeLedger();
       const key = await openVideoLink(context, request.params.signature, request.params.claim);
       await sendStoredFile(request, response, context.storage, { key, type: "mp4", cacheControl: VIDEO_CACHING });
     })
+    .get("/p/:signature/:claim.mp4", async (request, response) => {
+      await believeLedger();
+      const link = await openSlotLink(context, request.params.signature, request.params.claim);
+      // Sent on, so that a player's ranges are all of one video. Relative, so that it holds behind any proxy.
+      response.set("Cache-Control", "no-cache").redirect(302, `../..${link.slice(link.lastIndexOf("/v/"))}`);
+    })
     .get("/feeds/:signature/:claim.csv", async (request, response) => {
       const name = await openFeedLink(context, request.params.signature, request.params.claim);
       const choice = parseRequest(feedChoice, request.query);
       await believeLedger();
-      const csv = await feedOf(name, choice);
-      response.type("csv").set("Cache-Control", "no-cache").send(csv);
+      const { csv, etag } = await feedOf(name, choice);
+      response.type("csv").set({ "Cache-Control": "no-cache", ETag: etag }).send(csv);
     });
 }

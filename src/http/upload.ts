@@ -7,10 +7,15 @@ import multer, { MulterError, type StorageEngine } from "multer";
 import { z } from "zod";
 import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
-import { localImages } from "../operations/catalogs/chunks.ts";
-import { type PlanlessSubmission, readSubmission, type Submission } from "../operations/catalogs/submission.ts";
+import { localImages } from "../operations/preparation/chunks.ts";
+import {
+  type PlanlessSubmission,
+  readSubmission,
+  type SentCatalog,
+  type Submission,
+} from "../operations/preparation/submission.ts";
 import { parseRequest } from "../operations/requests.ts";
-import { brandFiles } from "../plan/plan.ts";
+import { brandFiles, parsePlan } from "../plan/plan.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 import type { Context } from "../runtime/context.ts";
 import { HttpRefusal } from "./problems.ts";
@@ -26,6 +31,7 @@ const PARTS = {
   unreadable: { maxCount: 1, bytes: UPLOAD_LIMITS.assetBytes },
 };
 
+type Sent = PlanlessSubmission<SentCatalog>;
 type Part = keyof typeof PARTS;
 
 const unreadableFiles = z.array(z.tuple([z.string(), z.string().transform((reason) => reason.slice(0, 1000))]));
@@ -93,15 +99,15 @@ async function readUnreadable([file]: UploadedFile[]): Promise<Map<string, strin
   }
 }
 
-async function submissionOf(filesIn: (part: Part) => UploadedFile[], encoding?: string): Promise<PlanlessSubmission> {
-  const [[catalog], [plan]] = [filesIn("catalog"), filesIn("plan")];
-  if (!catalog) throw new Refusal('The upload has no file in "catalog".');
-  const given = {
-    catalog: { name: posix.basename(catalog.name.replaceAll("\\", "/")), bytes: await readFile(catalog.path) },
-    plan: plan && decodePlan(await readFile(plan.path)),
-  };
+async function submissionOf(filesIn: (part: Part) => UploadedFile[], url: unknown, encoding?: string): Promise<Sent> {
+  const [[file], [plan]] = [filesIn("catalog"), filesIn("plan")];
+  if (!file === (typeof url !== "string"))
+    throw new Refusal('The upload needs either a file in "catalog" or an address in "url".');
+  const catalog = file && { name: posix.basename(file.name.replaceAll("\\", "/")), bytes: await readFile(file.path) };
+  const given = { catalog: catalog ?? { url: String(url) }, plan: plan && decodePlan(await readFile(plan.path)) };
   const namedPaths = () => {
-    const { plan, products, photosWanted } = readSubmission(given, encoding);
+    if (!catalog) return given.plan ? brandFiles(parsePlan(given.plan)) : [];
+    const { plan, products, photosWanted } = readSubmission({ ...given, catalog }, encoding);
     return [...localImages(products, photosWanted, undefined), ...brandFiles(plan)];
   };
   const readAsset = uploadReader(filesIn("assets"), namedPaths);
@@ -113,9 +119,14 @@ async function submissionOf(filesIn: (part: Part) => UploadedFile[], encoding?: 
   };
 }
 
-export function withItsPlan({ plan, ...rest }: PlanlessSubmission): Submission {
+export function withItsPlan({ plan, ...rest }: Sent): Submission<SentCatalog> {
   if (plan === undefined) throw new Refusal('The upload has no file in "plan".');
   return { ...rest, plan };
+}
+
+export function withItsUrl({ catalog, ...rest }: Sent): PlanlessSubmission<{ url: string }> {
+  if (!("url" in catalog)) throw new Refusal('Only an address can be followed. Send it in "url".');
+  return { ...rest, catalog };
 }
 
 /** Lends a catalog, its plan and their files from a multipart body. Options are its fields, or the query's. */
@@ -123,7 +134,7 @@ export async function withUpload<Options extends z.ZodObject, Result>(
   request: Request,
   { settings }: Context,
   schema: Options,
-  use: (submission: PlanlessSubmission, options: z.input<Options>) => Promise<Result>,
+  use: (submission: Sent, options: z.input<Options>) => Promise<Result>,
 ): Promise<Result> {
   if (!request.is("multipart/form-data"))
     throw new HttpRefusal(415, "Send the files as multipart/form-data, as in curl -F catalog=@FILE.");
@@ -134,14 +145,15 @@ export async function withUpload<Options extends z.ZodObject, Result>(
   try {
     const filesIn = await receiveFiles(request, folder);
     // A form sends its empty inputs too.
-    const fields = Object.fromEntries(Object.entries(request.body).filter(([, value]) => value !== ""));
+    // The address may hold secrets, so it is never taken from the query, which proxies log.
+    const { url, ...fields } = Object.fromEntries(Object.entries(request.body).filter(([, value]) => value !== ""));
     const misplaced = Object.keys(PARTS).find((part) => part in fields);
     if (misplaced) throw new Refusal(`Send "${misplaced}" as a file with a name, as in curl -F ${misplaced}=@FILE.`);
     const key = "idempotency_key" in schema.shape && request.get("idempotency-key");
     const given = { ...request.query, ...fields, ...(key && { idempotency_key: key }) };
     // Strict, since an import whose dry_run is misspelt spends money.
     const { encoding } = parseRequest(schema.strict(), given) as { encoding?: string };
-    return await use(await submissionOf(filesIn, encoding), given as z.input<Options>);
+    return await use(await submissionOf(filesIn, url, encoding), given as z.input<Options>);
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }

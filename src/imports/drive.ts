@@ -1,98 +1,126 @@
-import { createImportFile, hasImportFile, readImportFile, snapshotsOf } from "../evidence/import-files.ts";
-import { importsOfCatalog, liveImports, uncheckedChunks } from "../ledger/imports.ts";
+import { chunkName, removeImportFile } from "../evidence/import-files.ts";
+import { LANES } from "../ledger/bookkeeping.ts";
+import { readCatalogRecord } from "../ledger/catalogs.ts";
+import { openImports, uncheckedChunks } from "../ledger/imports.ts";
+import { keys } from "../ledger/keys.ts";
 import type { Stored } from "../ledger/ledger.ts";
+import { jobBatches } from "../ledger/listings.ts";
 import { memoryProblem } from "../ledger/redis/memory.ts";
-import { type Import, inPhase } from "../lifecycle/import.ts";
+import { statusOf } from "../lifecycle/catalogs/catalog.ts";
+import { type Import, inPhase, nextPhase } from "../lifecycle/catalogs/import.ts";
+import { wantersOf } from "../lifecycle/ownership.ts";
+import { resume } from "../lifecycle/resume.ts";
 import { releaseHeldJobs } from "../purchase/held-jobs.ts";
-import type { Context } from "../runtime/context.ts";
-import { expandChunk } from "./expand.ts";
-import { replaceFlow, wakeImport } from "./flow.ts";
-import { decideRepeat, isUndecidedRepeat } from "./repeat.ts";
-import { reportOn } from "./report.ts";
-import { revisitPage } from "./revisit.ts";
+import { commit } from "../runtime/advance.ts";
+import { type Context, clockOf } from "../runtime/context.ts";
+import { feedLane, type Later } from "../runtime/wake.ts";
+import { replaceFlow } from "./flow.ts";
+import { catchUp } from "./revisions/apply.ts";
+import { reviseFor, storeRevision } from "./revisions/revise.ts";
+
+/** `wait`: another wake-up will bring it on. */
+type Outcome = "wait" | Later | undefined;
 
 /**
  * The parent of the import flow. Takes an import through its phases until it is done, must wait, or `deadline` has
- * passed. Every move is fenced, so two processes that drive one import only repeat each other's reading.
+ * passed. A catalog's imports take turns, oldest first. Every move is fenced, so two processes that drive one import
+ * only repeat each other's reading.
  */
-export async function driveImport(context: Context, id: string, deadline = Number.POSITIVE_INFINITY): Promise<void> {
-  const { ledger } = context;
-  for (
-    let stored = await ledger.read<Import>(id);
-    stored && stored.record.phase !== "done";
-    stored = await ledger.read<Import>(id)
-  ) {
-    if (context.stopping.aborted || ledger.now() > deadline) return wakeImport(context, stored);
-    if ((await takePhase(context, stored)) === "wait") return;
+export async function driveImport(
+  context: Context,
+  id: string,
+  deadline = Number.POSITIVE_INFINITY,
+): Promise<Later | undefined> {
+  const { ledger, settings } = context;
+  // Or the sweep would send a second worker after a long step.
+  const keepDue = (stored?: Stored<Import>) => stored && ledger.reschedule(id, stored.token, settings.leaseMs);
+  const heartbeat = setInterval(
+    () =>
+      ledger
+        .read<Import>(id)
+        .then(keepDue)
+        .catch(() => {}),
+    settings.leaseMs / 3,
+  );
+  try {
+    for (;;) {
+      const stored = await ledger.read<Import>(id);
+      if (!stored || stored.record.phase === "done") return undefined;
+      const mustStop = context.stopping.aborted || ledger.now() > deadline;
+      const outcome = mustStop ? { againInMs: 0 } : await takePhase(context, stored, deadline);
+      if (outcome === "wait") return undefined;
+      if (!outcome) continue;
+      await keepDue(stored);
+      return outcome;
+    }
+  } finally {
+    clearInterval(heartbeat);
   }
 }
 
-async function takePhase(context: Context, stored: Stored<Import>): Promise<"wait" | unknown> {
-  const { record } = stored;
-  if (record.phase === "validating") return finishValidating(context, stored);
-  if (isUndecidedRepeat(record)) return decideRepeat(context, stored);
-  if (record.phase === "expanding")
-    return hasJobsToMake(record) ? expandChunk(context, stored) : finishExpanding(context, stored);
-  if (record.standing === "superseded" && (await successorIsBusy(context, record))) {
-    await context.ledger.reschedule(record.id, stored.token, context.settings.leaseMs);
-    return "wait";
-  }
-  return revisitPage(context, stored);
+async function takePhase(context: Context, stored: Stored<Import>, deadline: number): Promise<Outcome> {
+  const { ledger, settings } = context;
+  const { id, catalog, phase } = stored.record;
+  if (phase === "expanding") return (await catchUp(context, catalog, deadline)) ? finish(context, stored) : undefined;
+
+  const [first = stored.record] = await openImports(ledger, catalog);
+  if (first.id !== id && !(await holdsUpOthers(context, first))) return { againInMs: settings.pollMs };
+  // Storage may have this very revision, from a worker that died before telling the ledger.
+  if (!(await catchUp(context, catalog, deadline))) return undefined;
+  const now = await ledger.read<Import>(first.id);
+  if (!now || now.record.phase === "done") return undefined;
+  if (now.record.phase === "expanding") return finish(context, now);
+  const outcome = await revise(context, now, first.id !== id);
+  return first.id !== id && outcome ? { againInMs: settings.pollMs } : outcome;
 }
 
-function hasJobsToMake({ phase, expanded, chunks }: Import): boolean {
-  return phase === "validating" || (phase === "expanding" && (expanded?.chunk ?? 0) < chunks);
+/** Whether the import before this one has stopped, or needs no worker to get out of the way. */
+async function holdsUpOthers({ ledger }: Context, first: Import): Promise<boolean> {
+  const { record: catalog } = await readCatalogRecord(ledger, first.catalog);
+  const isAtWork = first.phase === "validating" ? statusOf(first, catalog) === "live" : catalog.applying !== undefined;
+  return first.problem !== undefined || !isAtWork;
 }
 
-/** An ended import's jobs are kept until the new import has expanded: it may reuse them. */
-async function successorIsBusy({ ledger }: Context, { catalog }: Import): Promise<boolean> {
-  return [...(await liveImports(ledger)).values()].some((other) => other.catalog === catalog && hasJobsToMake(other));
-}
-
-async function finishValidating(context: Context, stored: Stored<Import>): Promise<"wait" | undefined> {
-  const { ledger, storage, settings } = context;
-  const { record } = stored;
-  // A parent also runs when its children are removed, so only the ledger can say that they are done.
-  if ((await uncheckedChunks(ledger, record)).length > 0) return replaceFlow(context, stored).then(() => "wait");
-
-  const name = `reports/${record.chunks}` as const;
-  const isNew = !(await hasImportFile(storage, record.id, name));
-  if (isNew) {
-    const report = await reportOn(
-      context,
-      record,
-      await readImportFile(storage, record.id, "setup"),
-      snapshotsOf(storage, record),
-    );
-    // Accepting or retrying a row must not give the sample other products.
-    const { sample } = record.summary
-      ? await readImportFile(storage, record.id, `reports/${record.summary.chunks}`)
-      : report;
-    await createImportFile(storage, record.id, name, { ...report, sample });
-  }
-  const { summary } = await readImportFile(storage, record.id, name);
-  const newShare = (summary.diff.new + summary.diff.changed) / (summary.videos || 1);
-  const problem = record.expanded
-    ? undefined
-    : await memoryProblem(ledger, Math.round((summary.videos + summary.clips) * newShare));
-  const dueAt = ledger.now() + settings.leaseMs;
-  if (problem && record.problem) return ledger.reschedule(record.id, stored.token, settings.leaseMs).then(() => "wait");
-  const to = problem ? { ...record, problem, dueAt } : { ...inPhase(record, "expanding", dueAt), summary };
-  await ledger.commit([{ from: stored, to, event: problem ? "does_not_fit" : "validated" }]);
-  return problem ? "wait" : undefined;
-}
-
-async function finishExpanding(context: Context, stored: Stored<Import>): Promise<void> {
+async function revise(context: Context, stored: Stored<Import>, othersWait: boolean): Promise<Outcome> {
   const { ledger, settings } = context;
   const { record } = stored;
-  // So that an import which has settled has also cancelled what it made unwanted.
-  for await (const { record: older } of importsOfCatalog(ledger, record.catalog, record.sequence)) {
-    if (older.phase === "withdrawing") await driveImport(context, older.id);
-    else if (!older.partial && !older.rejected && !older.sameAs) break;
-  }
+  const { record: catalog } = await readCatalogRecord(ledger, record.catalog);
+  // The import must be as it was when the catalog was read, or another driver has revised it meanwhile.
+  if (catalog.applying || (await ledger.read(record.id))?.token !== stored.token) return undefined;
+  const passesOver = statusOf(record, catalog) !== "live" || (othersWait && record.problem !== undefined);
+  // A parent also runs when its children are removed, so only the ledger can say that they are done.
+  if (!passesOver && record.phase === "validating" && (await uncheckedChunks(ledger, record)).length > 0)
+    return replaceFlow(context, stored).then(() => "wait");
+  if (!passesOver && record.lacksRoomFor && (await memoryProblem(ledger, record.lacksRoomFor)))
+    return { againInMs: settings.leaseMs / 2 };
+
+  const revised = await reviseFor(context, catalog, record, passesOver);
+  const problem = await memoryProblem(ledger, revised.newJobs);
+  if (!problem) return void (await storeRevision(context, record, revised));
+  const to = { ...record, problem, lacksRoomFor: revised.newJobs, dueAt: ledger.now() + settings.leaseMs };
+  await ledger.commit([{ from: stored, to, event: "does_not_fit" }]);
+  return undefined;
+}
+
+async function finish(context: Context, stored: Stored<Import>): Promise<undefined> {
+  const { ledger, storage, settings } = context;
+  const { record } = stored;
+  if (!record.skipped) await reviveJobsThatLackedFiles(context, record.catalog);
   await releaseHeldJobs(context, record.catalog);
-  const phase = record.standing !== "live" ? "withdrawing" : record.released ? "releasing" : "done";
-  await ledger.commit([
-    { from: stored, to: inPhase(record, phase, ledger.now() + settings.leaseMs), event: "expanded_all" },
-  ]);
+  const to = inPhase(record, nextPhase(record), ledger.now() + settings.leaseMs);
+  if (typeof (await ledger.commit([{ from: stored, to, event: "applied" }])) === "string") return;
+  await Promise.all(LANES.map((lane) => feedLane(context, lane)));
+  for (let chunk = 0; chunk < (record.covers?.chunks ?? 0) && record.stamp; chunk++)
+    await removeImportFile(storage, record.id, chunkName(record, chunk));
+}
+
+/** The import has stored its photos and brand files, whether or not their products changed. */
+async function reviveJobsThatLackedFiles(context: Context, catalog: string): Promise<void> {
+  for await (const batch of jobBatches(context.ledger, [keys.stoppedBy("dead", "file_missing")])) {
+    const own = batch.filter(({ record }) => record.state === "dead" && wantersOf(record).includes(catalog));
+    await commit(
+      context,
+      own.map((from) => ({ from, to: resume(from.record, clockOf(context)), event: "wanted_again" })),
+    );
+  }
 }

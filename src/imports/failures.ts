@@ -1,5 +1,5 @@
+import { afterFailure, type Import } from "../lifecycle/catalogs/import.ts";
 import { RETRY_LIMITS } from "../lifecycle/error-classes.ts";
-import { afterFailure, type Import } from "../lifecycle/import.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 

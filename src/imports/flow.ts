@@ -1,16 +1,17 @@
 import { wakeUpId } from "../../queues/ids.ts";
 import { addImportFlow, type ImportFlow, isFlowAlive, removeImportFlow } from "../../queues/import-flow.ts";
-import { uncheckedChunks } from "../ledger/imports.ts";
+import { openImports, uncheckedChunks } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
-import type { Import } from "../lifecycle/import.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Context } from "../runtime/context.ts";
 
 async function flowOf({ ledger }: Context, { record, epoch, revision }: Stored<Import>): Promise<ImportFlow> {
-  const chunks = record.phase === "validating" ? await uncheckedChunks(ledger, record) : [];
+  const hasTurn = record.phase === "validating" && (await openImports(ledger, record.catalog))[0]?.id === record.id;
+  const chunks = hasTurn ? await uncheckedChunks(ledger, record) : [];
   return { id: record.id, epoch, revision, label: `${record.catalog} · import ${record.sequence}`, chunks };
 }
 
-/** Adds the import's parent job, over a child for each chunk that is still to be validated. */
+/** Adds the import's parent job, over a child for each chunk that is still to be validated once it has its turn. */
 export async function wakeImport(context: Context, stored: Stored<Import>): Promise<void> {
   if (stored.record.phase !== "done") await addImportFlow(context.queues, await flowOf(context, stored));
 }

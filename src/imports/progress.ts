@@ -1,11 +1,13 @@
 import type { Micros } from "../base/money.ts";
 import type { Pause } from "../evidence/installation-files.ts";
 import { budgetOf } from "../ledger/budget.ts";
-import { countsOf, keeperOf } from "../ledger/imports.ts";
+import { countsOf, openImports } from "../ledger/imports.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Import } from "../lifecycle/import.ts";
+import type { Counts, Import } from "../lifecycle/catalogs/import.ts";
+import { KINDS } from "../lifecycle/kinds.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
 import { hasAffordableJobs } from "../purchase/held-jobs.ts";
+import type { Named } from "./named.ts";
 
 export interface Progress {
   /** Nothing more can move without a person. */
@@ -21,45 +23,64 @@ export interface Progress {
   abovePlan: { provider: string; clips: number; planned: Micros; reported: Micros }[];
 }
 
-/** From counters alone, so it costs the same at any size. `record` must have been read before this call. */
-export async function progressOf(ledger: Ledger, record: Import, pauses: Record<string, Pause>): Promise<Progress> {
-  if (record.sameAs) {
-    const progress = await progressOf(ledger, await keeperOf(ledger, record), pauses);
-    const spent = Math.max(0, progress.spent - (record.repeats?.spent ?? 0));
-    return { ...progress, spent, abovePlan: spent > 0 ? progress.abovePlan : [] };
-  }
-  const counts = await countsOf(ledger, record.id);
+export function jobCountsOf(counts: Counts): Counts {
+  return Object.fromEntries(
+    Object.entries(counts).filter(([field, jobs]) => jobs > 0 && (field.split(":")[0] as string) in KINDS),
+  );
+}
+
+/** An ended import's record as it is stored: with the jobs that Redis still counts for it. */
+export async function withFinalCounts(ledger: Ledger, record: Import): Promise<Import> {
+  return { ...record, counts: sumOf(record.counts, jobCountsOf(await countsOf(ledger, record.id))) };
+}
+
+function sumOf(one: Counts = {}, other: Counts = {}): Counts {
+  const fields = new Set([...Object.keys(one), ...Object.keys(other)]);
+  return Object.fromEntries([...fields].map((field) => [field, (one[field] ?? 0) + (other[field] ?? 0)]));
+}
+
+/** From counters alone, so it costs the same at any size. The records must have been read before this call. */
+export async function progressOf(ledger: Ledger, named: Named, pauses: Record<string, Pause>): Promise<Progress> {
+  const { record, work, catalog, isCatalog } = named;
+  // A later import may be about to stop or replace its work.
+  const open = record.rejected || named.isFinal ? [] : await openImports(ledger, catalog.catalog);
+  const isStuck = open[0]?.problem !== undefined && open.length === 1;
+  const isChanging =
+    open.length > 0 && !isStuck && (isCatalog || record.sequence >= catalog.sequence || named.status === "live");
+  const countsId = isCatalog ? catalog.id : work.id;
+  const [own, counted] = await Promise.all([countsOf(ledger, record.id), countsOf(ledger, countsId)]);
+  const counts = isCatalog ? counted : sumOf(work.counts, named.isFinal ? {} : counted);
   const byState = (kind: string) =>
     Object.fromEntries(
       STATES.flatMap((state) => (counts[`${kind}:${state}`] ? [[state, counts[`${kind}:${state}`]]] : [])),
     );
-  const namesAfter = (prefix: string) =>
-    Object.keys(counts).flatMap((field) => (field.startsWith(prefix) ? field.slice(prefix.length) : []));
-  const lanes = namesAfter("waiting:");
+  const namesAfter = (prefix: string, fields: Counts) =>
+    Object.keys(fields).flatMap((field) => (field.startsWith(prefix) ? field.slice(prefix.length) : []));
+  const lanes = namesAfter("waiting:", counts);
   const waitsFor = lanes.filter((lane) => pauses[lane]);
-  const isStill =
-    (record.phase === "done" || record.problem !== undefined) && !counts.moving && waitsFor.length === lanes.length;
+  const isRead = record.phase === "done" || record.rejected || isStuck;
+  const isStill = isRead && !isChanging && !counts.moving && (isStuck || waitsFor.length === lanes.length);
   const budgetFreed =
     isStill &&
-    record.standing === "live" &&
+    named.status === "live" &&
     counts.over_budget &&
     lanes.length === 0 &&
     (await hasAffordableJobs(ledger, record.catalog));
   // A held clip may have been let go since the counts were read.
   const hasMoved =
-    isStill && counts.over_budget && (await countsOf(ledger, record.id)).over_budget !== counts.over_budget;
+    isStill && counts.over_budget && (await countsOf(ledger, countsId)).over_budget !== counts.over_budget;
   return {
     settled: isStill && !budgetFreed && !hasMoved,
     videos: byState("video"),
     clips: byState("clip"),
-    spent: counts.spent ?? 0,
+    spent: own.spent ?? 0,
     waitsFor,
     stalledTrials: isStill && counts.over_budget ? (await budgetOf(ledger, record.catalog, ledger.now())).unpriced : 0,
-    abovePlan: namesAfter("above_plan:").map((provider) => ({
+    abovePlan: namesAfter("above_plan:", own).map((provider) => ({
       provider,
-      clips: counts[`above_plan:${provider}`] ?? 0,
-      planned: counts[`above_plan_planned:${provider}`] ?? 0,
-      reported: counts[`above_plan_reported:${provider}`] ?? 0,
+      clips: own[`above_plan:${provider}`] ?? 0,
+      planned: own[`above_plan_planned:${provider}`] ?? 0,
+      reported: own[`above_plan_reported:${provider}`] ?? 0,
     })),
   };
 }

@@ -1,6 +1,6 @@
 import type { Setup, Snapshot } from "../evidence/import-files.ts";
-import type { Import } from "../lifecycle/import.ts";
 import type { Job, PricedRoute, Seed } from "../lifecycle/job.ts";
+import type { Owner } from "../lifecycle/ownership.ts";
 import { priceKey } from "../plan/identity.ts";
 import type { WantedClip, WantedVideo } from "../plan/wanted.ts";
 
@@ -14,7 +14,7 @@ export function pricedRoutes(clip: WantedClip, prices: Setup["prices"]): PricedR
   });
 }
 
-export function clipSeed(clip: WantedClip, prices: Setup["prices"], by: Import): Seed<"clip"> {
+export function clipSeed(clip: WantedClip, prices: Setup["prices"], by: Owner): Seed<"clip"> {
   const { kind, id, product, template, shot } = clip;
   const purchase = { routes: pricedRoutes(clip, prices) };
   return { kind, id, catalog: by.catalog, product, template, owner: by.id, spec: shot, purchase };
@@ -22,7 +22,7 @@ export function clipSeed(clip: WantedClip, prices: Setup["prices"], by: Import):
 
 export function videoSeed(
   { kind, id, catalog, product, template, clip, ...spec }: WantedVideo,
-  by: Import,
+  by: Owner,
 ): Seed<"video"> {
   return { kind, id, catalog, product, template, owner: by.id, spec, inputs: clip ? { clip } : undefined };
 }

@@ -1,17 +1,26 @@
 import { hasBlob, keepBlob, readBlob } from "../evidence/blobs.ts";
 import { acceptedCopy } from "../evidence/catalog-files.ts";
-import { createImportFile, hasImportFile, readImportFile } from "../evidence/import-files.ts";
-import { markChunkChecked } from "../ledger/imports.ts";
+import {
+  chunkName,
+  createImportFile,
+  findImportFile,
+  hasImportFile,
+  readImportFile,
+} from "../evidence/import-files.ts";
+import { readCatalogRecord } from "../ledger/catalogs.ts";
+import { markChunkChecked, openImports } from "../ledger/imports.ts";
 import { recallPhoto, rememberPhoto } from "../ledger/known-photos.ts";
-import type { Import } from "../lifecycle/import.ts";
+import { type CatalogRecord, statusOf } from "../lifecycle/catalogs/catalog.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Context } from "../runtime/context.ts";
-import type { Later } from "../runtime/wake.ts";
 import { createCaptionChecker } from "./captions.ts";
-import { findEarlierPhotos } from "./earlier-photos.ts";
-import { otherImportsOf } from "./other-imports.ts";
-import { createPhotoFetcher, type PhotoStore } from "./photos.ts";
-import { createPhotoMatcher } from "./same-photo.ts";
-import { snapshotChunk } from "./snapshot.ts";
+import { isAsKnown, takesEveryRow } from "./compare.ts";
+import { knowledgeOf } from "./knowledge.ts";
+import { earlierPhotosIn } from "./photos/earlier-photos.ts";
+import { createPhotoFetcher, type PhotoStore } from "./photos/fetch.ts";
+import type { PhotoSource } from "./photos/product-photos.ts";
+import { createPhotoMatcher } from "./photos/same-photo.ts";
+import { type SnapshotInputs, snapshotChunk } from "./snapshot.ts";
 
 export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
   return {
@@ -24,46 +33,66 @@ export function photoStoreOf({ ledger, storage }: Context): PhotoStore {
   };
 }
 
-/** A child of the import flow: snapshots a few hundred products. */
-export async function validate(context: Context, id: string, chunk: number): Promise<Later | undefined> {
-  const { ledger, storage, settings } = context;
-  const stored = await ledger.read<Import>(id);
-  if (stored?.record.phase !== "validating" || chunk >= stored.record.chunks) return;
-  const { record, token } = stored;
-  // The import is rescheduled too, or the sweep would take its delayed chunks for lost ones.
-  const later = () => ledger.reschedule(id, token, settings.leaseMs).then(() => ({ againInMs: settings.pollMs }));
-  if (!(await hasImportFile(storage, id, `snapshots/${chunk}`))) {
-    // Two imports that cannot see each other's photos would each buy a clip of the same picture.
-    const before = await otherImportsOf(context, record);
-    if (before.goFirst) return later();
-    const snapshots = await takeSnapshots(context, record, chunk, before.progress);
-    const after = await otherImportsOf(context, record);
-    if (after.goFirst || after.progress !== before.progress) return later();
-    await createImportFile(storage, id, `snapshots/${chunk}`, { snapshots });
-  }
+/** A child of the import flow: snapshots those of a few hundred products that have changed. */
+export async function validate(context: Context, id: string, chunk: number): Promise<void> {
+  const { ledger, storage } = context;
+  const record = (await ledger.read<Import>(id))?.record;
+  if (record?.phase !== "validating" || chunk >= record.chunks) return;
+  // In this order: the catalog has then taken in every import before this one.
+  const [first] = await openImports(ledger, record.catalog);
+  const { record: catalog } = await readCatalogRecord(ledger, record.catalog);
+  if (first?.id !== id || statusOf(record, catalog) !== "live") return;
+  context.fetchPhoto ??= createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs);
+  if (!(await hasImportFile(storage, id, `snapshots/${chunk}`)))
+    await takeSnapshots(context, catalog, record, chunk, { fetchPhoto: context.fetchPhoto, remembers: true });
   await markChunkChecked(ledger, id, chunk);
 }
 
-async function takeSnapshots(context: Context, record: Import, chunk: number, progressOfOthers: string) {
-  const { storage } = context;
-  const { id, catalog, filedChunks } = record;
-  context.fetchPhoto ??= createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs);
+export async function snapshotInputsOf(context: Context, { id, catalog, chunks }: Import): Promise<SnapshotInputs> {
+  const { storage, caches } = context;
   const setup = await readImportFile(storage, id, "setup");
-  const captions = await context.caches.captionCheckers(`${id} ${record.chunks}`, () =>
+  const captions = await caches.captionCheckers(`${id} ${chunks}`, () =>
     createCaptionChecker(setup, (sha256) => readBlob(storage, sha256)),
   );
+  return { setup, captions, acceptedCopy: await acceptedCopy(storage, catalog) };
+}
 
-  async function* chunks() {
-    for (let index = 0; index < filedChunks; index++)
-      if (await hasImportFile(storage, id, `chunks/${index}`))
-        yield (await readImportFile(storage, id, `chunks/${index}`)).products;
+export async function takeSnapshots(
+  context: Context,
+  catalog: CatalogRecord,
+  record: Import,
+  number: number,
+  { fetchPhoto, remembers }: { fetchPhoto: PhotoSource; remembers: boolean },
+): Promise<void> {
+  const { storage, caches } = context;
+  const knowledge = await knowledgeOf(context, catalog);
+  async function* products() {
+    for (let index = record.covers?.chunks ?? 0; index < record.chunks; index++)
+      yield (await findImportFile(storage, record.id, chunkName(record, index)))?.products ?? [];
   }
-  // The chunks that `accept` and `retry` add also look among their own import's photos.
-  const except = chunk < filedChunks ? id : undefined;
-  const earlier = await context.caches.earlierPhotos(`${id} ${record.chunks} ${progressOfOthers}`, () =>
-    findEarlierPhotos(context, { catalog, except, chunks, savesIndex: true }),
+  const earlier = await caches.earlierPhotos(`${record.id} ${record.chunks}`, async () =>
+    earlierPhotosIn(knowledge, products),
   );
-  const matchPhoto = createPhotoMatcher(context, earlier, { remembers: true });
-  const inputs = { setup, captions, acceptedCopy: await acceptedCopy(storage, catalog), matchPhoto };
-  return snapshotChunk(await readImportFile(storage, id, `chunks/${chunk}`), inputs, context.fetchPhoto);
+  const isAmended = number >= record.filedChunks;
+  const inputs: SnapshotInputs = {
+    ...(await snapshotInputsOf(context, record)),
+    history: {
+      knownOf: (id) => knowledge.products.get(id),
+      keepsPhotos: record.keepsPhotos === true && !catalog.hasLostFiles,
+      match: createPhotoMatcher(context, earlier, remembers),
+      isStored: ({ sha256 }) => hasBlob(storage, sha256),
+    },
+    isUnchanged(id, hash, { photos, findings }) {
+      const known = knowledge.products.get(id);
+      if (isAmended || takesEveryRow(record, catalog) || !known || !isAsKnown(known, hash, record.recipe)) return false;
+      // A finding about a photo is renewed, since the photo may be good again.
+      const hasNews = findings.length > 0 || known.findings?.some(({ field }) => field === "image");
+      const isKnown = ([image, photo]: [string, (typeof photos)[string]]) =>
+        "sha256" in photo && known.photos.some((use) => use.image === image && use.sha256 === photo.sha256);
+      return !hasNews && Object.entries(photos).every(isKnown);
+    },
+  };
+  const chunk = await readImportFile(storage, record.id, chunkName(record, number));
+  const snapshots = await snapshotChunk(chunk, inputs, fetchPhoto);
+  await createImportFile(storage, record.id, `snapshots/${number}`, { snapshots, trusts: chunk.trusts });
 }

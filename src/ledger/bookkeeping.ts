@@ -1,14 +1,17 @@
 import { nameKey } from "../base/hash.ts";
-import type { Import } from "../lifecycle/import.ts";
-import type { Job } from "../lifecycle/job.ts";
-import { shapeOf } from "../lifecycle/kinds.ts";
-import { dueAtOf, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
+import { catalogId } from "../lifecycle/catalogs/catalog.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
+import type { ProductSlots } from "../lifecycle/catalogs/slots.ts";
+import { type Job, shownOutput } from "../lifecycle/job.ts";
+import { KINDS, shapeOf } from "../lifecycle/kinds.ts";
+import { dueAtOf, keepsItsTurn, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
 import { isAbovePlan, priceShownBy } from "../lifecycle/reported-prices.ts";
 import { lastSend, sendNumbered, sendsOf } from "../lifecycle/sends.ts";
 import { priceKey } from "../plan/identity.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
-import { type Footprint, footprintOf } from "./footprint.ts";
+import { type Footprint, footprintOf, importsCounting, moneyOf, slotsFootprint } from "./footprint.ts";
 import { keys } from "./keys.ts";
+import { isJob, type LedgerRecord } from "./records.ts";
 
 export const LANES = [...PROVIDER_NAMES, RENDER_LANE];
 
@@ -46,61 +49,95 @@ export class Bookkeeping {
     return [...this.#commands, ...this.#indexing.values(), ...increments];
   }
 
-  job(before: Job | undefined, after: Job): void {
-    const was = before ? footprintOf(before) : NOTHING;
-    const is = footprintOf(after);
-    const isIn = (members: Footprint["members"], key: string, member: string) =>
-      members.some((other) => other[0] === key && other[1] === member);
-    for (const [key, member] of was.members) if (!isIn(is.members, key, member)) this.#index("ZREM", key, member);
-    for (const [key, member, score] of is.members)
-      if (!isIn(was.members, key, member)) this.#index("ZADD", key, asArgument(score), member);
+  write(before: LedgerRecord | undefined, after: LedgerRecord, recalled?: Job): void {
+    if (isJob(after)) this.#job(before as Job | undefined, after, recalled);
+    else if (after.kind === "import") this.#import(before as Import | undefined, after);
+    else if (after.kind === "source") this.#setDue(after.id, after.dueAt);
+    else {
+      this.#count(keys.feedVersions, catalogId(after.catalog), 1);
+      if (after.kind === "slots") this.#move(slotsFootprint(before as ProductSlots | undefined), slotsFootprint(after));
+    }
+  }
+
+  remove(record: LedgerRecord): void {
+    if (isJob(record)) {
+      this.#move(footprintOf(record), { members: [], counts: moneyOf(record) });
+      this.#leaveCounts(record, []);
+      for (const { provider, task } of sendsOf(record))
+        if (task) this.#run("HDEL", keys.tasks, taskField(provider, task));
+      this.#run("HDEL", keys.earlierEntries, record.id);
+      this.#run("HSET", keys.meta, "hasEnded", 1);
+    } else if (record.kind === "import") this.#run("ZREM", keys.recentImports(record.catalog), record.id);
+    else if (record.kind === "slots") {
+      this.#count(keys.feedVersions, catalogId(record.catalog), 1);
+      this.#move(slotsFootprint(record), NOTHING);
+    } else this.#setDue(record.id, undefined);
+  }
+
+  #move(was: Footprint, is: Footprint): void {
+    const isIn = (members: Footprint["members"], [key, member, score]: Footprint["members"][number]) =>
+      members.some((other) => other[0] === key && other[1] === member && other[2] === score);
+    const isKept = ([key, member]: Footprint["members"][number]) =>
+      is.members.some((other) => other[0] === key && other[1] === member);
+    for (const one of was.members) if (!isKept(one)) this.#index("ZREM", one[0], one[1]);
+    for (const one of is.members) if (!isIn(was.members, one)) this.#index("ZADD", one[0], asArgument(one[2]), one[1]);
     for (const [key, field, amount] of was.counts) this.#count(key, field, -amount);
     for (const [key, field, amount] of is.counts) this.#count(key, field, amount);
-    for (const id of before?.imports ?? []) {
-      // An ended import that lets go of a job keeps it in its counts, as it last stood.
-      if (before && !after.imports.includes(id)) this.#count(keys.counts(id), `${before.kind}:${before.state}`, 1);
-    }
+  }
+
+  /** An import that lets go of a job keeps it in its counts, as it last stood. */
+  #leaveCounts(job: Job, staying: string[]): void {
+    for (const id of importsCounting(job))
+      if (!staying.includes(id)) this.#count(keys.counts(id), `${job.kind}:${job.state}`, 1);
+  }
+
+  #job(before: Job | undefined, after: Job, recalled: Job | undefined): void {
+    const was = before ? footprintOf(before) : { members: [], counts: recalled ? moneyOf(recalled) : [] };
+    this.#move(was, footprintOf(after));
+    if (before) this.#leaveCounts(before, importsCounting(after));
+    if (before && !KINDS[after.kind].isInput && shownOutput(before)?.key !== shownOutput(after)?.key)
+      this.#count(keys.feedVersions, catalogId(after.catalog), 1);
     this.#schedule(before, after);
     this.#claimTasks(before, after);
-    this.#notePrices(before, after);
+    if (!recalled) this.#notePrices(before, after);
     if (before) this.#measure(before, after);
   }
 
-  import(before: Import | undefined, after: Import): void {
+  #import(before: Import | undefined, after: Import): void {
+    const { id, catalog, sequence } = after;
     if (!before) {
-      this.#run("ZADD", keys.imports, after.at, after.id);
-      this.#run("ZADD", keys.importsOfCatalog(after.catalog), after.sequence, after.id);
-      this.#run("HSET", keys.catalogs, nameKey(after.catalog), after.catalog);
+      this.#run("ZADD", keys.imports, after.at, id);
+      this.#run("ZADD", keys.importsOfCatalog(catalog), sequence, id);
+      this.#run("HSET", keys.catalogs, nameKey(catalog), catalog);
       if (!after.rejected && after.budget !== undefined) {
-        const budget = keys.budget(after.catalog);
+        const budget = keys.budget(catalog);
         this.#run("HSET", budget, "plan", after.budget, "setBy", after.budgetSetBy ?? 0, "importedAt", after.at);
         this.#count(budget, "revision", 1);
       }
-    }
-    if (after.standing !== before?.standing) {
-      this.#run(after.standing === "live" ? "SADD" : "SREM", keys.liveImports, after.id);
-      // Nothing more is admitted for it while its jobs are handed over or cancelled.
-      if (before) for (const lane of LANES) this.#run("ZREM", keys.turns(lane), after.id);
     }
     if (after.summary && !before?.summary) {
       for (const [action, count] of Object.entries(after.summary.findings))
         this.#count(keys.counters, `findings:${action}`, count);
     }
-    if (after.phase === "done") this.#run("DEL", keys.checkedChunks(after.id));
-    this.#setDue(after.id, after.dueAt);
+    this.#run("ZADD", keys.recentImports(catalog), sequence, id);
+    if (after.phase === "done") {
+      this.#run("ZREM", keys.openImports(catalog), id);
+      this.#run("DEL", keys.checkedChunks(id));
+    } else this.#run("ZADD", keys.openImports(catalog), sequence, id);
+    this.#setDue(id, after.dueAt);
   }
 
   #schedule(before: Job | undefined, after: Job): void {
+    if (before && keepsItsTurn(before, after)) return;
     const [oldLane, lane] = [before && laneOf(before), laneOf(after)];
     const wasReady = before?.state === "ready";
-    if (wasReady && after.state === "ready" && oldLane === lane && before.owner === after.owner) return;
-    if (wasReady && oldLane) this.#run("ZREM", keys.backlog(oldLane, before.owner), after.id);
-    const keepsSlot = after.state !== "ready" && lane === oldLane;
-    if (oldLane && !keepsSlot) this.#run("SREM", keys.slots(oldLane), after.id);
+    if (wasReady && oldLane) this.#run("ZREM", keys.backlog(oldLane, catalogId(before.catalog)), after.id);
+    const keepsSeat = after.state !== "ready" && lane === oldLane;
+    if (oldLane && !keepsSeat) this.#run("SREM", keys.seats(oldLane), after.id);
     if (lane && after.state === "ready") {
-      this.#run("ZADD", keys.backlog(lane, after.owner), after.since, after.id);
-      this.#run("ZADD", keys.turns(lane), "NX", 0, after.owner);
-    } else if (lane && (wasReady || !keepsSlot)) this.#run("SADD", keys.slots(lane), after.id);
+      this.#run("ZADD", keys.backlog(lane, catalogId(after.catalog)), after.since, after.id);
+      this.#run("ZADD", keys.turns(lane), "NX", 0, catalogId(after.catalog));
+    } else if (lane && (wasReady || !keepsSeat)) this.#run("SADD", keys.seats(lane), after.id);
     // An unchanged time is left alone: the index may hold a renewed lease.
     if (wasReady || dueAtOf(after) !== (before && dueAtOf(before))) this.#setDue(after.id, dueAtOf(after));
   }

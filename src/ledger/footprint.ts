@@ -1,8 +1,22 @@
 import { hasSlotDecision } from "../lifecycle/carried-rejections.ts";
-import { inputIdsOf, isPaid, type Job, type PaidJob } from "../lifecycle/job.ts";
+import { catalogId } from "../lifecycle/catalogs/catalog.ts";
+import type { ProductSlots } from "../lifecycle/catalogs/slots.ts";
+import { inputIdsOf, isPaid, type Job, type PaidJob, type PricedRoute, type Send } from "../lifecycle/job.ts";
+import { shapeOf } from "../lifecycle/kinds.ts";
 import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
+import { catalogsOf, isEnded, isUnbought } from "../lifecycle/ownership.ts";
 import { isAbovePlan } from "../lifecycle/reported-prices.ts";
-import { amountOf, isCharge, isStruck, lastSend, nextRoute, sendsOf } from "../lifecycle/sends.ts";
+import {
+  amountOf,
+  type Bill,
+  isCharge,
+  isStruck,
+  isUnconfirmed,
+  lastSend,
+  nextRoute,
+  sendsOf,
+} from "../lifecycle/sends.ts";
+import { priceKey } from "../plan/identity.ts";
 import { budgetField, keys, monthOf } from "./keys.ts";
 
 /** Where a job shows outside its own record. Indexes and counts are a function of the records, so `audit` can check them. */
@@ -13,6 +27,20 @@ export interface Footprint {
   counts: [string, string, number][];
 }
 
+export function importsCounting({ imports = [], lastImport }: Job): string[] {
+  return lastImport && !imports.includes(lastImport) ? [...imports, lastImport] : imports;
+}
+
+/** A rejection that other videos carry stays in Redis, and so does a submit that a person has yet to settle. */
+export function mayLeave(job: Job): boolean {
+  const isOpen = (send: Send) => send.outcome === "pending" || isUnconfirmed(send);
+  return isEnded(job) && !job.uses && !job.dependentsStale && !hasSlotDecision(job) && !sendsOf(job).some(isOpen);
+}
+
+export function firstPriceKeyOf(job: PaidJob): string {
+  return priceKey(job.purchase.routes[0] as PricedRoute, shapeOf(job));
+}
+
 export function footprintOf(job: Job): Footprint {
   const members: Footprint["members"] = [
     [keys.state(job.state), job.id, 0],
@@ -20,11 +48,16 @@ export function footprintOf(job: Job): Footprint {
   ];
   const counts: Footprint["counts"] = [];
   const activity = activityOf(job);
-  for (const id of job.imports) {
-    members.push([keys.jobsOfImport(id), job.id, 0]);
+  const catalogs = catalogsOf(job).map(catalogId);
+  for (const id of [...catalogs, ...importsCounting(job)]) {
+    members.push([keys.jobsOf(id), job.id, 0]);
     counts.push([keys.counts(id), `${job.kind}:${job.state}`, 1]);
     if (activity) counts.push([keys.counts(id), activity, 1]);
   }
+  if (isPaid(job) && isUnbought(job))
+    for (const id of catalogs) counts.push([keys.counts(id), `unbought:${firstPriceKeyOf(job)}`, 1]);
+  if (job.unusedSince !== undefined && mayLeave(job))
+    members.push([keys.unused(sendsOf(job).some(isCharge) ? "paid" : "free"), job.id, job.unusedSince]);
   if (job.awaitsApproval) members.push([keys.awaitingApproval, job.id, 0]);
   if (job.fault && (job.state === "dead" || job.state === "needs_attention")) {
     members.push([keys.stoppedBy(job.state, job.fault.class), job.id, 0]);
@@ -46,12 +79,19 @@ function addPurchase(job: PaidJob, { members, counts }: Footprint): void {
   const [trial, unpriced] = [openTrialOf(job), unpricedTrialOf(job)];
   if (trial) counts.push([keys.budget(trial.catalog), "trials", 1]);
   if (unpriced) counts.push([keys.budget(unpriced.catalog), "unpriced", 1]);
+  for (const send of sendsOf(job))
+    if (isCharge(send)) members.push([keys.charges, `${job.id}/${send.number}`, send.at]);
+  counts.push(...moneyOf(job));
+}
+
+/** The part of a job's footprint that stays when it leaves Redis. */
+export function moneyOf(job: Bill): Footprint["counts"] {
+  const counts: Footprint["counts"] = [];
   for (const send of sendsOf(job)) {
     const { provider } = send;
     const payer = keys.counts(send.payer);
     counts.push([keys.committed, budgetField(send.catalog, monthOf(send.at)), amountOf(send)]);
     if (!isCharge(send)) continue;
-    members.push([keys.charges, `${job.id}/${send.number}`, send.at]);
     counts.push([payer, "spent", amountOf(send)], [keys.providerSpend, provider, amountOf(send)]);
     if (isAbovePlan(send)) {
       counts.push(
@@ -61,6 +101,7 @@ function addPurchase(job: PaidJob, { members, counts }: Footprint): void {
       );
     }
   }
+  return counts;
 }
 
 /** What keeps an import from being settled. Work in a paused lane does not, so it is counted by lane. */
@@ -70,4 +111,10 @@ function activityOf(job: Job): string | undefined {
   if (job.fault?.class === "auth" && job.state !== "dead") return `waiting:${providerOf(job)}`;
   if (dueAtOf(job) !== undefined) return "moving";
   return job.hold === "budget" ? "over_budget" : undefined;
+}
+
+export function slotsFootprint(product: ProductSlots | undefined): Footprint {
+  const members: Footprint["members"] = product ? [[keys.productsOf(product.catalog), product.id, 0]] : [];
+  if (product?.slots.some(({ standIn }) => standIn)) members.push([keys.standIns, product.id, 0]);
+  return { members, counts: [] };
 }

@@ -34,13 +34,14 @@ export async function healthOf(ledger: Ledger, storage: Storage, storeId: string
     })),
   );
   const { run_id: server = "" } = await redisInfo(ledger, "server");
-  const [epochText, status, store, trimmedBefore, lastServer] = await ledger.redis.hmget(
+  const [epochText, status, store, trimmedBefore, lastServer, hasSlots] = await ledger.redis.hmget(
     ledger.key(keys.meta),
     "epoch",
     "status",
     "store",
     "trimmedBefore",
     "server",
+    "hasSlots",
   );
   if (store && store !== storeId && last) {
     throw new Refusal(
@@ -54,7 +55,8 @@ export async function healthOf(ledger: Ledger, storage: Storage, storeId: string
     if (witness.epoch !== epoch) return (witness.epoch ?? 0) > epoch;
     return !witness.isThere && timeOf(witness.entry ?? "") > Number(trimmedBefore ?? 0);
   });
-  if (status !== "ready" || store !== storeId || wentBack) return { epoch, nextEpoch, status: "lost" };
+  // A ledger from before there were slots is given them by a rebuild.
+  if (status !== "ready" || store !== storeId || wentBack || !hasSlots) return { epoch, nextEpoch, status: "lost" };
   if (await storageIsBehind(ledger, storage)) return { epoch, nextEpoch, status: "storage_behind" };
   if (server !== lastServer) {
     // What was written since the checkpoint has no witness, if its writer died with Redis.

@@ -17,6 +17,11 @@ export function oldestIn(ledger: Ledger, index: string): Promise<string[]> {
   return ledger.redis.zrange(ledger.key(index), "0", String(BATCH - 1));
 }
 
+/** A batch of the ids that have waited since `time` or longer, in an index by time. */
+export function waitingSince(ledger: Ledger, index: string, time: number, offset: number): Promise<string[]> {
+  return ledger.redis.zrangebyscore(ledger.key(index), "-inf", time, "LIMIT", offset, BATCH);
+}
+
 /** Infinity when the index is empty. */
 export async function earliestTimeIn(ledger: Ledger, index: string): Promise<number> {
   const [, score] = await ledger.redis.zrange(ledger.key(index), "0", "0", "WITHSCORES");
@@ -34,12 +39,12 @@ export function dueBy(ledger: Ledger, now: number, offset: number): Promise<stri
   return ledger.redis.zrevrangebyscore(ledger.key(keys.due), now, "-inf", "LIMIT", offset, BATCH);
 }
 
-export function slotsInUse(ledger: Ledger, lane: string): Promise<number> {
-  return ledger.redis.scard(ledger.key(keys.slots(lane)));
+export function seatsInUse(ledger: Ledger, lane: string): Promise<number> {
+  return ledger.redis.scard(ledger.key(keys.seats(lane)));
 }
 
-export function slotHolders(ledger: Ledger, lane: string): Promise<string[]> {
-  return ledger.redis.smembers(ledger.key(keys.slots(lane)));
+export function seatHolders(ledger: Ledger, lane: string): Promise<string[]> {
+  return ledger.redis.smembers(ledger.key(keys.seats(lane)));
 }
 
 /** The lane's backlogs that may have jobs, as index names. */
@@ -51,6 +56,11 @@ export async function backlogsOf(ledger: Ledger, lane: string): Promise<string[]
 export async function readCounters(ledger: Ledger, key: string): Promise<Record<string, number>> {
   const fields = Object.entries(await ledger.redis.hgetall(ledger.key(key)));
   return Object.fromEntries(fields.map(([field, count]) => [field, Number(count)]).filter(([, count]) => count !== 0));
+}
+
+/** Only for a rebuild, while nobody else writes. */
+export async function setCounters(ledger: Ledger, counts: [key: string, field: string, amount: number][]) {
+  await Promise.all(counts.map(([key, field, amount]) => ledger.redis.hset(ledger.key(key), field, amount)));
 }
 
 export async function lastEntryId(ledger: Ledger): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import { nameKey } from "../base/hash.ts";
+import { catalogId } from "../lifecycle/catalogs/catalog.ts";
 import type { State } from "../lifecycle/states.ts";
 
 export function monthOf(time: number): string {
@@ -32,12 +33,15 @@ export const keys = {
   counters: "counters",
   /** Stopped jobs by state and error class. */
   causes: "causes",
-  /** Live import or paused provider → the id of its last webhook. */
+  /** Import, source or paused provider → the id of its last webhook. */
   announced: "announced",
   workers: "workers",
   images: "images",
   imports: "imports",
-  liveImports: "live-imports",
+  /** Catalog → a number that grows whenever what it shows may have changed. */
+  feedVersions: "feed-versions",
+  /** Products that have a stand-in, by when that was last looked at. */
+  standIns: "stand-ins",
   catalogs: "catalogs",
   awaitingApproval: "awaiting-approval",
   unknownSends: "unknown-sends",
@@ -47,22 +51,30 @@ export const keys = {
   stoppedBy: (state: State, error: string) => `stopped:${state}:${error}`,
   /** The jobs in this state that no webhook has told of. */
   unannounced: (state: State) => `unannounced:${state}`,
-  jobsOfImport: (id: string) => `jobs:${id}`,
+  /** Ended jobs that no slot has, by since when. */
+  unused: (cost: "free" | "paid") => `unused:${cost}`,
+  /** Like `counts`, it takes the id of a catalog or of an import. */
+  jobsOf: (id: string) => `jobs:${id}`,
   jobsOfProduct: (product: string) => `product:${nameKey(product)}`,
   /** The product's videos that a person has rejected, or taken back from a carried rejection. */
   slotDecisions: (product: string) => `slot-decisions:${nameKey(product)}`,
   dependentsOf: (id: string) => `videos:${id}`,
-  counts: (importId: string) => `counts:${importId}`,
+  counts: (id: string) => `counts:${id}`,
   checkedChunks: (importId: string) => `checked:${importId}`,
   importsOfCatalog: (catalog: string) => `imports:${nameKey(catalog)}`,
+  /** Those whose records are in Redis. */
+  recentImports: (catalog: string) => `recent:${catalogId(catalog)}`,
+  /** Those that are not done. While there is one, nothing of the catalog's is started. */
+  openImports: (catalog: string) => `open:${catalogId(catalog)}`,
+  productsOf: (catalog: string) => `products:${catalogId(catalog)}`,
   budget: (catalog: string) => `budget:${nameKey(catalog)}`,
   overBudget: (catalog: string) => `over-budget:${nameKey(catalog)}`,
   awaitingPrice: (catalog: string) => `awaiting-price:${nameKey(catalog)}`,
   /** The prices that finished tasks showed, by when they last did. */
   prices: (priceKey: string) => `prices:${priceKey}`,
-  backlog: (lane: string, importId: string) => `backlog:${lane}:${importId}`,
+  backlog: (lane: string, catalogId: string) => `backlog:${lane}:${catalogId}`,
   turns: (lane: string) => `turns:${lane}`,
-  slots: (lane: string) => `slots:${lane}`,
+  seats: (lane: string) => `slots:${lane}`,
   link: (id: string, send: number) => `link:${id}:${send}`,
   lock: (name: string) => `lock:${name}`,
 };

@@ -1,24 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { Unreachable } from "../base/errors.ts";
-import { type DocumentType, documentJson, upgrade, VERSIONS } from "../evidence/documents.ts";
-import type { Import } from "../lifecycle/import.ts";
+import { documentJson, upgrade, VERSIONS } from "../evidence/documents.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Job } from "../lifecycle/job.ts";
-import { dueAtOf } from "../lifecycle/next-action.ts";
-import { type ImportEvent, importCanMove, type JobEvent, jobCanMove } from "../lifecycle/transitions.ts";
+import { dueAtOf, keepsItsTurn } from "../lifecycle/next-action.ts";
+import {
+  type CatalogEvent,
+  type ImportEvent,
+  importCanMove,
+  type JobEvent,
+  jobCanMove,
+} from "../lifecycle/transitions.ts";
 import { Bookkeeping } from "./bookkeeping.ts";
 import { type Cause, patchBetween } from "./history/entries.ts";
+import { isJob, type LedgerRecord, typeOfRecord } from "./records.ts";
 import type { RedisClient } from "./redis/connection.ts";
 import { loadScripts, type RunScript } from "./scripts.ts";
-
-export type LedgerRecord = Job | Import;
-
-export function isImport(record: LedgerRecord): record is Import {
-  return record.kind === "import";
-}
-
-export function typeOfRecord(record: { kind?: unknown }): DocumentType {
-  return record.kind === "import" ? "import" : "job";
-}
 
 /** A record as it was read, with what fences a write to it. */
 export interface Stored<R extends LedgerRecord = Job> {
@@ -32,12 +29,16 @@ export interface Stored<R extends LedgerRecord = Job> {
   wasUpgraded?: boolean;
 }
 
-export type Why = Cause<JobEvent | ImportEvent>;
+export type Why = Cause<JobEvent | ImportEvent | CatalogEvent>;
 
 export interface Change<R extends LedgerRecord = LedgerRecord> extends Why {
   /** Undefined makes the record. */
   from: Stored<R> | undefined;
   to: R;
+  /** The record leaves Redis. */
+  removes?: true;
+  /** For a job that comes back to Redis: its record as it left. Its charges have been counted all along. */
+  recalls?: Job;
 }
 
 /** A counter in a hash, and the most that it may be. */
@@ -140,9 +141,9 @@ export class Ledger {
     return found;
   }
 
-  /** Moves jobs from a lane's backlogs into its free slots, and returns them. */
-  async admit(lane: string, slots: number, mostDownloads: number): Promise<Stored[]> {
-    const [now, epoch, ...rest] = await this.run<[number, string, ...string[]]>("admit", lane, slots, mostDownloads);
+  /** Moves jobs from a lane's backlogs into its free seats, and returns them. */
+  async admit(lane: string, seats: number, mostDownloads: number): Promise<Stored[]> {
+    const [now, epoch, ...rest] = await this.run<[number, string, ...string[]]>("admit", lane, seats, mostDownloads);
     this.#setClock(now);
     return rest.filter((_, index) => index % 2 === 1).map((text) => parseRecord(text, epoch, now));
   }
@@ -211,21 +212,20 @@ function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt:
 
 function assertAllowed({ from, to, event }: Change): void {
   const before = from?.record ?? to;
-  const isAllowed = isImport(to)
-    ? importCanMove(event, (before as Import).phase, to.phase)
-    : jobCanMove(event, (before as Job).state, to.state);
-  if (isAllowed) return;
-  const place = (record: LedgerRecord) => (isImport(record) ? record.phase : record.state);
-  throw new Error(`${to.id} cannot go from ${place(before)} to ${place(to)} by ${event}.`);
+  const refuse = (was: string, is: string) => new Error(`${to.id} cannot go from ${was} to ${is} by ${event}.`);
+  if (isJob(to) && !jobCanMove(event, (before as Job).state, to.state)) throw refuse((before as Job).state, to.state);
+  if (to.kind === "import" && !importCanMove(event, (before as Import).phase, to.phase))
+    throw refuse((before as Import).phase, to.phase);
 }
 
 /** The change as commit.lua takes it. */
 function describe(change: Change, books: Bookkeeping) {
   assertAllowed(change);
-  const { from, to, ...cause } = change;
-  if (isImport(to)) books.import(from?.record as Import | undefined, to);
-  else books.job(from?.record as Job | undefined, to);
-  const head = `${(from?.revision ?? 0) + 1} ${(!isImport(to) && to.lease?.token) || "-"} ${from?.entry ?? ""}`;
+  const { from, to, removes, recalls, ...cause } = change;
+  if (removes) books.remove(to);
+  else books.write(from?.record, to, recalls);
+  const head = `${(from?.revision ?? 0) + 1} ${(isJob(to) && to.lease?.token) || "-"} ${from?.entry ?? ""}`;
+  if (removes) return [head, "", JSON.stringify({ ...cause, removes }), "{}"];
   // A patch means nothing on top of an older version's entries, or of entries that are lost.
   const isWhole = !from || from.wasUpgraded || cause.event === "restated";
   const patch = isWhole ? "" : JSON.stringify(patchBetween(from.record, to));
@@ -234,8 +234,8 @@ function describe(change: Change, books: Bookkeeping) {
 
 /** What the due index holds after the change. */
 function dueAfter(from: Stored<LedgerRecord> | undefined, to: LedgerRecord): number | undefined {
-  if (isImport(to)) return to.dueAt;
+  if (!isJob(to)) return "dueAt" in to ? to.dueAt : undefined;
   const before = from?.record as Job | undefined;
-  if (before?.state === "ready") return to.state === "ready" && to.owner === before.owner ? from?.dueAt : dueAtOf(to);
+  if (before?.state === "ready") return keepsItsTurn(before, to) ? from?.dueAt : dueAtOf(to);
   return before && dueAtOf(before) === dueAtOf(to) ? from?.dueAt : dueAtOf(to);
 }

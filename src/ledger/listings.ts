@@ -1,4 +1,3 @@
-import type { Import } from "../lifecycle/import.ts";
 import { idRangeOf, type Kind } from "../lifecycle/kinds.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
 import { keys } from "./keys.ts";
@@ -34,7 +33,7 @@ export async function countByState(ledger: Ledger, kind: Kind): Promise<Partial<
   return Object.fromEntries(counts.filter(([, jobs]) => jobs > 0));
 }
 
-/** Up to `count` imports after the one that `cursor` names, newest first. */
+/** The ids of up to `count` imports after the one that `cursor` names, newest first. */
 export async function pageOfImports(
   ledger: Ledger,
   catalog: string | undefined,
@@ -43,21 +42,15 @@ export async function pageOfImports(
 ) {
   const index = ledger.key(catalog ? keys.importsOfCatalog(catalog) : keys.imports);
   const place = cursor ? await ledger.redis.zrevrank(index, cursor) : -1;
-  const ids = place === null ? [] : await ledger.redis.zrevrange(index, place + 1, place + count);
-  return [...(await ledger.readMany<Import>(ids)).values()].map(({ record }) => record);
+  return place === null ? [] : ledger.redis.zrevrange(index, place + 1, place + count);
 }
 
-/** Charges as `JOB/SEND`, oldest first, from the time `from` to just before `until`. */
-export async function pageOfCharges(
-  ledger: Ledger,
-  { from, until, cursor }: { from: number; until: number | undefined; cursor: string | undefined },
-  count: number,
-): Promise<{ charges: string[]; hasMore: boolean }> {
+/** Up to `count` charges as `JOB/SEND`, oldest first, from the time `from` on. Of that time, only those behind `after`. */
+export async function pageOfCharges(ledger: Ledger, from: number, after: string, count: number): Promise<string[]> {
   const index = ledger.key(keys.charges);
-  const resumesAt = cursor ? await ledger.redis.zrank(index, cursor) : null;
-  const start = resumesAt === null ? await ledger.redis.zcount(index, "-inf", `(${from}`) : resumesAt + 1;
-  const end = await ledger.redis.zcount(index, "-inf", until === undefined ? "+inf" : `(${until}`);
-  const last = Math.min(start + count, end) - 1;
-  const charges = start < end ? await ledger.redis.zrange(index, String(start), String(last)) : [];
-  return { charges, hasMore: start + count < end };
+  const [atOnce, later] = await Promise.all([
+    ledger.redis.zrangebyscore(index, from, from),
+    ledger.redis.zrangebyscore(index, `(${from}`, "+inf", "LIMIT", 0, count),
+  ]);
+  return [...atOnce.filter((charge) => charge > after), ...later].slice(0, count);
 }

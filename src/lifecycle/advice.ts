@@ -7,7 +7,7 @@ import { lastSend, nextRoute } from "./sends.ts";
 import type { State } from "./states.ts";
 
 const WHILE_MOVING: Partial<Record<State, string>> = {
-  ready: "Nothing to do: it waits for a free slot.",
+  ready: "Nothing to do: it waits for a free seat.",
   leased: "Nothing to do: a worker has it.",
   submitting: "Nothing to do: the request is on its way.",
   accepted: "Nothing to do: the provider is making it.",

@@ -1,7 +1,7 @@
 import { hashJson } from "../base/hash.ts";
 import { type Clock, complete, type Decision, type Job, moveTo, type Seed, type Sources } from "./job.ts";
 import { isPassThrough, KINDS, type VideoSpec } from "./kinds.ts";
-import { type LiveImports, liveImportsOf, ownedBy } from "./ownership.ts";
+import { isWanted } from "./ownership.ts";
 import { resume } from "./resume.ts";
 
 /*
@@ -74,9 +74,8 @@ export function carryRejection(job: Job, decisions: SlotDecisions, clock: Clock)
 }
 
 /** Like `carryRejection`, and lets the video go on once the rejection that it carries no longer stands. */
-export function followSlotDecisions(job: Job, decisions: SlotDecisions, live: LiveImports, clock: Clock): Job {
+export function followSlotDecisions(job: Job, decisions: SlotDecisions, clock: Clock): Job {
   if (!job.carried || rejectionFor(job, decisions)) return carryRejection(job, decisions, clock);
-  const [owner] = liveImportsOf(job, live);
-  if (!owner) return moveTo(job, "cancelled", clock.now, { endedBy: "superseded" });
-  return isPassThrough(job) && job.output ? complete(job, clock.now) : resume(ownedBy(job, owner), clock);
+  if (!isWanted(job)) return moveTo(job, "cancelled", clock.now, { endedBy: "superseded" });
+  return isPassThrough(job) && job.output ? complete(job, clock.now) : resume(job, clock);
 }

@@ -1,7 +1,7 @@
 import { outputWithdrawnBy } from "./decisions.ts";
 import { type Clock, type Job, moveTo, type Sources, shownOutput } from "./job.ts";
 import { isPassThrough } from "./kinds.ts";
-import { type LiveImports, liveImportsOf } from "./ownership.ts";
+import { isWanted } from "./ownership.ts";
 
 /** Finds a job by its id, among those that the caller has read. */
 export type JobLookup = (id: string) => Job | undefined;
@@ -29,22 +29,22 @@ function wasTakenBack(source: Sources[string] | undefined, input: Job): boolean 
 }
 
 /** Keeps a job in step with its inputs: waiting for them, made from them, renewed by them, or ended with them. */
-export function followInputs(job: Job, find: JobLookup, live: LiveImports, clock: Clock): Job {
+export function followInputs(job: Job, find: JobLookup, clock: Clock): Job {
   const links = Object.entries(job.inputs ?? {}).flatMap(([name, id]) => {
     const input = find(id);
     return input ? { name, input, has: job.sources?.[name], offered: sourceFrom(input) } : [];
   });
   if (links.length === 0 || (job.state === "cancelled" && job.endedBy !== "input")) return job;
   if (job.hold === "sample" && links.every(({ input }) => input.endedBy !== "person")) return job;
-  const isWanted = job.hold === "input" || liveImportsOf(job, live).length > 0;
+  const isNeeded = job.hold === "input" || isWanted(job);
   // A job that nobody wants starts no work. It may still be in a feed, so it does follow a rejection.
-  if (!isWanted && !links.some(({ has, input }) => wasTakenBack(has, input))) return job;
+  if (!isNeeded && !links.some(({ has, input }) => wasTakenBack(has, input))) return job;
   const isCurrent = links.every(({ has, input }) => isMadeFrom(has, input));
   if (isCurrent && job.endedBy === "person") return job;
 
   const blank = { ...job, sources: undefined, output: undefined, earlier: undefined, retries: undefined };
   const lacking = links.filter(({ offered }) => !offered).map(({ input }) => input.state);
-  const ending = lacking.find((state) => state === "rejected" || state === "cancelled") ?? (!isWanted && "cancelled");
+  const ending = lacking.find((state) => state === "rejected" || state === "cancelled") ?? (!isNeeded && "cancelled");
   if (ending)
     return job.state === ending && !job.carried ? job : moveTo(blank, ending, clock.now, { endedBy: "input" });
   if (lacking.length > 0)

@@ -157,6 +157,12 @@ export interface Circumstances {
   carried?: Pick<Decision, "by" | "at" | "note"> & { job: string };
 }
 
+/**
+ * What a slot has a job for. `wanted`: to be made. `sample`: to be made once a sample is released. `stopped`: to be
+ * shown if it is finished, and not to be made. `kept`: as a stand-in, or while its product's price is in doubt.
+ */
+export type Use = "wanted" | "sample" | "stopped" | "kept";
+
 /** Enough to make a job again from storage alone. */
 export interface Seed<K extends Kind = Kind> extends Recipe<K> {
   id: string;
@@ -176,10 +182,14 @@ export interface Job<K extends Kind = Kind> extends Seed<K>, Circumstances {
   generation: number;
   attempts: number;
   retries?: Partial<Record<ErrorClass, number>>;
-  /** The imports that count it. */
-  imports: string[];
-  /** Those of them that have it outside their sample. */
-  outsideSample?: string[];
+  /** How many of each catalog's slots have it, for each use. A slot that has a video has its inputs too. */
+  uses?: [catalog: string, use: Use, slots: number][];
+  /** When the last slot let go of it. */
+  unusedSince?: number;
+  /** The imports that count it by themselves: partial ones, and those from before there were slots. */
+  imports?: string[];
+  /** The import that it ended with. That goes on counting it until it is wanted again. */
+  lastImport?: string;
   sources?: Sources;
   output?: Output;
   /** The last complete output. It stays shown while a new one is made. */
@@ -199,7 +209,7 @@ export function isPaid(job: Job): job is PaidJob {
 }
 
 export function newJob(seed: Seed, now: number): Job {
-  return { ...seed, state: "held", since: now, generation: 1, attempts: 0, imports: [] };
+  return { ...seed, state: "held", since: now, generation: 1, attempts: 0 };
 }
 
 export function seedOf({ kind, id, catalog, product, template, owner, spec, inputs, purchase }: Seed): Seed {

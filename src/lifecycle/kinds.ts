@@ -69,8 +69,12 @@ export const KINDS: { [K in Kind]: KindRules<Specs[K]> } = {
 
 export const KIND_NAMES = Object.keys(KINDS) as [Kind, ...Kind[]];
 
+export function kindOfId(text: string): Kind | undefined {
+  return KIND_NAMES.find((kind) => new RegExp(`^${KINDS[kind].idPrefix}[0-9a-f]+$`).test(text));
+}
+
 export function isJobId(text: string): boolean {
-  return KIND_NAMES.some((kind) => new RegExp(`^${KINDS[kind].idPrefix}[0-9a-f]+$`).test(text));
+  return kindOfId(text) !== undefined;
 }
 
 /** Every id of the kind sorts between these two, and no other id does. */

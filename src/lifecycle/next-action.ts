@@ -52,7 +52,7 @@ export function dueAtOf(job: Job): number | undefined {
   return job.dueAt ?? (job.dependentsStale ? job.since : undefined);
 }
 
-/** The lane in which the job waits for a slot or holds one. An unknown submit holds none. */
+/** The lane in which the job waits for a seat or holds one. An unknown submit holds none. */
 export function laneOf(job: Job): string | undefined {
   const stage = stageOf(job);
   if (!isPaid(job)) return stage === "render" ? RENDER_LANE : undefined;
@@ -60,6 +60,12 @@ export function laneOf(job: Job): string | undefined {
   if (stage === "poll") return collectedSend(job)?.provider;
   const send = lastSend(job);
   return job.state === "submitting" && send?.outcome === "pending" ? send.provider : undefined;
+}
+
+/** Whether a ready job stays where it is in its backlog, or in its seat. Otherwise it queues again. */
+export function keepsItsTurn(before: Job, after: Job): boolean {
+  const isSame = before.catalog === after.catalog && before.since === after.since && laneOf(before) === laneOf(after);
+  return isSame && before.state === "ready" && after.state === "ready";
 }
 
 /** The provider that a paid job's next call goes to. */

@@ -1,97 +1,106 @@
 import { isDeepStrictEqual } from "node:util";
-import { holdsSample, type Import } from "./import.ts";
-import { type Clock, type Job, moveTo, newJob, patchPurchase, type Seed } from "./job.ts";
+import { type Clock, type Job, moveTo, patchPurchase, type Seed, type Use } from "./job.ts";
 import { isPassThrough } from "./kinds.ts";
-import { releaseHold, resume } from "./resume.ts";
+import { resume } from "./resume.ts";
 import { isPaidFor } from "./sends.ts";
 
-/* Which imports want a job, which of them owns it, and which may pay for it. */
+/* Which catalogs want a job, which of them owns it, and which may pay for it. */
 
-/** The imports that are live, by id. */
-export type LiveImports = ReadonlyMap<string, Import>;
-
-/** Newest first. */
-export function liveImportsOf(job: Job, live: LiveImports): Import[] {
-  return job.imports.flatMap((id) => live.get(id) ?? []).sort((a, b) => b.at - a.at);
+/** An import, as the owner of jobs. */
+export interface Owner {
+  id: string;
+  catalog: string;
 }
 
-/** The live imports that may have the job made, its owner first. */
-export function payersOf(job: Job, live: LiveImports): Import[] {
-  return liveImportsOf(job, live)
-    .filter((wanting) => !(holdsSample(wanting) && job.outsideSample?.includes(wanting.id)))
-    .sort((a, b) => Number(b.id === job.owner) - Number(a.id === job.owner));
+/** The job's own catalog comes first. */
+export function catalogsThat({ uses = [], catalog: own }: Job, ...among: Use[]): string[] {
+  const catalogs = new Set(uses.flatMap(([catalog, use]) => (among.includes(use) ? catalog : [])));
+  return [...catalogs].sort((a, b) => Number(b === own) - Number(a === own));
+}
+
+/** The catalogs whose counts and lists have the job. */
+export function catalogsOf(job: Job): string[] {
+  return catalogsThat(job, "wanted", "sample", "stopped");
+}
+
+export function wantersOf(job: Job): string[] {
+  return catalogsThat(job, "wanted", "sample");
+}
+
+export function isWanted({ uses }: Job): boolean {
+  return uses?.some(([, use]) => use === "wanted" || use === "sample") === true;
+}
+
+export function withUse(job: Job, catalog: string, use: Use, more: number): Job {
+  const isIt = (one: [string, Use, number]) => one[0] === catalog && one[1] === use;
+  const slots = (job.uses?.find(isIt)?.[2] ?? 0) + more;
+  const uses = job.uses?.filter((one) => !isIt(one)) ?? [];
+  if (slots > 0) uses.push([catalog, use, slots]);
+  return { ...job, uses: uses.length > 0 ? uses : undefined };
+}
+
+/** Starts the time until it leaves Redis, or stops it. */
+export function markedIfUnused(job: Job, now: number): Job {
+  if (!job.uses === (job.unusedSince !== undefined)) return job;
+  return { ...job, unusedSince: job.uses ? undefined : now };
 }
 
 /** Notes whose budgets may pay for the job. */
-export function withCatalogs<J extends Job>(job: J, payers: Import[]): J {
-  const catalogs = [...new Set(payers.map(({ catalog }) => catalog))];
-  if (catalogs.length > 1) return patchPurchase(job, { catalogs });
-  return job.purchase?.catalogs ? patchPurchase(job, { catalogs: undefined }) : job;
+export function withCatalogs<J extends Job>(job: J, catalogs: string[]): J {
+  const shared = catalogs.length > 1 ? catalogs : undefined;
+  return isDeepStrictEqual(job.purchase?.catalogs, shared) ? job : patchPurchase(job, { catalogs: shared });
 }
 
-export function ownedBy<J extends Job>(job: J, owner: Import): J {
-  return job.owner === owner.id ? job : { ...job, owner: owner.id, catalog: owner.catalog };
+export function ownedBy<J extends Job>(job: J, { id, catalog }: Owner): J {
+  return job.owner === id && job.catalog === catalog ? job : { ...job, owner: id, catalog };
 }
 
 export function wasWithdrawn(job: Job): boolean {
   return job.endedBy === "superseded" || job.endedBy === "import";
 }
 
-function isWaiting(job: Job): boolean {
-  return job.state === "held" || job.state === "ready";
+export function isEnded({ state }: Job): boolean {
+  return state === "complete" || state === "rejected" || state === "cancelled";
 }
 
-/** Gives a waiting job to an import that may have it made, or holds it while it is outside the sample of all. */
-export function handOver(job: Job, preferred: Import, live: LiveImports, clock: Clock): Job {
-  const payers = payersOf(job, live);
-  const payer = payers.find(({ id }) => id === preferred.id) ?? payers[0];
-  const owned = ownedBy(withCatalogs(job, payers), payer ?? preferred);
-  if (!payer) return job.hold === "sample" ? owned : moveTo(owned, "held", clock.now, { hold: "sample" });
+/** Nobody has paid for it, and it is bought if a slot wants it. */
+export function isUnbought(job: Job): boolean {
+  return (
+    job.purchase !== undefined && !(isPaidFor(job) || job.endedBy === "person" || job.state === "dead" || job.output)
+  );
+}
+
+/** Gives a waiting job to a catalog that may have it made, or holds it while it is outside the sample of all. */
+function handOver(job: Job, preferred: Owner | undefined, clock: Clock): Job {
+  const payers = catalogsThat(job, "wanted");
+  const candidates = payers.length > 0 ? payers : wantersOf(job);
+  // A paid job gets the import of another catalog when that pays for it.
+  const owner =
+    preferred && candidates.includes(preferred.catalog)
+      ? preferred
+      : { id: job.owner, catalog: candidates[0] as string };
+  const owned = ownedBy(withCatalogs(job, payers), owner);
+  if (payers.length === 0) return job.hold === "sample" ? owned : moveTo(owned, "held", clock.now, { hold: "sample" });
   return job.state === "ready" || (job.hold && job.hold !== "sample") ? owned : resume(owned, clock);
 }
 
-interface Adoption {
-  by: Import;
-  live: LiveImports;
-  /** The product is outside the import's sample. */
-  held: boolean;
-}
-
-/** The job once an import wants it, made or revived if need be. It then has to follow its inputs. */
-export function adopt(existing: Job | undefined, seed: Seed, { by, live, held }: Adoption, clock: Clock): Job {
-  const before = existing ?? newJob(seed, clock.now);
-  // Two products of one import may share a clip, and only one be in the sample.
-  const isAgain = before.imports.includes(by.id);
-  if (isAgain && (held || !before.outsideSample?.includes(by.id))) return before;
-  // The last ended import keeps counting a job that is still open. Older ones keep the count they had.
-  const lastEnded = before.state === "complete" ? undefined : before.imports.findLast((id) => !live.has(id));
-  const imports = isAgain
-    ? before.imports
-    : [...before.imports.filter((id) => live.has(id) || id === lastEnded), by.id];
-  const outside = [
-    ...(before.outsideSample ?? []).filter((id) => live.has(id) && id !== by.id),
-    ...(held ? [by.id] : []),
-  ];
-  let job: Job = { ...before, imports, outsideSample: outside.length > 0 ? outside : undefined };
-  if (!live.has(by.id)) return existing ? job : releaseHold(job, clock);
-
-  const owner = existing && live.get(job.owner);
-  const isUnderWayElsewhere = owner && owner.catalog !== by.catalog && job.state !== "held" && !wasWithdrawn(job);
+/** A wanted job once its uses have changed, revived if need be. `seed` is given where a slot has just asked for it. */
+export function adopt(before: Job, seed: Seed | undefined, clock: Clock): Job {
+  const isUnderWayElsewhere =
+    before.catalog !== seed?.catalog &&
+    wantersOf(before).includes(before.catalog) &&
+    before.state !== "held" &&
+    !wasWithdrawn(before);
   // Its price and fallbacks are the newest plan's, also for a later `regenerate`.
-  const routes = seed.purchase?.routes;
-  if (routes && !isUnderWayElsewhere && !isDeepStrictEqual(job.purchase?.routes, routes))
-    job = patchPurchase(job, { routes });
-  const hasFilesBack = job.state === "dead" && job.fault?.class === "file_missing";
-  if (!isWaiting(job) && !wasWithdrawn(job) && !hasFilesBack) return job;
-  return handOver(job, isUnderWayElsewhere ? owner : by, live, clock);
+  const routes = isUnderWayElsewhere ? undefined : seed?.purchase?.routes;
+  const job =
+    routes && !isDeepStrictEqual(before.purchase?.routes, routes) ? patchPurchase(before, { routes }) : before;
+  if (job.state !== "held" && job.state !== "ready" && !wasWithdrawn(job)) return job;
+  return handOver(job, seed && !isUnderWayElsewhere ? { id: seed.owner, catalog: seed.catalog } : undefined, clock);
 }
 
-/** The job once an import that wanted it has ended. What is paid for is still collected. */
-export function withdraw(job: Job, from: Import, live: LiveImports, inputs: Job[], clock: Clock): Job {
-  if (["complete", "rejected", "cancelled"].includes(job.state)) return job;
-  const [newest] = liveImportsOf(job, live);
-  if (newest) return isWaiting(job) ? handOver(job, live.get(job.owner) ?? newest, live, clock) : job;
+/** A job that no slot wants made. What is paid for is still collected. */
+export function withdraw(job: Job, endedBy: "import" | "superseded", inputs: Job[], clock: Clock): Job {
   const waitsForPaidInput = job.hold === "input" && isPassThrough(job) && inputs.some(isPaidFor);
-  if (isPaidFor(job) || waitsForPaidInput) return job;
-  return moveTo(job, "cancelled", clock.now, { endedBy: from.standing === "cancelled" ? "import" : "superseded" });
+  return isEnded(job) || isPaidFor(job) || waitsForPaidInput ? job : moveTo(job, "cancelled", clock.now, { endedBy });
 }

@@ -63,7 +63,7 @@ export function resumeFromSends(before: PaidJob, clock: Clock): PaidJob {
 /** After a submit that cannot have been charged: try again, take the next route, or die. */
 export function afterRefusal(job: PaidJob, fault: Fault, clock: Clock): PaidJob {
   const next = afterFault(job, fault, "submit", clock);
-  // Only a lease comes with a slot, so without one the job queues for its lane again.
+  // Only a lease comes with a seat, so without one the job queues for its lane again.
   if (next.state === "retry_wait" && !job.lease) return moveTo(next, "ready", clock.now, { fault });
   const isProvidersDoing =
     fault.class === "network" || (RETRY_LIMITS[fault.class] === 0 && fault.class !== "file_missing");

@@ -14,7 +14,7 @@ export function afterFault<J extends Job>(job: J, fault: Fault, stage: Stage, cl
   const count = (job.retries?.[fault.class] ?? 0) + 1;
   if (count > RETRY_LIMITS[fault.class]) return moveTo(job, "dead", clock.now, { fault, stage });
   const counted = { ...job, retries: { ...job.retries, [fault.class]: count } };
-  // Its provider is paused, so it waits in the backlog and holds no slot.
+  // Its provider is paused, so it waits in the backlog and holds no seat.
   if (stage === "submit" && pausesSubmits(fault)) return moveTo(counted, "ready", clock.now, { fault });
   const waits = fault.class === "crash" ? count - CRASHES_BEFORE_BACKOFF : count;
   const wait = waits > 0 ? Math.max(backoff(job.id, waits, clock), fault.retryAfterMs ?? 0) : 0;

@@ -13,7 +13,10 @@ const CERTAINTY: Record<Send["outcome"], number> = {
 
 const NO_SENDS: Send[] = [];
 
-export function sendsOf(job: Job): Send[] {
+/** As much of a job as explains its charges. */
+export type Bill = Pick<Job, "id" | "product"> & { purchase?: { sends?: Send[] } };
+
+export function sendsOf(job: Bill): Send[] {
   return job.purchase?.sends ?? NO_SENDS;
 }
 
@@ -78,7 +81,7 @@ export function isPaidFor(job: Job): boolean {
 }
 
 /** Another send of the same generation may have been charged too, and this is the one that was given up. */
-export function isPossibleDuplicate(job: Job, send: Send): boolean {
+export function isPossibleDuplicate(job: Bill, send: Send): boolean {
   const charged = (other: Send) => other.generation === send.generation && !costsNothing(other);
   return charged(send) && sendsOf(job).some((other) => other.number > send.number && charged(other));
 }

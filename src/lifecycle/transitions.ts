@@ -1,4 +1,4 @@
-import type { Phase } from "./import.ts";
+import type { Phase } from "./catalogs/import.ts";
 import type { Action } from "./job.ts";
 import type { State } from "./states.ts";
 
@@ -20,7 +20,10 @@ export const WORK = {
   ],
   held: [[["ready", "leased", "retry_wait"], ["held"]]],
   let_go: [[["held"], ["ready"]]],
-  put_back: [[["leased"], ["ready", "submitting", "accepted", "retry_wait", "dead", ...GIVEN_UP]]],
+  put_back: [
+    [["leased"], ["ready", "submitting", "accepted", "retry_wait", "dead", ...GIVEN_UP]],
+    [["retry_wait"], ["ready"]],
+  ],
   submitting: [[["leased"], ["submitting"]]],
   intent_failed: [],
   accepted: [[["submitting", "needs_attention"], ["accepted"]]],
@@ -74,7 +77,7 @@ export const FAULTS = {
   ],
 } satisfies Record<string, Moves<State>>;
 
-/** What imports, inputs and the other videos in its slot do to a job. */
+/** What slots, inputs and the other videos in its slot do to a job. */
 export const OWNERSHIP = {
   created: [],
   wanted_again: [
@@ -82,17 +85,19 @@ export const OWNERSHIP = {
       ["cancelled", "rejected", "complete", ...UNFINISHED],
       [...RESUMED, "complete", "rejected", "cancelled"],
     ],
-    // A rebuild expands ended imports too, and withdraws their jobs in the same write.
-    [["submitting"], ["cancelled"]],
   ],
   released: [[["held"], [...RESUMED, "complete", "rejected", "cancelled"]]],
   withdrawn: [
-    [[...UNFINISHED, "submitting"], ["cancelled"]],
+    [[...UNFINISHED, "submitting", "complete", "rejected"], ["cancelled"]],
     [
-      ["held", "ready"],
-      [...RESUMED, "complete", "rejected"],
+      [...UNFINISHED, "complete", "cancelled"],
+      ["complete", "rejected"],
     ],
   ],
+  stands_in: [],
+  replaced: [],
+  recalled: [],
+  retired: [],
   followed_input: [
     [
       [...UNFINISHED, "complete", "rejected", "cancelled"],
@@ -136,28 +141,27 @@ export const DECISIONS: Record<Action, Moves<State>> = {
 
 const JOB_TRANSITIONS = { ...WORK, ...FAULTS, ...OWNERSHIP, ...DECISIONS };
 
+const ASKED: Phase[] = ["validating", "releasing", "withdrawing"];
+
 export const IMPORT_TRANSITIONS = {
   imported: [],
   woken_again: [],
   failed: [],
   does_not_fit: [],
-  validated: [[["validating"], ["expanding"]]],
-  unchanged: [[["expanding"], ["done"]]],
-  differs: [],
-  expanded: [],
-  expanded_all: [[["expanding"], ["releasing", "withdrawing", "done"]]],
-  released: [
-    [["done"], ["releasing"]],
-    [["releasing"], ["done"]],
-  ],
-  accept: [[["done", "releasing", "expanding"], ["validating"]]],
-  retry: [[["done", "releasing", "expanding"], ["validating"]]],
-  superseded: [[["validating", "expanding", "releasing", "done"], ["withdrawing"]]],
-  cancelled: [[["validating", "expanding", "releasing", "done"], ["withdrawing"]]],
-  withdrawn: [[["withdrawing"], ["done"]]],
+  revised: [[[...ASKED, "done"], ["expanding"]]],
+  applied: [[["expanding"], [...ASKED, "done"]]],
+  released: [[["done"], ["releasing"]]],
+  accept: [[["done", "releasing"], ["validating"]]],
+  retry: [[["done", "releasing"], ["validating"]]],
+  cancelled: [[["validating", "releasing", "done"], ["withdrawing"]]],
+  superseded: [],
   recovered: [],
   restated: [],
+  retired: [],
 } satisfies Record<string, Moves<Phase>>;
+
+/** Catalogs, their slots and their sources have no states, so these need no rows. */
+export type CatalogEvent = "applying" | "pruning" | "followed" | "unfollowed" | "fetching" | "fetched";
 
 /** Storage says what has already happened, so this one event may take a record anywhere. */
 export const FROM_STORAGE = "read_from_storage";

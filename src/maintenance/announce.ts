@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Notification } from "../../queues/payloads.ts";
 import { hashJson } from "../base/hash.ts";
 import { toUsd } from "../base/money.ts";
+import type { Pause } from "../evidence/installation-files.ts";
+import { heldRemovalsOf, named } from "../imports/named.ts";
 import { progressOf } from "../imports/progress.ts";
 import {
   forgetMessages,
@@ -11,16 +13,22 @@ import {
   noteMessage,
   unannouncedJobs,
 } from "../ledger/announcements.ts";
-import { liveImports } from "../ledger/imports.ts";
+import { allCatalogs, findSource } from "../ledger/catalogs.ts";
+import { importsOfCatalog } from "../ledger/imports.ts";
 import { sizeOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { readPauses } from "../ledger/pauses.ts";
 import { tryLock } from "../ledger/presence.ts";
+import type { CatalogRecord } from "../lifecycle/catalogs/catalog.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
+import { isFailing } from "../lifecycle/catalogs/source.ts";
 import type { Context } from "../runtime/context.ts";
 
 /** After a message about stopped jobs, the next waits this many leases: five minutes, by default. */
 const QUIET_LEASES = 10;
 const EXAMPLES = 20;
+/** Of each catalog's newest. */
+const IMPORTS_WATCHED = 50;
 /** With the default waits, the last try comes about eight hours after the first. */
 const DELIVERY_TRIES = 11;
 const DELIVERY_CHECK_MS = 50;
@@ -30,7 +38,7 @@ export async function announce(context: Context, isLeaving = false): Promise<voi
   if (!context.settings.webhook) return;
   await announceJobs(context, "dead", isLeaving);
   await announceJobs(context, "needs_attention", isLeaving);
-  await announcePausesAndImports(context);
+  await announceStandings(context);
 }
 
 /** For a process that is about to leave: gives what is still to be announced one try at delivery. */
@@ -65,33 +73,72 @@ async function announceJobs(context: Context, state: "dead" | "needs_attention",
   await markJobsAnnounced(ledger, state, ids);
 }
 
+/** A message, about a subject that has one at a time. */
+interface News {
+  subject: string;
+  type: string;
+  data: Notification["data"];
+  /** What makes it news, where that is less than its data. */
+  identity?: unknown;
+}
+
 /** Compares how things stand with what was last said of them, so there is no event to lose. */
-async function announcePausesAndImports(context: Context): Promise<void> {
+async function announceStandings(context: Context): Promise<void> {
   const { ledger } = context;
-  const announced = await lastMessages(ledger);
-  const [pauses, imports] = await Promise.all([readPauses(ledger), liveImports(ledger)]);
-  const tell = async (subject: string, id: string, type: string, data: Notification["data"]) => {
-    if (announced[subject] === id) return;
+  const [announced, pauses] = [await lastMessages(ledger), await readPauses(ledger)];
+  const news = Object.entries(pauses).map(([provider, { cause, message, since }]): News => {
+    return {
+      subject: provider,
+      type: "provider.paused",
+      data: { provider, cause, reason: message },
+      identity: [provider, since],
+    };
+  });
+  const subjects = new Set<string>();
+  for (const catalog of await allCatalogs(ledger)) {
+    news.push(...(await newsOfSource(context, catalog)));
+    let recent = 0;
+    for await (const { record } of importsOfCatalog(ledger, catalog.catalog, catalog.liveFrom)) {
+      if (recent++ === IMPORTS_WATCHED) break;
+      subjects.add(record.id);
+      news.push(...(await newsOfImport(context, record, pauses)));
+    }
+  }
+  for (const { subject, type, data, identity = data } of news) {
+    subjects.add(subject);
+    const id = messageId(identity);
+    if (announced[subject] === id) continue;
     await notify(context, id, type, data);
     await noteMessage(ledger, subject, id);
-  };
-
-  for (const [provider, { cause, message, since }] of Object.entries(pauses))
-    await tell(provider, messageId([provider, since]), "provider.paused", { provider, cause, reason: message });
-  for (const record of imports.values()) {
-    const { settled, videos, clips, spent, abovePlan } = await progressOf(ledger, record, pauses);
-    const data = { id: record.id, catalog: record.catalog, counts: videos, clips, cost: { spent: toUsd(spent) } };
-    for (const { provider, clips: count, planned, reported } of abovePlan) {
-      const prices = { planned: toUsd(planned / count), reported: toUsd(reported / count) };
-      const about = { id: record.id, catalog: record.catalog, provider };
-      await tell(`${record.id} ${provider}`, messageId(about), "price.above_plan", { ...about, ...prices });
-    }
-    if (settled) await tell(record.id, messageId(data), "import.settled", data);
   }
-  const past = Object.keys(announced).filter(
-    (subject) => !pauses[subject] && !imports.has(subject.split(" ")[0] as string),
+  await forgetMessages(
+    ledger,
+    Object.keys(announced).filter((subject) => !subjects.has(subject)),
   );
-  await forgetMessages(ledger, past);
+}
+
+async function newsOfSource({ ledger }: Context, { catalog }: CatalogRecord): Promise<News[]> {
+  const source = (await findSource(ledger, catalog))?.record;
+  if (!source || !isFailing(source)) return [];
+  const data = { catalog, source: source.address, failures: source.failures, reason: source.problem };
+  return [{ subject: source.id, type: "source.failing", data, identity: [source.id, source.failingSince] }];
+}
+
+async function newsOfImport(context: Context, record: Import, pauses: Record<string, Pause>): Promise<News[]> {
+  const { id, catalog } = record;
+  const imported = await named(context, record);
+  if (record.rejected) return [{ subject: id, type: "import.rejected", data: { id, catalog } }];
+  if (imported.status !== "live") return [];
+  const { settled, videos, clips, spent, abovePlan } = await progressOf(context.ledger, imported, pauses);
+  const news = abovePlan.map(({ provider, clips: count, planned, reported }): News => {
+    const data = { id, catalog, provider, planned: toUsd(planned / count), reported: toUsd(reported / count) };
+    return { subject: `${id} ${provider}`, type: "price.above_plan", data, identity: { id, catalog, provider } };
+  });
+  const outcome = { id, catalog, counts: videos, clips, cost: { spent: toUsd(spent) } };
+  const forPerson = { held_removals: heldRemovalsOf(imported), finding_counts: record.summary?.findings ?? {} };
+  if (settled)
+    news.push({ subject: id, type: "import.settled", data: { ...outcome, ...forPerson }, identity: outcome });
+  return news;
 }
 
 /** From what the message is about, so that announcing it again after a crash does not deliver it as news. */

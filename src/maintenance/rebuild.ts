@@ -1,12 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { filedCatalogs, hasImportNote, readRaise } from "../evidence/catalog-files.ts";
-import { hasImportFile, readImportFile } from "../evidence/import-files.ts";
+import { filedCatalogs } from "../evidence/catalog-files.ts";
 import { linkSecretOf, readStoredPause, storeIdOf } from "../evidence/installation-files.ts";
-import { forEachJobFolder, readEvidence } from "../evidence/job-files.ts";
-import { registerImports } from "../imports/register.ts";
-import { decideRepeat, isUndecidedRepeat } from "../imports/repeat.ts";
+import { catchUp } from "../imports/revisions/apply.ts";
 import { LANES } from "../ledger/bookkeeping.ts";
-import { recordRaise } from "../ledger/budget.ts";
 import {
   continueRebuild,
   healthOf,
@@ -15,16 +11,11 @@ import {
   startRebuild,
   storageIsBehind,
 } from "../ledger/health.ts";
-import { linkEarlierEntries } from "../ledger/history/archive.ts";
-import { importsOfCatalog, RECENT_IMPORTS } from "../ledger/imports.ts";
-import { monthOf } from "../ledger/keys.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
 import { liftPause, readPauses, setPause, waitsForPerson } from "../ledger/pauses.ts";
-import { endImport, type Import, inPhase, releaseImport } from "../lifecycle/import.ts";
-import { FROM_STORAGE } from "../lifecycle/transitions.ts";
-import { advance } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
-import { syncJobFromStorage } from "../runtime/sync-job.ts";
+import { restoreCatalog } from "./restore-catalog.ts";
+import { restoreJobs, settleJobs } from "./restore-jobs.ts";
 import { reviveWakeUps } from "./wake-ups.ts";
 import { answerRestore } from "./write-back.ts";
 
@@ -81,58 +72,20 @@ async function rebuild(context: Context, epoch: number, isLoss: boolean): Promis
     if (await storageIsBehind(ledger, storage)) await answerRestore(context);
     // Now and not at the first link, so that every backup has it.
     await linkSecretOf(storage);
-    for await (const catalog of filedCatalogs(storage)) await restoreCatalog(context, catalog);
-    await forEachJobFolder(storage, async (id, keys) => {
-      context.stopping.throwIfAborted();
-      await syncJobFromStorage(context, id, await readEvidence(storage, id, keys));
-    });
+    const behind: string[] = [];
+    for await (const catalog of filedCatalogs(storage))
+      if (await restoreCatalog(context, catalog)) behind.push(catalog);
+    await restoreJobs(context);
+    for (const catalog of behind) if (!(await catchUp(context, catalog))) context.stopping.throwIfAborted();
+    if (!(await continueRebuild(ledger, "keep", epoch, settings.leaseMs))) throw new LedgerLost();
+    await settleJobs(context);
     await restorePauses(context);
-    await linkEarlierEntries(ledger, storage);
     await recordCheckpoint(ledger, storage, epoch, ledger.seen?.entry);
     if (!(await continueRebuild(ledger, "finish", epoch, 0))) throw new LedgerLost();
     if (isLoss) log.warn({ epoch }, "rebuilt_ledger");
   } finally {
     clearInterval(claim);
   }
-}
-
-async function restoreCatalog(context: Context, catalog: string): Promise<void> {
-  const { ledger, storage } = context;
-  await registerImports(context, catalog);
-  const raise = await readRaise(storage, catalog, monthOf(ledger.now()));
-  if (raise) await recordRaise(ledger, catalog, raise);
-  let age = 0;
-  for await (const { record } of importsOfCatalog(ledger, catalog)) {
-    if (!record.rejected) await restoreImport(context, record, age++ < RECENT_IMPORTS);
-  }
-  // Before any worker can buy for an import that one of these superseded.
-  for await (const stored of importsOfCatalog(ledger, catalog)) {
-    if (isUndecidedRepeat(stored.record)) await decideRepeat(context, stored);
-  }
-}
-
-async function restoreImport(context: Context, known: Import, isRecent: boolean): Promise<void> {
-  const { storage } = context;
-  const { id } = known;
-  const [cancelled, released, recovered] = await Promise.all(
-    (["cancelled", "released", "recovered"] as const).map((note) => hasImportNote(storage, known, note)),
-  );
-  let chunks = known.chunks;
-  while (await hasImportFile(storage, id, `chunks/${chunks}`)) chunks++;
-  const isUnread = !known.summary && (await hasImportFile(storage, id, `reports/${chunks}`));
-  const summary = isUnread ? (await readImportFile(storage, id, `reports/${chunks}`)).summary : known.summary;
-
-  await advance<Import>(context, id, { event: FROM_STORAGE }, (before, { now }) => {
-    let record: Import = { ...before, chunks, summary, recovered: recovered || before.recovered };
-    if (released) record = releaseImport(record, now);
-    if (cancelled && record.standing !== "cancelled") record = endImport(record, "cancelled", now);
-    if (isUnread && (isRecent || record.repeats || record.standing === "live"))
-      return inPhase({ ...record, restoring: true }, "expanding", now);
-    if (chunks > before.chunks && record.standing === "live") return inPhase(record, "validating", now);
-    if (record.phase !== "done") return { ...record, dueAt: now, problem: undefined, failures: undefined };
-    const fields = ["chunks", "summary", "released", "recovered"] as const;
-    return fields.every((field) => record[field] === before[field]) ? before : record;
-  });
 }
 
 async function restorePauses({ ledger, storage }: Context): Promise<void> {

@@ -1,16 +1,24 @@
+import { addImportNote } from "../evidence/catalog-files.ts";
+import { endedJobIds, readEndedJob } from "../evidence/ended.ts";
+import { missingFilesOf } from "../evidence/import-files.ts";
 import { commitManifest, outputKey, readEvidence } from "../evidence/job-files.ts";
-import { recoverImport } from "../imports/recover.ts";
+import { lostSnapshotsOf } from "../imports/knowledge.ts";
+import { reviseFromSlots } from "../imports/revisions/from-slots.ts";
+import { allCatalogs, slotBatches } from "../ledger/catalogs.ts";
 import { setNeedsRepair } from "../ledger/health.ts";
 import { keepFirstSegments, segmentsBeforeLoss } from "../ledger/history/archive.ts";
-import { allImports, liveImports } from "../ledger/imports.ts";
+import { allImports, forgetCheckedChunks } from "../ledger/imports.ts";
 import { jobBatches } from "../ledger/listings.ts";
-import type { Import } from "../lifecycle/import.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
+import { sourceId } from "../lifecycle/catalogs/source.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { isPassThrough } from "../lifecycle/kinds.ts";
 import { afterLosingFiles } from "../lifecycle/lost-files.ts";
 import { collectedSend } from "../lifecycle/sends.ts";
 import { advance } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
+import { isBehindItsEvidence } from "../runtime/ended.ts";
+import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { catchUpWithInputs } from "../steps/update-dependents.ts";
 import { ensureLedger } from "./rebuild.ts";
 import { writeBack } from "./write-back.ts";
@@ -20,19 +28,34 @@ import { writeBack } from "./write-back.ts";
  * what only storage has. None of it buys anything.
  */
 export async function repair(context: Context, by: string): Promise<void> {
-  const { ledger } = context;
+  const { ledger, storage } = context;
   await writeBack(context, { withPendingSends: false });
   const imports: Import[] = [];
   for await (const record of allImports(ledger)) imports.push(record);
-  for (const record of imports.toReversed()) await recoverImport(context, record, by);
+  for (const record of imports) await noteLostFiles(context, record, by);
+  for (const catalog of await allCatalogs(ledger))
+    if ((await lostSnapshotsOf(context, catalog)) > 0) await reviseFromSlots(context, catalog);
+  for (const id of await endedJobIds(storage)) {
+    const ended = await readEndedJob(storage, id);
+    if (ended && (await isBehindItsEvidence(context, ended))) await syncJobFromStorage(context, id);
+  }
   for await (const batch of jobBatches(ledger)) for (const { record } of batch) await redoLostOutput(context, record);
   await restateAfterLostHistory(context, imports);
   await ensureLedger(context, { rebuildAnyway: true });
   await setNeedsRepair(ledger, false);
 }
 
-async function redoLostOutput(context: Context, job: Job): Promise<void> {
+/** The slots have all that feeds need, so an import that has lost its files is only no longer asked for them. */
+async function noteLostFiles(context: Context, record: Import, by: string): Promise<void> {
   const { ledger, storage } = context;
+  if (record.phase === "validating") await forgetCheckedChunks(ledger, record.id);
+  if (record.recovered || (await missingFilesOf(storage, record)).length === 0) return;
+  await addImportNote(storage, record, "recovered", by, ledger.now());
+  await advance<Import>(context, record.id, { event: "recovered", by }, (now) => ({ ...now, recovered: true }));
+}
+
+async function redoLostOutput(context: Context, job: Job): Promise<void> {
+  const { storage } = context;
   const named = [job.output, job.earlier, ...Object.values(job.sources ?? {})].flatMap((file) => file?.key ?? []);
   const sizes = await Promise.all(named.map((key) => storage.size(key)));
   const lost = new Set(named.filter((_, index) => sizes[index] === undefined));
@@ -48,9 +71,8 @@ async function redoLostOutput(context: Context, job: Job): Promise<void> {
     }
   }
   if (lost.size === 0) return;
-  const live = await liveImports(ledger, job.imports);
   const stored = await advance(context, job.id, { event: "output_lost" }, (now, clock) =>
-    afterLosingFiles(now, lost, live, clock),
+    afterLosingFiles(now, lost, clock),
   );
   if (stored) await catchUpWithInputs(context, stored);
 }
@@ -62,6 +84,12 @@ async function restateAfterLostHistory(context: Context, imports: Import[]): Pro
   if (intact === undefined) return;
   const restate = (id: string) => advance(context, id, { event: "restated" }, (record) => ({ ...record }));
   for (const { id } of imports) await restate(id);
+  for (const { id, catalog } of await allCatalogs(ledger)) {
+    await restate(id);
+    await restate(sourceId(catalog));
+    for await (const batch of slotBatches(ledger, catalog))
+      await Promise.all(batch.map((product) => restate(product.id)));
+  }
   for await (const batch of jobBatches(ledger)) await Promise.all(batch.map(({ record }) => restate(record.id)));
   await keepFirstSegments(ledger, intact);
 }

@@ -10,6 +10,7 @@ import { announce } from "./announce.ts";
 import { archive } from "./archive.ts";
 import { probePauses } from "./probes.ts";
 import { checkpoint } from "./rebuild.ts";
+import { retireEnded } from "./retire.ts";
 import { reviveWakeUps } from "./wake-ups.ts";
 
 /** Longer than any render or download may take. */
@@ -24,7 +25,11 @@ async function releaseBudgets(context: Context): Promise<void> {
 }
 
 function archiveOldEntries(context: Context): Promise<void> {
-  return archive(context, sweepIntervalMs(context) * 0.8);
+  return archive(context, sweepIntervalMs(context) * 0.6);
+}
+
+function retireWhatHasEnded(context: Context): Promise<void> {
+  return retireEnded(context, sweepIntervalMs(context) * 0.3);
 }
 
 /** Every repair, each by itself: a storage outage must not keep leases from being reclaimed. */
@@ -37,6 +42,7 @@ export async function sweep(context: Context): Promise<void> {
     repairDeadLetters,
     announce,
     checkpoint,
+    retireWhatHasEnded,
     archiveOldEntries,
   ]) {
     try {

@@ -1,12 +1,15 @@
 import { reviveImport } from "../imports/flow.ts";
+import { wakeUpForSource } from "../imports/sources.ts";
 import { LANES } from "../ledger/bookkeeping.ts";
 import { dueBy } from "../ledger/indexes.ts";
-import { BATCH, isImport, type LedgerRecord, type Stored } from "../ledger/ledger.ts";
-import type { Import } from "../lifecycle/import.ts";
+import { BATCH, type Stored } from "../ledger/ledger.ts";
+import type { LedgerRecord } from "../ledger/records.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
+import type { Source } from "../lifecycle/catalogs/source.ts";
 import type { Context } from "../runtime/context.ts";
 import { feedLane, wakeUpFor } from "../runtime/wake.ts";
 
-/** Gives a wake-up to every job and import that is due and has none, and fills the lanes. */
+/** Gives a wake-up to every job, import and source that is due and has none, and fills the lanes. */
 export async function reviveWakeUps(context: Context): Promise<void> {
   const { ledger } = context;
   const now = ledger.now();
@@ -24,7 +27,8 @@ export async function reviveWakeUps(context: Context): Promise<void> {
 
 async function revive(context: Context, stored: Stored<LedgerRecord>, now: number): Promise<boolean> {
   if (stored.dueAt === undefined || stored.dueAt > now) return false;
-  if (isImport(stored.record)) return reviveImport(context, stored as Stored<Import>);
+  if (stored.record.kind === "source") return context.queues.revive(wakeUpForSource(context, stored as Stored<Source>));
+  if (stored.record.kind === "import") return reviveImport(context, stored as Stored<Import>);
   const wakeUp = wakeUpFor(context, stored as Stored);
   return wakeUp !== undefined && context.queues.revive(wakeUp);
 }

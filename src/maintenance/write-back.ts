@@ -1,15 +1,16 @@
 import pLimit from "p-limit";
-import { addImportNote, fileImport, storeRaise } from "../evidence/catalog-files.ts";
+import { addImportNote, fileImport, IMPORT_NOTES, storeFollowed, storeRaise } from "../evidence/catalog-files.ts";
 import { storePause } from "../evidence/installation-files.ts";
 import { createDecision, createIntent, ensureReceipt, readEvidence } from "../evidence/job-files.ts";
 import { budgetOf, catalogNames } from "../ledger/budget.ts";
+import { findSource } from "../ledger/catalogs.ts";
 import { setNeedsRepair } from "../ledger/health.ts";
 import { allImports } from "../ledger/imports.ts";
 import { readCounters } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { jobBatches } from "../ledger/listings.ts";
 import { readPauses, setPause, waitsForPerson } from "../ledger/pauses.ts";
-import { filedPartOf } from "../lifecycle/import.ts";
+import { filedPartOf } from "../lifecycle/catalogs/import.ts";
 import type { Job, Send } from "../lifecycle/job.ts";
 import { sendsOf } from "../lifecycle/sends.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
@@ -39,6 +40,8 @@ export async function answerRestore(context: Context): Promise<void> {
   for (const catalog of await catalogNames(ledger)) {
     const { raise } = await budgetOf(ledger, catalog, ledger.now());
     if (raise) await storeRaise(storage, catalog, raise);
+    if (!(await findSource(ledger, catalog)))
+      await storeFollowed(storage, catalog, { everyMs: 0, by: "ledger", since: ledger.now() });
   }
   await writeBack(context, { withPendingSends: true });
 }
@@ -51,8 +54,8 @@ export async function writeBack(context: Context, { withPendingSends }: { withPe
   const { ledger, storage } = context;
   for await (const record of allImports(ledger)) {
     await fileImport(storage, filedPartOf(record));
-    if (record.standing === "cancelled") await addImportNote(storage, record, "cancelled", "ledger", ledger.now());
-    if (record.released) await addImportNote(storage, record, "released", "ledger", ledger.now());
+    for (const note of IMPORT_NOTES)
+      if (record[note]) await addImportNote(storage, record, note, "ledger", ledger.now());
   }
   for await (const batch of jobBatches(ledger)) {
     context.stopping.throwIfAborted();

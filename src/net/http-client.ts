@@ -24,6 +24,8 @@ export interface FetchOptions {
   maxBytes: number;
   /** For the whole exchange, redirects included. */
   timeoutMs?: number;
+  /** The longest silence, before the headers or within the body. */
+  idleTimeoutMs?: number;
   signal?: AbortSignal;
   /** An origin that the operator configured. It is reached whatever its address. */
   trustedOrigin?: string;
@@ -32,7 +34,6 @@ export interface FetchOptions {
 }
 
 export interface DownloadOptions extends Pick<FetchOptions, "maxBytes" | "signal" | "trustedOrigin"> {
-  /** The longest silence, before the headers or within the body. */
   idleTimeoutMs: number;
 }
 
@@ -56,8 +57,8 @@ export function createHttpClient({ allowHosts }: { allowHosts: string[] }): Http
 
   async function respond(
     address: string,
-    options: FetchOptions & Partial<DownloadOptions>,
-  ): Promise<Dispatcher.ResponseData> {
+    options: FetchOptions,
+  ): Promise<Dispatcher.ResponseData & Pick<HttpReply, "movedTo">> {
     const method = options.method?.toUpperCase() ?? "GET";
     const follows = method === "GET" && options.followRedirects !== false;
     let headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
@@ -75,7 +76,8 @@ export function createHttpClient({ allowHosts }: { allowHosts: string[] }): Http
       }).catch(throwFirst);
       const { location, "content-length": length } = response.headers;
       if (!follows || !REDIRECTS.has(response.statusCode) || typeof location !== "string") {
-        if (method === "HEAD" || !(Number(length) > options.maxBytes)) return response;
+        if (method === "HEAD" || !(Number(length) > options.maxBytes))
+          return redirects > 0 ? { ...response, movedTo: url.href } : response;
         discard(response);
         throw new TooLarge(options.maxBytes);
       }
@@ -97,8 +99,9 @@ export function createHttpClient({ allowHosts }: { allowHosts: string[] }): Http
       signal?.addEventListener("abort", forward);
       const deadline = setTimeout(() => stop.abort(new Error(`No complete reply within ${timeoutMs} ms`)), timeoutMs);
       try {
-        const { statusCode, headers, body } = await respond(url, { ...options, signal: stop.signal });
-        return { status: statusCode, headers: flattenHeaders(headers), body: await readAtMost(options.maxBytes, body) };
+        const { statusCode, headers, body, movedTo } = await respond(url, { ...options, signal: stop.signal });
+        const bytes = await readAtMost(options.maxBytes, body);
+        return { status: statusCode, headers: flattenHeaders(headers), body: bytes, ...(movedTo && { movedTo }) };
       } finally {
         clearTimeout(deadline);
         signal?.removeEventListener("abort", forward);

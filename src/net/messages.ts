@@ -14,6 +14,8 @@ export interface HttpReply {
   /** Names are in lower case. */
   headers: Record<string, string | undefined>;
   body: Buffer;
+  /** The address that answered, where redirects led there. */
+  movedTo?: string;
 }
 
 /** A name with several addresses fails with one error for each, under an empty message. */

@@ -1,13 +1,18 @@
+import { toMilliseconds } from "../base/duration.ts";
+import { prune } from "../maintenance/prune.ts";
 import { checkpoint, openForWriting } from "../maintenance/rebuild.ts";
 import type { Context } from "../runtime/context.ts";
 import { audit } from "./audit/audit.ts";
 import { doctor } from "./audit/doctor.ts";
-import { getImport, listFindings, listImports } from "./catalogs/import-status.ts";
-import { localPreparation } from "./catalogs/preparation.ts";
+import { listCatalogs } from "./catalogs/catalog-status.ts";
+import { setupOfCatalog } from "./catalogs/find-import.ts";
+import { listFindings } from "./catalogs/findings.ts";
+import { getImport, listImports } from "./catalogs/import-status.ts";
 import { decideJobs } from "./jobs/decide-jobs.ts";
 import { findJobs } from "./jobs/find-jobs.ts";
 import { jobViews } from "./jobs/job-view.ts";
 import { showJob } from "./jobs/show-job.ts";
+import { localPreparation } from "./preparation/preparation.ts";
 import { setPaused } from "./providers.ts";
 import { exportImport } from "./reports/export.ts";
 import { overview } from "./reports/overview.ts";
@@ -18,6 +23,8 @@ import type { Service } from "./service.ts";
 
 // These load the image and catalog libraries, which a look at the status should not wait for.
 const importing = () => import("./catalogs/import-catalog.ts");
+const following = () => import("./catalogs/follow.ts");
+const amending = () => import("./catalogs/amend.ts");
 const steering = () => import("./catalogs/steer-import.ts");
 
 /** The operations, done in this process in the name of `actor`. Each parses its own request, and rejects if it is bad. */
@@ -32,24 +39,35 @@ export function localService(context: Context, actor: string): Service {
 
   return {
     ...localPreparation({ ...context, retryMs: context.settings.retryMs }),
-    importCatalog: (submission, options = {}) =>
-      writing(async () =>
-        (await importing()).importCatalog(context, actor, submission, parse(requests.importOptions, options)),
-      ),
+    importCatalog: (sent, options = {}) =>
+      writing(async () => (await importing()).importSent(context, actor, sent, parse(requests.importOptions, options))),
+    revert: (id, request = {}) =>
+      writing(async () => (await importing()).revert(context, actor, id, parse(requests.revertRequest, request))),
+    follow: (sent, options = {}) =>
+      writing(async () => (await following()).follow(context, actor, sent, parse(requests.followOptions, options))),
+    unfollow: (catalog) => writing(async () => (await following()).unfollow(context, actor, catalog)),
+    refresh: (catalog) => writing(async () => (await following()).refresh(context, actor, catalog)),
+    prune: (request = {}) =>
+      writing(async () => {
+        const { older_than, dry_run } = parse(requests.pruneRequest, request);
+        return { dry_run, ...(await prune(context, actor, toMilliseconds(older_than), dry_run)) };
+      }),
     release: (id, request = {}) =>
       writing(async () => (await steering()).release(context, actor, id, parse(requests.releaseRequest, request))),
     cancel: (id) => writing(async () => (await steering()).cancel(context, actor, id)),
     acceptCopy: (id, request = {}) =>
       writing(async () =>
-        (await steering()).amend(context, actor, id, "accept", parse(requests.amendRequest, request)),
+        (await amending()).amend(context, actor, id, "accept", parse(requests.amendRequest, request)),
       ),
     retryImages: (id, request = {}) =>
-      writing(async () => (await steering()).amend(context, actor, id, "retry", parse(requests.amendRequest, request))),
+      writing(async () => (await amending()).amend(context, actor, id, "retry", parse(requests.amendRequest, request))),
     decide: (request) => writing(() => decideJobs(context, actor, parse(requests.decisionRequest, request))),
     pause: (provider) => writing(() => setPaused(context, actor, provider, true)),
     resume: (provider) => writing(() => setPaused(context, actor, provider, false)),
     audit: (request = {}) => writing(() => audit(context, actor, parse(requests.auditRequest, request))),
 
+    listCatalogs: () => listCatalogs(context),
+    getPlan: async (catalog) => ({ plan: (await setupOfCatalog(context, catalog)).planText }),
     getImport: (id) => getImport(context, id),
     listImports: async (request = {}) => listImports(context, parse(requests.importsRequest, request)),
     listFindings: (id) => listFindings(context, id),
@@ -60,10 +78,7 @@ export function localService(context: Context, actor: string): Service {
       const { cursor, limit, ...filter } = parse(requests.jobsRequest, request);
       const page = await findJobs(context, filter, cursor, limit);
       return {
-        items: await jobViews(
-          context,
-          page.found.map(({ record }) => record),
-        ),
+        items: await jobViews(context, page.jobs),
         next_cursor: page.cursor ?? null,
       };
     },

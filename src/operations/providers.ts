@@ -1,7 +1,7 @@
 import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
 import { type Pause, storePause } from "../evidence/installation-files.ts";
-import { readCounters, slotsInUse } from "../ledger/indexes.ts";
+import { readCounters, seatsInUse } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { liftPause, readPauses, setPause } from "../ledger/pauses.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
@@ -16,7 +16,7 @@ export async function providerViews({ ledger }: Context): Promise<ProviderView[]
       const pause = pauses[name];
       return {
         name,
-        in_flight: await slotsInUse(ledger, name),
+        in_flight: await seatsInUse(ledger, name),
         spent: toUsd(spent[name] ?? 0),
         paused: pause
           ? { cause: pause.cause, reason: pause.message, since: isoTime(pause.since), by: pause.by ?? null }

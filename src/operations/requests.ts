@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DURATION, toMilliseconds } from "../base/duration.ts";
 import { Refusal } from "../base/errors.ts";
 import { USD_TEXT } from "../base/money.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
@@ -15,6 +16,9 @@ const WHOLE = "must be a whole number above 0";
 const count = z.coerce.number<number | string>(WHOLE).int(WHOLE).positive(WHOLE);
 const name = z.string().min(1).max(1000);
 const day = z.iso.date({ error: "must be a day, such as 2027-01-31" });
+
+const duration = z.string().regex(DURATION, "must be a time such as 30s, 15m, 6h or 30d");
+const SHORTEST_SCHEDULE_MS = 5000;
 
 const pageRequest = z.object({
   cursor: z.string().max(200).optional(),
@@ -45,8 +49,22 @@ export const importOptions = readingOptions.extend({
   dry_run: flag,
   partial: flag,
   sample: count.optional(),
+  allow_removals: flag.describe("Confirms beforehand the removals that would be held."),
+  catalog_name: name.optional().describe("A known catalog, whose stored plan is used if none is sent."),
   idempotency_key: z.string().min(1).max(255).optional(),
 });
+
+export const followOptions = importOptions
+  .pick({ encoding: true, images_base: true, allow_removals: true, catalog_name: true })
+  .extend({
+    every: duration
+      .refine((text) => !(toMilliseconds(text) < SHORTEST_SCHEDULE_MS), "must be 5s at the least")
+      .default("6h"),
+  });
+
+export const revertRequest = z.object({ dry_run: flag });
+
+export const pruneRequest = z.object({ older_than: duration.default("30d"), dry_run: flag });
 
 export const importsRequest = pageRequest.extend({ catalog: name.optional() });
 
@@ -55,7 +73,11 @@ export const releaseRequest = z.object({
 });
 
 /** With neither rows nor products, it is every row that has the finding. */
-export const amendRequest = z.object({ rows: z.array(count).default([]), products: z.array(name).default([]) });
+export const amendRequest = z.object({
+  rows: z.array(count).default([]),
+  products: z.array(name).default([]),
+  dry_run: flag.describe("Says what it would make and buy, and changes nothing."),
+});
 
 export const jobFilter = z.object({
   import: name.optional(),

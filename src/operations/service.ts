@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { PlanlessSubmission, Submission } from "./catalogs/submission.ts";
+import type { PlanlessSubmission, SentCatalog, Submission } from "./preparation/submission.ts";
 import type * as requests from "./requests.ts";
 import type * as views from "./views.ts";
 
@@ -9,16 +9,29 @@ type Request<Name extends Exclude<keyof typeof requests, "parseRequest" | "GROUP
 
 /** What comes before an import. None of it spends or stores anything. */
 export interface Preparation {
-  starterPlan(catalog: Submission["catalog"], options?: Request<"starterOptions">): Promise<views.StarterView>;
-  check(submission: PlanlessSubmission, options?: Request<"checkOptions">): Promise<views.CheckView>;
-  preview(submission: Submission, options?: Request<"previewOptions">): Promise<views.PreviewView>;
+  starterPlan(catalog: SentCatalog, options?: Request<"starterOptions">): Promise<views.StarterView>;
+  check(submission: PlanlessSubmission<SentCatalog>, options?: Request<"checkOptions">): Promise<views.CheckView>;
+  preview(submission: Submission<SentCatalog>, options?: Request<"previewOptions">): Promise<views.PreviewView>;
   listStyles(): Promise<Omit<views.StyleView, "html">[]>;
   getStyle(name: string): Promise<views.StyleView>;
 }
 
 /** Everything that people do. The CLI and the console use it here; the client is the same thing over HTTP. */
 export interface Service extends Preparation {
-  importCatalog(submission: Submission, options?: Request<"importOptions">): Promise<views.ImportView>;
+  importCatalog(
+    submission: PlanlessSubmission<SentCatalog>,
+    options?: Request<"importOptions">,
+  ): Promise<views.ImportView>;
+  follow(
+    submission: PlanlessSubmission<{ url: string }>,
+    options?: Request<"followOptions">,
+  ): Promise<views.ImportView>;
+  unfollow(catalog: string): Promise<views.CatalogView>;
+  refresh(catalog: string): Promise<views.ImportView>;
+  revert(id: string, request?: Request<"revertRequest">): Promise<views.ImportView>;
+  listCatalogs(): Promise<views.CatalogView[]>;
+  getPlan(catalog: string): Promise<{ plan: string }>;
+  prune(request?: Request<"pruneRequest">): Promise<views.PruneView>;
   getImport(id: string): Promise<views.ImportView>;
   listImports(request?: Request<"importsRequest">): Promise<views.Page<views.ImportView>>;
   listFindings(id: string): Promise<views.FindingView[]>;

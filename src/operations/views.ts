@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
+import { PHASES } from "../lifecycle/catalogs/import.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
-import { PHASES } from "../lifecycle/import.ts";
 import { ACTIONS } from "../lifecycle/job.ts";
 import { KIND_NAMES } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
@@ -72,6 +72,15 @@ export const previewView = z.object({
 
 export const styleView = z.object({ name: z.string(), description: z.string(), html: z.string() });
 
+export const changeView = z.object({
+  product: z.string(),
+  field: z.string().describe("`product` for one that came or went, whose value is then its name."),
+  old: text,
+  new: text,
+  currencies: z.tuple([text, text]).optional().describe("For a price: the old one's, and the new one's."),
+  held: z.literal(true).optional().describe("It takes effect only once a person has released or accepted it."),
+});
+
 export const importView = z.object({
   id: z.string().nullable().describe("Null for a dry run."),
   catalog: z.string(),
@@ -82,6 +91,9 @@ export const importView = z.object({
   counts: countsByState.describe("Its videos."),
   clips: countsByState,
   diff: z.object({ new: z.int(), changed: z.int(), unchanged: z.int(), removed: z.int() }),
+  changes: z.array(changeView).describe("The first 50, with removals and prices first. A dry run has up to 10,000."),
+  change_count: z.int(),
+  held_removals: z.int().describe("Products that stay in the feeds until a release confirms their removal."),
   cost: z.object({ estimated: z.number(), spent: z.number() }),
   products: z.int(),
   finding_counts: z.partialRecord(z.enum(FINDING_ACTIONS), z.int()),
@@ -100,6 +112,25 @@ export const importView = z.object({
   sender: z.string(),
   created_at: z.string(),
 });
+
+export const catalogView = z.object({
+  name: z.string(),
+  import: text.describe("The one that its name stands for."),
+  source: text.describe("The address that it follows, without its password and query."),
+  every: text,
+  last_fetch: text,
+  next_fetch: text,
+  failures: z.int().describe("The fetches that have failed in a row."),
+  products: z.int(),
+  videos_shown: z.int(),
+  held_removals: z.int(),
+  needs_person: z.boolean(),
+  problems: z.array(z.string()),
+});
+
+export const planView = z.object({ plan: z.string().describe("As it was sent.") });
+
+export const pruneView = z.object({ dry_run: z.boolean(), videos: z.int(), bytes: z.int() });
 
 export const jobView = z.object({
   id: z.string(),
@@ -128,6 +159,7 @@ export const jobView = z.object({
       url: text.describe("The lasting public link of a complete video."),
     })
     .nullable(),
+  product_url: text.describe("For a video: the lasting public link to whatever its slot shows now."),
   choices: z.array(z.enum(ACTIONS)).describe("What a person may do to it now."),
   costs: z.partialRecord(z.enum(ACTIONS), z.number()).describe("What each choice would buy."),
   since: z.string(),
@@ -216,7 +248,17 @@ export const overviewView = z.object({
   unknown_submits: z.int(),
   causes: z.array(z.object({ state, error: z.enum(ERROR_CLASSES), count: z.int() })),
   catalogs: z.array(
-    z.object({ name: z.string(), month: z.string(), budget: z.number(), committed: z.number(), over_budget: z.int() }),
+    z.object({
+      name: z.string(),
+      month: z.string(),
+      budget: z.number(),
+      committed: z.number(),
+      over_budget: z.int(),
+      source_failures: z.int(),
+      held_removals: z.int(),
+      is_stopped: z.boolean().describe("A finding stopped its last file."),
+      problems: z.array(z.string()),
+    }),
   ),
   providers: z.array(providerView),
   storage_problem: text,
@@ -248,7 +290,13 @@ export const totalsView = z.object({
 export const exportView = z.object({
   csv: z.string(),
   rows: z.int(),
-  left_out: z.array(z.object({ video: z.string(), reason: z.string() })),
+  left_out: z.array(
+    z.object({
+      video: z.string().describe("Empty for a product that has none."),
+      product: z.string(),
+      reason: z.string(),
+    }),
+  ),
   unmatched: z.array(z.string()),
   feed_url: text.describe("The lasting link of the catalog's current feed."),
 });
@@ -282,6 +330,9 @@ export type CheckView = z.infer<typeof checkView>;
 export type StyleView = z.infer<typeof styleView>;
 export type PreviewView = z.infer<typeof previewView>;
 export type ImportView = z.infer<typeof importView>;
+export type ChangeView = z.infer<typeof changeView>;
+export type CatalogView = z.infer<typeof catalogView>;
+export type PruneView = z.infer<typeof pruneView>;
 export type JobView = z.infer<typeof jobView>;
 export type AttemptView = z.infer<typeof attemptView>;
 export type ChargeView = z.infer<typeof chargeView>;

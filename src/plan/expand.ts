@@ -4,11 +4,12 @@ import type { Finding, Product } from "../catalog/product.ts";
 import { type Cut, type Edition, editionsOf } from "./cuts.ts";
 import { clipId, videoId } from "./identity.ts";
 import { compileCondition } from "./liquid.ts";
-import { pricingIn, productIn } from "./locale.ts";
+import { productIn } from "./locale.ts";
 import { BadRow, ProductTexts } from "./product-texts.ts";
 import { clipSeconds, ownLocale } from "./rules.ts";
 import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
 import { Screening } from "./screening.ts";
+import { columnsRead } from "./text.ts";
 import type { BrandFiles, Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
 
 /** The SHA-256s of a plan's files. Imports of formats 1 and 2 stored no styles. */
@@ -58,7 +59,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   const own = ownLocale(plan);
   const editions = editionsOf(plan);
   const where = plan.where === undefined ? undefined : compileCondition(plan.where);
-  const whereColumns = where?.variables.flatMap(([, field, name]) => (field === "columns" && name ? [name] : [])) ?? [];
+  const whereColumns = where ? columnsRead(where).filter((name) => name !== null) : [];
   const looks = new Map(plan.templates.map((template) => [template, lookOf(plan, template, inputs)]));
 
   function scriptsFor(edition: Edition, texts: ProductTexts, screening: Screening): Script[] {
@@ -170,10 +171,4 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
       }
     },
   };
-}
-
-/** Differs whenever a video of the product in this locale would show another price. */
-export function shownPrice(product: Product, locale: string): string {
-  const { price, compare_at_price, price_varies, currency } = pricingIn(product, locale);
-  return [price, compare_at_price, price_varies ? "from" : "", currency].join("|");
 }

@@ -6,6 +6,8 @@ import type { Variant } from "./schema.ts";
 export interface BoundText {
   /** Fields of the product. */
   fields: Set<string>;
+  /** The file's other columns, by header. Null stands for one whose name is worked out. */
+  columns: (string | null)[];
   readsRatio: boolean;
   /** The variant's values that it uses and that the locale lacks. The catalog's own stand in for them. */
   untranslated: string[];
@@ -20,6 +22,12 @@ export function readsVariable(text: Compiled<unknown>, name: string): boolean {
 
 export function propertiesRead(text: Compiled<unknown>, name: string): string[] {
   return text.variables.flatMap(([root, property]) => (root === name && property ? [property] : []));
+}
+
+export function columnsRead(text: Compiled<unknown>): (string | null)[] {
+  return text.variables.flatMap(([root, field, name = null]) =>
+    root === "product" && field === "columns" ? [name] : [],
+  );
 }
 
 /** Binds the texts of one plan, parsing each source once. */
@@ -54,6 +62,7 @@ export function createBinder(ownLocale: string) {
     });
     return {
       fields: new Set(parts.flatMap((part) => propertiesRead(part, "product"))),
+      columns: parts.flatMap(columnsRead),
       readsRatio: parts.some((part) => readsVariable(part, "aspect_ratio")),
       untranslated: used.filter(([, value]) => textFor(value, locale) === undefined).map(([key]) => key),
       render: (scope) => text.run(withVariant(scope)).trim(),

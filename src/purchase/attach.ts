@@ -23,7 +23,7 @@ export async function checkTask(context: Context, job: PaidJob, task: string): P
     since: Math.min(...sends.map(({ at }) => at)),
   };
   await provider.poll(task, send.model).catch((error) => explain(error, send, task));
-  const holder = await taskHolder(context.ledger, job.id, send, task);
+  const holder = await taskHolder(context, job.id, send, task);
   if (holder) throw new Conflict(`Task ${task} already belongs to ${holder}.`);
   // A history that does not answer confirms nothing, and need not keep a person from collecting the output in time.
   const verdict = await provider

@@ -39,7 +39,7 @@ export async function lookFor(context: Context, stored: Stored<PaidJob>, send: S
   }
   // A person's word that it is the wrong task stands.
   if (!task || send.detached?.includes(task)) return { result: "absent" };
-  const holder = await claimTask(context.ledger, id, send, task);
+  const holder = await claimTask(context, id, send, task);
   // A task that another job got by itself is that job's, and its request only looks the same.
   if (holder)
     return (await isAttachedTo(context, holder, task)) ? { result: "taken", task, by: holder } : { result: "absent" };

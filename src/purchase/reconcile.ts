@@ -1,18 +1,20 @@
 import { addReceipt, createIntent, readEvidence } from "../evidence/job-files.ts";
-import { liveImports, readImports } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { countLeaseExpiry } from "../ledger/presence.ts";
 import { moveTo, type PaidJob, type Send } from "../lifecycle/job.ts";
+import { wantersOf } from "../lifecycle/ownership.ts";
 import { resumeFromSends } from "../lifecycle/resume.ts";
 import { pollWait } from "../lifecycle/retry.ts";
 import { currentSends, lastSend } from "../lifecycle/sends.ts";
 import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { decide } from "../runtime/decide.ts";
+import { findImports } from "../runtime/ended.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import type { Later } from "../runtime/wake.ts";
 import { releaseHeldJobs } from "./held-jobs.ts";
 import { describeTaken, lookFor } from "./lookup.ts";
+import { importFor } from "./payer.ts";
 
 /** A provider that loses every reply would otherwise be paid without end. */
 const MOST_RESUBMITS = 2;
@@ -76,9 +78,11 @@ async function searchFor(context: Context, due: Stored<PaidJob>, send: Send): Pr
 }
 
 /** The plan that paid for the send must allow it, and so must every plan that might pay for the next. */
-async function policyResubmits({ ledger }: Context, job: PaidJob, send: Send): Promise<boolean> {
-  const [[payer], live] = await Promise.all([readImports(ledger, [send.payer]), liveImports(ledger, job.imports)]);
-  const isAllowed = [payer, ...live.values()].every((plan) => plan?.policy.unknownSubmit === "resubmit");
+async function policyResubmits(context: Context, job: PaidJob, send: Send): Promise<boolean> {
+  const next = await Promise.all(wantersOf(job).map((catalog) => importFor(context.ledger, job, catalog)));
+  const ids = [...new Set([send.payer, ...next.map(({ id }) => id)])];
+  const plans = await findImports(context, ids);
+  const isAllowed = plans.length === ids.length && plans.every(({ policy }) => policy.unknownSubmit === "resubmit");
   const resubmits = currentSends(job).filter(({ outcome, authorised }) => outcome === "unknown" && authorised).length;
   return isAllowed && resubmits < MOST_RESUBMITS && !job.purchase.cancelWanted;
 }

@@ -1,13 +1,5 @@
-import {
-  type Change,
-  type CommitOptions,
-  isImport,
-  type Ledger,
-  type LedgerRecord,
-  type Refused,
-  type Stored,
-  type Why,
-} from "../ledger/ledger.ts";
+import type { Change, CommitOptions, Ledger, Refused, Stored, Why } from "../ledger/ledger.ts";
+import { isJob, type LedgerRecord } from "../ledger/records.ts";
 import type { Clock, Job } from "../lifecycle/job.ts";
 import { laneOf } from "../lifecycle/next-action.ts";
 import { collectedSend } from "../lifecycle/sends.ts";
@@ -28,8 +20,8 @@ export async function commit(
   if (typeof written === "string") return written;
   const followUps: Promise<void>[] = [];
   const lanes = new Set<string | undefined>();
-  changes.forEach(({ from, to, event }, index) => {
-    if (isImport(to)) return;
+  changes.forEach(({ from, to, event, removes }, index) => {
+    if (!isJob(to) || removes) return;
     const before = from?.record as Job | undefined;
     followUps.push(wake(context, written[index] as Stored));
     if ((to.state === "dead") !== (before?.state === "dead")) followUps.push(mirrorDeadLetter(context, to));

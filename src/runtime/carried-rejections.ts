@@ -1,8 +1,8 @@
 import { readEvidence } from "../evidence/job-files.ts";
-import { liveImports } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
-import { type Change, isImport, type LedgerRecord, type Stored } from "../ledger/ledger.ts";
+import type { Change, Stored } from "../ledger/ledger.ts";
 import { jobBatches } from "../ledger/listings.ts";
+import { isJob, type LedgerRecord } from "../ledger/records.ts";
 import { videosWithSlotDecisions } from "../ledger/slot-decisions.ts";
 import {
   canCarryRejection,
@@ -29,7 +29,7 @@ export async function readSlotDecisions({ ledger, storage }: Context, jobs: Seed
 }
 
 function canCarry(record: LedgerRecord): record is Job {
-  return !isImport(record) && canCarryRejection(record);
+  return isJob(record) && canCarryRejection(record);
 }
 
 /** For changes that may set videos going. A rejection goes into the same write, so no feed ever lists such a video. */
@@ -49,10 +49,9 @@ export async function catchUpWithSlotDecisions(context: Context, records: Stored
   for (;;) {
     const jobs = videos.map(({ record }) => record);
     const decisions = await readSlotDecisions(context, jobs);
-    const live = await liveImports(ledger, [...new Set(jobs.flatMap((job) => (job.carried ? job.imports : [])))]);
     const clock = clockOf(context);
     const changes = videos.flatMap((from): Change[] => {
-      const to = followSlotDecisions(from.record, decisions, live, clock);
+      const to = followSlotDecisions(from.record, decisions, clock);
       return to === from.record ? [] : [{ from, to, event: "followed_slot" }];
     });
     if (changes.length === 0) return;

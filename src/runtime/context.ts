@@ -4,10 +4,12 @@ import type { Queues } from "../../queues/queues.ts";
 import { batched } from "../base/batched.ts";
 import { type Memo, memoize, oncePerKey } from "../base/memoize.ts";
 import type { CaptionChecker, Photo } from "../evidence/import-files.ts";
-import type { EarlierPhotos } from "../evidence/photo-index.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Import } from "../lifecycle/import.ts";
-import type { Clock, Send, Timing } from "../lifecycle/job.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
+import type { Difference, EarlierPhotos, Knowledge } from "../lifecycle/catalogs/known-products.ts";
+import type { Notice } from "../lifecycle/catalogs/showing.ts";
+import type { Clock, Seed, Send, Timing } from "../lifecycle/job.ts";
+import type { Bill } from "../lifecycle/sends.ts";
 import type { HttpClient } from "../net/http-client.ts";
 import type { Providers } from "../providers/registry.ts";
 import type { Storage } from "../storage/storage.ts";
@@ -16,7 +18,7 @@ export interface Settings extends Timing {
   maxInFlight: number;
   /** At each provider, over all workers. Undefined leaves it to the provider's documented limit. */
   submitsPerSecond?: number;
-  /** Ledger entries go to storage once they are this old. */
+  /** Ledger entries go to storage once they are this old, and so do free jobs that no slot has. */
   archiveMs: number;
   tmpDir: string;
   publicUrl?: string;
@@ -49,8 +51,15 @@ export interface Context extends Parts {
     /** For each import that is being validated. */
     earlierPhotos: Memo<EarlierPhotos>;
     captionCheckers: Memo<CaptionChecker>;
-    /** The sorted job ids of the ended import that was last listed. */
-    endedImportJobs: Memo<string[]>;
+    /** By catalog and revision. */
+    knowledge: Memo<Knowledge>;
+    differences: Memo<Difference>;
+    /** By the imports that wait. */
+    notices: Memo<Notice>;
+    /** The jobs of the ended import that was last listed, by id. */
+    endedImportJobs: Memo<Seed[]>;
+    /** Those of the archived day that was last listed. */
+    bills: Memo<Bill[]>;
   };
   /** By provider: held from a send's intent until its request has left. */
   sendLocks: (provider: string) => LimitFunction;
@@ -73,7 +82,11 @@ export function createContext(parts: Parts): Context {
       fittedPhotos: memoize(24),
       earlierPhotos: memoize(4),
       captionCheckers: memoize(4),
+      knowledge: memoize(4),
+      differences: memoize(4),
+      notices: memoize(8),
       endedImportJobs: memoize(1),
+      bills: memoize(1),
     },
     sendLocks: oncePerKey(() => pLimit(1)),
     holdLock: pLimit(1),

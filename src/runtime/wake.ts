@@ -32,7 +32,7 @@ export async function wake(context: Context, stored: Stored): Promise<void> {
 }
 
 /** Two for each renderer: enough to keep it busy, and few enough that a new import's turn comes soon. */
-async function renderSlots({ ledger }: Context): Promise<number> {
+async function renderSeats({ ledger }: Context): Promise<number> {
   return (
     2 *
     Math.max(
@@ -46,12 +46,12 @@ async function admit(context: Context, lane: string): Promise<void> {
   const { ledger, settings } = context;
   const admitted =
     lane === RENDER_LANE
-      ? await ledger.admit(lane, await renderSlots(context), 0)
+      ? await ledger.admit(lane, await renderSeats(context), 0)
       : await ledger.admit(lane, settings.maxInFlight, Math.max(MOST_WAITING_DOWNLOADS, 2 * settings.maxInFlight));
   await Promise.all(admitted.map((stored) => wake(context, stored)));
 }
 
-/** Wakes as many of a lane's ready jobs as it has free slots. So a huge import is woken a window at a time. */
+/** Wakes as many of a lane's ready jobs as it has free seats. So a huge import is woken a window at a time. */
 export function feedLane(context: Context, lane: string): Promise<void> {
   return context.admissions(lane)(() => admit(context, lane));
 }

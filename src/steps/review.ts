@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { notePassed, outputKey } from "../evidence/job-files.ts";
-import { readImports } from "../ledger/imports.ts";
 import type { Stored, Why } from "../ledger/ledger.ts";
+import type { Import } from "../lifecycle/catalogs/import.ts";
 import { wasApproved } from "../lifecycle/decisions.ts";
 import { isPaid, type Job, moveTo, type Output } from "../lifecycle/job.ts";
 import { shapeOf } from "../lifecycle/kinds.ts";
@@ -13,6 +13,7 @@ import { hasUnconfirmedTask } from "../lifecycle/sends.ts";
 import { factProblems, inspectFrames } from "../media/inspect/review.ts";
 import { advance } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
+import { findImports } from "../runtime/ended.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { commitWithDependents } from "./update-dependents.ts";
 
@@ -55,12 +56,17 @@ export async function review(context: Context, due: Stored): Promise<void> {
   await advance(context, due, why, conclude);
 }
 
-async function judge({ ledger, storage, stopping, caches }: Context, job: Job, output: Output) {
-  const policy = await caches.policies(job.owner, async () => {
-    const [owner] = await readImports(ledger, [job.owner]);
-    if (!owner) throw new Error(`Its import ${job.owner} is not in the ledger.`);
-    return owner.policy;
+export function policyOf(context: Context, { owner }: Job): Promise<Import["policy"]> {
+  return context.caches.policies(owner, async () => {
+    const [record] = await findImports(context, [owner]);
+    if (!record) throw new Error(`Its import ${owner} is not in the ledger.`);
+    return record.policy;
   });
+}
+
+async function judge(context: Context, job: Job, output: Output) {
+  const { storage, stopping } = context;
+  const policy = await policyOf(context, job);
   // A job with inputs needs no approval of its own: they had it.
   const awaitsApproval = (policy.approval === "manual" && !job.inputs) || hasUnconfirmedTask(job);
   const problems = [...factProblems(output, shapeOf(job)), ...(output.flaws ?? [])];

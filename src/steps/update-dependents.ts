@@ -1,4 +1,3 @@
-import { liveImports } from "../ledger/imports.ts";
 import { pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored, type Why } from "../ledger/ledger.ts";
@@ -16,18 +15,13 @@ async function dependentsFollowing(context: Context, input: Job, after?: string)
   const ids = await pageOf(ledger, keys.dependentsOf(input.id), after, BATCH);
   const dependents = [...(await ledger.readMany(ids)).values()];
   const jobs = dependents.map(({ record }) => record);
-  // A job that waits for its inputs follows them, whoever wants it.
-  const unsure = jobs.flatMap((job) => (job.hold === "input" ? [] : job.imports));
-  const [live, others] = await Promise.all([
-    liveImports(ledger, [...new Set(unsure)]),
-    ledger.readMany([...new Set(jobs.flatMap(inputIdsOf))].filter((id) => id !== input.id)),
-  ]);
+  const others = await ledger.readMany([...new Set(jobs.flatMap(inputIdsOf))].filter((id) => id !== input.id));
   const find = (id: string) => (id === input.id ? input : others.get(id)?.record);
   const following = dependents
     .map(
       (from): Change => ({
         from,
-        to: followInputs(from.record, find, live, clockOf(context)),
+        to: followInputs(from.record, find, clockOf(context)),
         event: "followed_input",
       }),
     )
@@ -68,11 +62,8 @@ export function catchUpWithInputs(context: Context, stored: Stored): Promise<voi
   const { ledger } = context;
   return untilNoConflict<Job, void>(ledger, stored, async (from) => {
     if (!from?.record.inputs) return;
-    const [inputs, live] = await Promise.all([
-      readInputs(ledger, [from.record]),
-      liveImports(ledger, from.record.imports),
-    ]);
-    const to = followInputs(from.record, inputs.find, live, clockOf(context));
+    const inputs = await readInputs(ledger, [from.record]);
+    const to = followInputs(from.record, inputs.find, clockOf(context));
     if (to === from.record) return;
     const changes = await withCarriedRejections(context, [{ from, to, event: "followed_input" }]);
     const written = await commit(context, changes, { unchanged: inputs.stored });

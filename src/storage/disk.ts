@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { copyFile, open, readdir, readFile } from "node:fs/promises";
+import { copyFile, open, readdir, readFile, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -171,12 +171,20 @@ export function diskStorage(rootPath: string): Storage {
       yield* walk(folderPrefix(folder));
     },
 
-    async remove(key) {
+    async *folders(folder) {
+      const prefix = folderPrefix(folder);
+      for (const entry of (await unlessMissing(() => readdir(join(root.path, prefix), { withFileTypes: true }))) ?? [])
+        if (entry.isDirectory() && !entry.name.startsWith(".")) yield prefix + entry.name;
+    },
+
+    async remove(key, { andFolder = false } = {}) {
       const path = pathOf(key);
       await unlessMissing(async () => {
         fs.unlinkSync(path);
         await sync(dirname(path));
       });
+      // It fails for one that is not empty.
+      if (andFolder) await rmdir(dirname(path)).catch(() => {});
     },
 
     uri: (key) => pathToFileURL(pathOf(key)).href,

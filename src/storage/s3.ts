@@ -59,6 +59,19 @@ export function s3Storage(options: S3Connection & { prefix?: string; tmpDir: str
     return found;
   }
 
+  async function* listing(folder: string, delimiter: string) {
+    const below = prefix + folderPrefix(folder);
+    for (let token: string | undefined = ""; token !== undefined; ) {
+      const from: string = token;
+      const page = await inBucket(() =>
+        retried(() => client.listObjectsV2Query(bucket, below, from, delimiter, 1000, "")),
+      );
+      yield* page.objects;
+      token = page.isTruncated ? page.nextContinuationToken : undefined;
+    }
+    await inBucket(assertPresent);
+  }
+
   function download(name: string): Promise<Buffer | undefined> {
     return unlessMissing(async () => buffer(await client.getObject(bucket, name)));
   }
@@ -137,17 +150,13 @@ export function s3Storage(options: S3Connection & { prefix?: string; tmpDir: str
     },
 
     async *list(folder) {
-      const below = prefix + folderPrefix(folder);
-      for (let token: string | undefined = ""; token !== undefined; ) {
-        const from: string = token;
-        const page = await inBucket(() => retried(() => client.listObjectsV2Query(bucket, below, from, "", 1000, "")));
-        for (const { name } of page.objects) {
-          // Some servers list folders too.
-          if (name && !name.endsWith("/") && !name.endsWith(MARKER)) yield name.slice(prefix.length);
-        }
-        token = page.isTruncated ? page.nextContinuationToken : undefined;
-      }
-      await inBucket(assertPresent);
+      // Some servers list folders too.
+      for await (const { name } of listing(folder, ""))
+        if (name && !name.endsWith("/") && !name.endsWith(MARKER)) yield name.slice(prefix.length);
+    },
+
+    async *folders(folder) {
+      for await (const { prefix: below } of listing(folder, "/")) if (below) yield below.slice(prefix.length, -1);
     },
 
     async remove(key) {

@@ -34,7 +34,10 @@ export interface Storage {
   withFile<T>(key: string, use: (file: string) => Promise<T>): Promise<T>;
   /** Every key below `folder`, at any depth. The keys of one subfolder come together. */
   list(folder: string): AsyncIterable<string>;
-  remove(key: string): Promise<void>;
+  /** The folders right below `folder`, each as a key. */
+  folders(folder: string): AsyncIterable<string>;
+  /** With `andFolder`, a folder that this leaves empty is no longer listed either. */
+  remove(key: string, options?: { andFolder?: boolean }): Promise<void>;
   /** `file:///…` or `s3://…`. */
   uri(key: string): string;
 }

@@ -173,7 +173,9 @@ describe.concurrent("an unchanged re-import", () => {
     await expectCleanAudit(site);
   });
 
-  test("is superseded together with the import that it repeats, also after a loss of Redis", async ({ open }) => {
+  test("is superseded together with the import that it is the same as, also after a loss of Redis", async ({
+    open,
+  }) => {
     const site = await open();
     const stop = await site.work();
     const first = await site.make(3, plan);
@@ -187,7 +189,10 @@ describe.concurrent("an unchanged re-import", () => {
       counts: { complete: 2, held: 1 },
     });
 
-    expect((await site.make([{ sku: "N" }], plan)).diff).toMatchObject({ new: 1, removed: 3 });
+    expect((await site.make([{ sku: "N" }], plan, { allow_removals: true })).diff).toMatchObject({
+      new: 1,
+      removed: 3,
+    });
     for (const view of [first, repeat])
       expect(await site.service.getImport(view.id)).toMatchObject({
         status: "superseded",
@@ -206,7 +211,7 @@ describe.concurrent("superseding", () => {
       () => site.service.getImport(older.id),
       ({ clips }) => clips.accepted,
     );
-    const newer = await site.submit([{ sku: "N" }]);
+    const newer = await site.submit([{ sku: "N" }], undefined, { allow_removals: true });
     await until(
       () => site.service.getImport(newer.id),
       ({ phase }) => phase === "done",
@@ -225,7 +230,7 @@ describe.concurrent("superseding", () => {
     const older = await site.submit(2);
     const partial = await site.submit([{ sku: "N" }], undefined, { partial: true });
     await site.work();
-    expect(await site.settled(older)).toMatchObject({ status: "live", counts: { complete: 2 } });
+    expect(await site.settled(older)).toMatchObject({ status: "live", counts: { complete: 3 } });
     expect(await site.settled(partial)).toMatchObject({ counts: { complete: 1 }, diff: { new: 1, removed: 0 } });
   });
 

@@ -6,7 +6,8 @@ import sharp from "sharp";
 import { describe, expect } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
 import { blobKey } from "../../src/evidence/blobs.ts";
-import { snapshotsOf } from "../../src/evidence/import-files.ts";
+import { knowledgeOf } from "../../src/imports/knowledge.ts";
+import { readCatalogRecord } from "../../src/ledger/catalogs.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
 import { expectEachPaidOnce } from "../support/promise.ts";
 import { serveSite } from "../support/server.ts";
@@ -178,13 +179,15 @@ describe.concurrent("the same picture in other bytes", () => {
     expect(real).toMatchObject({ diff: dry.diff, cost: { estimated: dry.cost.estimated } });
   });
 
-  test("snapshots are enough, after a loss of Redis and of the index", async ({ open }) => {
+  test("revisions are enough, after a loss of Redis and of their saved sum", async ({ open }) => {
     const { site, storage, row, stop, keys } = await openWithShop(open);
     await site.make([row("A")]);
     const last = await site.make([row("B")]);
     await stop();
     await site.redis.client.flushall();
-    for (const key of await keys("catalogs")) if (key.includes("photos")) await storage.put(key, Buffer.from("torn"));
+    for (const key of await keys("catalogs"))
+      if (key.includes("/revisions/1"))
+        await storage.put(key.replace(/revisions.*/, "knowledge.jsonl.gz"), Buffer.from("torn"));
     await site.work();
     await site.settled(last);
     await site.make([row("A"), row("B")]);
@@ -198,38 +201,26 @@ describe.concurrent("the same picture in other bytes", () => {
     const whole = await site.submit([row("A", "/slow")]);
     await until(() => answer);
     const partial = await site.submit([row("A")], undefined, { partial: true });
-    await until(async () => (await site.context.queues.get("validate").getDelayedCount()) || site.sim.charges);
+    await until(async () => (await site.context.queues.get("import").getDelayedCount()) || site.sim.charges);
     answer(copyOf(red));
     for (const view of [whole, partial]) expect((await site.settled(view)).counts).toEqual({ complete: 1 });
-    await expectEachPaidOnce(site, 1);
-  });
-
-  test("a retry that overtakes a later import's chunk is seen by it", async ({ open }) => {
-    const { site, shop, row } = await openWithShop(open);
-    shop.answers["/A"] = 404;
-    const whole = await site.make([row("A")]);
-    let answer;
-    shop.answers = { "/slow": () => new Promise((resolve) => (answer = resolve)) };
-    const partial = await site.submit([row("A", "/slow")], undefined, { partial: true });
-    await until(() => answer);
-    await site.settled(await site.service.retryImages(whole.id));
-    shop.answers = {};
-    answer(copyOf(red));
-    await site.settled(partial);
     await expectEachPaidOnce(site, 1);
   });
 });
 
 describe.concurrent("a new photo", () => {
-  /** Imports product A with this picture, and gives its view with the photo that its snapshot has. */
+  /** Imports product A with this picture, and gives its view with the photo that the catalog then has. */
   async function importer(open) {
     const opened = await openWithShop(open, NO_PURCHASES);
-    const { shop, row, storage, expand } = opened;
+    const { site, shop, row, expand } = opened;
     async function importWith(picture, plan = undefined) {
       shop.answers["/A"] = picture;
       const view = await expand([row("A")], plan);
-      const { value } = await snapshotsOf(storage, { id: view.id, chunks: 1, filedChunks: 1 }).next();
-      return { ...view, photo: Object.values(value[0].photos)[0].sha256 };
+      const { products } = await knowledgeOf(
+        site.context,
+        (await readCatalogRecord(site.context.ledger, "spring")).record,
+      );
+      return { ...view, photo: products.get("A").photos[0]?.sha256 };
     }
     return { ...opened, importWith };
   }
@@ -251,7 +242,9 @@ describe.concurrent("a new photo", () => {
     expect((await importWith(large)).photo).toBe(sha256(red));
   });
 
-  test("the new bytes stand where storage has lost the photo or the earlier import's files", async ({ open }) => {
+  test("the new bytes stand where storage has lost the photo, and an import's lost files cost nothing", async ({
+    open,
+  }) => {
     const { importWith, storage, keys } = await importer(open);
     const [second, third] = [copyOf(red), copyOf(red)];
     await importWith(red);
@@ -260,7 +253,7 @@ describe.concurrent("a new photo", () => {
     expect(photo).toBe(sha256(second));
     await storage.remove(`imports/${id}/snapshots/0.json.gz`);
     const last = await importWith(third);
-    expect(last.photo).toBe(sha256(third));
+    expect(last.photo).toBe(sha256(second));
     for (const key of await keys(`imports/${last.id}`)) await storage.remove(key);
     expect((await importWith(blue)).photo).toBe(sha256(blue));
   });

@@ -12,7 +12,7 @@ beforeAll(async () => {
 afterAll(() => redis.stop());
 
 const jobOf = (id) => ({
-  ...newJob({ kind: "video", id, product: "P1", owner: "import", spec: {} }, 0),
+  ...newJob({ kind: "video", id, catalog: "spring", product: "P1", owner: "import", spec: {} }, 0),
   imports: ["import"],
 });
 const create = (id, fields = {}) => ({ from: undefined, to: { ...jobOf(id), ...fields }, event: "created" });

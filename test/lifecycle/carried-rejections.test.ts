@@ -13,7 +13,6 @@ const videoOf = (id: string, look: object, spec = {}) => ({
     0,
   ),
   state: "ready",
-  imports: ["import"],
 });
 const decided = (job, action, at = 1) => applyDecision(job, decisionAbout(job, { action, by: "maria" }, at), clock);
 const rejectionOf = (look: object) => slotDecisionsOf([decided(videoOf("v-1", look), "reject")]);
@@ -37,8 +36,8 @@ test("carrying a rejection and losing it are in the table, from every state of a
     const carrying = carryRejection(job, decisions, clock);
     expect([carrying.state, jobCanMove("followed_slot", state, "rejected")]).toEqual(["rejected", true]);
     expect(carryRejection(carrying, decisions, clock)).toBe(carrying);
-    for (const live of [new Map(), new Map([["import", { id: "import" }]])]) {
-      const freed = followSlotDecisions(carrying, new Map(), live, clock);
+    for (const uses of [undefined, [["spring", "wanted", 1]]]) {
+      const freed = followSlotDecisions({ ...carrying, uses }, new Map(), clock);
       expect([freed.carried, jobCanMove("followed_slot", "rejected", freed.state)]).toEqual([undefined, true]);
     }
   }

@@ -37,7 +37,7 @@ What goes wrong:
 
 ${rowsOf(FAULTS)}
 
-What imports and inputs do:
+What slots and inputs do:
 
 ${rowsOf(OWNERSHIP)}
 

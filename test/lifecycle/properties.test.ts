@@ -7,7 +7,7 @@ import { followInputs } from "../../src/lifecycle/dependencies.ts";
 import { ACTIONS, newJob, patchPurchase, shownOutput } from "../../src/lifecycle/job.ts";
 import { afterLosingFiles } from "../../src/lifecycle/lost-files.ts";
 import { stageOf } from "../../src/lifecycle/next-action.ts";
-import { adopt, withdraw } from "../../src/lifecycle/ownership.ts";
+import { adopt, withdraw, withUse } from "../../src/lifecycle/ownership.ts";
 import { restore } from "../../src/lifecycle/restore.ts";
 import { releaseHold, resumeFromSends } from "../../src/lifecycle/resume.ts";
 import { afterFaultInPlace } from "../../src/lifecycle/retry.ts";
@@ -36,21 +36,18 @@ test("every move is in the table, under its own event", () => {
 });
 
 test("whatever an import, a fault or a loss does to a job, in any state, is in the table", () => {
-  const [live, ended] = [new Map([["new", { id: "new" }]]), { id: "old" }];
   const fault = { class: "internal", message: "" };
   forEachChange(({ to: clip }) => {
-    const job = { ...clip, owner: "old", imports: ["old"] };
-    const adopted = (by, held) => adopt(job, job, { by, live: new Map([[by.id, by]]), held }, clock);
-    const withdrawn = withdraw(job, ended, new Map(), [], clock);
+    const job = { ...clip, catalog: "spring" };
+    const adopted = (from, use) => adopt(withUse(from, "spring", use, 1), job, clock);
+    const withdrawn = withdraw(job, "superseded", [], clock);
     const files = new Set([job.output?.key, job.earlier?.key]);
     const moves = [
-      ["wanted_again", job, adopted({ id: "new" }, false)],
-      ["wanted_again", job, adopted({ id: "new", sample: 1 }, true)],
-      ["wanted_again", job, withdrawn],
-      ["wanted_again", withdrawn, adopt(withdrawn, job, { by: live.get("new"), live, held: false }, clock)],
+      ["wanted_again", job, adopted(job, "wanted")],
+      ["wanted_again", job, adopted(job, "sample")],
+      ["wanted_again", withdrawn, adopted(withdrawn, "wanted")],
       ["withdrawn", job, withdrawn],
-      ["withdrawn", job, withdraw({ ...job, imports: ["old", "new"] }, ended, live, [], clock)],
-      ["output_lost", job, afterLosingFiles(job, files, live, clock)],
+      ["output_lost", job, afterLosingFiles(job, files, clock)],
       ["failed", job, afterFaultInPlace({ ...job, retries: { internal: 9 } }, fault, "review", clock)],
     ];
     for (const [event, from, to] of moves)
@@ -130,12 +127,11 @@ test("reports about sends give the same outcomes in any order", () => {
 });
 
 test("a video that is its clip's file shows what the clip shows, whichever changes it missed", () => {
-  const live = new Map([["import", { id: "import" }]]);
   const seed = { kind: "video", id: "v-1", spec: {}, inputs: { clip: "c-1" } };
   const property = fc.property(lives, fc.infiniteStream(fc.boolean()), (life, misses) => {
-    let video = releaseHold({ ...newJob(seed, 0), imports: ["import"] }, clock);
+    let video = releaseHold({ ...newJob(seed, 0), uses: [["spring", "wanted", 1]] }, clock);
     for (const { to: clip } of life.filter(() => !misses.next().value)) {
-      const next = followInputs(video, () => clip, live, clock);
+      const next = followInputs(video, () => clip, clock);
       expect(jobCanMove("followed_input", video.state, next.state)).toBe(true);
       expect(shownOutput(next)).toEqual(shownOutput(clip));
       video = next;

@@ -71,9 +71,9 @@ describe.concurrent("storage that goes back to a backup while Redis lives on", (
       counts: { complete: 2 },
       problems: [expect.stringMatching(/Import the catalog again/)],
     });
-    expect(await pricesIn(site)).toEqual({ P1: "€24.90" });
+    expect(await pricesIn(site)).toEqual({ P1: "€24.90", P2: "€19.90" });
     stop = await loseRedis(site, stop);
-    expect(await pricesIn(site)).toEqual({ P1: "€24.90" });
+    expect(await pricesIn(site)).toEqual({ P1: "€24.90", P2: "€19.90" });
 
     const again = await site.make([{ price: "24.90" }, {}], priced);
     expect(again).toMatchObject({ diff: { unchanged: 2 }, needs_person: false });

@@ -7,7 +7,7 @@ import { driveImport } from "../../src/imports/drive.ts";
 import { validate } from "../../src/imports/validate.ts";
 import { catalogNames } from "../../src/ledger/budget.ts";
 import { readyEpoch } from "../../src/ledger/health.ts";
-import { readImports, uncheckedChunks } from "../../src/ledger/imports.ts";
+import { openImports, readImports, uncheckedChunks } from "../../src/ledger/imports.ts";
 import { type Change, Ledger, LedgerLost } from "../../src/ledger/ledger.ts";
 import { nextAction } from "../../src/lifecycle/next-action.ts";
 import { probePauses } from "../../src/maintenance/probes.ts";
@@ -55,7 +55,6 @@ export class World {
   onChange = (_change: Change) => {};
   readonly #site: Site;
   readonly #base: Context;
-  readonly #imports = new Set<string>();
   #aheadMs = START - Date.now();
 
   constructor(site: Site, storageWith = (storage) => storage) {
@@ -114,7 +113,6 @@ export class World {
     await write(catalog, plan);
     const { submission } = await readLocalFiles({ catalog: join(dir, "catalog.csv"), plan: join(dir, "plan.yaml") });
     const view = await this.service.importCatalog(submission, options);
-    this.#imports.add(view.id);
     await this.tend();
     return view;
   }
@@ -123,10 +121,15 @@ export class World {
   async tend() {
     const context = this.newContext();
     if (!(await readyEpoch(context.ledger))) await checkLedger(context);
-    for (const record of await readImports(context.ledger, [...this.#imports].reverse())) {
-      if (record.phase === "done") continue;
-      for (const chunk of await uncheckedChunks(context.ledger, record)) await validate(context, record.id, chunk);
-      await driveImport(context, record.id);
+    for (const catalog of await catalogNames(context.ledger)) {
+      for (const { id } of await openImports(context.ledger, catalog)) {
+        // It may have to finish its last revision before it has chunks to validate.
+        await driveImport(context, id);
+        const [record] = await readImports(context.ledger, [id]);
+        for (const chunk of record.phase === "validating" ? await uncheckedChunks(context.ledger, record) : [])
+          await validate(context, id, chunk);
+        await driveImport(context, id);
+      }
     }
     await probePauses(context, true);
     for (const catalog of await catalogNames(context.ledger)) await releaseHeldJobs(context, catalog);

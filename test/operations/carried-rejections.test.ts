@@ -157,8 +157,10 @@ describe.concurrent("rejected footage", () => {
     await stop();
     const { context } = await site.connect();
     const commit = context.ledger.commit.bind(context.ledger);
+    let rejection: Promise<string>;
     context.ledger.commit = async (changes, options) => {
-      if (changes.some(({ event }) => event === "created")) await decideOn(site, first, "reject");
+      if (changes.some(({ event }) => event === "created")) rejection ??= decideOn(site, first, "reject");
+      await rejection;
       return commit(changes, options);
     };
     const second = await site.submit(1, plain(2));

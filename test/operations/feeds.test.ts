@@ -95,21 +95,18 @@ describe.concurrent("the current feed", () => {
     await site.work();
     await site.make(2);
     await site.service.pause("atlas");
-    const partial = await site.make([{ sku: "P1", name: "Oops" }], undefined, { partial: true });
+    const partial = await site.make([{ sku: "P1", name: "Oops P1" }], undefined, { partial: true });
     await site.service.cancel(partial.id);
     expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2"]);
   });
 
-  test("the feed is whole or refused after a rebuild", async ({ open }) => {
+  test("the feed is whole after a rebuild, with no worker", async ({ open }) => {
     const site = await open({ env, sim });
     const stop = await site.work();
-    const view = await site.make(2);
+    await site.make(2);
     await stop();
     await site.redis.client.flushall();
     await ensureLedger(site.context);
-    await expect(liveFeed(site)).rejects.toThrow(/being restored/);
-    await site.work();
-    await site.settled(view);
     expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2"]);
   });
 

@@ -129,6 +129,20 @@ export function storageContract(subject: Subject) {
     await expect(storage.withFile("digits", () => Promise.reject(failure))).rejects.toBe(failure);
   });
 
+  test("folders gives those right below one, and not one that was removed with its last key", async () => {
+    for (const key of ["a/one/x", "a/one/deep/y", "a/two/x", "a/file", "ab/other/x"])
+      await storage.put(key, bytes("x"));
+    const foldersOf = async (folder: string) => {
+      const found = [];
+      for await (const key of storage.folders(folder)) found.push(key);
+      return found.sort();
+    };
+    expect([await foldersOf("a"), await foldersOf("none")]).toEqual([["a/one", "a/two"], []]);
+    await storage.remove("a/two/x", { andFolder: true });
+    await storage.remove("a/one/x", { andFolder: true });
+    expect([await foldersOf("a"), await keysOf(storage, "a/one")]).toEqual([["a/one"], ["a/one/deep/y"]]);
+  });
+
   test("list gives every key below a folder once, past a page's end, with each subfolder's together", async () => {
     const keys = Array.from({ length: 1020 }, (_, index) => `jobs/${index % 12}/${index % 5}/${index}.json`);
     const waiting = [...keys, "jobs-old/1", "other/jobs/1"];

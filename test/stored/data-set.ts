@@ -5,7 +5,7 @@ import type { Site } from "../support/site.ts";
 /* An installation's Redis keys and stored files as one gzipped JSON file, in terms that any Redis version takes. */
 
 /** Raised, with a new data set, whenever a type of document is added or gets a new version. */
-export const FORMAT = 3;
+export const FORMAT = 4;
 
 const fileOf = (name: string) => new URL(`${name}.json.gz`, import.meta.url);
 

@@ -13,11 +13,14 @@ const options = {
   env: PUBLIC,
 };
 const essence = ({ id, state, generation, asset }) => ({ id, state, generation, asset });
-/** Advice and reasons may be reworded, and a person may be given more choices. */
-const facts = (seen) =>
-  JSON.parse(
-    JSON.stringify(seen, (name, value) => (["next_action", "reason", "choices"].includes(name) ? undefined : value)),
-  );
+/** Advice and reasons may be reworded, a person may be given more choices, and a migration adds to a job's history. */
+function facts({ jobs, ...rest }) {
+  const lasting = jobs.map(({ next_action, reason, choices, timeline, imports, ...job }) => ({
+    ...job,
+    ...{ timeline: expect.arrayContaining(timeline), imports: expect.arrayContaining(imports) },
+  }));
+  return { ...rest, jobs: lasting };
+}
 
 // A data set is never rewritten. A new format adds one, and a migration for those before it.
 describe.concurrent.for(Array.from({ length: FORMAT }, (_, index) => index + 1))("data of format %i", (format) => {

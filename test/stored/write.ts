@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { archiveSegment } from "../../src/ledger/history/archive.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
+import { pricedPlanOf, startShop } from "../support/shop.ts";
 import { openSite } from "../support/site.ts";
 import { until } from "../support/until.ts";
 import { FORMAT, saveDataSet } from "./data-set.ts";
@@ -11,8 +12,24 @@ const env = {
   REELQUEUE_PUBLIC_URL: "https://videos.example",
   REELQUEUE_MAX_IN_FLIGHT: "1",
   REELQUEUE_LEASE_MS: "10000",
+  REELQUEUE_ALLOW_HOSTS: "127.0.0.1",
 };
 const about = (sku: string) => ({ when: (subject) => (subject.body ?? subject.task ?? subject).prompt.endsWith(sku) });
+
+/** A followed catalog with a stand-in, a held removal, a doubted price, and jobs that have left Redis. */
+async function writeHistory(site) {
+  const shop = await startShop(site);
+  const plan = (move, budget) => pricedPlanOf({ catalog: "shop", budget }, move);
+  shop.rows = ["A", "B", "C", "D", "E"].map((sku) => ({ sku }));
+  await site.settled(await shop.follow(plan("Orbit", 100), { every: "9999d" }));
+  await shop.night({ A: { price: "21.00" } }, "shop");
+  await site.service.prune({ older_than: "0s" });
+  shop.rows = [
+    { sku: "A", price: "21.00" },
+    { sku: "B", price: "1.99" },
+  ];
+  await site.make(shop.file(), plan("Zoom", 3.6));
+}
 
 async function writeAtRest() {
   const site = await openSite({ sim: { history: false, outputSide: 36 }, env });
@@ -35,6 +52,7 @@ async function writeAtRest() {
   await site.make(inputs.catalog, inputs.plan);
   await site.make(2, localPlanOf({ catalog: "local", review: { approval: "manual" } }), { sample: 1 });
   await service.pause("fal");
+  await writeHistory(site);
   await stop();
 
   await saveDataSet(site, `format-${FORMAT}`, {

@@ -10,7 +10,10 @@ import { ROUTES } from "./routes.ts";
 
 const file = z.string().meta({ format: "binary" });
 
-const catalog = file.describe("The product CSV.");
+const catalog = {
+  catalog: file.optional().describe("The product CSV."),
+  url: z.string().optional().describe("In place of the file: the address to fetch it from."),
+};
 const plan = file.describe("The creative plan, as YAML or JSON.");
 const NAMED_FILES = {
   assets: z.array(file).optional().describe("Local images and brand files, each named by its relative path."),
@@ -19,9 +22,9 @@ const NAMED_FILES = {
 };
 
 const UPLOADS = {
-  catalog: { catalog },
-  "catalog and any plan": { catalog, plan: plan.optional(), ...NAMED_FILES },
-  "catalog and plan": { catalog, plan, ...NAMED_FILES },
+  catalog,
+  "catalog and any plan": { ...catalog, plan: plan.optional(), ...NAMED_FILES },
+  "catalog and plan": { ...catalog, plan, ...NAMED_FILES },
 };
 
 const actorHeader = z.object({
@@ -67,14 +70,13 @@ function operationOf(route: Route): ZodOpenApiOperationObject {
     "application/json": { schema: route.output },
     ...(route.file && { [route.file.type]: { schema: file } }),
   };
-  const answers =
-    route.name === "importCatalog"
-      ? {
-          200: { description: "A dry run", content },
-          202: { description: "The import", headers: z.object({ Location: z.string() }), content },
-          422: problem("A finding stopped the whole file", rejection),
-        }
-      : { 200: { description: "Done", content } };
+  const answers = route.filesImport
+    ? {
+        200: { description: "A dry run", content },
+        202: { description: "The import", headers: z.object({ Location: z.string() }), content },
+        422: problem("A finding stopped the whole file", rejection),
+      }
+    : { 200: { description: "Done", content } };
   return {
     operationId: route.name,
     summary: route.summary,

@@ -26,6 +26,8 @@ export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z
   /** The files in its multipart body. `input` is then the body's fields. */
   uploads?: "catalog" | "catalog and any plan" | "catalog and plan";
   body?: "feed";
+  /** It may answer 202 with a new import, or 422. */
+  filesImport?: true;
   output: Output;
   /** The answer as a file, for a request that accepts this type before JSON. */
   file?: { type: string; of(output: z.output<Output>): string | Buffer };

@@ -1,15 +1,14 @@
+import type { Response } from "express";
 import { ACTIONS, type Action } from "../../lifecycle/job.ts";
 import * as requests from "../../operations/requests.ts";
 import * as views from "../../operations/views.ts";
 import { permissionFor } from "../auth.ts";
 import { HttpRefusal } from "../problems.ts";
-import { withItsPlan, withUpload } from "../upload.ts";
-import { type Call, type Route, route } from "./route.ts";
+import { withItsPlan, withItsUrl, withUpload } from "../upload.ts";
+import { type Route, route } from "./route.ts";
 
-async function importCatalog({ service, request, response, context }: Call<unknown>): Promise<views.ImportView> {
-  const view = await withUpload(request, context, requests.importOptions, (submission, options) =>
-    service.importCatalog(withItsPlan(submission), options),
-  );
+/** Answers 202 for an import that was filed, and 422 for one that a finding stopped. */
+function filed(response: Response, view: views.ImportView): views.ImportView {
   if (view.id) response.status(202).location(`/api/imports/${view.id}`);
   if (view.status !== "rejected") return view;
   const reasons = view.findings.filter(({ action }) => action === "stop_import").map(({ reason }) => reason);
@@ -89,11 +88,62 @@ export const ROUTES: Route[] = [
     run: ({ service, id }) => service.getStyle(id),
   }),
   route("importCatalog", "POST /imports", "create", {
-    summary: "Import a catalog with its plan. Safe to repeat",
-    uploads: "catalog and plan",
+    summary: "Import a catalog with its plan, or with the plan that it has. Safe to repeat",
+    uploads: "catalog and any plan",
+    filesImport: true,
     input: requests.importOptions,
     output: views.importView,
-    run: importCatalog,
+    run: async ({ service, request, response, context }) =>
+      filed(response, await withUpload(request, context, requests.importOptions, service.importCatalog)),
+  }),
+  route("revert", "POST /imports/:id/revert", "create", {
+    summary: "Import that import's file and plan again",
+    filesImport: true,
+    input: requests.revertRequest,
+    output: views.importView,
+    run: async ({ service, id, input, response }) => filed(response, await service.revert(id, input)),
+  }),
+  route("listCatalogs", "GET /catalogs", "read", {
+    summary: "List each catalog's source, fetches, videos shown, and what needs a person",
+    output: views.catalogView.array(),
+    run: ({ service }) => service.listCatalogs(),
+  }),
+  route("follow", "POST /catalogs", "create", {
+    summary: "Import from an address now, and then on a schedule",
+    uploads: "catalog and any plan",
+    filesImport: true,
+    input: requests.followOptions,
+    output: views.importView,
+    run: async ({ service, request, response, context }) =>
+      filed(
+        response,
+        await withUpload(request, context, requests.followOptions, (sent, options) =>
+          service.follow(withItsUrl(sent), options),
+        ),
+      ),
+  }),
+  route("getPlan", "GET /catalogs/:id/plan", "read", {
+    summary: "Give the plan that a catalog has",
+    output: views.planView,
+    file: { type: "application/yaml", of: ({ plan }) => plan },
+    run: ({ service, id }) => service.getPlan(id),
+  }),
+  route("refresh", "POST /catalogs/:id/refresh", "create", {
+    summary: "Fetch a followed catalog now",
+    filesImport: true,
+    output: views.importView,
+    run: async ({ service, id, response }) => filed(response, await service.refresh(id)),
+  }),
+  route("unfollow", "POST /catalogs/:id/unfollow", "create", {
+    summary: "Stop fetching a catalog. Its videos and feeds stay",
+    output: views.catalogView,
+    run: ({ service, id }) => service.unfollow(id),
+  }),
+  route("prune", "POST /prune", "operate", {
+    summary: "Delete free renders that no slot has used for long",
+    input: requests.pruneRequest,
+    output: views.pruneView,
+    run: ({ service, input }) => service.prune(input),
   }),
   route("listImports", "GET /imports", "read", {
     summary: "List imports, newest first",
@@ -112,7 +162,7 @@ export const ROUTES: Route[] = [
     run: async ({ service, id }) => ({ items: await service.listFindings(id), next_cursor: null }),
   }),
   route("release", "POST /imports/:id/release", "create", {
-    summary: "Let held jobs go, and raise this month's budget if asked",
+    summary: "Let held jobs go, confirm held removals, and raise this month's budget if asked",
     input: requests.releaseRequest,
     output: views.importView,
     run: ({ service, id, input }) => service.release(id, input),
@@ -123,7 +173,7 @@ export const ROUTES: Route[] = [
     run: ({ service, id }) => service.cancel(id),
   }),
   route("acceptCopy", "POST /imports/:id/accept", "create", {
-    summary: "Let rows with long text through",
+    summary: "Let rows with long text or a doubted price through",
     input: requests.amendRequest,
     output: views.importView,
     run: ({ service, id, input }) => service.acceptCopy(id, input),

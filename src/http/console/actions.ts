@@ -2,17 +2,19 @@ import express, { type Response, Router } from "express";
 import { counted } from "../../base/counted.ts";
 import { Refusal } from "../../base/errors.ts";
 import { formatUsd } from "../../base/money.ts";
-import { decisionRequest, importOptions, parseRequest } from "../../operations/requests.ts";
+import { decisionRequest, followOptions, importOptions, parseRequest } from "../../operations/requests.ts";
 import type { Service } from "../../operations/service.ts";
 import type { DecisionView } from "../../operations/views.ts";
 import type { Context } from "../../runtime/context.ts";
 import { demand, permissionFor, requires } from "../auth.ts";
 import { problemOf } from "../problems.ts";
-import { withItsPlan, withUpload } from "../upload.ts";
+import { withItsUrl, withUpload } from "../upload.ts";
 import { importPage } from "./pages/import.tsx";
 import { uploadPage } from "./pages/imports.tsx";
 import { type Fields, fieldsOf, goTo, serviceOf, show } from "./visit.ts";
 import { ACTION_WORDS } from "./words.ts";
+
+const importForm = importOptions.extend({ every: followOptions.shape.every.unwrap().optional() });
 
 /** The decision that a form or a link asks for, if the caller may make it. */
 export function allowedDecision(response: Response, fields: Fields) {
@@ -36,9 +38,12 @@ export function actionsRouter(context: Context): Router {
 
   router.post("/imports", requires("create"), async (request, response) => {
     try {
-      const view = await withUpload(request, context, importOptions, (submission, options) =>
-        serviceOf(context, response).importCatalog(withItsPlan(submission), options),
-      );
+      const view = await withUpload(request, context, importForm, (sent, { every, ...options }) => {
+        const service = serviceOf(context, response);
+        if (!every || options.dry_run) return service.importCatalog(sent, options);
+        if (options.sample || options.partial) throw new Refusal("A catalog that is followed is imported whole.");
+        return service.follow(withItsUrl(sent), { ...options, every });
+      });
       if (view.id) return response.redirect(303, `/imports/${view.id}`);
       await show(context, request, response, (visit) => importPage(visit, view));
     } catch (error) {
@@ -63,8 +68,29 @@ export function actionsRouter(context: Context): Router {
     service.release(id, { budget }),
   );
   steer("cancel", "Cancelled what was not yet paid for.", (service, id) => service.cancel(id));
-  steer("accept", "Accepted the text.", (service, id, fields) => service.acceptCopy(id, rowsIn(fields)));
+  steer("accept", "Accepted.", (service, id, fields) => service.acceptCopy(id, rowsIn(fields)));
   steer("retry", "Fetching the images again.", (service, id, fields) => service.retryImages(id, rowsIn(fields)));
+
+  router.post("/imports/:id/revert", requires("create"), async (request, response) => {
+    const { id } = await serviceOf(context, response).revert(String(request.params.id));
+    goTo(response, `/imports/${id}`, "Imported that file and plan again.");
+  });
+  router.post("/catalogs/:name/refresh", requires("create"), async (request, response) => {
+    const { id } = await serviceOf(context, response).refresh(String(request.params.name));
+    goTo(response, `/imports/${id}`, "Fetched.");
+  });
+  router.post("/catalogs/:name/unfollow", requires("create"), async (request, response) => {
+    const { name } = await serviceOf(context, response).unfollow(String(request.params.name));
+    goTo(response, "/catalogs", `${name} is no longer fetched. Its videos and feeds stay.`);
+  });
+  router.post("/prune", requires("operate"), form, async (request, response) => {
+    const { dry_run, videos, bytes } = await serviceOf(context, response).prune(fieldsOf(request.body));
+    goTo(
+      response,
+      "/catalogs",
+      `${dry_run ? "That would delete" : "Deleted"} ${counted(videos, "render")}, ${(bytes / 1e6).toFixed(1)} MB.`,
+    );
+  });
 
   for (const verb of ["pause", "resume"] as const) {
     router.post(`/providers/:name/${verb}`, requires("operate"), async (request, response) => {

@@ -27,6 +27,7 @@ function Navigation({ caller, overview, section }: Frame & { caller: Caller; sec
     ["/", "Overview"],
     ["/attention", "Attention", stopped, "bad"],
     ["/review", "Review", overview?.awaiting_approval, "busy"],
+    ["/catalogs", "Catalogs"],
     ["/imports", "Imports"],
     ["/jobs", "Jobs"],
     ["/spend", "Spend"],

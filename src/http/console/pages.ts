@@ -4,9 +4,10 @@ import { requires } from "../auth.ts";
 import { allowedDecision } from "./actions.ts";
 import type { Page } from "./layout.tsx";
 import { attentionPage } from "./pages/attention.tsx";
+import { catalogsPage } from "./pages/catalogs.tsx";
 import { confirmPage } from "./pages/confirm.tsx";
 import { feedPage } from "./pages/feed.tsx";
-import { cancelImportPage, importPage } from "./pages/import.tsx";
+import { cancelImportPage, importPage, revertPage } from "./pages/import.tsx";
 import { importsPage, uploadPage } from "./pages/imports.tsx";
 import { jobPage } from "./pages/job.tsx";
 import { jobsPage } from "./pages/jobs.tsx";
@@ -34,6 +35,7 @@ export function pagesRouter(context: Context): Router {
       "/jobs/:id",
       page(async (visit, id) => jobPage(visit, await visit.service.showJob(id))),
     )
+    .get("/catalogs", page(catalogsPage))
     .get("/imports", page(importsPage))
     .get(
       "/imports/new",
@@ -48,6 +50,11 @@ export function pagesRouter(context: Context): Router {
       "/imports/:id/cancel",
       requires("create"),
       page(async ({ service }, id) => cancelImportPage(await service.getImport(id))),
+    )
+    .get(
+      "/imports/:id/revert",
+      requires("create"),
+      page(async ({ service }, id) => revertPage(id, await service.revert(id, { dry_run: true }))),
     )
     .get("/imports/:id/feed", requires("create"), page(feedPage))
     .get("/decide", (request, response) => {

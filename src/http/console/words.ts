@@ -15,7 +15,7 @@ export const STATE_WORDS: Record<State, { tone: Tone; meaning: string }> = {
   submitting: { tone: "busy", meaning: "The request may have left" },
   leased: { tone: "busy", meaning: "A worker has it" },
   retry_wait: { tone: "busy", meaning: "Will be tried again" },
-  ready: { tone: "idle", meaning: "Waits for a free slot" },
+  ready: { tone: "idle", meaning: "Waits for a free seat" },
   held: { tone: "idle", meaning: "Waits for its clip, a go-ahead or budget" },
   needs_attention: { tone: "warn", meaning: "A person must decide" },
   dead: { tone: "bad", meaning: "Failed for good, until redriven" },
@@ -114,5 +114,6 @@ export function address(path: string, query: Query): string {
 }
 
 export function pathOf(id: string): string {
+  if (id.startsWith("s-")) return "/catalogs";
   return `/${id.startsWith("i-") ? "imports" : "jobs"}/${id}`;
 }

@@ -1,4 +1,5 @@
 import { listSegments, readSegment, type Segment, segmentAt, writeSegment } from "../../evidence/ledger-files.ts";
+import { isJobId } from "../../lifecycle/kinds.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { keys } from "../keys.ts";
 import type { Ledger } from "../ledger.ts";
@@ -16,9 +17,9 @@ function pageAfter(ledger: Ledger, entryId: string | undefined): Promise<StreamE
   return ledger.redis.xrange(ledger.key(keys.stream), entryId ? `(${entryId}` : "-", "+", "COUNT", PAGE);
 }
 
-/** The whole ledger in order: its own segments, then the stream. */
-export async function* allEntries(ledger: Ledger, storage: Storage): AsyncGenerator<Entry> {
-  let last: string | undefined;
+/** The whole ledger in order, or what follows an entry: its own segments, then the stream. */
+export async function* allEntries(ledger: Ledger, storage: Storage, after?: string): AsyncGenerator<Entry> {
+  let last = after;
   // Looks again after each page, since a worker may archive and trim meanwhile.
   for (let read = 0; ; ) {
     const page = await pageAfter(ledger, last);
@@ -78,8 +79,13 @@ export async function keepFirstSegments(ledger: Ledger, count: number): Promise<
   await (count > 0 ? ledger.redis.ltrim(key, 0, count - 1) : ledger.redis.del(key));
 }
 
-/** Points each record at the ends of its archived histories, so that `show` still finds them after a loss of Redis. */
+/**
+ * Points each job at the ends of its archived histories, so that `show` still finds them after a loss of Redis. That
+ * reads all of those, so it is done once in an epoch, when it is first needed, and not by the rebuild.
+ */
 export async function linkEarlierEntries(ledger: Ledger, storage: Storage): Promise<void> {
+  const [epoch, linked] = await ledger.redis.hmget(ledger.key(keys.meta), "epoch", "linked");
+  if (!epoch || epoch === linked) return;
   const own = new Set(await ledger.redis.lrange(ledger.key(keys.segments), 0, -1));
   const ends = new Map<string, string[]>();
   for (const { key } of await storedSegments(storage)) {
@@ -88,8 +94,15 @@ export async function linkEarlierEntries(ledger: Ledger, storage: Storage): Prom
       ends.set(record, [...(ends.get(record) ?? []).filter((end) => end !== previous && end !== id), id]);
     }
   }
-  const fields = [...ends].map(([record, ids]) => [record, ids.join(" ")]);
-  for (let start = 0; start < fields.length; start += PAGE) {
-    await ledger.redis.hset(ledger.key(keys.earlierEntries), Object.fromEntries(fields.slice(start, start + PAGE)));
+  const ids = [...ends.keys()].filter(isJobId);
+  for (let start = 0; start < ids.length; start += PAGE) {
+    const present = [...(await ledger.readMany(ids.slice(start, start + PAGE))).keys()];
+    const known = present.length > 0 ? await ledger.redis.hmget(ledger.key(keys.earlierEntries), ...present) : [];
+    const fields = present.map((id, place) => [
+      id,
+      [...new Set([...(known[place]?.split(" ") ?? []), ...(ends.get(id) ?? [])])].join(" "),
+    ]);
+    if (fields.length > 0) await ledger.redis.hset(ledger.key(keys.earlierEntries), Object.fromEntries(fields));
   }
+  await ledger.redis.hset(ledger.key(keys.meta), "linked", epoch);
 }

@@ -41,6 +41,8 @@ export interface Entry extends Cause {
   record: string;
   /** The record's previous entry; empty for its first. */
   previous: string;
+  /** The record left Redis with it. */
+  removes?: true;
   /** The fields that changed; null removes one. A patch with `v` is the whole record, in that version. */
   patch: Record<string, unknown>;
 }

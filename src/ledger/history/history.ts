@@ -1,13 +1,25 @@
 import { readSegment, type Segment } from "../../evidence/ledger-files.ts";
 import type { Storage } from "../../storage/storage.ts";
 import { keys } from "../keys.ts";
-import type { Ledger, LedgerRecord, Stored } from "../ledger.ts";
-import { storedSegments } from "./archive.ts";
+import type { Ledger, Stored } from "../ledger.ts";
+import { linkEarlierEntries, storedSegments } from "./archive.ts";
 import { compareEntryIds, type Entry, parseEntry } from "./entries.ts";
 
+/** For each job, the last entry of each of its histories: one, unless it has left Redis before, or Redis was lost. */
+export async function lastEntriesOf(ledger: Ledger, storage: Storage, jobs: Stored[]): Promise<string[][]> {
+  if (jobs.length === 0) return [];
+  await linkEarlierEntries(ledger, storage);
+  const earlier = await ledger.redis.hmget(ledger.key(keys.earlierEntries), ...jobs.map(({ record }) => record.id));
+  return jobs.map(({ entry }, place) => [entry, ...(earlier[place]?.split(" ") ?? [])]);
+}
+
+/** For a job that is about to come back to Redis. */
+export async function noteEarlierEntries(ledger: Ledger, record: string, entries: string[]): Promise<void> {
+  await ledger.redis.hset(ledger.key(keys.earlierEntries), record, entries.join(" "));
+}
+
 /** A record's entries, oldest first, found by following each entry's link to the one before. */
-export async function historyOf(ledger: Ledger, storage: Storage, stored: Stored<LedgerRecord>): Promise<Entry[]> {
-  const { id: record } = stored.record;
+export async function historyOf(ledger: Ledger, storage: Storage, record: string, ends: string[]): Promise<Entry[]> {
   const archived = new Map<string, Entry>();
   let unread: Segment[] | undefined;
 
@@ -24,9 +36,8 @@ export async function historyOf(ledger: Ledger, storage: Storage, stored: Stored
     return archived.get(id);
   }
 
-  const earlier = await ledger.redis.hget(ledger.key(keys.earlierEntries), record);
   const entries = new Map<string, Entry>();
-  for (const end of [stored.entry, ...(earlier?.split(" ") ?? [])]) {
+  for (const end of ends) {
     for (let id: string | undefined = end; id && !entries.has(id); ) {
       const entry: Entry | undefined = await find(id);
       if (entry) entries.set(id, entry);

@@ -11,7 +11,7 @@
 --   reserve     the provider of a send, and its ceilings: [key, field, most] of counters
 --   commands    [command, key, arguments…] for indexes and counts
 -- ARGV[3…], four for each record: "<revision> <lease token> <previous entry>", its JSON, the entry's cause, and its
--- patch ("" where the patch is the whole record).
+-- patch ("" where the patch is the whole record). With "" for its JSON, the record is deleted.
 -- Returns an outcome: "ok" with the epoch and the entry ids, "lost", "conflict", "paused" or "over_ceiling".
 local prefix, request = ARGV[1], cjson.decode(ARGV[2])
 local stream, written = prefix .. "ledger", (#ARGV - 2) / 4
@@ -27,7 +27,7 @@ if not epoch then return { "lost" } end
 -- The client resends a call whose reply was lost.
 if head(request.expect[1][1]) == request.token then
   local reply = { "ok", meta[1] }
-  for i = 1, written do reply[i + 2] = select(2, head(request.expect[i][1])) end
+  for i = 1, written do reply[i + 2] = select(2, head(request.expect[i][1])) or reply[3] end
   return reply
 end
 
@@ -74,7 +74,11 @@ for i = 1, written do
   local revision, lease, previous = string.match(about, "^(%d+) (%S+) (%S*)")
   local entry = redis.call("XADD", stream, "*", "v", request.format, "record", id, "previous", previous,
     "cause", cause, "patch", patch == "" and json or patch)
-  redis.call("SET", prefix .. "record:" .. id, request.token .. " " .. revision .. " " .. entry .. " " .. lease .. " " .. json)
+  if json == "" then
+    redis.call("DEL", prefix .. "record:" .. id)
+  else
+    redis.call("SET", prefix .. "record:" .. id, request.token .. " " .. revision .. " " .. entry .. " " .. lease .. " " .. json)
+  end
   reply[i + 2] = entry
 end
 for _, command in ipairs(request.commands) do redis.call(unpack(command)) end

@@ -18,4 +18,5 @@ end
 
 if meta[2] ~= "rebuilding" then return 0 end
 redis.call("HSET", KEYS[1], "claimedUntil", now + ARGV[4], "status", move == "finish" and "ready" or "rebuilding")
+if move == "finish" then redis.call("HSET", KEYS[1], "hasSlots", 1) end
 return tonumber(callersEpoch)

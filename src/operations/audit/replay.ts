@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { nameKey } from "../../base/hash.ts";
 import { upgrade } from "../../evidence/documents.ts";
+import { allBills } from "../../evidence/ended.ts";
 import { LANES } from "../../ledger/bookkeeping.ts";
-import { footprintOf } from "../../ledger/footprint.ts";
+import { footprintOf, moneyOf } from "../../ledger/footprint.ts";
 import { allEntries, segmentsBeforeLoss } from "../../ledger/history/archive.ts";
 import { applyEntry, compareEntryIds, isWhole } from "../../ledger/history/entries.ts";
 import { readTallies, type Tally } from "../../ledger/history/tallies.ts";
-import { membersAmong, slotHolders } from "../../ledger/indexes.ts";
+import { membersAmong, seatHolders } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
-import { BATCH, isImport, type LedgerRecord, typeOfRecord } from "../../ledger/ledger.ts";
+import { BATCH } from "../../ledger/ledger.ts";
+import { isJob, type LedgerRecord, typeOfRecord } from "../../ledger/records.ts";
+import { catalogId } from "../../lifecycle/catalogs/catalog.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { dueAtOf, laneOf } from "../../lifecycle/next-action.ts";
 import { STATES } from "../../lifecycle/states.ts";
@@ -30,13 +33,18 @@ export async function auditLedger(context: Context, auditor: Auditor): Promise<v
   const jobs = STATES.reduce((sum, state) => sum + (tally.get(`${keys.state(state)} size`) ?? 0), 0);
   const passes = Math.max(1, Math.ceil(jobs / RECORDS_PER_PASS));
   const expected: Tally = new Map();
+  const missing = new Set<string>();
+  const bills = await allBills(context.storage);
   for (let pass = 0; pass < passes && asOf; pass++) {
     const isInPass = (id: string) => passes === 1 || Number.parseInt(nameKey(id).slice(0, 4), 16) % passes === pass;
     const replayed = await replay(context, auditor, asOf, isInPass);
     for (let start = 0; start < replayed.length; start += BATCH)
-      await compare(context, auditor, replayed.slice(start, start + BATCH));
+      await compare(context, auditor, replayed.slice(start, start + BATCH), missing);
+    const inRedis = new Set(replayed.map(([id]) => id));
+    for (const bill of bills.filter(({ id }) => isInPass(id) && !inRedis.has(id)))
+      for (const [key, field, amount] of moneyOf(bill)) if (held.has(key)) add(expected, `${key} ${field}`, amount);
     for (const [, { record }] of replayed) {
-      if (isImport(record)) continue;
+      if (!isJob(record)) continue;
       const { members, counts } = footprintOf(record);
       for (const [key] of members) if (held.has(key)) add(expected, `${key} size`, 1);
       for (const [key, field, amount] of counts) if (held.has(key)) add(expected, `${key} ${field}`, amount);
@@ -47,7 +55,11 @@ export async function auditLedger(context: Context, auditor: Auditor): Promise<v
     if (has !== should && held.has(name.split(" ")[0] as string))
       auditor.mismatch(name, `Redis counts ${has}, and the ledger gives ${should}.`);
   }
-  await auditSlots(context, auditor);
+  // It may have left Redis since the audit began.
+  for await (const { record, removes } of missing.size > 0 ? allEntries(context.ledger, context.storage, asOf) : [])
+    if (removes) missing.delete(record);
+  for (const id of missing) auditor.mismatch(id, "The ledger has it, and its record is missing.");
+  await auditSeats(context, auditor);
 }
 
 type Replayed = { record: LedgerRecord; entry: string };
@@ -58,6 +70,10 @@ async function replay({ ledger, storage }: Context, auditor: Auditor, asOf: stri
     if (compareEntryIds(entry.id, asOf) > 0) break;
     if (!isInPass(entry.record)) continue;
     auditor.checked.entries++;
+    if (entry.removes) {
+      records.delete(entry.record);
+      continue;
+    }
     const before = records.get(entry.record);
     const follows = (before?.entry ?? "") === entry.previous;
     const gap = follows ? before?.gap : `Entry ${entry.id} follows ${entry.previous}, which is not in the ledger.`;
@@ -71,20 +87,23 @@ async function replay({ ledger, storage }: Context, auditor: Auditor, asOf: stri
   });
 }
 
-async function compare(context: Context, auditor: Auditor, replayed: [string, Replayed][]): Promise<void> {
+async function compare(
+  context: Context,
+  auditor: Auditor,
+  replayed: [string, Replayed][],
+  missing: Set<string>,
+): Promise<void> {
   const stored = await context.ledger.readMany<LedgerRecord>(replayed.map(([id]) => id));
   const checks = replayed.map(async ([id, { record, entry }]) => {
-    if (!isImport(record)) auditor.checked.jobs++;
+    if (isJob(record)) auditor.checked.jobs++;
     const now = stored.get(id);
-    if (!now) return auditor.mismatch(id, "The ledger has it, and its record is missing.");
+    if (!now) return void missing.add(id);
     // It has moved on since the audit began.
     if (compareEntryIds(now.entry, entry) > 0) return;
     if (!isDeepStrictEqual(now.record, record))
       return auditor.mismatch(id, "Its record is not what its ledger entries add up to.");
-    const needsWorker = isImport(record)
-      ? record.dueAt !== undefined
-      : record.state === "ready" || dueAtOf(record) !== undefined;
-    if (!needsWorker || now.dueAt !== undefined || (!isImport(record) && (await isInBacklog(context, record)))) return;
+    const needsWorker = isJob(record) ? record.state === "ready" || dueAtOf(record) !== undefined : "dueAt" in record;
+    if (!needsWorker || now.dueAt !== undefined || (isJob(record) && (await isInBacklog(context, record)))) return;
     const again = await context.ledger.read<LedgerRecord>(id);
     if (again?.token === now.token && again.dueAt === undefined)
       auditor.mismatch(id, "It needs a worker, and is not scheduled.");
@@ -93,17 +112,17 @@ async function compare(context: Context, auditor: Auditor, replayed: [string, Re
 }
 
 async function isInBacklog({ ledger }: Context, job: Job): Promise<boolean> {
-  return (await membersAmong(ledger, keys.backlog(laneOf(job) ?? "", job.owner), [job.id])).length > 0;
+  return (await membersAmong(ledger, keys.backlog(laneOf(job) ?? "", catalogId(job.catalog)), [job.id])).length > 0;
 }
 
-async function auditSlots({ ledger }: Context, auditor: Auditor): Promise<void> {
+async function auditSeats({ ledger }: Context, auditor: Auditor): Promise<void> {
   for (const lane of LANES) {
-    for (const { record: job, token } of (await ledger.readMany(await slotHolders(ledger, lane))).values()) {
+    for (const { record: job, token } of (await ledger.readMany(await seatHolders(ledger, lane))).values()) {
       const isStray =
         laneOf(job) !== lane &&
-        (await slotHolders(ledger, lane)).includes(job.id) &&
+        (await seatHolders(ledger, lane)).includes(job.id) &&
         (await ledger.read(job.id))?.token === token;
-      if (isStray) auditor.mismatch(job.id, `It is ${job.state}, and holds a slot of ${lane}.`);
+      if (isStray) auditor.mismatch(job.id, `It is ${job.state}, and holds a seat of ${lane}.`);
     }
   }
 }

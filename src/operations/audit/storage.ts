@@ -1,14 +1,20 @@
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
+import { readEndedJob } from "../../evidence/ended.ts";
 import { missingFilesOf } from "../../evidence/import-files.ts";
-import { forEachJobFolder, readEvidence } from "../../evidence/job-files.ts";
+import { jobFolderIds, readEvidence } from "../../evidence/job-files.ts";
+import { lostSnapshotsOf } from "../../imports/knowledge.ts";
+import { allCatalogs, slotBatches } from "../../ledger/catalogs.ts";
 import { allImports } from "../../ledger/imports.ts";
 import type { Stored } from "../../ledger/ledger.ts";
 import { jobBatches } from "../../ledger/listings.ts";
+import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
 import { inputIdsOf, type Job, type Output, type Send } from "../../lifecycle/job.ts";
 import { isPassThrough } from "../../lifecycle/kinds.ts";
 import type { Evidence } from "../../lifecycle/restore.ts";
 import { madeNoTask, mergeSends, sendNumbered, sendsOf } from "../../lifecycle/sends.ts";
 import type { Context } from "../../runtime/context.ts";
+import { isBehindItsEvidence } from "../../runtime/ended.ts";
 import { digestOf } from "../../runtime/store-output.ts";
 import type { Auditor } from "./auditor.ts";
 
@@ -18,16 +24,63 @@ const AT_ONCE = 16;
 export async function auditStorage(context: Context, auditor: Auditor, quick: boolean): Promise<void> {
   const { ledger, storage } = context;
   for await (const record of allImports(ledger)) {
-    const missing = await missingFilesOf(storage, record);
+    const missing = record.recovered ? [] : await missingFilesOf(storage, record);
     if (missing.length > 0) auditor.mismatch(record.id, `Storage lacks ${missing.length} of its files.`);
+  }
+  for (const catalog of await allCatalogs(ledger)) {
+    const lost = await lostSnapshotsOf(context, catalog);
+    if (lost > 0)
+      auditor.mismatch(catalog.catalog, `Storage lacks ${lost} of the files that its slots were filled from.`);
+    await auditSlots(context, auditor, catalog.catalog);
   }
   for await (const batch of jobBatches(ledger))
     await pLimit(AT_ONCE).map(batch, (stored) => auditJob(context, auditor, stored, quick));
 
-  await forEachJobFolder(storage, async (id, keys) => {
-    if (await ledger.read(id)) return;
-    if ((await readEvidence(storage, id, keys)).seed) auditor.mismatch(id, "Storage has it, and the ledger does not.");
-  });
+  for await (const ids of jobFolderIds(storage)) {
+    const inRedis = await ledger.readMany(ids);
+    await pLimit(AT_ONCE).map(
+      ids.filter((id) => !inRedis.has(id)),
+      (id) => auditEndedJob(context, auditor, id, quick),
+    );
+  }
+}
+
+/** Each slot's videos must be in the ledger, and know that the catalog has them. */
+async function auditSlots({ ledger }: Context, auditor: Auditor, catalog: string): Promise<void> {
+  for await (const products of slotBatches(ledger, catalog)) {
+    const usesOf = ({ slots }: ProductSlots) =>
+      slots.flatMap(({ video, use = "wanted", standIn }) => [
+        { video, use },
+        ...(standIn ? [{ video: standIn.video, use: "kept" as const }] : []),
+      ]);
+    const jobs = await ledger.readMany(products.flatMap(usesOf).map(({ video }) => video));
+    for (const product of products) {
+      const stray = usesOf(product).find(
+        ({ video, use }) => !jobs.get(video)?.record.uses?.some((one) => one[1] === use),
+      );
+      if (stray && isDeepStrictEqual((await ledger.read<ProductSlots>(product.id))?.record, product))
+        auditor.mismatch(
+          stray.video,
+          `A slot of ${product.product} has it as ${stray.use}, and its record does not say so.`,
+        );
+    }
+  }
+}
+
+async function auditEndedJob(context: Context, auditor: Auditor, id: string, quick: boolean): Promise<void> {
+  const { ledger, storage } = context;
+  const ended = await readEndedJob(storage, id);
+  const problems: string[] = [];
+  if (!ended && (await readEvidence(storage, id)).seed) problems.push("Storage has it, and the ledger does not.");
+  if (ended && (await isBehindItsEvidence(context, ended)))
+    problems.push("Storage knows more of it than it did when it left Redis.");
+  // A render may be in the middle of being pruned.
+  if (ended?.record.purchase && ended.record.output) {
+    auditor.checked.assets++;
+    problems.push(...(await outputProblems(context, ended.record.output, quick)));
+  }
+  auditor.checked.charges += ended ? sendsOf(ended.record).filter((send) => !madeNoTask(send)).length : 0;
+  if (problems.length > 0 && !(await ledger.read(id))) for (const problem of problems) auditor.mismatch(id, problem);
 }
 
 async function auditJob(

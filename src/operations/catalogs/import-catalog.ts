@@ -1,25 +1,90 @@
-import pLimit from "p-limit";
+import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
-import { hashJson } from "../../base/hash.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
-import { createImportFile, missingFilesOf, readImportFile, type Setup } from "../../evidence/import-files.ts";
 import { firstUseOf } from "../../evidence/installation-files.ts";
 import { wakeImport } from "../../imports/flow.ts";
-import { progressOf } from "../../imports/progress.ts";
+import { named } from "../../imports/named.ts";
+import { jobCountsOf, progressOf } from "../../imports/progress.ts";
 import { registerImports } from "../../imports/register.ts";
 import { budgetOf } from "../../ledger/budget.ts";
-import { baselineOf, countsOf, importsOfCatalog, keeperOf, latestImport } from "../../ledger/imports.ts";
+import { findCatalog } from "../../ledger/catalogs.ts";
+import { countsOf, hasOpenImports, importsOfCatalog, latestImport } from "../../ledger/imports.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { memoryProblem } from "../../ledger/redis/memory.ts";
-import type { FiledImport, Import } from "../../lifecycle/import.ts";
-import { videosPerProduct } from "../../plan/plan.ts";
+import { catalogId, newCatalog } from "../../lifecycle/catalogs/catalog.ts";
+import { DOUBTS, type FiledImport, type Import, newImport } from "../../lifecycle/catalogs/import.ts";
+import { parsePlan, videosPerProduct } from "../../plan/plan.ts";
 import type { Context } from "../../runtime/context.ts";
+import { findImports } from "../../runtime/ended.ts";
+import { fileOf } from "../preparation/fetch-catalog.ts";
+import {
+  type PlanlessSubmission,
+  type Reading,
+  readSubmission,
+  type SentCatalog,
+  type Submission,
+} from "../preparation/submission.ts";
+import { importOptions, type revertRequest } from "../requests.ts";
 import type { ImportView } from "../views.ts";
-import { dryRun } from "./dry-run.ts";
-import { draftImport, type ImportOptions } from "./import-draft.ts";
-import { getImport } from "./import-status.ts";
-import { type Reading, readSubmission, type Submission } from "./submission.ts";
+import { onScratch, rehearse } from "./dry-run.ts";
+import { findImport, setupOf, setupOfCatalog } from "./find-import.ts";
+import { draftImport, type ImportOptions, storeComparison, storeDraft } from "./import-draft.ts";
+import { dryRunView, getImport } from "./import-status.ts";
+import { driveForAMoment } from "./steer-import.ts";
+import { readingOptionsOf, storedPlan, storedSubmission } from "./stored-submission.ts";
+
+/** What was sent, with the catalog's stored plan where none was, and the options that it was last read with. */
+export async function withPlan<Sent extends SentCatalog>(
+  context: Context,
+  sent: PlanlessSubmission<Sent>,
+  options: ImportOptions,
+) {
+  const { catalog_name: name } = options;
+  if (sent.plan || !name) {
+    if (sent.plan === undefined) throw new Refusal("An import needs a plan, or the name of a catalog that has one.");
+    const planned = name && parsePlan(sent.plan).catalog;
+    if (planned !== name) throw new Refusal(`The plan is for the catalog ${planned}, not ${name?.slice(0, 80)}.`);
+    return { submission: { ...sent, plan: sent.plan }, options };
+  }
+  const setup = await setupOfCatalog(context, name);
+  const stored = readingOptionsOf(setup);
+  const reading = {
+    encoding: options.encoding ?? stored.encoding,
+    images_base: options.images_base ?? stored.images_base,
+  };
+  return { submission: { ...sent, ...(await storedPlan(context, setup)) }, options: { ...options, ...reading } };
+}
+
+export async function importSent(
+  context: Context,
+  sender: string,
+  sent: PlanlessSubmission<SentCatalog>,
+  given: ImportOptions,
+) {
+  const { submission, options } = await withPlan(context, sent, given);
+  return importCatalog(context, sender, { ...submission, catalog: await fileOf(context.http, sent.catalog) }, options);
+}
+
+/** Imports an import's file and plan again. What the catalog believed then, it believes now. */
+export async function revert(
+  context: Context,
+  sender: string,
+  id: string,
+  { dry_run }: z.output<typeof revertRequest>,
+) {
+  const { record } = await findImport(context, id);
+  if (record.rejected) throw new Conflict(`A finding stopped import ${record.id}, so there is nothing to go back to.`);
+  const trusts =
+    record.summary && !record.summary.hadDoubts ? [...DOUBTS].filter((doubt) => doubt !== "photo") : undefined;
+  const options = { ...readingOptionsOf(await setupOf(context, record)), partial: record.partial, dry_run };
+  // An import that never went beyond its sample must not do so now.
+  const sample = record.released ? undefined : record.sample;
+  return importCatalog(context, sender, await storedSubmission(context, record), {
+    ...importOptions.parse({ ...options, sample }),
+    trusts,
+  });
+}
 
 /** Files an import and hands it to the workers. A file that a finding stops is filed too, as `rejected`. */
 export async function importCatalog(
@@ -30,39 +95,55 @@ export async function importCatalog(
 ): Promise<ImportView> {
   const { ledger, storage } = context;
   const reading = readSubmission(submission, options.encoding);
+  if (options.dry_run) return onScratch(context, (scratch) => dryRun(scratch, sender, submission, reading, options));
   const draft = await draftImport(context, sender, submission, reading, options);
-  if (options.dry_run) return dryRun(context, draft, submission);
+  const { catalog } = draft.filed;
+  await enterFiled(context, catalog);
+  const underWay = (await sameUnderWay(context, draft.filed)) ?? draft.filed;
+  const id = options.idempotency_key ? await idForKey(context, underWay, options.idempotency_key) : underWay.id;
+  if ((await findImports(context, [id])).length > 0) return getImport(context, id);
+  if (!draft.filed.rejected) await refuseIfTooLarge(context, reading);
 
-  let { filed } = draft;
-  await enterFiled(context, filed.catalog);
-  const underWay = await sameUnderWay(context, filed);
-  const key = options.idempotency_key;
-  filed = { ...filed, id: key ? await idForKey(context, underWay ?? filed, key) : (underWay ?? filed).id };
-  if (await ledger.read(filed.id)) return getImport(context, filed.id);
-  if (!filed.rejected) await refuseIfTooLarge(context, reading);
-
-  await keepBlob(storage, filed.file.sha256, submission.catalog.bytes);
-  for (const [sha256, bytes] of draft.assets.blobs) await keepBlob(storage, sha256, bytes);
-  await createImportFile(storage, filed.id, "setup", draft.setup);
-  await pLimit(4).map(draft.chunks, (chunk, index) => createImportFile(storage, filed.id, `chunks/${index}`, chunk));
-  for (;;) {
-    const latest = await latestImport(ledger, filed.catalog);
+  await keepBlob(storage, draft.filed.file.sha256, submission.catalog.bytes);
+  await storeDraft(context, id, draft);
+  for (let isFiled = false; !isFiled; ) {
+    const latest = await latestImport(ledger, catalog);
     // The same import, sent twice at once.
-    const twin = (await ledger.read<Import>(filed.id))?.record ?? (await sameUnderWay(context, filed));
+    const twin = (await ledger.read<Import>(id))?.record ?? (await sameUnderWay(context, draft.filed));
     if (twin) return getImport(context, twin.id);
+    // In this order: with none open, the catalog has taken in every import up to the latest.
+    const isBehindOthers = await hasOpenImports(ledger, catalog);
+    const standing = (await findCatalog(ledger, catalog))?.record ?? newCatalog(catalog);
+    const filed = await storeComparison(context, { ...draft.filed, id }, draft, standing, isBehindOthers);
     const sequence = (latest?.sequence ?? 0) + 1;
-    const budget = await budgetOf(ledger, filed.catalog, ledger.now());
-    const isFiled = await fileImport(storage, {
-      ...filed,
-      sequence,
-      budgetSetBy: filed.budget === budget.planned ? budget.setBy : sequence,
-      previous: latest?.id,
-      repeats: latest && (await repeatedBy(context, filed, draft.setup, latest)),
-      at: ledger.now(),
-    });
-    await enterFiled(context, filed.catalog);
-    if (isFiled) return getImport(context, filed.id);
+    const budget = await budgetOf(ledger, catalog, ledger.now());
+    const budgetSetBy = filed.budget === budget.planned ? budget.setBy : sequence;
+    isFiled = await fileImport(storage, { ...filed, sequence, budgetSetBy, previous: latest?.id, at: ledger.now() });
+    await enterFiled(context, catalog);
   }
+  // No worker may be coming, and until it is done the catalog's other work would wait.
+  if (draft.filed.rejected) await driveForAMoment(context, id);
+  return getImport(context, id);
+}
+
+async function dryRun(
+  scratch: Context,
+  sender: string,
+  submission: Submission,
+  reading: Reading,
+  options: ImportOptions,
+) {
+  const { ledger } = scratch;
+  const draft = await draftImport(scratch, sender, submission, reading, options);
+  const { id, catalog: name } = draft.filed;
+  const catalog = (await findCatalog(ledger, name))?.record ?? newCatalog(name);
+  await storeDraft(scratch, id, draft);
+  const filed = await storeComparison(scratch, draft.filed, draft, catalog, false);
+  const record = { ...newImport(filed, filed.at), previous: (await latestImport(ledger, name))?.id };
+  return dryRunView(
+    record,
+    (await rehearse(scratch, catalog, record)).report ?? { findings: draft.rows.setup.findings },
+  );
 }
 
 /** Also enters an import whose sender died between filing it and telling the ledger. */
@@ -70,25 +151,16 @@ async function enterFiled(context: Context, catalog: string): Promise<void> {
   for (const stored of await registerImports(context, catalog)) await wakeImport(context, stored);
 }
 
-async function sameUnderWay({ ledger }: Context, filed: FiledImport): Promise<Import | undefined> {
+async function sameUnderWay(context: Context, filed: FiledImport): Promise<Import | undefined> {
+  const { ledger } = context;
   for await (const { record } of importsOfCatalog(ledger, filed.catalog)) {
-    if (record.rejected) continue;
-    if (record.fingerprint !== filed.fingerprint || record.standing !== "live" || record.recovered) return undefined;
-    const { settled, waitsFor } = await progressOf(ledger, record, await readPauses(ledger));
+    if (record.fingerprint !== filed.fingerprint || record.rejected || record.recovered) return undefined;
+    const imported = await named(context, record);
+    if (imported.status !== "live" || imported.catalog.hasLostFiles) return undefined;
+    const { settled, waitsFor } = await progressOf(ledger, imported, await readPauses(ledger));
     return !settled || waitsFor.length > 0 ? record : undefined;
   }
   return undefined;
-}
-
-/** The live import that this one may turn out to be the same as. */
-async function repeatedBy({ ledger, storage }: Context, filed: FiledImport, { prices }: Setup, latest: Import) {
-  if (filed.rejected || filed.partial || filed.sample || latest.fingerprint !== filed.fingerprint) return undefined;
-  const keeper = await keeperOf(ledger, latest);
-  if ([latest, keeper].some(({ standing, phase, recovered }) => standing !== "live" || phase !== "done" || recovered))
-    return undefined;
-  if ((await missingFilesOf(storage, keeper)).length > 0) return undefined;
-  if (hashJson(prices) !== hashJson((await readImportFile(storage, keeper.id, "setup")).prices)) return undefined;
-  return { id: keeper.id, spent: (await countsOf(ledger, keeper.id)).spent ?? 0 };
 }
 
 /** The id of the import that an idempotency key was first used for. */
@@ -105,16 +177,9 @@ async function idForKey(
 
 /** A first estimate, before any work. The exact one follows validation, when it is known how many jobs are new. */
 async function refuseIfTooLarge({ ledger }: Context, { plan, products }: Reading): Promise<void> {
-  const existing = (await baselineOf(ledger, plan.catalog)).reduce(
-    (sum, { summary }) => sum + (summary?.videos ?? 0),
-    0,
-  );
-  const leastClips = plan.templates.some(({ footage }) => footage)
-    ? plan.aspect_ratios.length / videosPerProduct(plan)
-    : 0;
-  const problem = await memoryProblem(
-    ledger,
-    Math.round((products.length * videosPerProduct(plan) - existing) * (1 + leastClips)),
-  );
+  const counts = Object.entries(jobCountsOf(await countsOf(ledger, catalogId(plan.catalog))));
+  const existing = counts.reduce((sum, [, jobs]) => sum + jobs, 0);
+  const leastClips = plan.templates.some(({ footage }) => footage) ? plan.aspect_ratios.length : 0;
+  const problem = await memoryProblem(ledger, products.length * (videosPerProduct(plan) + leastClips) - existing);
   if (problem) throw new Refusal(problem);
 }

@@ -1,26 +1,32 @@
 import { randomBytes } from "node:crypto";
+import pLimit from "p-limit";
 import type { z } from "zod";
 import { hashJson, sha256 } from "../../base/hash.ts";
 import { toMicros } from "../../base/money.ts";
-import type { Chunk, Setup } from "../../evidence/import-files.ts";
-import { KEEP_NOTHING } from "../../imports/photos.ts";
+import { VERSION } from "../../base/version.ts";
+import { keepBlob } from "../../evidence/blobs.ts";
+import { chunkName, createImportFile, noticeName, type Photo } from "../../evidence/import-files.ts";
+import { compare, type FileRows } from "../../imports/compare.ts";
+import { knowledgeOf } from "../../imports/knowledge.ts";
 import { photoStoreOf } from "../../imports/validate.ts";
-import type { FiledImport } from "../../lifecycle/import.ts";
+import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
+import type { FiledImport } from "../../lifecycle/catalogs/import.ts";
 import type { Context } from "../../runtime/context.ts";
+import { type Assets, readAssets } from "../preparation/assets.ts";
+import { checkAssets } from "../preparation/check-assets.ts";
+import { chunksOf, inChunks, localImages } from "../preparation/chunks.ts";
+import { priceFootage } from "../preparation/footage.ts";
+import type { Reading, Submission } from "../preparation/submission.ts";
 import type { importOptions } from "../requests.ts";
-import { type Assets, readAssets } from "./assets.ts";
-import { checkAssets } from "./check-assets.ts";
-import { chunksOf } from "./chunks.ts";
-import { priceFootage } from "./footage.ts";
-import type { Reading, Submission } from "./submission.ts";
 
-export type ImportOptions = z.output<typeof importOptions>;
+export type ImportOptions = z.output<typeof importOptions> & Pick<FiledImport, "keepsPhotos" | "trusts">;
+
+const CHUNKS_AT_ONCE = 4;
 
 /** An import before it is filed. */
 export interface Draft {
   filed: FiledImport;
-  setup: Setup;
-  chunks: Chunk[];
+  rows: FileRows;
   assets: Assets;
 }
 
@@ -35,24 +41,33 @@ export async function draftImport(
   const assets = await readAssets(plan, submission);
   const notes = await checkAssets(reading, assets);
   const prices = isStopped ? {} : await priceFootage(plan, context.providers);
-  const store = options.dry_run ? KEEP_NOTHING : photoStoreOf(context);
-  const chunks = isStopped ? [] : await chunksOf(reading, submission, options.images_base, store);
+  const chunks = isStopped ? [] : await chunksOf(reading, submission, options.images_base, photoStoreOf(context));
   const { name, bytes } = submission.catalog;
   const file = { name: name.slice(0, 200), sha256: sha256(bytes), bytes: bytes.length };
   const { partial, sample, encoding, images_base: imagesBase } = options;
   const photos = chunks.map((chunk) => hashJson(chunk.photos));
+  const trusts = options.trusts ?? (options.allow_removals ? ["removals" as const] : undefined);
+  // The others choose products or limit spending, and shape no job.
+  const { budget, where, platforms, ...shaping } = plan;
+  const { layout, lastRow, products: all } = reading.catalog;
+  const findings = [...reading.findings, ...notes];
   return {
     assets,
-    chunks,
-    setup: {
-      plan,
-      planText: submission.plan,
-      ...assets.hashes,
-      prices,
-      imagesBase,
-      layout: reading.catalog.layout,
-      leftOut: reading.leftOut,
-      findings: [...reading.findings, ...notes],
+    rows: {
+      setup: {
+        plan,
+        planText: submission.plan,
+        ...assets.hashes,
+        prices,
+        imagesBase,
+        encoding,
+        layout,
+        lastRow,
+        leftOut: reading.leftOut,
+        findings,
+      },
+      ...{ products: reading.products, all, photosWanted: reading.photosWanted },
+      photos: new Map(chunks.flatMap((chunk) => Object.entries(chunk.photos))),
     },
     filed: {
       kind: "import",
@@ -71,7 +86,11 @@ export async function draftImport(
         sample,
         encoding,
         imagesBase,
+        trusts,
       }),
+      recipe: hashJson([VERSION, shaping, assets.hashes, prices, imagesBase]).slice(0, 12),
+      keepsPhotos: options.keepsPhotos,
+      trusts,
       file,
       rejected: isStopped,
       partial,
@@ -79,11 +98,53 @@ export async function draftImport(
       budget: plan.budget === undefined ? undefined : toMicros(plan.budget),
       policy: { unknownSubmit: plan.unknown_submit, ...plan.review },
       products: reading.products.length,
-      filedChunks: chunks.length,
+      filedChunks: 0,
       pricesUntil: reading.products.reduce(
         (first, { price_until = first }) => Math.min(first, price_until),
         Number.MAX_SAFE_INTEGER,
       ),
     },
   };
+}
+
+/** The files that do not depend on how the catalog stands. */
+export async function storeDraft({ storage }: Context, id: string, { rows, assets }: Draft): Promise<void> {
+  for (const [sha256, bytes] of assets.blobs) await keepBlob(storage, sha256, bytes);
+  await createImportFile(storage, id, "setup", rows.setup);
+  await createImportFile(storage, id, "rows", {
+    ids: rows.products.map((product) => product.id),
+    rows: rows.products.map(({ row }) => row),
+  });
+}
+
+/** Holds the rows against the catalog, and stores those that may differ. Returns the import as it is then to be filed. */
+export async function storeComparison(
+  context: Context,
+  filed: FiledImport,
+  { rows }: Draft,
+  catalog: CatalogRecord,
+  isBehindOthers: boolean,
+): Promise<FiledImport> {
+  const { storage } = context;
+  const { taken, notice, heldRemovals } = compare(
+    filed,
+    rows,
+    catalog,
+    await knowledgeOf(context, catalog),
+    isBehindOthers,
+  );
+  const parts = inChunks(rows.setup.plan, taken);
+  const compared = { ...filed, stamp: randomBytes(4).toString("hex"), filedChunks: parts.length, heldRemovals };
+  await createImportFile(storage, filed.id, noticeName(compared), notice);
+  await pLimit(CHUNKS_AT_ONCE).map(parts, (part, index) => {
+    const products = part.map(({ product }) => product);
+    const paths = localImages(products, rows.photosWanted, rows.setup.imagesBase);
+    const photos = Object.fromEntries(paths.map((path) => [path, rows.photos.get(path) as Photo]));
+    return createImportFile(storage, filed.id, chunkName(compared, index), {
+      products,
+      photos,
+      hashes: part.map(({ hash }) => hash),
+    });
+  });
+  return compared;
 }

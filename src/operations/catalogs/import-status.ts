@@ -1,23 +1,27 @@
 import type { z } from "zod";
 import { formatUsd, toUsd } from "../../base/money.ts";
-import type { Finding } from "../../catalog/product.ts";
-import { type Report, readImportFile } from "../../evidence/import-files.ts";
+import type { Report } from "../../evidence/import-files.ts";
 import type { Pause } from "../../evidence/installation-files.ts";
+import { heldRemovalsOf, type Named, named } from "../../imports/named.ts";
 import { type Progress, progressOf } from "../../imports/progress.ts";
-import { byRow, summariseFindings } from "../../imports/report.ts";
+import { byRow, summariseFindings } from "../../imports/revisions/report.ts";
 import { membersAmong, pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { pageOfImports } from "../../ledger/listings.ts";
 import { readPauses, STORAGE } from "../../ledger/pauses.ts";
-import { holdsSample, type Import, type ImportSummary } from "../../lifecycle/import.ts";
+import { newCatalog } from "../../lifecycle/catalogs/catalog.ts";
+import { holdsSample, type Import } from "../../lifecycle/catalogs/import.ts";
 import type { State } from "../../lifecycle/states.ts";
 import { LEAST_UNPRICED } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
+import { findImports } from "../../runtime/ended.ts";
 import { findJobs } from "../jobs/find-jobs.ts";
 import { reasonOf } from "../jobs/job-view.ts";
 import type { importsRequest } from "../requests.ts";
 import { type ImportView, isoTime, type Page } from "../views.ts";
-import { findImport } from "./find-import.ts";
+import { describeHeldRemovals, LOST_FILES, troubleOf } from "./catalog-problems.ts";
+import { type Found, findImport } from "./find-import.ts";
+import { type Findings, summaryOfFindings } from "./findings.ts";
 
 const NEEDS_PERSON: State[] = ["needs_attention", "dead", "held"];
 /** Those that a person can do something about come first. */
@@ -34,73 +38,87 @@ const BLOCKING: State[] = [
 const BLOCKED_SHOWN = 10;
 const VIDEOS_SHOWN = 50;
 
-const RECOVERED =
-  "Storage lost this import's files, and they were made again from its jobs. Import the catalog again: until then new products, and videos whose photos were lost, are in no feed.";
-
-type Findings = Pick<ImportSummary, "findings" | "firstFindings">;
-
-export async function getImport(context: Context, id: string): Promise<ImportView> {
-  const { record, keeper } = await findImport(context, id);
-  const pauses = await readPauses(context.ledger);
-  const progress = await progressOf(context.ledger, record, pauses);
-  const findings = keeper.summary ?? summariseFindings(await listFindings(context, id));
-  return { ...viewOf(record, progress, findings, pauses), blocked: await blockingClips(context, keeper, progress) };
+export async function getImport(context: Context, name: string): Promise<ImportView> {
+  const { ledger } = context;
+  const found = await findImport(context, name);
+  const pauses = await readPauses(ledger);
+  const progress = await progressOf(ledger, found, pauses);
+  const findings = (!found.isByName && found.record.summary) || (await summaryOfFindings(context, found));
+  const view = viewOf(found, progress, findings, pauses);
+  const problems = [
+    ...new Set([...view.problems, ...(found.isByName ? (await troubleOf(ledger, found.catalog)).problems : [])]),
+  ];
+  return {
+    ...view,
+    problems,
+    needs_person: view.needs_person || problems.length > 0,
+    blocked: await blockingClips(context, name, found, progress),
+  };
 }
 
-/** Newest first, without the findings and blocking clips that `getImport` adds. */
+/** Newest first, without the findings, changes and blocking clips that `getImport` adds. */
 export async function listImports(
-  { ledger }: Context,
+  context: Context,
   { catalog, cursor, limit }: z.output<typeof importsRequest>,
 ): Promise<Page<ImportView>> {
-  const [records, pauses] = await Promise.all([pageOfImports(ledger, catalog, cursor, limit + 1), readPauses(ledger)]);
-  const items = await Promise.all(
-    records
-      .slice(0, limit)
-      .map(async (record) =>
-        viewOf(
-          record,
-          await progressOf(ledger, record, pauses),
-          { findings: record.summary?.findings ?? {}, firstFindings: [] },
-          pauses,
-        ),
-      ),
-  );
-  return { items, next_cursor: records.length > limit ? (records[limit - 1] as Import).id : null };
+  const { ledger } = context;
+  const [ids, pauses] = await Promise.all([pageOfImports(ledger, catalog, cursor, limit + 1), readPauses(ledger)]);
+  const items = (await findImports(context, ids.slice(0, limit))).map(async (record) => {
+    const imported = await named(context, record);
+    const findings = { findings: record.summary?.findings ?? {}, firstFindings: [] };
+    return { ...viewOf(imported, await progressOf(ledger, imported, pauses), findings, pauses), changes: [] };
+  });
+  return { items: await Promise.all(items), next_cursor: ids.length > limit ? (ids[limit - 1] as string) : null };
 }
 
-/** Until validation ends, those of the file alone. */
-export async function listFindings(context: Context, id: string): Promise<Finding[]> {
-  const { keeper } = await findImport(context, id);
-  const name = keeper.summary ? (`reports/${keeper.summary.chunks}` as const) : "setup";
-  return byRow((await readImportFile(context.storage, keeper.id, name)).findings);
-}
-
-export function dryRunView(record: Import, { summary, findings }: Report): ImportView {
+export function dryRunView(
+  record: Import,
+  { summary, findings, changes = [] }: Pick<Report, "findings"> & Partial<Report>,
+): ImportView {
   const progress = { settled: true, videos: {}, clips: {}, spent: 0, waitsFor: [], stalledTrials: 0, abovePlan: [] };
-  const view = viewOf({ ...record, summary }, progress, summary, {});
-  return { ...view, id: null, status: record.rejected ? "rejected" : "dry_run", phase: "done", findings };
+  const work = { ...record, summary, heldRemovals: undefined };
+  const imported = {
+    record: work,
+    work,
+    catalog: newCatalog(record.catalog),
+    status: "live",
+    isCatalog: false,
+    isFinal: true,
+  } as const;
+  const view = viewOf(imported, progress, summariseFindings(findings), {});
+  return {
+    ...view,
+    id: null,
+    status: record.rejected ? "rejected" : "dry_run",
+    phase: "done",
+    findings: byRow(findings),
+    changes,
+  };
 }
 
 function viewOf(
-  record: Import,
+  imported: Named,
   progress: Progress,
   { findings, firstFindings }: Findings,
   pauses: Record<string, Pause>,
 ): ImportView {
+  const { record, catalog, status } = imported;
   const { settled, videos, clips, waitsFor } = progress;
+  const heldRemovals = heldRemovalsOf(imported);
   const problems = [...waitsFor, ...(settled ? [] : [STORAGE])].flatMap((target) =>
     pauses[target] ? `${target} is paused: ${pauses[target].message}` : [],
   );
   if (record.problem) problems.push(record.problem);
-  if (record.recovered && record.standing === "live") problems.push(RECOVERED);
+  if (catalog.hasLostFiles && status === "live" && record.phase === "done") problems.push(LOST_FILES);
+  if (heldRemovals > 0) problems.push(describeHeldRemovals(heldRemovals));
   if (progress.stalledTrials >= LEAST_UNPRICED) problems.push(describeStalledTrials(progress.stalledTrials));
   problems.push(...progress.abovePlan.map(describeAbovePlan));
   const stuck: State[] = settled ? [...NEEDS_PERSON, "review"] : ["needs_attention", "dead"];
   return {
     id: record.id,
     catalog: record.catalog,
-    status: record.standing,
-    phase: record.phase,
+    status,
+    phase: record.rejected ? "done" : record.phase,
     settled,
     needs_person:
       problems.length > 0 ||
@@ -109,6 +127,9 @@ function viewOf(
     counts: videos,
     clips,
     diff: record.summary?.diff ?? { new: 0, changed: 0, unchanged: 0, removed: 0 },
+    changes: record.summary?.firstChanges ?? [],
+    change_count: record.summary?.changes ?? 0,
+    held_removals: heldRemovals,
     cost: { estimated: toUsd(record.summary?.estimated ?? 0), spent: toUsd(progress.spent) },
     products: record.products,
     finding_counts: findings,
@@ -134,25 +155,31 @@ function describeAbovePlan({ provider, clips, planned, reported }: Progress["abo
   return `${provider} reports a price of ${each(reported)} for clips that were planned at ${each(planned)}. Further clips are reserved at the reported price.`;
 }
 
-async function blockingClips(context: Context, record: Import, { clips }: Progress): Promise<ImportView["blocked"]> {
+async function blockingClips(
+  context: Context,
+  name: string,
+  found: Found,
+  { clips }: Progress,
+): Promise<ImportView["blocked"]> {
   const blocked: ImportView["blocked"] = [];
-  if (record.standing !== "live") return blocked;
+  if (found.status !== "live") return blocked;
+  const own = keys.jobsOf(found.isCatalog ? found.catalog.id : found.work.id);
   for (const state of BLOCKING.filter((candidate) => clips[candidate])) {
     if (blocked.length === BLOCKED_SHOWN) break;
-    const { found } = await findJobs(
+    const { jobs } = await findJobs(
       context,
-      { import: record.id, kind: "clip", state, awaiting_approval: false },
+      { import: name, kind: "clip", state, awaiting_approval: false },
       undefined,
       BLOCKED_SHOWN - blocked.length,
     );
-    const entries = found.map(async ({ record: clip }) => {
+    const entries = jobs.map(async (clip) => {
       const ids = await pageOf(context.ledger, keys.dependentsOf(clip.id), undefined, VIDEOS_SHOWN);
       return {
         clip: clip.id,
         product_id: clip.product,
         state: clip.state,
         reason: reasonOf(clip),
-        videos: await membersAmong(context.ledger, keys.jobsOfImport(record.id), ids),
+        videos: await membersAmong(context.ledger, own, ids),
       };
     });
     blocked.push(...(await Promise.all(entries)));

@@ -47,7 +47,7 @@ export async function carryOut(
         `The provider lists the task of send ${send.number} now, so that was recorded instead, and nothing was bought.`,
       );
   }
-  const holder = task && (await claimTask(ledger, id, last, task));
+  const holder = task && (await claimTask(context, id, last, task));
   if (holder) return skipped(`Task ${task} already belongs to ${holder}.`);
 
   const struck = action === "not_charged" ? doubted.map(({ number }) => number) : undefined;

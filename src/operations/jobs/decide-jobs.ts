@@ -4,19 +4,19 @@ import { Conflict, Refusal } from "../../base/errors.ts";
 import { oncePerKey } from "../../base/memoize.ts";
 import { formatUsd, type Micros, toMicros, toUsd } from "../../base/money.ts";
 import { budgetOf } from "../../ledger/budget.ts";
-import { liveImports } from "../../ledger/imports.ts";
 import type { Ledger, Stored } from "../../ledger/ledger.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { costOf, routeBoughtBy } from "../../lifecycle/advice.ts";
 import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import { inputsOf } from "../../lifecycle/dependencies.ts";
 import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
-import { type LiveImports, liveImportsOf } from "../../lifecycle/ownership.ts";
+import { wantersOf } from "../../lifecycle/ownership.ts";
 import { hasUnconfirmedTask, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
 import { checkTask } from "../../purchase/attach.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
-import { readInputs } from "../../runtime/inputs.ts";
+import { findInputs } from "../../runtime/inputs.ts";
+import { syncJobFromStorage } from "../../runtime/sync-job.ts";
 import type { decisionRequest } from "../requests.ts";
 import type { DecisionView } from "../views.ts";
 import { carryOut } from "./carry-out.ts";
@@ -32,21 +32,30 @@ const UNCONFIRMED = "The provider does not confirm that the task is this clip's,
 async function selectJobs(context: Context, { ids, filter, action }: Request): Promise<Stored[]> {
   const hasFilter = Object.values(filter).some(Boolean);
   if (hasFilter === ids.length > 0) throw new Refusal("Name the jobs, either by id or by a filter.");
-  const jobs = await Promise.all(ids.map(async (id) => (await readJob(context, id)).record));
+  const jobs = await Promise.all(ids.map((id) => readJob(context, id)));
   for (let cursor: string | undefined, isLast = !hasFilter; !isLast; isLast = !cursor) {
     const page = await findJobs(context, filter, cursor, 1000);
-    jobs.push(...page.found.map(({ record }) => record));
+    jobs.push(...page.jobs);
     cursor = page.cursor;
   }
   // Approving a whole import or product must not take rejections back.
   const sparesCarried = action === "approve" && hasFilter && filter.state !== "rejected";
   const chosen = jobs.filter(({ carried }) => !(carried && sparesCarried));
-  const { find } = await readInputs(context.ledger, chosen);
-  const targets = new Set(chosen.map((job) => targetOf(job, inputsOf(job, find), action).id));
-  return [...(await context.ledger.readMany([...targets])).values()];
+  const find = await findInputs(context, chosen);
+  const targets = new Map(chosen.map((job) => targetOf(job, inputsOf(job, find), action)).map((job) => [job.id, job]));
+  const stored = await context.ledger.readMany([...targets.keys()]);
+  // A decision is applied in the ledger, so a job that has left it comes back.
+  for (const job of targets.values()) {
+    const back =
+      !stored.has(job.id) &&
+      (!hasFilter || choicesFor(job).includes(action)) &&
+      (await syncJobFromStorage(context, job.id));
+    if (back) stored.set(job.id, back);
+  }
+  return [...stored.values()];
 }
 
-function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request, live: LiveImports): string | undefined {
+function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request): string | undefined {
   const choices = choicesFor(job);
   if (action === "not_charged" && !choices.includes(action)) return "It has no unknown submit that counts in spend.";
   if (!choices.includes(action)) {
@@ -61,19 +70,19 @@ function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request, 
   if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";
   const named = sendNumbered(job, send);
   if (send && !(named && isUnconfirmed(named))) return `It has no unknown send ${send}.`;
-  return routeBoughtBy(job, action) !== undefined && liveImportsOf(job, live).length === 0
+  return routeBoughtBy(job, action) !== undefined && wantersOf(job).length === 0
     ? "No live import wants it, so nobody would pay for it. Cancel it, or import it again."
     : undefined;
 }
 
 /** Says, of each job in turn, why what the action buys for it must wait. The jobs before it have used up budget. */
-async function purchaseForecast(ledger: Ledger, live: LiveImports, action: Action) {
+async function purchaseForecast(ledger: Ledger, action: Action) {
   const pauses = await readPauses(ledger);
   const budgets = oncePerKey((catalog) => budgetOf(ledger, catalog, ledger.now()));
   return async (job: Job, price: Micros): Promise<string | undefined> => {
     const route = job.purchase?.routes[routeBoughtBy(job, action) ?? -1];
     if (!route) return undefined;
-    const payers = await Promise.all(liveImportsOf(job, live).map(({ catalog }) => budgets(catalog)));
+    const payers = await Promise.all(wantersOf(job).map(budgets));
     const payer = payers.find(({ limit, committed }) => price === 0 || committed + price <= limit);
     if (!payer) return "It waits for budget: this month's is used up. Raise it with `release --budget`, or cancel.";
     payer.committed += price;
@@ -88,10 +97,10 @@ export async function decideJobs(context: Context, by: string, request: Request)
   if ((action === "attach") !== (task !== undefined))
     throw new Refusal("A task id goes with attach, and only with it.");
   if (send && action !== "not_charged") throw new Refusal("A send's number goes only with not_charged.");
-  const [targets, live] = await Promise.all([selectJobs(context, request), liveImports(ledger)]);
+  const targets = await selectJobs(context, request);
   const result: DecisionView = { action, dry_run, jobs: [], skipped: [], waiting: [], cost: 0 };
   const fitting = targets.filter(({ record: job }) => {
-    const reason = objectionTo(job, request, live);
+    const reason = objectionTo(job, request);
     // A filter is expected to take in jobs that the action is not for.
     if (reason && (ids.length > 0 || choicesFor(job).includes(action))) result.skipped.push({ id: job.id, reason });
     return !reason;
@@ -100,7 +109,7 @@ export async function decideJobs(context: Context, by: string, request: Request)
     throw new Conflict(result.skipped.map(({ id, reason }) => `${id}: ${reason}`).join("\n"));
   if (task && fitting.length !== 1) throw new Refusal(`A task belongs to one clip, and ${fitting.length} were named.`);
 
-  const [prices, forecast] = [priceBook(ledger), await purchaseForecast(ledger, live, action)];
+  const [prices, forecast] = [priceBook(ledger), await purchaseForecast(ledger, action)];
   const orders: { stored: Stored; price: Micros; waitsFor: string | undefined }[] = [];
   for (const stored of fitting) {
     const price = costOf(await prices.priced(stored.record), action);

@@ -7,8 +7,8 @@ import { describe } from "../../lifecycle/kinds.ts";
 import { hasUnconfirmedTask } from "../../lifecycle/sends.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
-import { readInputs } from "../../runtime/inputs.ts";
-import { videoLinker } from "../reports/links.ts";
+import { findInputs } from "../../runtime/inputs.ts";
+import { slotLinker, videoLinker } from "../reports/links.ts";
 import { isoTime, type JobView } from "../views.ts";
 
 const HOLDS = {
@@ -48,9 +48,14 @@ export function reasonOf(job: Job, input?: Job): string | null {
 /** Views of jobs, with each video's clip looked up. */
 export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]> {
   const { ledger, storage } = context;
-  const [{ stored: inputs }, linkTo] = await Promise.all([readInputs(ledger, jobs), videoLinker(context)]);
+  const [find, linkTo, linkToSlot] = await Promise.all([
+    findInputs(context, jobs),
+    videoLinker(context),
+    slotLinker(context),
+  ]);
+  const inputs = [...new Set(jobs.flatMap((job) => inputsOf(job, find)))];
   const prices = priceBook(ledger);
-  const all = await Promise.all([...inputs.map(({ record }) => record), ...jobs].map(prices.priced));
+  const all = await Promise.all([...inputs, ...jobs].map(prices.priced));
   const priced = new Map(all.map((job) => [job.id, job]));
   return all.slice(inputs.length).map((job) => {
     const { ratio, version, locale, variant } = describe(job);
@@ -86,6 +91,7 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
             url: job.state === "complete" ? linkTo(job) : null,
           }
         : null,
+      product_url: linkToSlot(job),
       choices,
       costs: Object.fromEntries(choices.map((action) => [action, toUsd(costOf(targetOf(job, own, action), action))])),
       since: isoTime(job.since),

@@ -1,15 +1,20 @@
 import { toUsd } from "../../base/money.ts";
+import { findCatalog } from "../../ledger/catalogs.ts";
+import { importsCounting } from "../../ledger/footprint.ts";
 import { type Entry, timeOf } from "../../ledger/history/entries.ts";
-import { historyOf } from "../../ledger/history/history.ts";
+import { historyOf, lastEntriesOf } from "../../ledger/history/history.ts";
 import { pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { adviceFor } from "../../lifecycle/advice.ts";
+import { inputsOf } from "../../lifecycle/dependencies.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { describe, isPassThrough } from "../../lifecycle/kinds.ts";
+import { catalogsOf } from "../../lifecycle/ownership.ts";
 import { amountOf, sendsOf } from "../../lifecycle/sends.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
-import { readInputs } from "../../runtime/inputs.ts";
+import { findEndedJobs } from "../../runtime/ended.ts";
+import { findInputs } from "../../runtime/inputs.ts";
 import { chargesOf } from "../reports/spend.ts";
 import { type AttemptView, isoTime, type JobDetailView, type JobView } from "../views.ts";
 import { readJob } from "./find-jobs.ts";
@@ -19,28 +24,28 @@ const VIDEOS_SHOWN = 100;
 
 /** A job with all its attempts and its next safe action. A video that is its clip shows the clip's attempts. */
 export async function showJob(context: Context, id: string): Promise<JobDetailView> {
-  const { ledger, storage } = context;
-  const stored = await readJob(context, id);
-  const job = stored.record;
-  const [input] = (await readInputs(ledger, [job])).stored;
-  const clip = input?.record ?? job;
+  const { ledger } = context;
+  const job = await readJob(context, id);
+  const [input] = inputsOf(job, await findInputs(context, [job]));
+  const clip = input ?? job;
   const { captions } = describe(job);
   const [view] = (await jobViews(context, [job])) as [JobView];
-  const history = await historyOf(ledger, storage, stored);
+  const history = await historyOfJob(context, id);
+  const current = await Promise.all(
+    catalogsOf(job).map(async (name) => (await findCatalog(ledger, name))?.record.current ?? []),
+  );
   return {
     ...view,
     next_action:
       input && (job.hold === "input" || (job.state === "complete" && clip.earlier))
         ? `Its clip ${clip.id} is ${clip.state}. ${adviceFor(clip)}`
         : adviceFor(job),
-    imports: job.imports,
+    imports: [...new Set([...importsCounting(job), ...current.flat()])],
     prompt: describe(clip).prompt ?? null,
     captions: captions ? { ...captions } : null,
     videos: await pageOf(ledger, keys.dependentsOf(id), undefined, VIDEOS_SHOWN),
     attempts:
-      input && isPassThrough(job)
-        ? attemptsOf(clip, await historyOf(ledger, storage, input))
-        : attemptsOf(job, history),
+      input && isPassThrough(job) ? attemptsOf(clip, await historyOfJob(context, input.id)) : attemptsOf(job, history),
     charges: chargesOf(clip),
     timeline: history.map(({ id: entry, event, patch, by, note }) => ({
       at: isoTime(timeOf(entry)),
@@ -50,6 +55,15 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
       note: note ?? null,
     })),
   };
+}
+
+async function historyOfJob(context: Context, id: string): Promise<Entry[]> {
+  const { ledger, storage } = context;
+  const stored = await ledger.read(id);
+  const [ends = []] = stored
+    ? await lastEntriesOf(ledger, storage, [stored])
+    : (await findEndedJobs(context, [id])).map(({ entries }) => entries);
+  return historyOf(ledger, storage, id, ends);
 }
 
 function attemptsOf(job: Job, history: Entry[]): AttemptView[] {

@@ -1,34 +1,32 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
-import { readImportFile } from "../../evidence/import-files.ts";
+import { hasEnded } from "../../imports/named.ts";
+import { readSlots } from "../../ledger/catalogs.ts";
+import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
+import { partsOf } from "../../lifecycle/catalogs/slots.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findImport } from "../catalogs/find-import.ts";
+import { findingsOfCatalog } from "../catalogs/findings.ts";
 import type { exportRequest } from "../requests.ts";
 import type { ExportView } from "../views.ts";
-import { feedOfImport } from "./feeds.ts";
+import { currentFeed } from "./feeds.ts";
 import { resultRow, resultsCsv, resultsOf } from "./results.ts";
 
-/** An import's results, or a platform's supplemental feed of its videos. `match` is that platform's own feed. */
+/** The results, or a platform's supplemental feed of the catalog as it stands. `match` is that platform's own feed. */
 export async function exportImport(
   context: Context,
-  id: string,
+  name: string,
   { format, ...choice }: z.output<typeof exportRequest>,
   match?: Uint8Array,
 ): Promise<ExportView> {
-  const { keeper: record } = await findImport(context, id);
-  if (!record.summary)
-    throw new Conflict(
-      `Import ${id} has no videos: it is ${record.standing === "live" ? record.phase : record.standing}.`,
-    );
-  const { plan } = await readImportFile(context.storage, record.id, "setup");
-  const offered = {
-    locale: plan.locales,
-    ratio: plan.aspect_ratios,
-    template: plan.templates.map(({ name }) => name),
-    variant: [...new Set(plan.templates.flatMap(({ variants }) => Object.keys(variants)))],
-  };
-  for (const field of ["locale", "ratio", "template", "variant"] as const) {
-    const values: string[] = offered[field];
+  const found = await findImport(context, name);
+  const { record, catalog, status } = found;
+  if (!catalog.current || (!record.summary && !found.isByName))
+    throw new Conflict(`Import ${record.id} has no videos: it is ${status === "live" ? record.phase : status}.`);
+  for (const field of format === "csv" && hasEnded(found)
+    ? []
+    : (["locale", "ratio", "template", "variant"] as const)) {
+    const values = catalog.choices[field];
     if (choice[field] && !values.includes(choice[field]))
       throw new Refusal(`The plan has no ${field} ${choice[field]}. It has ${values.join(", ")}.`);
   }
@@ -36,13 +34,32 @@ export async function exportImport(
   if (format === "csv") {
     if (match) throw new Refusal("Only a platform's feed can be matched. Choose a format.");
     const rows = [];
-    for await (const result of resultsOf(context, record, choice)) rows.push(resultRow(result));
+    for await (const result of resultsOf(context, found, choice)) rows.push(resultRow(result));
     return { csv: resultsCsv(rows), rows: rows.length, left_out: [], unmatched: [], feed_url: null };
   }
   if (!context.settings.publicUrl)
     throw new Refusal(
       "A feed needs lasting links. Set REELQUEUE_PUBLIC_URL to the address at which `reelqueue serve` is reached.",
     );
-  const name = { catalog: record.catalog, platform: format, locale: choice.locale ?? (plan.locales[0] as string) };
-  return feedOfImport(context, name, record, choice, match);
+  const locale = choice.locale ?? (catalog.choices.locale[0] as string);
+  const feed = await currentFeed(context, { catalog: record.catalog, platform: format, locale }, choice, match);
+  return { ...feed, left_out: [...(await productsWithoutVideos(context, catalog, locale)), ...feed.left_out] };
+}
+
+/** Those that a finding has left with no slot in the locale. */
+async function productsWithoutVideos(
+  context: Context,
+  catalog: CatalogRecord,
+  locale: string,
+): Promise<ExportView["left_out"]> {
+  const reasons = new Map<string, string>();
+  for (const { product, action, reason, locale: own = locale } of await findingsOfCatalog(context, catalog))
+    if (product && own === locale && action !== "note" && !reasons.has(product)) reasons.set(product, reason);
+  for (const [product, { record }] of await readSlots(context.ledger, catalog.catalog, [...reasons.keys()]))
+    if (record.slots.some(({ name }) => partsOf(name).locale === locale)) reasons.delete(product);
+  return [...reasons].map(([product, reason]) => ({
+    video: "",
+    product,
+    reason: `Product ${product} has no video. ${reason}`,
+  }));
 }

@@ -1,12 +1,18 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import { NotFound } from "../../base/errors.ts";
+import { Gone, NotFound } from "../../base/errors.ts";
 import { linkSecretOf } from "../../evidence/installation-files.ts";
 import { jobIdIn, keyNames, readEvidence } from "../../evidence/job-files.ts";
+import { readSlots } from "../../ledger/catalogs.ts";
+import { carryRejection, fillsSlot } from "../../lifecycle/carried-rejections.ts";
+import { partsOf, slotName } from "../../lifecycle/catalogs/slots.ts";
 import { outputWithdrawnBy } from "../../lifecycle/decisions.ts";
 import { inputIdsOf, type Job, shownOutput } from "../../lifecycle/job.ts";
 import { KINDS } from "../../lifecycle/kinds.ts";
 import type { Platform } from "../../plan/platforms.ts";
-import type { Context } from "../../runtime/context.ts";
+import { readSlotDecisions } from "../../runtime/carried-rejections.ts";
+import { type Context, clockOf } from "../../runtime/context.ts";
+import { findEndedJobs } from "../../runtime/ended.ts";
+import { noticeFor, readProducts } from "./slots.ts";
 
 /** Public links carry what they name and its signature. */
 async function signerOf({ storage, caches }: Context) {
@@ -42,8 +48,11 @@ export async function videoLinker(context: Context): Promise<(job: Job) => strin
 /** The storage key behind a video's link. What a person has rejected or detached is no longer served. */
 export async function openVideoLink(context: Context, signature: string, claim: string): Promise<string> {
   const [id = "", key = ""] = await verified(context, "video", signature, claim);
-  const video = (await context.ledger.read(id))?.record;
-  if (video && shownOutput(video)?.key === key) return key;
+  const live = (await context.ledger.read(id))?.record;
+  if (live && shownOutput(live)?.key === key) return key;
+  const video = live ?? (await findEndedJobs(context, [id]))[0]?.record;
+  // Only a video that we drew is in its own folder, and only `prune` deletes one.
+  if (jobIdIn(key) === id && (await context.storage.size(key)) === undefined) throw new Gone("This video was pruned.");
   if (video?.carried) throw new NotFound("This video was withdrawn.");
   for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])])) {
     const withdrawn = (await readEvidence(context.storage, judged)).decisions.flatMap(
@@ -51,7 +60,36 @@ export async function openVideoLink(context: Context, signature: string, claim: 
     );
     if (withdrawn.some((sha256) => keyNames(key, sha256))) throw new NotFound("This video was withdrawn.");
   }
+  if (video && !live && (await carriesRejection(context, video))) throw new NotFound("This video was withdrawn.");
   return key;
+}
+
+/** A video that has left Redis is not told of a rejection in its slot, so that is worked out here. */
+async function carriesRejection(context: Context, video: Job): Promise<boolean> {
+  return carryRejection(video, await readSlotDecisions(context, [video]), clockOf(context)).carried !== undefined;
+}
+
+/** Gives the link of a video's slot, `/p/SIGNATURE/CLAIM.mp4`. */
+export async function slotLinker(context: Context): Promise<(job: Job) => string | null> {
+  const { publicUrl } = context.settings;
+  if (!publicUrl) return () => null;
+  const sign = await signerOf(context);
+  return (job) => {
+    if (!fillsSlot(job)) return null;
+    const claim = encode([job.catalog, slotName({ ...job.spec, template: job.template }), job.product]);
+    return `${publicUrl}/p/${sign("slot", claim)}/${claim}.mp4`;
+  };
+}
+
+/** The link of the video that a slot shows now. */
+export async function openSlotLink(context: Context, signature: string, claim: string): Promise<string> {
+  const [catalog = "", slot = "", product = ""] = await verified(context, "slot", signature, claim);
+  const notice = await noticeFor(context, catalog);
+  const products = [...(await readSlots(context.ledger, catalog, [product])).values()].map(({ record }) => record);
+  const [{ showing } = {}] = await readProducts(context, products, partsOf(slot), notice);
+  const link = showing && "video" in showing && (await videoLinker(context))(showing.video);
+  if (!link) throw new NotFound("There is no video to show for this product now.");
+  return link;
 }
 
 export interface FeedName {

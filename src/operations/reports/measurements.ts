@@ -1,7 +1,7 @@
 import type { Job as QueuedJob } from "bullmq";
 import { QUEUE_NAMES, type QueueName } from "../../../queues/names.ts";
 import { LANES } from "../../ledger/bookkeeping.ts";
-import { backlogsOf, earliestTimeIn, readCounters, sizeOf, slotsInUse } from "../../ledger/indexes.ts";
+import { backlogsOf, earliestTimeIn, readCounters, seatsInUse, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { redisInfo } from "../../ledger/redis/server.ts";
@@ -31,13 +31,13 @@ export async function measure(context: Context) {
   };
 }
 
-/** Ready jobs wait here for a slot, and only then get a wake-up. A long wait is a large import, not a fault. */
+/** Ready jobs wait here for a seat, and only then get a wake-up. A long wait is a large import, not a fault. */
 async function measureLane(ledger: Ledger, name: string) {
   const backlogs = await backlogsOf(ledger, name);
   const [sizes, firsts, inFlight] = await Promise.all([
     Promise.all(backlogs.map((backlog) => sizeOf(ledger, backlog))),
     Promise.all(backlogs.map((backlog) => earliestTimeIn(ledger, backlog))),
-    slotsInUse(ledger, name),
+    seatsInUse(ledger, name),
   ]);
   const depth = sizes.reduce((sum, size) => sum + size, 0);
   return { name, depth, inFlight, oldestSeconds: secondsSince(ledger, Math.min(...firsts)) };

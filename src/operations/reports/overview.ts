@@ -1,14 +1,17 @@
 import { toUsd } from "../../base/money.ts";
-import { budgetOf, catalogNames } from "../../ledger/budget.ts";
+import { budgetOf } from "../../ledger/budget.ts";
+import { allCatalogs } from "../../ledger/catalogs.ts";
 import { NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
 import { readCounters, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { countByState } from "../../ledger/listings.ts";
 import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { liveWorkers } from "../../ledger/presence.ts";
+import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
+import { troubleOf } from "../catalogs/catalog-problems.ts";
 import { providerViews } from "../providers.ts";
 import type { OverviewView } from "../views.ts";
 
@@ -16,7 +19,8 @@ import type { OverviewView } from "../views.ts";
 export async function overview(context: Context): Promise<OverviewView> {
   const { ledger } = context;
   const size = (index: string) => sizeOf(ledger, index);
-  const catalogView = async (name: string) => {
+  const catalogView = async (catalog: CatalogRecord) => {
+    const { catalog: name } = catalog;
     const { month, limit, committed } = await budgetOf(ledger, name, ledger.now());
     return {
       name,
@@ -24,15 +28,16 @@ export async function overview(context: Context): Promise<OverviewView> {
       budget: toUsd(limit),
       committed: toUsd(committed),
       over_budget: await size(keys.overBudget(name)),
+      ...(await troubleOf(ledger, catalog)),
     };
   };
-  const [counts, clips, awaiting, unknown, causes, names, providers, pauses, workers] = await Promise.all([
+  const [counts, clips, awaiting, unknown, causes, catalogs, providers, pauses, workers] = await Promise.all([
     countByState(ledger, "video"),
     countByState(ledger, "clip"),
     size(keys.awaitingApproval),
     size(keys.unknownSends),
     readCounters(ledger, keys.causes),
-    catalogNames(ledger),
+    allCatalogs(ledger),
     providerViews(context),
     readPauses(ledger),
     liveWorkers(ledger),
@@ -50,7 +55,7 @@ export async function overview(context: Context): Promise<OverviewView> {
         count,
       }))
       .sort((a, b) => b.count - a.count),
-    catalogs: await Promise.all(names.sort().map(catalogView)),
+    catalogs: await Promise.all(catalogs.map(catalogView)),
     providers,
     storage_problem: pauses[STORAGE]?.message ?? ((await needsRepair(ledger)) ? NEEDS_REPAIR : null),
     workers: workers.map(({ name, queues }) => ({ name, queues })),

@@ -1,47 +1,80 @@
 import type { z } from "zod";
-import { Unreachable } from "../../base/errors.ts";
-import type { Product } from "../../catalog/product.ts";
-import { snapshotsOf } from "../../evidence/import-files.ts";
+import { findImportFile } from "../../evidence/import-files.ts";
 import { spreadsheetCsv } from "../../feeds/spreadsheet.ts";
-import type { Import } from "../../lifecycle/import.ts";
+import { hasEnded, type Named } from "../../imports/named.ts";
+import { readSlots, slotBatches } from "../../ledger/catalogs.ts";
+import { BATCH } from "../../ledger/ledger.ts";
+import { objectionTo } from "../../lifecycle/catalogs/showing.ts";
+import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
 import type { Job } from "../../lifecycle/job.ts";
-import type { WantedVideo } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
+import { jobsFrom, seedsIn, snapshotsOfImport } from "../catalogs/past-imports.ts";
 import { jobViews } from "../jobs/job-view.ts";
 import type { videoChoice } from "../requests.ts";
 import type { JobView } from "../views.ts";
+import { isChosen, noticeFor, readProducts } from "./slots.ts";
 
 export type VideoChoice = z.output<typeof videoChoice>;
 
 export interface Result {
-  /** As the import had it. */
-  product: Product;
+  /** The product's. */
+  name: string;
   video: Job<"video">;
+  /** With no asset, and the reason, where the video is finished and must not be used. */
   view: JobView;
 }
 
-function isChosen(video: WantedVideo, choice: VideoChoice): boolean {
-  return (["locale", "ratio", "variant", "template"] as const).every(
-    (field) => !choice[field] || choice[field] === video[field],
-  );
+/** The catalog's videos as they stand, in the order of its file. For an import that has ended, those that it had. */
+export function resultsOf(context: Context, named: Named, choice: VideoChoice = {}): AsyncGenerator<Result> {
+  return hasEnded(named) ? pastResults(context, named, choice) : presentResults(context, named, choice);
 }
 
-/** The import's videos as they stand now, in the order of its file. */
-export async function* resultsOf(context: Context, record: Import, choice: VideoChoice = {}): AsyncGenerator<Result> {
-  if (!record.summary) return;
-  if (record.restoring)
-    throw new Unreachable("Redis lost data, and this import is being restored. Try again once a worker has done that.");
-  for await (const snapshots of snapshotsOf(context.storage, record)) {
-    const wanted = snapshots.flatMap(({ product, videos }) =>
-      videos.filter((video) => isChosen(video, choice)).map(({ id }) => [id, product] as const),
+async function* productsInOrder({ ledger, storage }: Context, { catalog }: Named): AsyncGenerator<ProductSlots[]> {
+  const ids = (await findImportFile(storage, catalog.current ?? "none", "rows"))?.ids ?? [];
+  for (let start = 0; start < ids.length; start += BATCH)
+    yield [...(await readSlots(ledger, catalog.catalog, ids.slice(start, start + BATCH))).values()].map(
+      ({ record }) => record,
     );
-    const products = new Map(wanted);
-    const videos = [...(await context.ledger.readMany<Job<"video">>([...products.keys()])).values()].map(
-      (stored) => stored.record,
+  const listed = new Set(ids);
+  for await (const products of slotBatches(ledger, catalog.catalog))
+    yield products.filter(({ product }) => !listed.has(product));
+}
+
+async function* presentResults(context: Context, named: Named, choice: VideoChoice): AsyncGenerator<Result> {
+  const notice = await noticeFor(context, named.catalog.catalog);
+  for await (const products of productsInOrder(context, named)) {
+    const slots = (await readProducts(context, products, choice, notice)).filter(({ wanted }) => wanted);
+    const views = await jobViews(
+      context,
+      slots.map(({ wanted }) => wanted as Job),
     );
+    for (const [place, { product, slot, wanted }] of slots.entries()) {
+      const [view, reason] = [views[place] as JobView, objectionTo(product, slot, notice, context.ledger.now())];
+      yield {
+        name: product.name,
+        video: wanted as Job<"video">,
+        view: reason ? { ...view, state: "held", reason, asset: null } : view,
+      };
+    }
+  }
+}
+
+async function* pastResults(context: Context, { record, work }: Named, choice: VideoChoice): AsyncGenerator<Result> {
+  for await (const snapshots of snapshotsOfImport(context, record.recipe ? record : work)) {
+    const names = new Map(snapshots.map(({ product }) => [product.id, product.name]));
+    const chosen = snapshots.map((snapshot) => ({
+      ...snapshot,
+      clips: [],
+      videos: snapshot.videos.filter((video) => isChosen(video, choice)),
+    }));
+    const videos = (await jobsFrom(
+      context,
+      chosen.flatMap((snapshot) => seedsIn(snapshot, record)),
+      record,
+    )) as Job<"video">[];
     const views = await jobViews(context, videos);
-    for (const [index, video] of videos.entries())
-      yield { product: products.get(video.id) as Product, video, view: views[index] as JobView };
+    for (const [place, video] of videos.entries())
+      yield { name: names.get(video.product) ?? "", video, view: views[place] as JobView };
   }
 }
 
@@ -61,14 +94,15 @@ const COLUMNS = [
   "sha256",
   "video_id",
   "clip_id",
+  "product_url",
 ];
 
 /** `file` is where a complete video is: its place in storage, unless the caller has a copy. */
-export function resultRow({ product, view }: Result, file?: string): (string | number | null)[] {
+export function resultRow({ name, view }: Result, file?: string): (string | number | null)[] {
   const asset = view.state === "complete" ? view.asset : null;
   const what = [
     view.product_id,
-    product.name,
+    name,
     view.template,
     view.template_version,
     view.locale,
@@ -76,7 +110,7 @@ export function resultRow({ product, view }: Result, file?: string): (string | n
     view.variant,
   ];
   const output = asset ? [file ?? asset.uri, asset.url, asset.duration, asset.sha256] : [null, null, null, null];
-  return [...what, view.state, view.reason, ...output, view.id, view.clip?.id ?? null];
+  return [...what, view.state, view.reason, ...output, view.id, view.clip?.id ?? null, view.product_url];
 }
 
 export function resultsCsv(rows: ReturnType<typeof resultRow>[]): string {

@@ -1,17 +1,16 @@
 import type { z } from "zod";
 import { toUsd } from "../../base/money.ts";
+import { billDays, readBills } from "../../evidence/ended.ts";
+import { hasEndedJobs } from "../../ledger/catalogs.ts";
 import { pageOfCharges } from "../../ledger/listings.ts";
-import type { Job } from "../../lifecycle/job.ts";
-import { amountOf, isCharge, isPossibleDuplicate, sendsOf } from "../../lifecycle/sends.ts";
+import { amountOf, type Bill, isCharge, isPossibleDuplicate, sendsOf } from "../../lifecycle/sends.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { chargesRequest, totalsRequest } from "../requests.ts";
 import { type ChargeView, isoTime, type Page, type TotalsView } from "../views.ts";
 import { addCharge, inUsd, NO_CHARGES } from "./sums.ts";
 
-const DAY_MS = 86_400_000;
-
 /** Every send of the clip that may have been charged. An unknown one is listed, since it may be on the invoice. */
-export function chargesOf(clip: Job): ChargeView[] {
+export function chargesOf(clip: Bill): ChargeView[] {
   return sendsOf(clip).flatMap((send) => {
     if (!isCharge(send)) return [];
     return {
@@ -33,20 +32,63 @@ export function chargesOf(clip: Job): ChargeView[] {
   });
 }
 
-/** Oldest first. Charges are kept on the clips, so trimming the ledger drops none. */
+/** Its place in the list, and the cursor that goes on after it. */
+function placeOf({ at, clip, send }: ChargeView): string {
+  return `${at} ${clip}/${send}`;
+}
+
+function inOrder(charges: ChargeView[]): ChargeView[] {
+  return [...new Map(charges.map((charge) => [placeOf(charge), charge]))]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, charge]) => charge);
+}
+
+async function chargesInRedis({ ledger }: Context, after: string, count: number): Promise<ChargeView[]> {
+  const [time = "", charge = ""] = after.split(" ");
+  const members = await pageOfCharges(ledger, Date.parse(time), charge, count);
+  const clips = await ledger.readMany([...new Set(members.map((member) => member.split("/")[0] as string))]);
+  const listed = new Set(members);
+  return [...clips.values()].flatMap(({ record }) =>
+    chargesOf(record).filter(({ clip, send }) => listed.has(`${clip}/${send}`)),
+  );
+}
+
+async function archivedCharges(
+  { ledger, storage, caches }: Context,
+  after: string,
+  count: number,
+): Promise<ChargeView[]> {
+  const found: ChargeView[] = [];
+  for (const [day, files] of (await hasEndedJobs(ledger)) ? await billDays(storage) : []) {
+    if (day < after.slice(0, day.length)) continue;
+    const bills = await caches.bills(`${day} ${files.length}`, () => readBills(storage, files));
+    const charges = inOrder(
+      bills.flatMap(chargesOf).filter((charge) => charge.at.startsWith(day) && placeOf(charge) > after),
+    );
+    while (charges.length > 0 && found.length < count) {
+      const next = charges.splice(0, count);
+      const back = await ledger.readMany(next.map(({ clip }) => clip));
+      found.push(...next.filter(({ clip }) => !back.has(clip)));
+    }
+    if (found.length >= count) break;
+  }
+  return found;
+}
+
+/** Oldest first. Charges are kept on the clips, and in storage once those have left Redis. */
 export async function listCharges(
-  { ledger }: Context,
-  { from, to, cursor, limit }: z.output<typeof chargesRequest>,
+  context: Context,
+  { from = "1970-01-01", to, cursor, limit }: z.output<typeof chargesRequest>,
 ): Promise<Page<ChargeView>> {
-  const period = { from: from ? Date.parse(from) : 0, until: to ? Date.parse(to) + DAY_MS : undefined };
-  const { charges: members, hasMore } = await pageOfCharges(ledger, { ...period, cursor }, limit);
-  const clips = await ledger.readMany(members.map((member) => member.split("/")[0] as string));
-  const items = members.flatMap((member) => {
-    const [id = "", number] = member.split("/");
-    const clip = clips.get(id)?.record;
-    return clip ? chargesOf(clip).filter(({ send }) => send === Number(number)) : [];
-  });
-  return { items, next_cursor: hasMore ? (members.at(-1) as string) : null };
+  const after = cursor && Date.parse(cursor.split(" ")[0] ?? "") ? cursor : isoTime(Date.parse(from));
+  // In this order, so that a clip which leaves Redis meanwhile is not missed.
+  const both = [
+    ...(await chargesInRedis(context, after, limit + 1)),
+    ...(await archivedCharges(context, after, limit + 1)),
+  ];
+  const charges = inOrder(both).filter(({ at }) => !to || at.slice(0, to.length) <= to);
+  const items = charges.slice(0, limit);
+  return { items, next_cursor: charges.length > limit ? placeOf(items.at(-1) as ChargeView) : null };
 }
 
 export async function spendTotals(

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { localPreparation } from "../../../src/operations/catalogs/preparation.ts";
+import { localPreparation } from "../../../src/operations/preparation/preparation.ts";
 import { example } from "../support.ts";
 
 const manual = readFileSync(new URL("../../../docs/styles.md", import.meta.url), "utf8");

@@ -21,7 +21,7 @@ export async function feedPage({ service, query }: Visit, id: string): Promise<P
           <h2>{counted(left_out.length, "video")} left out</h2>
           {left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, reason }) => (
             <p>
-              <IdLink id={video} /> {reason}
+              {video && <IdLink id={video} />} {reason}
             </p>
           ))}
           {left_out.length > LEFT_OUT_SHOWN && <p>and {figure(left_out.length - LEFT_OUT_SHOWN)} more</p>}

@@ -1,6 +1,7 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { State } from "../../../lifecycle/states.ts";
+import { describeHeldRemovals } from "../../../operations/catalogs/catalog-problems.ts";
 import type { ImportView } from "../../../operations/views.ts";
 import { Panel, PostButton, Task } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
@@ -8,17 +9,38 @@ import { address } from "../words.ts";
 
 /** What would move the parts of a live import that wait for a person. */
 export function NextSteps({ view, visit: { caller, overview } }: { view: ImportView; visit: Visit }) {
-  const { id, sample, cost, finding_counts: findings } = view;
+  const { id, sample, cost, finding_counts: findings, held_removals: held } = view;
   const inState = (state: State) => (view.counts[state] ?? 0) + (view.clips[state] ?? 0);
   const budget = overview.catalogs.find(({ name }) => name === view.catalog);
   const rest = formatUsd(Math.max(0, cost.estimated - cost.spent));
   const maySteer = caller.can("create");
   const mayAmend = maySteer && view.phase === "done";
+  const toCheck = [
+    findings.price_review && counted(findings.price_review, "price"),
+    findings.copy_review && counted(findings.copy_review, "text"),
+  ]
+    .filter(Boolean)
+    .join(" and ");
   const steps = [
     !view.settled && overview.workers.length === 0 && (
       <Task tone="bad" title="No worker is running, so this import waits" />
     ),
-    ...view.problems.map((problem) => <Task tone="bad" title={problem} />),
+    ...view.problems.flatMap((problem) =>
+      problem === describeHeldRemovals(held) ? [] : <Task tone="bad" title={problem} />,
+    ),
+    held > 0 && (
+      <Task
+        tone="warn"
+        title={`This file would take ${counted(held, "product")} out of the feeds`}
+        about="They stay until you confirm, or a file has them again."
+      >
+        {maySteer && (
+          <PostButton to={`/imports/${id}/release`} look="danger">
+            Remove them
+          </PostButton>
+        )}
+      </Task>
+    ),
     sample && view.phase !== "validating" && (
       <Task
         tone="warn"
@@ -74,12 +96,8 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
         </a>
       </Task>
     ),
-    findings.copy_review && (
-      <Task
-        tone="warn"
-        title={`${counted(findings.copy_review, "text")} to check`}
-        about="Accepting makes their videos, at the plan's price."
-      >
+    toCheck && (
+      <Task tone="warn" title={`${toCheck} to check`} about="Accepting makes their videos, at the plan's price.">
         {mayAmend && <PostButton to={`/imports/${id}/accept`}>Accept all</PostButton>}
       </Task>
     ),

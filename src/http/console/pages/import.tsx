@@ -1,5 +1,6 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
+import { describeChange } from "../../../operations/reports/change-words.ts";
 import type { FindingView, ImportView } from "../../../operations/views.ts";
 import { PLATFORMS } from "../../../plan/platforms.ts";
 import { RATIOS } from "../../../plan/wanted.ts";
@@ -20,6 +21,7 @@ const FINDING_TONES: Record<FindingView["action"], Tone> = {
   copy_review: "warn",
   skip_locale: "warn",
   image_review: "warn",
+  price_review: "warn",
   caption_review: "warn",
   note: "off",
 };
@@ -29,9 +31,9 @@ function Findings({ view, mayAmend }: { view: ImportView; mayAmend: boolean }) {
   const stopsFirst = (finding: FindingView) => Number(finding.action !== "stop_import");
   const shown = view.findings.toSorted((a, b) => stopsFirst(a) - stopsFirst(b)).slice(0, FINDINGS_SHOWN);
   const remedy = ({ action, row }: FindingView) =>
-    mayAmend && row && (action === "copy_review" || action === "image_review") ? (
-      <PostButton to={`/imports/${view.id}/${action === "copy_review" ? "accept" : "retry"}`} fields={{ row }}>
-        {action === "copy_review" ? "Accept" : "Retry"}
+    mayAmend && row && (action === "copy_review" || action === "price_review" || action === "image_review") ? (
+      <PostButton to={`/imports/${view.id}/${action === "image_review" ? "retry" : "accept"}`} fields={{ row }}>
+        {action === "image_review" ? "Retry" : "Accept"}
         <span class="unseen"> row {row}</span>
       </PostButton>
     ) : null;
@@ -66,6 +68,21 @@ function Findings({ view, mayAmend }: { view: ImportView; mayAmend: boolean }) {
           },
           { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
           { name: "Remedy", kind: "number", cell: remedy },
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function Changes({ view: { changes, change_count } }: { view: ImportView }) {
+  const shown = changes.slice(0, FINDINGS_SHOWN);
+  return (
+    <Panel title={counted(change_count, "change")} aside={change_count > shown.length && `${shown.length} are shown.`}>
+      <Table
+        rows={shown}
+        columns={[
+          { name: "Product", cell: ({ product }) => <span class="name">{product}</span> },
+          { name: "Change", kind: "prose", cell: describeChange },
         ]}
       />
     </Panel>
@@ -183,6 +200,11 @@ export function importPage(visit: Visit, view: ImportView): Page {
             Watch videos
           </a>
         )}
+        {status === "superseded" && visit.caller.can("create") && (
+          <a class="button" href={`/imports/${id}/revert`}>
+            Go back to this…
+          </a>
+        )}
         {maySteer && (
           <a class="button danger" href={`/imports/${id}/cancel`}>
             Cancel import…
@@ -216,11 +238,32 @@ export function importPage(visit: Visit, view: ImportView): Page {
         isRead && <Summary view={view} isRead />
       )}
       {view.findings.length > 0 && <Findings view={view} mayAmend={maySteer && phase === "done"} />}
+      {view.changes.length > 0 && <Changes view={view} />}
       {view.blocked.length > 0 && <Blocked view={view} />}
     </>
   );
-  const refreshSeconds = id && (!view.settled || view.problems.length > 0) ? 2 : undefined;
+  const refreshSeconds = id && (!view.settled || view.problems.length > Number(view.held_removals > 0)) ? 2 : undefined;
   return { title: `${id ? "Import" : "Dry run"} of ${view.catalog}`, section: "/imports", refreshSeconds, body };
+}
+
+/** `view` is the dry run of going back to the import `id`. */
+export function revertPage(id: string, view: ImportView): Page {
+  const body = (
+    <>
+      <Heading
+        title={`Import this file and plan of ${view.catalog} again?`}
+        about={`That would cost an estimated ${formatUsd(view.cost.estimated)}.`}
+      >
+        <PostButton to={`/imports/${id}/revert`} look="primary">
+          Import it again
+        </PostButton>
+        <a href={`/imports/${id}`}>Go back</a>
+      </Heading>
+      <Summary view={view} isRead />
+      {view.changes.length > 0 && <Changes view={view} />}
+    </>
+  );
+  return { title: "Revert", section: "/imports", body };
 }
 
 export function cancelImportPage({ id, catalog, cost }: ImportView): Page {

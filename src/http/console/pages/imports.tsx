@@ -49,9 +49,23 @@ export function uploadPage(problem?: string): Page {
       )}
       <label>
         Catalog
-        <input type="file" name="catalog" required />
+        <input type="file" name="catalog" />
         <small>The product CSV, as your shop exports it.</small>
       </label>
+      <details>
+        <summary>Or fetch it from an address</summary>
+        <div class="stack">
+          <label>
+            Address
+            <input type="url" name="url" autocomplete="off" />
+          </label>
+          <label>
+            Follow it (optional)
+            <input name="every" placeholder="6h" />
+            <small>How often to fetch it again, such as 15m or 1d.</small>
+          </label>
+        </div>
+      </details>
       <label>
         Plan
         <input type="file" name="plan" accept=".yaml,.yml,.json" required />

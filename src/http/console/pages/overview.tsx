@@ -51,6 +51,15 @@ function tasksOf({ overview, caller }: Visit, imports: ImportView[]) {
         </a>
       </Task>
     )),
+    ...catalogs.flatMap(({ name, problems }) =>
+      problems.map((problem) => (
+        <Task tone="warn" title={`${name} needs a person`} about={problem}>
+          <a class="button" href="/catalogs">
+            See catalogs
+          </a>
+        </Task>
+      )),
+    ),
     ...catalogs.map(
       ({ name, over_budget }) =>
         over_budget > 0 && (

@@ -1,0 +1,11 @@
+/* Up to format 3, imports owned jobs and each had a standing of its own. Now slots have them, and the catalog knows. */
+
+type Fields = Record<string, unknown>;
+
+export function job({ outsideSample, ...rest }: Fields) {
+  return rest;
+}
+
+export function importRecord({ standing, expanded, after, restoring, ...rest }: Fields) {
+  return standing === "cancelled" ? { ...rest, cancelled: true } : rest;
+}

@@ -1,0 +1,78 @@
+import type { Product } from "../../catalog/product.ts";
+import { contradicts, editionOf, type Figures, numbersIn } from "../../plan/figures.ts";
+import { pricingIn } from "../../plan/locale.ts";
+import type { WantedClip, WantedVideo } from "../../plan/wanted.ts";
+import { inputsOf, type JobLookup } from "../dependencies.ts";
+import { type Job, shownOutput } from "../job.ts";
+import { sendsOf } from "../sends.ts";
+import { type ProductSlots, partsOf, type Slot } from "./slots.ts";
+
+/* Which video a slot shows to the public, if any. */
+
+/** What files that are filed and not yet applied say against the slots. */
+export interface Notice {
+  gone: ReadonlySet<string>;
+  said: ReadonlyMap<string, Figures>;
+}
+
+/** A video with the snapshot that wants it. */
+export interface VideoInSnapshot {
+  video: WantedVideo;
+  snapshot: { product: Product; clips: WantedClip[] };
+}
+
+function numbersByText({ video, snapshot }: VideoInSnapshot): Map<string, string> {
+  const prompt = snapshot.clips.find(({ id }) => id === video.clip)?.shot.prompt ?? "";
+  const captions = Object.entries(video.captions ?? {}).map(([name, text]) => [name, [text].flat().join(" ")] as const);
+  return new Map([["", prompt] as const, ...captions].map(([name, text]) => [name, numbersIn(text)]));
+}
+
+/** Whether every number in the older video's captions and prompt is the same in its successor's, and means the same. */
+export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): boolean {
+  const numbers = [...numbersByText(older)].filter(([, found]) => found);
+  if (numbers.length === 0) return true;
+  const [was, is] = [older, successor].map(({ snapshot, video }) => pricingIn(snapshot.product, video.locale));
+  const now = numbersByText(successor);
+  const meansTheSame = was?.currency === is?.currency && was?.price_varies === is?.price_varies;
+  return meansTheSame && numbers.every(([name, found]) => now.get(name) === found);
+}
+
+/** Its footage is the sandbox's. A fallback may have led there, so the sends are asked, not the plan. */
+function isRehearsal(video: Job, find: JobLookup): boolean {
+  const generation = video.state === "complete" ? video.sources?.clip?.generation : undefined;
+  return inputsOf(video, find)
+    .flatMap(sendsOf)
+    .some(
+      (send) =>
+        send.basis === "free" && send.outcome === "accepted" && send.generation === (generation ?? send.generation),
+    );
+}
+
+/** Whether the video has an output that the public may see, whatever its slot says. */
+export function isFit(video: Job | undefined, find: JobLookup): boolean {
+  return video !== undefined && shownOutput(video) !== undefined && !isRehearsal(video, find);
+}
+
+/** Why none of the slot's videos may be used, if that is so. */
+export function objectionTo(product: ProductSlots, slot: Slot, notice: Notice, now: number): string | undefined {
+  const { product: id, said, priceUntil = Number.POSITIVE_INFINITY } = product;
+  const figures = product.figures?.[editionOf(partsOf(slot.name))];
+  if (notice.gone.has(id)) return `Product ${id} is no longer in the catalog.`;
+  if (product.hold === "price") return `The new price of ${id} waits for a person to accept it.`;
+  if (contradicts(said, figures) || contradicts(notice.said.get(id), figures))
+    return `The price of ${id}, or another number in its texts, has changed.`;
+  if (priceUntil <= now && Object.keys(figures ?? {}).some((name) => name.endsWith(" price")))
+    return `A sale of ${id} has begun or ended. Import the catalog again.`;
+  return undefined;
+}
+
+export type Showing = { video: Job<"video"> } | { reason: string };
+
+export function showingOf(product: ProductSlots, slot: Slot, find: JobLookup, notice: Notice, now: number): Showing {
+  const reason = objectionTo(product, slot, notice, now);
+  if (reason) return { reason };
+  const wanted = find(slot.video);
+  const video = [wanted, find(slot.standIn?.video ?? "")].find((one) => isFit(one, find));
+  if (video) return { video: video as Job<"video"> };
+  return { reason: wanted && shownOutput(wanted) ? "It is a rehearsal." : `It is ${wanted?.state ?? "missing"}.` };
+}

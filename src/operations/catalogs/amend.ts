@@ -1,0 +1,153 @@
+import type { z } from "zod";
+import { Conflict, Refusal } from "../../base/errors.ts";
+import type { Finding } from "../../catalog/product.ts";
+import { acceptCopy } from "../../evidence/catalog-files.ts";
+import {
+  chunkName,
+  createImportFile,
+  readImportFile,
+  type Snapshot,
+  snapshotFinder,
+} from "../../evidence/import-files.ts";
+import { wakeImport } from "../../imports/flow.ts";
+import { knowledgeOf } from "../../imports/knowledge.ts";
+import { imageUrl } from "../../imports/photos/fetch.ts";
+import { isOwn } from "../../imports/revisions/steering.ts";
+import { openImports } from "../../ledger/imports.ts";
+import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
+import { type Doubt, type Import, steered } from "../../lifecycle/catalogs/import.ts";
+import { byPlace, type KnownProduct } from "../../lifecycle/catalogs/known-products.ts";
+import { advance } from "../../runtime/advance.ts";
+import type { Context } from "../../runtime/context.ts";
+import { inChunks } from "../preparation/chunks.ts";
+import type { amendRequest } from "../requests.ts";
+import type { ImportView } from "../views.ts";
+import { onScratch, rehearse } from "./dry-run.ts";
+import { type Found, liveImportsOf, setupOf } from "./find-import.ts";
+import { dryRunView, getImport } from "./import-status.ts";
+import { findLiveImport } from "./steer-import.ts";
+
+type How = "accept" | "retry";
+type Request = z.output<typeof amendRequest>;
+
+const FINDINGS: Record<How, Finding["action"][]> = { accept: ["copy_review", "price_review"], retry: ["image_review"] };
+
+/** A placeholder and a row that may be cut off are accepted only by name, never along with the rest. */
+function fits({ findings = [], doubted, hold }: KnownProduct, how: How, isNamed: boolean): boolean {
+  const isDoubted = how === "accept" && isNamed && doubted !== undefined && hold !== "removal";
+  return isDoubted || findings.some(({ action }) => FINDINGS[how].includes(action));
+}
+
+/** The chosen products' last snapshots, by the import whose plan they were read with. */
+async function choose(
+  context: Context,
+  found: Found,
+  how: How,
+  { rows, products }: Request,
+): Promise<Map<Import, Snapshot[]>> {
+  const { record, catalog, isByName } = found;
+  const knowledge = await knowledgeOf(context, catalog);
+  const live = await liveImportsOf(context, catalog);
+  const file = rows.length > 0 ? await readImportFile(context.storage, record.id, "rows") : undefined;
+  const named = new Set([...products, ...(file?.ids.filter((_, place) => rows.includes(file.rows[place] ?? 0)) ?? [])]);
+  const isNamed = rows.length + products.length > 0;
+  const known = [...knowledge.products.values()].filter(
+    (one) =>
+      (isByName || isOwn(one, record, catalog.base)) && (!isNamed || named.has(one.id)) && fits(one, how, isNamed),
+  );
+  const [chosen, find] = [new Map<Import, Snapshot[]>(), snapshotFinder(context.storage)];
+  for (const one of byPlace(known, ({ doubted, at }) => doubted ?? at)) {
+    const owner = live.find(({ id }) => id === (one.import ?? catalog.current));
+    const snapshot = await find(one.doubted ?? one.at, one.id);
+    if (owner && snapshot && !chosen.get(owner)?.push(snapshot)) chosen.set(owner, [snapshot]);
+  }
+  if (chosen.size === 0) throw new Refusal(`None of those rows has the finding ${FINDINGS[how].join(" or ")}.`);
+  return chosen;
+}
+
+/** Returns how many chunks the import then has. */
+async function addChunks(
+  context: Context,
+  by: string,
+  record: Import,
+  snapshots: Snapshot[],
+  how: How,
+  trusts: Doubt[],
+) {
+  const { ledger, storage } = context;
+  const { plan, imagesBase } = await setupOf(context, record);
+  if (how === "retry" && !snapshots.some(({ product }) => imageUrl(product.images[0] ?? "", imagesBase)))
+    throw new Refusal("Those images are files, not URLs. Put them right and import the catalog again.");
+  for (const key of how === "accept" ? snapshots.flatMap(({ copyKeys }) => copyKeys) : [])
+    await acceptCopy(storage, record.catalog, key, by, ledger.now());
+  let chunks = record.chunks;
+  for (const part of inChunks(plan, snapshots)) {
+    const kept = part
+      .flatMap(({ photos }) => Object.entries(photos))
+      .filter(([image]) => how === "accept" || !imageUrl(image, imagesBase));
+    const chunk = {
+      products: part.map(({ product }) => product),
+      photos: Object.fromEntries(kept),
+      hashes: part.map(({ hash }) => hash),
+      trusts,
+    };
+    while (!(await createImportFile(storage, record.id, chunkName(record, chunks++), chunk)));
+  }
+  return chunks;
+}
+
+/** Validates some products again: with their long text or new price accepted, or their image fetched anew. */
+export async function amend(
+  context: Context,
+  by: string,
+  name: string,
+  how: How,
+  request: Request,
+): Promise<ImportView> {
+  const found = await findLiveImport(context, name);
+  const [open] = await openImports(context.ledger, found.record.catalog);
+  if (open) throw new Conflict(`Import ${open.id} is still ${open.phase}. Try again when its findings are in.`);
+  const chosen = await choose(context, found, how, request);
+  const isNamed = request.rows.length + request.products.length > 0;
+  const trusts: Doubt[] = how === "retry" ? [] : isNamed ? ["price", "row", "photo"] : ["price"];
+  const withChunks = async (on: Context, record: Import, snapshots: Snapshot[]) =>
+    addChunks(on, by, record, snapshots, how, trusts);
+  if (request.dry_run)
+    return onScratch(context, (scratch) => dryRun(scratch, found.record, found.catalog, chosen, withChunks));
+
+  for (const [record, snapshots] of chosen) {
+    const chunks = await withChunks(context, record, snapshots);
+    const amended = await advance<Import>(context, record.id, { event: how, by }, (now, clock) =>
+      steered(now, { chunks: Math.max(now.chunks, chunks) }, clock.now + clock.leaseMs),
+    );
+    if (amended) await wakeImport(context, amended);
+  }
+  return getImport(context, name);
+}
+
+/** The view has only what the amendment adds. */
+async function dryRun(
+  scratch: Context,
+  named: Import,
+  catalog: CatalogRecord,
+  chosen: Map<Import, Snapshot[]>,
+  withChunks: (on: Context, record: Import, snapshots: Snapshot[]) => Promise<number>,
+): Promise<ImportView> {
+  const total = {
+    estimated: 0,
+    diff: { new: 0, changed: 0, unchanged: 0, removed: 0 },
+    changes: [] as ImportView["changes"],
+  };
+  for (const [record, snapshots] of chosen) {
+    const { adds } = await rehearse(scratch, catalog, {
+      ...record,
+      chunks: await withChunks(scratch, record, snapshots),
+    });
+    total.estimated += Math.max(0, adds?.cost.more ?? 0);
+    for (const field of ["new", "changed", "removed"] as const) total.diff[field] += adds?.diff[field] ?? 0;
+    total.changes.push(...(adds?.changes.named ?? []));
+  }
+  const { changes, ...rest } = total;
+  const summary = { ...rest, chunks: 0, findings: {}, firstFindings: [], changes: changes.length };
+  return dryRunView(named, { summary, findings: [], changes });
+}

@@ -1,0 +1,59 @@
+import { counted } from "../../base/counted.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { allCatalogs, findSource } from "../../ledger/catalogs.ts";
+import { sizeOf } from "../../ledger/indexes.ts";
+import { keys } from "../../ledger/keys.ts";
+import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
+import { isFailing } from "../../lifecycle/catalogs/source.ts";
+import type { Context } from "../../runtime/context.ts";
+import { slotsOf } from "../reports/slots.ts";
+import { type CatalogView, type ImportView, isoTime } from "../views.ts";
+import { getImport } from "./import-status.ts";
+
+function waitingIn({ counts, clips, finding_counts, settled }: ImportView): string[] {
+  const findings = Object.entries(finding_counts).filter(([action]) => action !== "note" && action !== "stop_import");
+  const states = (["dead", "needs_attention", ...(settled ? (["review", "held"] as const) : [])] as const).map(
+    (state) => [state, clips[state] ?? counts[state] ?? 0] as const,
+  );
+  return [
+    ...findings.map(([action, count]) => `${counted(count, "finding")}: ${action}.`),
+    ...states.flatMap(([state, jobs]) => (jobs > 0 ? `${counted(jobs, "job")}: ${state}.` : [])),
+  ];
+}
+
+/** It reads every slot, to say how many show a video. */
+export async function catalogView(context: Context, { catalog: name }: CatalogRecord): Promise<CatalogView> {
+  const { ledger } = context;
+  const [stored, status, products] = await Promise.all([
+    findSource(ledger, name),
+    getImport(context, name),
+    sizeOf(ledger, keys.productsOf(name)),
+  ]);
+  const source = stored?.record;
+  let shown = 0;
+  for await (const slots of slotsOf(context, name)) shown += slots.filter(({ showing }) => "video" in showing).length;
+  return {
+    name,
+    import: status.id,
+    source: source?.address ?? null,
+    every: source ? formatDuration(source.everyMs) : null,
+    last_fetch: source?.fetchedAt ? isoTime(source.fetchedAt) : null,
+    next_fetch: source ? isoTime(source.dueAt) : null,
+    failures: source?.failures ?? 0,
+    products,
+    videos_shown: shown,
+    held_removals: status.held_removals,
+    needs_person: status.needs_person,
+    problems: [
+      ...(source?.problem && !isFailing(source) ? [source.problem] : []),
+      ...status.problems,
+      ...waitingIn(status),
+    ],
+  };
+}
+
+export async function listCatalogs(context: Context): Promise<CatalogView[]> {
+  const views: CatalogView[] = [];
+  for (const catalog of await allCatalogs(context.ledger)) views.push(await catalogView(context, catalog));
+  return views;
+}

@@ -1,0 +1,179 @@
+import type { z } from "zod";
+import { toMilliseconds } from "../../base/duration.ts";
+import { Conflict, Refusal } from "../../base/errors.ts";
+import { sha256 } from "../../base/hash.ts";
+import { readBlob } from "../../evidence/blobs.ts";
+import { readFollowed, storeFetches, storeFollowed } from "../../evidence/catalog-files.ts";
+import { wakeUpForSource } from "../../imports/sources.ts";
+import { readCatalogRecord } from "../../ledger/catalogs.ts";
+import { latestImport, openImports } from "../../ledger/imports.ts";
+import type { Stored } from "../../ledger/ledger.ts";
+import { holdsSample } from "../../lifecycle/catalogs/import.ts";
+import {
+  type Fetches,
+  fetchesOf,
+  newSource,
+  nextFetchAt,
+  type Source,
+  sourceId,
+} from "../../lifecycle/catalogs/source.ts";
+import { commitOne, untilNoConflict } from "../../runtime/advance.ts";
+import { type Context, clockOf } from "../../runtime/context.ts";
+import { faultOf } from "../../runtime/faults.ts";
+import type { Later } from "../../runtime/wake.ts";
+import { fetchCatalog } from "../preparation/fetch-catalog.ts";
+import type { CatalogFile, PlanlessSubmission } from "../preparation/submission.ts";
+import { type followOptions, importOptions } from "../requests.ts";
+import type { CatalogView, ImportView } from "../views.ts";
+import { catalogView } from "./catalog-status.ts";
+import { catalogNamed, importOfCatalog } from "./find-import.ts";
+import { importCatalog, withPlan } from "./import-catalog.ts";
+import { getImport } from "./import-status.ts";
+import { noImageSent } from "./stored-submission.ts";
+
+/** A followed catalog asks after photos at unchanged addresses this often. */
+const PHOTOS_EVERY_MS = 86_400_000;
+const SENDER = "schedule";
+
+/** Imports now, and then on a schedule. An address that gives no catalog, or one that is stopped, is not followed. */
+export async function follow(
+  context: Context,
+  by: string,
+  sent: PlanlessSubmission<{ url: string }>,
+  { every, ...given }: z.output<typeof followOptions>,
+): Promise<ImportView> {
+  const { ledger, storage, http } = context;
+  const { url } = sent.catalog;
+  const { submission, options } = await withPlan(context, sent, importOptions.parse(given));
+  const { file, validators } = (await fetchCatalog(http, url)) as NonNullable<Awaited<ReturnType<typeof fetchCatalog>>>;
+  const view = await importCatalog(context, by, { ...submission, catalog: file }, options);
+  if (view.status === "rejected") return view;
+
+  const followed = { url, everyMs: toMilliseconds(every), by, since: ledger.now() };
+  const fetches = { fetchedAt: followed.since, failures: 0, file: { sha256: view.file.sha256, ...validators } };
+  await storeFetches(storage, view.catalog, fetches);
+  await storeFollowed(storage, view.catalog, followed);
+  const to = newSource(view.catalog, followed, fetches, clockOf(context));
+  const stored = await untilNoConflict<Source, Stored<Source>>(ledger, to.id, (from) =>
+    commitOne(context, { from, to, event: "followed", by }),
+  );
+  await context.queues.wake(wakeUpForSource(context, stored));
+  return view;
+}
+
+/** Its videos and feeds stay as they are. */
+export async function unfollow(context: Context, by: string, name: string): Promise<CatalogView> {
+  const { ledger, storage } = context;
+  const catalog = await catalogNamed(context, name);
+  await storeFollowed(storage, name, { everyMs: 0, by, since: ledger.now() });
+  await untilNoConflict<Source, unknown>(
+    ledger,
+    sourceId(name),
+    async (from) => from && commitOne(context, { from, to: from.record, event: "unfollowed", by, removes: true }),
+  );
+  return catalogView(context, catalog);
+}
+
+/** Fetches now, whatever the schedule says. With nothing new, it answers with the catalog as it stands. */
+export async function refresh(context: Context, by: string, name: string): Promise<ImportView> {
+  await catalogNamed(context, name);
+  const claimed = await untilNoConflict<Source, Stored<Source>>(context.ledger, sourceId(name), async (from) => {
+    if (!from) throw new Conflict(`The catalog ${name} follows no address.`);
+    return claim(context, from, by);
+  });
+  const outcome = await fetchSource(context, claimed, by);
+  if ("error" in outcome) throw outcome.error;
+  return outcome.view ?? getImport(context, name);
+}
+
+/** Answers a source's wake-up. Of several workers, the one whose claim is written first fetches. */
+export async function fetchIfDue(context: Context, id: string): Promise<Later | undefined> {
+  const { ledger, settings } = context;
+  const from = await ledger.read<Source>(id);
+  if (!from) return undefined;
+  if ((from.dueAt ?? 0) > ledger.now()) return void (await context.queues.wake(wakeUpForSource(context, from)));
+  // A file that changes faster than it is validated would otherwise never be taken in.
+  if ((await openImports(ledger, from.record.catalog)).some(({ problem }) => !problem)) {
+    await ledger.reschedule(id, from.token, settings.pollMs);
+    return { againInMs: settings.pollMs * 1.1 };
+  }
+  const claimed = await claim(context, from, undefined);
+  if (claimed !== "conflict") await fetchSource(context, claimed, SENDER);
+  return undefined;
+}
+
+function claim(context: Context, from: Stored<Source>, by: string | undefined) {
+  const to = { ...from.record, dueAt: context.ledger.now() + context.settings.leaseMs };
+  return commitOne<Source>(context, { from, to, event: "fetching", by });
+}
+
+/** Fetches and imports under a claim, and records how that went and when the next fetch is due. */
+async function fetchSource(
+  context: Context,
+  claimed: Stored<Source>,
+  sender: string,
+): Promise<{ view?: ImportView } | { error: unknown }> {
+  const { ledger, storage, settings, log } = context;
+  const source = claimed.record;
+  const keepClaim = () => ledger.reschedule(source.id, claimed.token, settings.leaseMs);
+  const heartbeat = setInterval(() => keepClaim().catch(() => {}), settings.leaseMs / 3);
+  const outcome = await importFrom(context, source, sender, keepClaim)
+    .catch((error: unknown) => ({ error }))
+    .finally(() => clearInterval(heartbeat));
+  if ("error" in outcome && context.stopping.aborted) throw outcome.error;
+
+  const fetchedAt = ledger.now();
+  const fetches: Fetches =
+    "error" in outcome
+      ? {
+          ...fetchesOf(source),
+          fetchedAt,
+          failures: source.failures + 1,
+          failingSince: source.failingSince ?? fetchedAt,
+          problem: faultOf(outcome.error).message,
+        }
+      : { fetchedAt, failures: 0, failingSince: undefined, problem: undefined, file: outcome.file };
+  if (fetches.problem) log.warn({ catalog: source.catalog, reason: fetches.problem }, "fetch_failed");
+  if (!(await keepClaim())) return outcome;
+  await storeFetches(storage, source.catalog, fetches);
+  const to = { ...source, ...fetches, dueAt: nextFetchAt(fetches, source.everyMs, clockOf(context)) };
+  const stored = await commitOne<Source>(context, { from: claimed, to, event: "fetched" });
+  if (stored !== "conflict") await context.queues.wake(wakeUpForSource(context, stored));
+  return outcome;
+}
+
+async function importFrom(context: Context, source: Source, sender: string, keepClaim: () => Promise<unknown>) {
+  const { ledger, storage, http, stopping } = context;
+  const { catalog: name } = source;
+  const followed = await readFollowed(storage, name);
+  if (!followed?.url || followed.since !== source.since)
+    throw new Refusal("Storage has lost its address. Follow it again.");
+  const fetched = await fetchCatalog(http, followed.url, source.file, stopping);
+  const file = fetched ? { sha256: sha256(fetched.file.bytes), ...fetched.validators } : source.file;
+
+  const { record: catalog } = await readCatalogRecord(ledger, name);
+  const [last, latest] = await Promise.all([importOfCatalog(context, catalog), latestImport(ledger, name)]);
+  const arePhotosDue = (catalog.photosAt ?? 0) + PHOTOS_EVERY_MS <= ledger.now();
+  const isNew = fetched !== undefined && file?.sha256 !== source.file?.sha256;
+  // What a person has cancelled or reverted, or a finding has stopped, stays so until the shop's file changes.
+  const isDue =
+    (arePhotosDue || (last.pricesUntil ?? Number.POSITIVE_INFINITY) <= ledger.now() || last.problem) &&
+    !latest?.rejected &&
+    !last.cancelled;
+  if (!isNew && !isDue) return { file };
+  if (!(await keepClaim())) throw new Conflict("The catalog was unfollowed or fetched again meanwhile.");
+
+  const sent: CatalogFile = isNew
+    ? fetched.file
+    : { name: last.file.name, bytes: await readBlob(storage, last.file.sha256) };
+  const given = importOptions.parse({ catalog_name: name, sample: holdsSample(last) ? last.sample : undefined });
+  const { submission, options } = await withPlan(
+    context,
+    { catalog: sent, readImage: noImageSent, readBrandFile: noImageSent },
+    given,
+  );
+  return {
+    file,
+    view: await importCatalog(context, sender, submission, { ...options, keepsPhotos: !arePhotosDue || undefined }),
+  };
+}

@@ -1,0 +1,78 @@
+import { posix } from "node:path";
+import { unescape as decodeLeniently } from "node:querystring";
+import { messageOf, Refusal, Unreachable } from "../../base/errors.ts";
+import { CATALOG_LIMITS } from "../../catalog/limits.ts";
+import { withoutSecrets } from "../../lifecycle/catalogs/source.ts";
+import { BlockedAddress, type HttpClient, TooLarge } from "../../net/http-client.ts";
+import type { CatalogFile, SentCatalog } from "./submission.ts";
+
+/** A shop may work its feed out while we wait. */
+const LIMITS = { maxBytes: CATALOG_LIMITS.fileBytes, idleTimeoutMs: 120_000, timeoutMs: 15 * 60_000 };
+const SHEET = /^\/spreadsheets(?:\/u\/\d+)?\/d\/(e\/)?([\w-]+)(?:\/(?:edit|view|preview|htmlview|pubhtml|pub)?)?$/;
+const WEB_PAGE =
+  /^\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|title|meta|script|br|b|h1|div|p)\b/is;
+
+/** What a host needs to say "not modified". */
+export interface Validators {
+  etag?: string;
+  modified?: string;
+}
+
+/** The address of a Google Sheet's tab as CSV, for a link as people copy it. Any other stays as it is. */
+function asDownload(url: URL): URL {
+  const [, isPublished, id] = SHEET.exec(url.pathname) ?? [];
+  if (!id) return url;
+  const gid = new URLSearchParams(url.hash.slice(1)).get("gid") ?? url.searchParams.get("gid");
+  const sheet = new URL(
+    isPublished ? `/spreadsheets/d/e/${id}/pub?output=csv` : `/spreadsheets/d/${id}/export?format=csv`,
+    url,
+  );
+  if (gid) sheet.searchParams.set("gid", gid);
+  return sheet;
+}
+
+function requestFor(address: string, { etag, modified }: Validators) {
+  const given = URL.parse(address);
+  if (given?.protocol !== "http:" && given?.protocol !== "https:")
+    throw new Refusal("The catalog's address is not an http or https URL.");
+  const url = asDownload(given);
+  const login = decodeLeniently(`${url.username}:${url.password}`);
+  const headers = {
+    ...(login !== ":" && { authorization: `Basic ${Buffer.from(login).toString("base64")}` }),
+    ...(etag && { "if-none-match": etag }),
+    ...(modified && { "if-modified-since": modified }),
+  };
+  return { url: url.origin + url.pathname + url.search, headers };
+}
+
+/** Undefined when the host says that it has not changed. No error holds the address's password or query. */
+export async function fetchCatalog(http: HttpClient, address: string, known: Validators = {}, signal?: AbortSignal) {
+  const { url, headers } = requestFor(address, known);
+  const failed = `The catalog could not be fetched from ${withoutSecrets(address)}:`;
+  const {
+    status,
+    headers: said,
+    body,
+  } = await http.fetch(url, { ...LIMITS, headers, signal }).catch((error) => {
+    const isFinal = error instanceof BlockedAddress || error instanceof TooLarge;
+    const cause = /CONTENT_LENGTH|UND_ERR_SOCKET/.test(error.code)
+      ? "the reply broke off before its end"
+      : messageOf(error);
+    throw new (isFinal ? Refusal : Unreachable)(`${failed} ${cause.replace(/\.$/, "")}.`);
+  });
+  if (status === 304 && (known.etag || known.modified)) return undefined;
+  const mayPass = status >= 500 || status === 429 || status === 408;
+  if (status !== 200) throw new (mayPass ? Unreachable : Refusal)(`${failed} its host answered ${status}.`);
+  const opening = new TextDecoder().decode(body.subarray(0, 4096));
+  if (body.length < 4096 && opening.trim() === "") throw new Unreachable(`${failed} the reply is empty.`);
+  if (WEB_PAGE.test(opening) || /^\s*\{\s*"/.test(opening))
+    throw new Refusal(
+      `${failed} the reply is a web page or an error, not a catalog. It may need a sign-in, or to be shared by link.`,
+    );
+  const name = posix.basename(new URL(url).pathname) || "catalog";
+  return { file: { name, bytes: body }, validators: { etag: said.etag, modified: said["last-modified"] } };
+}
+
+export async function fileOf(http: HttpClient, sent: SentCatalog): Promise<CatalogFile> {
+  return "url" in sent ? ((await fetchCatalog(http, sent.url))?.file as CatalogFile) : sent;
+}

@@ -1,0 +1,104 @@
+import { note, stop } from "../../catalog/findings.ts";
+import type { Catalog, Finding, Product } from "../../catalog/product.ts";
+import { readCatalog } from "../../catalog/read-catalog.ts";
+import type { Setup } from "../../evidence/import-files.ts";
+import { planProblems } from "../../feeds/plan-problems.ts";
+import { createExpander } from "../../plan/expand.ts";
+import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../../plan/plan.ts";
+import { refuseImpossibleFootage } from "./footage.ts";
+
+/** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
+const ANY_PLAN = "catalog: check\ntemplates: [{ name: check, footage: { provider: sandbox } }]";
+
+export interface CatalogFile {
+  name: string;
+  bytes: Buffer;
+}
+
+/** A catalog's file, or the address to fetch it from. */
+export type SentCatalog = CatalogFile | { url: string };
+
+/** A catalog, its plan, and the way to the files that they name. An operation never opens a path itself. */
+export interface Submission<Sent extends SentCatalog = CatalogFile> {
+  catalog: Sent;
+  plan: string;
+  /** Each throws a `Refusal` that says why a file cannot be had. */
+  readBrandFile(path: string): Promise<Buffer>;
+  readImage(path: string): Promise<Buffer>;
+}
+
+/** What `check` takes, and an import of a catalog that has a plan already. */
+export type PlanlessSubmission<Sent extends SentCatalog = CatalogFile> = Omit<Submission<Sent>, "plan"> & {
+  plan?: string;
+};
+
+export interface Reading {
+  plan: Plan;
+  catalog: Catalog;
+  /** Those that go on to get videos. */
+  products: Product[];
+  leftOut: Setup["leftOut"];
+  findings: Finding[];
+  isStopped: boolean;
+  photosWanted: number;
+}
+
+/** Throws for a bad plan. What is wrong with the catalog is in the findings. */
+export function readSubmission(
+  { catalog: file, plan: planText }: Pick<PlanlessSubmission, "catalog" | "plan">,
+  encoding: string | undefined,
+): Reading {
+  const plan = parsePlan(planText ?? ANY_PLAN);
+  refuseImpossibleFootage(plan);
+  const { columns, currency, locales } = plan;
+  const catalog = readCatalog(file.bytes, {
+    encoding,
+    columns,
+    currency,
+    locales,
+    needsPrice: planText === undefined || usesPrice(plan),
+    now: new Date(),
+  });
+  const { selects, photosWanted } = createExpander(plan, { brand: {}, isAccepted: () => false });
+
+  const skipped = new Set(catalog.findings.filter(({ action }) => action === "skip_row").map(({ product }) => product));
+  const leftOut: Setup["leftOut"] = { inactive: [], filtered: [], skipped: [] };
+  const products: Product[] = [];
+  for (const product of catalog.products) {
+    if (!product.active) leftOut.inactive.push(product.id);
+    // A row whose price could not be read cannot be said to fail `where`.
+    else if (!selects(product) && !(skipped.has(product.id) && product.price === null))
+      leftOut.filtered.push(product.id);
+    else if (skipped.has(product.id)) leftOut.skipped.push(product.id);
+    else products.push(product);
+  }
+
+  const filtered = new Set<string | undefined>(leftOut.filtered);
+  const findings = catalog.findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product));
+  findings.push(...planProblems(plan).map((problem) => note(null, "platforms", "", problem)));
+  // A skipped row has a finding of its own.
+  if (products.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
+  const videos = products.length * videosPerProduct(plan);
+  if (videos > MAX_VIDEOS_PER_IMPORT) {
+    const reason = `This would be ${videos} videos, and an import may have ${MAX_VIDEOS_PER_IMPORT}. Narrow it with "where", or split the catalog.`;
+    findings.push(stop(null, "file", "", reason));
+  }
+  return {
+    plan,
+    catalog,
+    products,
+    leftOut,
+    findings,
+    photosWanted,
+    isStopped: findings.some(({ action }) => action === "stop_import"),
+  };
+}
+
+function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {
+  const causes = [
+    inactive.length > 0 && "a draft or archived",
+    filtered.length > 0 && `left out by the plan's "where"`,
+  ];
+  const cause = causes.filter(Boolean).join(", or ");
+  return cause ? [note(null, "file", "", `No product gets a video: each is ${cause}.`)] : [];
+}

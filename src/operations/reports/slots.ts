@@ -1,0 +1,79 @@
+import { findImportFile, noticeName } from "../../evidence/import-files.ts";
+import { findCatalog, slotBatches } from "../../ledger/catalogs.ts";
+import { openImports } from "../../ledger/imports.ts";
+import { type Notice, type Showing, showingOf } from "../../lifecycle/catalogs/showing.ts";
+import { type ProductSlots, partsOf, type Slot, type SlotParts } from "../../lifecycle/catalogs/slots.ts";
+import { type Job, shownOutput } from "../../lifecycle/job.ts";
+import type { Figures } from "../../plan/figures.ts";
+import type { Context } from "../../runtime/context.ts";
+import { readInputs } from "../../runtime/inputs.ts";
+
+/* Feeds, links and exports all read a catalog here. */
+
+export interface SlotReading {
+  product: ProductSlots;
+  slot: Slot;
+  wanted: Job<"video"> | undefined;
+  showing: Showing;
+}
+
+export function isChosen(parts: SlotParts, choice: Partial<SlotParts>): boolean {
+  return (["locale", "ratio", "variant", "template"] as const).every(
+    (field) => !choice[field] || choice[field] === parts[field],
+  );
+}
+
+/** So that a feed drops an outdated price as soon as its import is answered. Read it before the slots. */
+export async function noticeFor({ ledger, storage, caches }: Context, catalog: string): Promise<Notice> {
+  const open = await openImports(ledger, catalog);
+  const sequence = open.length > 0 ? ((await findCatalog(ledger, catalog))?.record.sequence ?? 0) : 0;
+  const waiting = open.filter((record) => record.sequence > sequence);
+  return caches.notices(waiting.map(({ id, cancelled }) => `${id} ${cancelled}`).join(), async () => {
+    const notice = { gone: new Set<string>(), said: new Map<string, Figures>() };
+    for (const record of waiting) {
+      const { gone = [], said = [] } = (await findImportFile(storage, record.id, noticeName(record))) ?? {};
+      // A whole file has the last word on which products there are.
+      if (!record.partial && !record.rejected) notice.gone.clear();
+      for (const id of record.cancelled ? [] : gone) notice.gone.add(id);
+      for (const [id, figures] of said) notice.said.set(id, { ...notice.said.get(id), ...figures });
+    }
+    return notice;
+  });
+}
+
+export async function readProducts(
+  { ledger }: Context,
+  products: ProductSlots[],
+  choice: Partial<SlotParts>,
+  notice: Notice,
+): Promise<SlotReading[]> {
+  const slots = products.flatMap((product) =>
+    product.slots.flatMap((slot) => (isChosen(partsOf(slot.name), choice) ? { product, slot } : [])),
+  );
+  const videos = await ledger.readMany<Job<"video">>(
+    slots.flatMap(({ slot: { video, standIn } }) => (standIn ? [video, standIn.video] : video)),
+  );
+  const inputs = await readInputs(
+    ledger,
+    [...videos.values()].flatMap(({ record }) => (shownOutput(record) ? record : [])),
+  );
+  const find = (id: string) => videos.get(id)?.record ?? inputs.find(id);
+  return slots.map(({ product, slot }) => {
+    return {
+      product,
+      slot,
+      wanted: videos.get(slot.video)?.record,
+      showing: showingOf(product, slot, find, notice, ledger.now()),
+    };
+  });
+}
+
+export async function* slotsOf(
+  context: Context,
+  catalog: string,
+  choice: Partial<SlotParts> = {},
+): AsyncGenerator<SlotReading[]> {
+  const notice = await noticeFor(context, catalog);
+  for await (const products of slotBatches(context.ledger, catalog))
+    yield readProducts(context, products, choice, notice);
+}
