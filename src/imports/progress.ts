@@ -44,7 +44,8 @@ export async function progressOf(ledger: Ledger, named: Named, pauses: Record<st
   const { record, work, catalog, isCatalog } = named;
   // A later import may be about to stop or replace its work.
   const open = record.rejected || named.isFinal ? [] : await openImports(ledger, catalog.catalog);
-  const isStuck = open[0]?.problem !== undefined && open.length === 1;
+  // Its own problem counts only as the caller read it, or the answer would be settled and not say why.
+  const isStuck = open.length === 1 && (open[0]?.id === record.id ? record : open[0])?.problem !== undefined;
   const isChanging =
     open.length > 0 && !isStuck && (isCatalog || record.sequence >= catalog.sequence || named.status === "live");
   const countsId = isCatalog ? catalog.id : work.id;

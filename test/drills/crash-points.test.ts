@@ -75,11 +75,11 @@ describe.concurrent("a worker is killed", () => {
 
   test.for([
     ["mid-validation", [["after", "create", "snapshots/"]], undefined],
-    // The report reads each chunk too, and twice if the import is woken twice. So it is out of the way first.
+    // Working out the revision reads each chunk too. So that is out of the way first.
     [
       "mid-expansion",
       [
-        ["after", "create", "reports/"],
+        ["after", "create", "revisions/"],
         ["before", "read", "snapshots/1"],
       ],
       3000,

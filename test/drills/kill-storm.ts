@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256 } from "../../src/base/hash.ts";
 import type { Command } from "../support/command.ts";
 import { chargesByPrompt, swappedClips } from "../support/promise.ts";
 import { openSite, type Site } from "../support/site.ts";
 import { until } from "../support/until.ts";
 import { bareQueue } from "./bare.ts";
+import { randomOf } from "./random.ts";
 
 export interface Storm {
   videos: number;
@@ -21,12 +21,6 @@ const LOST_REPLIES = 0.1;
 /** The last kill comes with this share of the work done, so that every kill meets a busy worker. */
 const STORMY_SHARE = 0.9;
 const NO_LIMIT = 86_400_000;
-
-/** Numbers from 0 to 1 that the seed and the name decide. */
-function randomOf(seed: number, name: string) {
-  let drawn = 0;
-  return () => Number.parseInt(sha256(`${seed} ${name} ${drawn++}`).slice(0, 8), 16) / 2 ** 32;
-}
 
 async function openStormSite({ seed, leaseMs, env }: Storm) {
   const waits = {

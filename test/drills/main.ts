@@ -1,11 +1,12 @@
-// npm run drill -- [storm] [s3] [resume] [failover] [--videos N] [--kills N] [--workers N] [--seed N] [--lease MS]
+// npm run drill -- [storm] [s3] [resume] [failover] [soak] [--videos N] [--nights N] [--kills N] [--workers N] [--seed N] [--lease MS]
 import { parseArgs } from "node:util";
 import { startMinio } from "../support/minio.ts";
 import { loseWritesInFailover } from "./failover.ts";
 import { brokenPromises, stormBareBullmq, stormReelqueue } from "./kill-storm.ts";
 import { timeResuming } from "./resuming.ts";
+import { brokenInSoak, soak } from "./soak.ts";
 
-const DEFAULTS = { videos: 1000, kills: 100, workers: 3, seed: 1, lease: 5000 };
+const DEFAULTS = { videos: 1000, kills: 100, nights: 60, workers: 3, seed: 1, lease: 5000 };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: Object.fromEntries(
@@ -53,6 +54,11 @@ const DRILLS = {
     return ["double charges", "lost videos", "swapped videos", "audit mismatches"].filter(
       (name) => reelqueue[name] !== 0,
     );
+  },
+  async soak() {
+    const reelqueue = await soak(storm);
+    show(`Following a shop through ${storm.nights} nights, seed ${storm.seed}`, { reelqueue });
+    return brokenInSoak(reelqueue);
   },
 };
 

@@ -32,7 +32,7 @@ describe.concurrent("a step that holds no lease, and always throws", () => {
     await expectEachPaidOnce(site, 1);
   });
 
-  test.for([/chunks/, /reports/])(
+  test.for([/chunks/, /snapshots/])(
     "stops its import, which says why and goes on once repaired: %s",
     async (keys, { open }) => {
       const site = await open({ env: { REELQUEUE_LEASE_MS: "600" } });
