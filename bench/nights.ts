@@ -39,7 +39,7 @@ async function live(site: Site, nights: number): Promise<void> {
     const price = (20.01 + night / 100).toFixed(2);
     shop.change(Object.fromEntries(changing.map(({ sku }) => [sku, { price }])));
     await Promise.all(["spring", "drawn"].map((catalog) => shop.night({}, catalog)));
-    const seconds = Math.ceil((Date.now() - (evenings.at(-KEPT_NIGHTS) ?? 0)) / 1000);
+    const seconds = Math.ceil((Date.now() - (evenings.at(-KEPT_NIGHTS) ?? evenings[0])) / 1000);
     await site.service.prune({ older_than: `${seconds}s` });
   }
   if (site.sim.charges !== PRODUCTS + nights * CHANGING) throw new Error(`${site.sim.charges} clips were bought.`);
