@@ -17,7 +17,7 @@ const SITE = { env: { ...INSTANT.env, ...SHOP_ENV, REELQUEUE_ARCHIVE_MS: "1000",
 const PARTS = { bought: /^jobs\/.*c-|^blobs\//, renders: /^jobs\/.*\.(mp4|jpg)$/, records: /./ };
 
 function storedBytes({ dir }: Site): Record<keyof typeof PARTS, number> {
-  const [root, bytes] = [join(dir, "data/storage/reelqueue"), { bought: 0, renders: 0, records: 0 }];
+  const [root, bytes] = [join(dir, "data/storage"), { bought: 0, renders: 0, records: 0 }];
   for (const entry of readdirSync(root, { recursive: true, withFileTypes: true }).filter((one) => one.isFile())) {
     const file = join(entry.parentPath, entry.name);
     bytes[Object.keys(PARTS).find((part) => PARTS[part].test(relative(root, file)))] += statSync(file).size;

@@ -70,13 +70,20 @@ async function copyOut({ storage }: Context, key: string, target: string): Promi
   await rename(draft, target);
 }
 
-/** A video with last week's price must not lie beside the new one. */
-async function replaceInventory(folder: string, { catalog }: ImportView, files: Set<string>): Promise<void> {
-  const path = join(folder, INVENTORY);
-  const last = await readFile(path, "utf8")
+function readInventory(folder: string) {
+  return readFile(join(folder, INVENTORY), "utf8")
     .then((text) => inventory.parse(JSON.parse(text)))
     .catch(() => undefined);
+}
+
+export async function holdsCatalog(folder: string, catalog: string): Promise<boolean> {
+  return (await readInventory(folder))?.catalog === catalog;
+}
+
+/** A video with last week's price must not lie beside the new one. */
+async function replaceInventory(folder: string, { catalog }: ImportView, files: Set<string>): Promise<void> {
+  const last = await readInventory(folder);
   for (const file of last?.catalog === catalog ? last.files : [])
     if (!files.has(file)) await rm(join(folder, file), { force: true });
-  await writeFile(path, JSON.stringify({ catalog, files: [...files] }));
+  await writeFile(join(folder, INVENTORY), JSON.stringify({ catalog, files: [...files] }));
 }

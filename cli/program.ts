@@ -18,7 +18,8 @@ const health = () => import("./commands/health.ts");
 function readsCatalog(command: Command): Command {
   return command
     .option("--encoding <name>", "the file's encoding, where it is not UTF-8")
-    .option("--images <folder-or-url>", "where relative image paths start");
+    .option("--images <folder-or-url>", "where relative image paths start")
+    .option("--translations <file>", "Shopify's export of translations, or a sheet of id, locale and fields");
 }
 
 function takesPlan(command: Command): Command {

@@ -38,7 +38,13 @@ export async function followImport(
       Object.keys(openClips).length > 0 && `clips: ${describeCounts(openClips)}`,
       cost.spent > 0 && `${formatUsd(cost.spent)} spent`,
     ];
-    bar.setTotal(diff.new + diff.changed + diff.unchanged);
+    // Products whose removal is held are in the counts, and not in the file.
+    bar.setTotal(
+      Math.max(
+        diff.new + diff.changed + diff.unchanged,
+        Object.values(counts).reduce((sum, jobs) => sum + jobs, 0),
+      ),
+    );
     bar.update(counts.complete ?? 0, { detail: detail.filter(Boolean).join(" · ") });
     onProblems?.(problems);
     for (const problem of problems) if (!told.has(problem) && told.add(problem)) say(`\n${problem}`);

@@ -15,6 +15,7 @@ export interface CatalogOptions extends CommonOptions {
   plan?: string;
   encoding?: string;
   images?: string;
+  translations?: string;
 }
 
 // Not at the top, so that a check of the file alone loads no schema.
@@ -26,7 +27,7 @@ export async function init(csv: string | undefined, options: CatalogOptions & { 
   const starter =
     file && "url" in file
       ? await (await preparation(options)).starterPlan(file, { encoding })
-      : (await import("../../src/operations/preparation/start-plan.ts")).startPlan(file, encoding);
+      : await (await import("../../src/operations/preparation/start-plan.ts")).startPlan(file, encoding);
   if (starter.problem) say(`The file cannot be imported yet: ${starter.problem}`);
   await writeOutFile(options.out, starter.plan, { overwrite: false });
   const both = `${file && "url" in file ? "URL" : (csv ?? "CATALOG.csv")} --plan ${options.out}`;
@@ -42,8 +43,8 @@ export async function checkCatalog(csv: string, options: CatalogOptions & { offl
   try {
     const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
     subject = "plan";
-    if (offline && plan === undefined && "bytes" in submission.catalog)
-      report = checkFile(submission.catalog.bytes, { encoding, images_base });
+    if (offline && plan === undefined && !submission.translations && "bytes" in submission.catalog)
+      report = await checkFile(submission.catalog.bytes, { encoding, images_base });
     else {
       const given = plan === undefined ? { ...submission, plan } : submission;
       report = await (await preparation(options)).check(given, { encoding, images_base, offline });

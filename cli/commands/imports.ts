@@ -44,8 +44,19 @@ export async function readImport(csv: string, options: ImportOptions) {
   return { submission, request: { encoding, images_base, catalog_name, allow_removals } };
 }
 
-/** Returns the way to let other data folders go on. A catalog that has a plan here is bought here already. */
-export async function guardImport(config: Config | undefined, planText: string, csv: string, { plan }: ImportOptions) {
+/** For a command that may buy more of a catalog that this data folder has. */
+export async function guardCatalog(config: Config | undefined, catalog: string): Promise<void> {
+  if (config) await (await import("../data-folders/guard.ts")).guardDataFolder(config, catalog, []);
+}
+
+/** Returns the way to let other data folders go on. */
+export async function guardImport(
+  config: Config | undefined,
+  planText: string,
+  csv: string,
+  { plan, catalog }: ImportOptions,
+) {
+  if (plan === undefined && catalog !== undefined) await guardCatalog(config, catalog);
   if (!config || plan === undefined) return () => {};
   // Loaded on use, so that the other commands here do not wait for the plan's libraries.
   const [{ guardDataFolder }, { parsePlan }] = await Promise.all([
@@ -78,7 +89,10 @@ export async function importCatalog(csv: string, options: ImportOptions & WaitOp
 }
 
 export function revert(id: string, options: WaitOptions) {
-  return reportImport(options, (service) => service.revert(id, { dry_run: options.dryRun }));
+  return reportImport(options, async (service) => {
+    await guardCatalog(localConfig(options), (await service.getImport(id)).catalog);
+    return service.revert(id, { dry_run: options.dryRun });
+  });
 }
 
 async function waitWhileRoom(service: Service, filed: ImportView, config?: Config): Promise<ImportView> {
@@ -137,7 +151,7 @@ export async function exportImport(
   if (options.json) await print(options, view, String);
   else if (!out) await write(view.csv);
 
-  const { rows, left_out, unmatched, feed_url } = view;
+  const { rows, left_out, unmatched, notes, feed_url } = view;
   const reasons = left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, product, reason }) => [video || product, reason]);
   say(
     lines(
@@ -146,6 +160,7 @@ export async function exportImport(
         `${counted(left_out.length, "video")} left out (--json lists all):\n${table(reasons, "  ")}`,
       unmatched.length > 0 &&
         `${counted(unmatched.length, "id")} matched no single product: ${unmatched.slice(0, LEFT_OUT_SHOWN).join(", ")}`,
+      ...notes,
       feed_url && `The catalog's current feed is always at ${feed_url}`,
     ),
   );

@@ -13,7 +13,7 @@ import { readConfig } from "../config.ts";
 import { noteDataFolder } from "../data-folders/notes.ts";
 import { fullDiskBehind, stopAtPauseForRoom } from "../disk/full-disk.ts";
 import { stopWhenDiskFills } from "../disk/stop-run.ts";
-import { fileSafe, writeOutFolder } from "../out-folder.ts";
+import { fileSafe, holdsCatalog, writeOutFolder } from "../out-folder.ts";
 import { makeOutFolder } from "../out-paths.ts";
 import { lines, print, say } from "../output.ts";
 import { followImport } from "../progress.ts";
@@ -47,7 +47,12 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
     // Before any worker starts: it may supersede an interrupted import, whose clips are then not bought.
     const filed = await service.importCatalog(submission, { ...request, sample, partial });
     unlockCatalog();
-    if (filed.status === "rejected") return report(options, filed);
+    if (filed.status === "rejected") {
+      // The stopped file may contradict a price that the folder has.
+      if (await holdsCatalog(out, plan.catalog))
+        await writeOutFolder(context, await service.getImport(plan.catalog), out);
+      return report(options, filed);
+    }
 
     const workers = await startWorkers(context);
     let view: ImportView;

@@ -3,7 +3,14 @@ import { isUrl } from "../../src/client/local-files.ts";
 import { print } from "../output.ts";
 import { describeCatalogs } from "../text/catalogs.ts";
 import { type CommonOptions, localConfig, withService } from "../with-service.ts";
-import { guardImport, type ImportOptions, readImport, reportImport, type WaitOptions } from "./imports.ts";
+import {
+  guardCatalog,
+  guardImport,
+  type ImportOptions,
+  readImport,
+  reportImport,
+  type WaitOptions,
+} from "./imports.ts";
 
 export async function follow(url: string, options: ImportOptions & WaitOptions & { every: string }): Promise<void> {
   if (!isUrl(url)) throw new Refusal("Only an http or https address can be followed. For a file, use `import`.");
@@ -14,8 +21,9 @@ export async function follow(url: string, options: ImportOptions & WaitOptions &
   );
 }
 
-export function refresh(catalog: string, options: WaitOptions): Promise<void> {
-  return reportImport(options, (service) => service.refresh(catalog));
+export async function refresh(catalog: string, options: WaitOptions): Promise<void> {
+  await guardCatalog(localConfig(options), catalog);
+  await reportImport(options, (service) => service.refresh(catalog));
 }
 
 export async function unfollow(catalog: string, options: CommonOptions): Promise<void> {

@@ -11,16 +11,19 @@ import { buysFootage, type PaidHistory, readPaidHistory } from "./paid-history.t
 /**
  * Refuses a paid plan in the default data folder when its catalog was bought in another: this folder has neither those
  * intents nor that spend, so it would buy everything again. `files` are the paths of the plan and the catalog.
+ * A catalog's name stands for its stored plan.
  * Call the result once the import is filed. Until then, the catalog's first import in any other folder waits.
  */
-export async function guardDataFolder(config: Config, plan: Plan, files: string[]): Promise<() => void> {
-  if (config.s3 || !buysFootage(plan)) return () => {};
-  const readOwn = () => readPaidHistory(config.dataDir, config.prefix, plan.catalog);
+export async function guardDataFolder(config: Config, plan: Plan | string, files: string[]): Promise<() => void> {
+  if (config.s3 || (typeof plan !== "string" && !buysFootage(plan))) return () => {};
+  const catalog = typeof plan === "string" ? plan : plan.catalog;
+  const readOwn = () => readPaidHistory(config.dataDir, config.prefix, catalog);
   const own = await readOwn();
-  const lock = own ? undefined : await lockCatalog(config, plan.catalog);
+  if (!own && typeof plan === "string") return () => {};
+  const lock = own ? undefined : await lockCatalog(config, catalog);
   try {
     // A command in this same folder may have filed an import while this one waited for the lock.
-    if (!config.isDataDirGiven) await refuseIfBoughtElsewhere(config, plan.catalog, files, own ?? (await readOwn()));
+    if (!config.isDataDirGiven) await refuseIfBoughtElsewhere(config, catalog, files, own ?? (await readOwn()));
   } catch (error) {
     lock?.close();
     throw error;

@@ -24,7 +24,10 @@ export function describeCheck({ layout, products, findings, left_out, planned }:
   return lines(
     layout &&
       table([
-        ["Format", `${layout.format}, ${layout.encoding}, separated by ${JSON.stringify(layout.delimiter)}`],
+        [
+          "Format",
+          `${layout.format}, ${layout.delimiter ? `${layout.encoding}, separated by ${JSON.stringify(layout.delimiter)}` : layout.container}`,
+        ],
         [
           "Columns",
           Object.entries(layout.columns)

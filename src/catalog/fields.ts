@@ -19,6 +19,7 @@ export const COLUMN_FIELDS = [
   "discount_percent",
   "currency",
   "status",
+  "stock",
 ] as const;
 
 /** Fields that only a format's table names. */
@@ -43,6 +44,18 @@ const FORMAT_FIELDS = [
   "price_type",
   "net_price",
   "tax_rule",
+  // Says whether `price` is only a first bid, beside which `fixed_price` may be the price.
+  "auction",
+  "fixed_price",
+  // A no in it means "not sold in this market".
+  "included",
+  // Says in words whether it is in stock, where `stock` may also count.
+  "availability",
+  "stock_tracked",
+  "backorders",
+  // A no in the one, or a yes in the other, means that it cannot be bought.
+  "orderable",
+  "sold_out",
 ] as const;
 
 /** In the order in which they claim a header that could be either. */
@@ -64,6 +77,26 @@ export const OFFER_FIELDS = [
   "discount_amount",
   "discount_percent",
 ] as const satisfies Field[];
+
+export const STOCK_FIELDS = [
+  "stock",
+  "availability",
+  "stock_tracked",
+  "backorders",
+  "orderable",
+  "sold_out",
+] as const satisfies Field[];
+
+/** What a locale may have of its own. */
+export const LOCAL_FIELDS = [...TEXT_FIELDS, ...OFFER_FIELDS, "currency", "included"] as const satisfies Field[];
+
+/** Splits a key of the plan's `columns:`, such as `price` or `price_de-DE`. */
+export function splitColumnKey(key: string): { field: Field; locale?: string } | undefined {
+  const [, name, locale] = /^(.+?)(?:_([a-z]{2,3}(?:-[A-Za-z\d]+)*))?$/.exec(key) ?? [];
+  const whole = COLUMN_FIELDS.find((field) => field === key);
+  const local = COLUMN_FIELDS.find((field) => field === name && LOCAL_FIELDS.some((one) => one === field));
+  return whole ? { field: whole } : local && { field: local, locale };
+}
 
 /** Field → the indexes of its columns, the preferred one first. */
 export type Columns = Partial<Record<Field, number[]>>;

@@ -1,10 +1,10 @@
 import { oncePerKey } from "../base/memoize.ts";
-import { fold } from "./files/headers.ts";
 import { cellOf, type Row } from "./files/table.ts";
 import type { Flaw } from "./findings.ts";
 import type { RowRole } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
 import { idText, unguarded } from "./text.ts";
+import { foldedWords, saysNo, saysYes, wordIn } from "./words.ts";
 
 /** A row, with what grouping needs to know of it. */
 export interface Item extends Row {
@@ -16,10 +16,7 @@ export interface Item extends Row {
   misshapen: Flaw | undefined;
 }
 
-const words = (...lines: string[]) => new Set(lines.flatMap((line) => line.split(" ")).map(fold));
-const YES = words("1 true yes y x wahr ja истина да doğru evet");
-const NO = words("0 false no n off falsch nein ложь нет yanlış hayır");
-const INACTIVE = words(
+const INACTIVE = foldedWords(
   "draft archived inactive not-active disabled hidden private unpublished not-published pending deleted discontinued trash",
   "entwurf archiviert inaktiv nicht-aktiv deaktiviert",
   "черновик архив в-архиве архивный неактивен неактивный скрыт отключен",
@@ -28,33 +25,51 @@ const INACTIVE = words(
 /** WooCommerce's draft, however a spreadsheet shows a negative number. */
 const MINUS_ONE = /^[-−–(]1\b|^1(?:[.,]0+)?-$/;
 
-const wordIn = (cell: string) => fold(cell.replace(/[.,]0+$/, ""));
+/** A listing with no SKU is known by its title. */
+function idOfTitle(title: string): string {
+  return (
+    title
+      .normalize()
+      .toLowerCase()
+      .match(/[\p{L}\p{N}\p{M}]+/gu) ?? []
+  ).join("-");
+}
 
-export function saysNo(cell: string): boolean {
-  return NO.has(wordIn(cell));
+export function skusIn(cell: string): string[] {
+  return cell.split(",").flatMap((sku) => idText(sku.trim()) || []);
 }
 
 export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map<Row, Flaw>): Item[] {
-  const inactive = new Set([...NO, ...INACTIVE, ...words(...(format.inactive ?? []))]);
-  const isInactive = oncePerKey((cell) => MINUS_ONE.test(unguarded(cell)) || inactive.has(wordIn(cell)));
-  const saysYes = oncePerKey((cell) => YES.has(wordIn(cell)));
+  const inactive = new Set([...INACTIVE, ...foldedWords(...(format.inactive ?? []))]);
+  const isInactive = oncePerKey(
+    (cell) => MINUS_ONE.test(unguarded(cell)) || saysNo(cell) || inactive.has(wordIn(cell)),
+  );
+  const isRetired = oncePerKey(saysYes);
   const isActive = ({ cells }: Row) =>
     !columns.status?.some((index) => isInactive(cells[index] ?? "")) &&
-    !columns.retired?.some((index) => saysYes(cells[index] ?? ""));
+    !columns.retired?.some((index) => isRetired(cells[index] ?? ""));
   const roles = new Map(Object.entries(format.roles ?? {}));
   const roleOf = oncePerKey((cell) => roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
 
-  return rows.map((row) => {
-    const id = idText(cellOf(row, columns.id) || cellOf(row, columns.key));
+  const isListing = format.listsSkus && [columns.sku?.[0], columns.name?.[0]].includes(columns.id?.[0]);
+  const idOf = (row: Row) =>
+    isListing
+      ? (skusIn(cellOf(row, columns.sku))[0] ?? idOfTitle(cellOf(row, columns.name)))
+      : idText(cellOf(row, columns.id) || cellOf(row, columns.key));
+
+  const items = rows.map((row) => {
+    const [id, role] = [idOf(row), roleOf(cellOf(row, columns.row_type))];
+    // Rows that repeat the product's id are not known by it.
+    const isKnownById = format.grouping !== "repeated_key" || (format.parentIsItem && !role);
     return {
       number: row.number,
       cells: row.cells,
       id,
-      // Rows that repeat the product's id are not known by it.
-      sku: idText(cellOf(row, columns.sku)) || (format.grouping === "repeated_key" ? "" : id),
-      role: roleOf(cellOf(row, columns.row_type)),
+      sku: (!isListing && idText(cellOf(row, columns.sku))) || (isKnownById ? id : ""),
+      role,
       active: misshapen.has(row) || isActive(row),
       misshapen: misshapen.get(row),
     };
   });
+  return columns.row_type ? items.filter(({ role }) => role !== "other") : items;
 }

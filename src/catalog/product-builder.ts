@@ -4,52 +4,54 @@ import { type Flaw, flaw } from "./findings.ts";
 import type { Layout } from "./formats/layout.ts";
 import type { Family } from "./grouping.ts";
 import { damageTo } from "./id-checks.ts";
-import { imagesOf } from "./images.ts";
-import type { Item } from "./items.ts";
-import { isFlaw, type PriceList } from "./prices/offer.ts";
-import { moneyReader } from "./prices/price-cells.ts";
-import { itemsOnSale, missingPrice, type Priced, type Prices, pricesOf } from "./prices/pricing.ts";
-import type { Finding, LocalFields, Product, ReadOptions } from "./product.ts";
-import { lostLetters, otherColumnsReader, type TextField, textReader } from "./product-texts.ts";
+import { imagesOf, isEmbeddedImage } from "./images.ts";
+import { type Item, skusIn } from "./items.ts";
+import type { LocaleLayout } from "./locales/locale-columns.ts";
+import { isFlaw } from "./prices/offer.ts";
+import { itemsOnSale, type Priced, pricedItems } from "./prices/pricing.ts";
+import { NO_PRICE, ProductPricer } from "./prices/product-prices.ts";
+import type { Finding, LocalFields, Prices, Product, ReadOptions } from "./product.ts";
+import {
+  bulletsOf,
+  localColumnsOf,
+  lostLetters,
+  otherColumnsReader,
+  type TextField,
+  textReader,
+} from "./product-texts.ts";
+import { Stock } from "./stock.ts";
+import { idText } from "./text.ts";
+import { saysNo } from "./words.ts";
 
 type ReadText = (row: Row) => string;
 
-interface Locale {
+interface Locale extends LocaleLayout {
   tag: string;
   texts: { field: (typeof TEXT_FIELDS)[number]; read: ReadText }[];
-  prices: PriceList | undefined;
 }
-
-const NO_PRICE: Prices = { price: null, compare_at_price: null, price_varies: false, currency: null };
 
 /** Makes products of their rows and reports what is wrong with each. What is the same for every row is done once. */
 export class ProductBuilder {
-  readonly #columns: Columns;
+  readonly #layout: Layout;
+  /** The first locale's columns, and then the catalog's. */
+  readonly #sources: Columns[];
   readonly #findings: Finding[];
   readonly #needsPrice: boolean;
   readonly #noPrice: Prices;
   readonly #texts: Record<TextField, ReadText>;
-  readonly #otherColumns: (row: Row) => Record<string, string>;
-  readonly #basePrices: PriceList;
-  /** Where the file has prices under the first locale's name. */
-  readonly #ownPrices: PriceList | undefined;
-  readonly #hasNames: boolean;
+  readonly #otherColumns: ReturnType<typeof otherColumnsReader>;
+  readonly #stock: Stock;
+  readonly #pricer: ProductPricer;
   readonly #locales: Locale[];
-  /** Of the product being built. */
-  #priceUntil = Number.POSITIVE_INFINITY;
+  /** By locale: the columns that say whether a product is sold in its market. */
+  readonly #inclusions: [locale: string, indexes: number[]][];
 
   constructor(items: Item[], layout: Layout, options: ReadOptions, findings: Finding[]) {
-    const { format, headers, columns, priceIsMapped } = layout;
-    const changesAt = (time: number) => {
-      this.#priceUntil = Math.min(this.#priceUntil, time);
-    };
-    const priceList = (own: Columns): PriceList => {
-      const read = moneyReader(items, own, layout, options.currency);
-      return { format, headers, columns: own, read, now: options.now, changesAt, priceIsMapped };
-    };
-    const [[, own] = ["", {} as Columns], ...others] = layout.locales;
-    const text = (field: TextField) => textReader(field, [own, columns], format);
-    this.#columns = columns;
+    const { format, columns } = layout;
+    const [[, own] = [], ...others] = layout.locales;
+    const text = (field: TextField) => textReader(field, this.#sources, format);
+    this.#layout = layout;
+    this.#sources = [own?.columns ?? {}, columns];
     this.#findings = findings;
     this.#needsPrice = options.needsPrice ?? true;
     this.#noPrice = { ...NO_PRICE, currency: options.currency?.toUpperCase() ?? null };
@@ -60,30 +62,29 @@ export class ProductBuilder {
       brand: text("brand"),
       link: text("link"),
     };
-    this.#otherColumns = otherColumnsReader(layout);
-    this.#basePrices = priceList(columns);
-    this.#ownPrices = own.price && priceList(own);
-    this.#hasNames = Boolean(columns.name ?? own.name);
+    this.#stock = new Stock(columns, findings);
+    this.#otherColumns = otherColumnsReader(layout, this.#stock.indexes);
+    this.#pricer = new ProductPricer(items, layout, options);
     this.#locales = others.map(([tag, local]) => ({
-      tag,
+      ...{ tag, ...local },
       texts: TEXT_FIELDS.flatMap((field) =>
-        local[field] ? [{ field, read: textReader(field, [local], format) }] : [],
+        local.columns[field] ? [{ field, read: textReader(field, [local.columns], format) }] : [],
       ),
-      prices: (local.price ?? local.sale_price) && priceList(local),
     }));
+    this.#inclusions = [...layout.locales].flatMap(([tag, { columns }]) =>
+      columns.included ? [[tag, columns.included]] : [],
+    );
   }
 
   build(family: Family): Product {
     const { head, others, members } = family;
-    this.#priceUntil = Number.POSITIVE_INFINITY;
     const onSale = itemsOnSale(family);
     const active = head.active && onSale.length > 0;
     const misshapen = head.misshapen ?? (others.find(isMisshapen) ?? members?.find(isMisshapen))?.misshapen;
-    const base = misshapen ?? pricesOf(family, onSale, this.#basePrices);
-    const own = misshapen ? undefined : localPrices(family, onSale, this.#ownPrices, base);
-    const priced =
-      own ?? base ?? missingPrice(family, onSale, (!this.#columns.price && this.#ownPrices) || this.#basePrices);
-    const prices = isFlaw(priced) ? this.#noPrice : priced;
+    const listed = pricedItems(family, onSale);
+    const buyable = misshapen ? listed : this.#stock.buyable(family, listed);
+    const priced = misshapen ? undefined : this.#pricer.price(family, buyable.length > 0 ? buyable : listed);
+    const prices = !priced || isFlaw(priced.own) ? this.#noPrice : priced.own;
     const pictured = others.length === 0 ? onSale : [head, ...others.filter((item) => item.active || !active)];
     const product: Product = {
       id: family.id,
@@ -97,52 +98,80 @@ export class ProductBuilder {
       compare_at_price: prices.compare_at_price,
       price_varies: prices.price_varies,
       currency: prices.currency,
-      images: imagesOf(pictured, this.#columns),
+      images: imagesOf(pictured, this.#layout),
       active,
       skus: family.id ? [family.id] : [],
-      columns: this.#otherColumns(head),
+      columns: this.#otherColumns(head, buyable.includes(head) ? head : (buyable[0] ?? head)),
       locales: {},
     };
-    if (others.length > 0 || head.sku !== family.id) this.#addSkus(product, onSale);
-    if (misshapen) {
+    this.#addSkus(product, family, onSale);
+    if (!priced) {
       this.#report(product, misshapen, "skip_row");
       return product;
     }
+    const bullets = bulletsOf(head, product.description, this.#sources, this.#layout.format);
+    const excluded = this.#inclusions.flatMap(([tag, indexes]) => (saysNo(cellOf(head, indexes)) ? tag : []));
+    if (listed.length > 1) product.variants = listed.length;
+    if (bullets) product.bullets = bullets;
+    if (buyable.length === 0 && listed.length > 0) product.sold_out = true;
+    if (excluded.length > 0) product.excluded = excluded;
+    if (priced.later) product.later = priced.later;
+    if (priced.price_until) product.price_until = priced.price_until;
     this.#checkTextsAndImages(product, head);
-    if (isFlaw(priced)) this.#report(product, priced, this.#needsPrice ? "skip_row" : "note");
-    for (const locale of this.#locales) {
-      // A price under the first locale's name is not the one that the other locales share.
-      const local = localPrices(family, onSale, locale.prices, priced) ?? (own && base);
-      product.locales[locale.tag] = this.#localFields(product, head, locale, local);
-    }
-    if (Number.isFinite(this.#priceUntil)) product.price_until = this.#priceUntil;
+    if (isFlaw(priced.own)) this.#reportOwnPrice(product, priced.own, priced.locales);
+    for (const [place, locale] of this.#locales.entries())
+      product.locales[locale.tag] = this.#localFields(product, head, locale, priced.locales[place]);
     return product;
   }
 
-  #addSkus(product: Product, onSale: Item[]): void {
+  /** Where the first locale alone lacks a price, as when its market does, the other locales go on. */
+  #reportOwnPrice(product: Product, found: Flaw, others: Priced[]): void {
+    const [own] = this.#layout.locales.keys();
+    const isOwnLocales = this.#sources[0]?.price && others.length > 0 && others.every((one) => one && !isFlaw(one));
+    if (!this.#needsPrice) this.#report(product, found, "note");
+    else if (!isOwnLocales) this.#report(product, found, "skip_row");
+    else {
+      this.#report(product, found, "skip_locale", own);
+      product.locales[own ?? ""] = { ...NO_PRICE };
+    }
+  }
+
+  #addSkus(product: Product, { head, others }: Family, onSale: Item[]): void {
+    const { format, columns } = this.#layout;
+    if (format.keyIsPublic && columns.key)
+      product.shop_ids = [
+        ...new Set([head, ...onSale].flatMap((item) => idText(cellOf(item, columns.key)) || [])),
+      ].sort();
+    const mayLack = columns.sku ?? (format.grouping === "repeated_key" || format.listsSkus);
+    if (mayLack && !format.parentIsItem && ![head, ...onSale].some((item) => cellOf(item, columns.sku)))
+      product.lacks_sku = true;
+    if (product.lacks_sku && format.listsSkus) {
+      const reason = "This listing has no SKU, so its id is made from its title. A new title makes it a new product.";
+      this.#report(product, flaw(head.number, "id", product.id, reason), "note");
+    }
+    if (others.length === 0 && head.sku === product.id && !format.listsSkus) return;
     const skus = new Set<string>();
-    for (const { sku, number } of onSale) {
-      const damage = sku !== product.id && damageTo(sku);
-      if (damage) this.#report(product, flaw(number, "sku", sku, `Feeds leave this SKU out. ${damage}`), "note");
-      else if (sku) skus.add(sku);
+    for (const item of onSale) {
+      for (const sku of format.listsSkus ? skusIn(cellOf(item, columns.sku)) : [item.sku]) {
+        const damage = sku !== product.id && damageTo(sku);
+        if (damage) this.#report(product, flaw(item.number, "sku", sku, `Feeds leave this SKU out. ${damage}`), "note");
+        else if (sku) skus.add(sku);
+      }
     }
     if (skus.size > 0) product.skus = [...skus].sort();
   }
 
   #checkTextsAndImages(product: Product, head: Item): void {
-    const columns = this.#columns;
+    const { columns } = this.#layout;
     if (!product.name) {
-      const reason = this.#hasNames
+      const reason = this.#sources.some(({ name }) => name)
         ? "The product has no name. Fill it in."
         : "The file has no name column. Name yours in the plan, as in `columns: { name: Modell }`.";
       this.#report(product, flaw(head.number, "name", cellOf(head, columns.name), reason), "skip_row");
     }
     if (product.images.length === 0) {
-      const reason =
-        (columns.image ?? columns.more_images)
-          ? "The product has no image. Give a photo's URL or path."
-          : "The file has no image column. Add `image_url`, or name yours in the plan, as in `columns: { image: Ansicht }`.";
-      this.#report(product, flaw(head.number, "image", cellOf(head, columns.image), reason), "skip_row");
+      const cell = cellOf(head, columns.image);
+      this.#report(product, flaw(head.number, "image", cell, whyNoImage(cell, columns)), "skip_row");
     }
     this.#report(product, lostLetters(head, "id", product.id) ?? lostLetters(head, "name", product.name), "skip_row");
     this.#report(product, lostLetters(head, "brand", product.brand), "note");
@@ -150,7 +179,8 @@ export class ProductBuilder {
     this.#report(product, lostLetters(head, "description", product.description), "note");
   }
 
-  #localFields(product: Product, head: Item, { tag, texts }: Locale, priced: Priced): Partial<LocalFields> {
+  #localFields(product: Product, head: Item, locale: Locale, priced: Priced): Partial<LocalFields> {
+    const { tag, texts, columns, others } = locale;
     const fields: Partial<LocalFields> = {};
     for (const { field, read } of texts) {
       const text = read(head);
@@ -158,14 +188,22 @@ export class ProductBuilder {
       fields[field] = text;
       this.#report(product, lostLetters(head, field, text), field === "name" ? "skip_locale" : "note", tag);
     }
+    const bullets = bulletsOf(head, fields.description ?? "", [columns], this.#layout.format);
+    if (bullets) fields.bullets = bullets;
+    if (others.size > 0) fields.columns = localColumnsOf(head, locale);
     if (!isFlaw(priced)) return priced ? Object.assign(fields, priced) : fields;
     this.#report(product, priced, this.#needsPrice ? "skip_locale" : "note", tag);
     return Object.assign(fields, NO_PRICE);
   }
 
-  /** Nothing is made of an inactive product, so nothing about it needs a person. */
-  #report({ id, active }: Product, found: Flaw | undefined, action: Finding["action"], locale?: string): void {
-    if (!found || !active) return;
+  /** Nothing is made of an inactive product, or for a market that does not sell it, so nothing there needs a person. */
+  #report(
+    { id, active, excluded }: Product,
+    found: Flaw | undefined,
+    action: Finding["action"],
+    locale?: string,
+  ): void {
+    if (!found || !active || (locale && excluded?.includes(locale))) return;
     const finding: Finding = { row: found.row, field: found.field, value: found.value, reason: found.reason, action };
     if (id) finding.product = id;
     if (locale) finding.locale = locale;
@@ -177,14 +215,10 @@ function isMisshapen(item: Item): boolean {
   return item.misshapen !== undefined;
 }
 
-/** Only an empty cell leaves a locale with the catalog's price, and its own price never borrows that one's currency. */
-function localPrices(family: Family, onSale: Item[], list: PriceList | undefined, shared: Priced): Priced {
-  if (!list) return undefined;
-  const priced = pricesOf(family, onSale, list);
-  if (!priced) {
-    return onSale.some((item) => cellOf(item, list.columns.price)) ? missingPrice(family, onSale, list) : undefined;
-  }
-  if (isFlaw(priced) || priced.currency || isFlaw(shared) || !shared?.currency) return priced;
-  const reason = `This locale's price names no currency, and may not be in ${shared.currency}. Write its code beside the number, or set the plan's \`currency:\`.`;
-  return flaw(family.head.number, "currency", priced.price ?? "", reason);
+function whyNoImage(cell: string, columns: Columns): string {
+  if (isEmbeddedImage(cell))
+    return "The cell holds the picture itself. Give its URL or path: in Odoo, https://SHOP/web/image/product.template/ID/image_1920.";
+  return (columns.image ?? columns.more_images)
+    ? "The product has no image. Give a photo's URL or path."
+    : "The file has no image column. Add `image_url`, or name yours in the plan, as in `columns: { image: Ansicht }`.";
 }

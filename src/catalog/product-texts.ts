@@ -1,11 +1,12 @@
 import { oncePerKey } from "../base/memoize.ts";
 import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
-import type { Row } from "./files/table.ts";
+import { cellOf, type Row } from "./files/table.ts";
 import { type Flaw, flaw } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
 import { isFormulaError } from "./id-checks.ts";
-import { categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
+import type { LocaleLayout } from "./locales/locale-columns.ts";
+import { bulletsIn, categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
 
 export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
 
@@ -39,6 +40,12 @@ export function textReader(field: TextField, sources: Columns[], format: Format)
   };
 }
 
+/** The list items of the description that `textReader` has given for the row. */
+export function bulletsOf(row: Row, description: string, sources: Columns[], format: Format): string[] | undefined {
+  const cell = cellOf(row, sources[0]?.description) || cellOf(row, sources[1]?.description);
+  return description ? bulletsIn(format.backslashEscapes ? unescaped(cell) : cell, description) : undefined;
+}
+
 export function lostLetters(row: Row, field: string, text: string): Flaw | undefined {
   const at = text.indexOf("\ufffd");
   if (at < 0) return undefined;
@@ -46,19 +53,29 @@ export function lostLetters(row: Row, field: string, text: string): Flaw | undef
   return flaw(row.number, field, text.slice(Math.max(0, at - 40)), reason);
 }
 
-export function otherColumnsReader({ headers, columns }: Layout): (row: Row) => Record<string, string> {
+/** Gives a locale's own cells of the other columns, the empty ones too. */
+export function localColumnsOf(row: Row, { others }: LocaleLayout): Record<string, string> {
+  return Object.fromEntries([...others].map(([header, indexes]) => [header, cellOf(row, indexes).normalize()]));
+}
+
+/** The cells of `stockColumns` are taken from `stocked`, so that they speak for the product and not for its first row. */
+export function otherColumnsReader({ headers, columns, locales }: Layout, stockColumns: number[]) {
   const offered = new Set(OFFERED.map((field) => columns[field]?.[0]));
   const others = headers
     .map((header, index) => ({ header, index }))
     .filter(({ header, index }) => header && !offered.has(index) && headers.indexOf(header) === index);
+  const [own] = locales.values();
+  const localNames = [...locales.values()].flatMap(({ others }) => [...others.keys()]);
   // Copying one object keeps every product's shape the same, and a header named `__proto__` an ordinary key.
-  const blank = Object.fromEntries(others.map(({ header }) => [header, ""]));
-  return ({ cells }) => {
+  const blank = Object.fromEntries([...others.map(({ header }) => header), ...localNames].map((name) => [name, ""]));
+  return (row: Row, stocked: Row): Record<string, string> => {
     const values = { ...blank };
     for (const { header, index } of others) {
-      const cell = cells[index];
+      const cell = (stocked !== row && stockColumns.includes(index) && stocked.cells[index]) || row.cells[index];
       if (cell) values[header] = cell.normalize();
     }
+    for (const [header, indexes] of own?.others ?? [])
+      values[header] = cellOf(row, indexes).normalize() || values[header] || "";
     return values;
   };
 }

@@ -1,8 +1,11 @@
+import Big from "big.js";
+
 export const FINDING_ACTIONS = [
   "stop_import",
   "skip_row",
   "copy_review",
   "skip_locale",
+  "skip_template",
   "image_review",
   "price_review",
   "caption_review",
@@ -23,12 +26,7 @@ export interface Finding {
   action: (typeof FINDING_ACTIONS)[number];
 }
 
-/** The fields that a catalog may give once per locale. */
-export interface LocalFields {
-  name: string;
-  description: string;
-  category: string;
-  link: string;
+export interface Prices {
   /** What a shopper pays now (the lowest, among variants), as decimal text. Null when missing or unreadable. */
   price: string | null;
   /** The former price, only when it is above `price`. */
@@ -36,6 +34,26 @@ export interface LocalFields {
   price_varies: boolean;
   /** ISO 4217. */
   currency: string | null;
+}
+
+/** The fields that a catalog may give once per locale. */
+export interface LocalFields extends Prices {
+  name: string;
+  description: string;
+  /** The description's list items, where it has any. */
+  bullets?: string[];
+  category: string;
+  link: string;
+  /** Cells of the other columns, by header. */
+  columns: Record<string, string>;
+}
+
+/** A product's prices from the time at which one of its dated sales begins or ends. */
+export interface LaterPrices extends Prices {
+  /** Epoch milliseconds. */
+  from: number;
+  /** For the locales that then have prices of their own. */
+  locales: Record<string, Prices>;
 }
 
 export interface Product extends LocalFields {
@@ -47,12 +65,29 @@ export interface Product extends LocalFields {
   active: boolean;
   /** What ad platforms know this product by: its variants' SKUs, or its own where it has no variants. */
   skus: string[];
-  /** Epoch milliseconds at which one of its dated sales begins or ends. */
+  /** The file has no SKU for it, so `skus` holds its id. */
+  lacks_sku?: true;
+  /** The numbers that the shop gives it and its variants, from which the shop's plugins make ids. */
+  shop_ids?: string[];
+  /** How many variants it lists, where that is more than one. */
+  variants?: number;
+  /** None of its variants can be bought. */
+  sold_out?: true;
+  /** The locales in whose markets it is not sold. */
+  excluded?: string[];
+  /** In the order of time. */
+  later?: LaterPrices[];
+  /** Epoch milliseconds from which its price is not known, since a sale then begins or ends. */
   price_until?: number;
-  /** Cells of the other columns, by header. */
-  columns: Record<string, string>;
   /** By locale of the plan, after the first: the fields that the file gives for it. */
   locales: Record<string, Partial<LocalFields>>;
+}
+
+/** Where a locale's shoppers buy. */
+export interface Market {
+  /** As the file's headers have it. */
+  name?: string;
+  currency?: string;
 }
 
 export interface ReadOptions {
@@ -63,6 +98,11 @@ export interface ReadOptions {
   currency?: string;
   /** The first is the catalog's own. */
   locales?: string[];
+  markets?: Record<string, Market>;
+  /** Of sale dates that name none. */
+  timezone?: string;
+  /** A file of translations. */
+  translations?: Uint8Array;
   /** False makes a missing or unreadable price a note instead of a skipped row. Default true. */
   needsPrice?: boolean;
   /** Decides whether a dated sale is running. */
@@ -80,9 +120,23 @@ export interface LastRow {
 
 export interface Catalog {
   /** How the file was read, to show to its owner. Null when it could not be read at all. */
-  layout: { format: string; encoding: string; delimiter: string; columns: Record<string, string> } | null;
+  layout: {
+    format: string;
+    container?: string;
+    encoding: string;
+    delimiter: string;
+    columns: Record<string, string>;
+  } | null;
   /** Every product read, with or without findings, inactive ones too. */
   products: Product[];
   findings: Finding[];
   lastRow?: LastRow;
+}
+
+/** Whole, rounded down, and 0 without a former price. */
+export function discountPercentOf({
+  price,
+  compare_at_price: former,
+}: Pick<Prices, "price" | "compare_at_price">): number {
+  return price && former ? new Big(former).minus(price).times(100).div(former).round(0, Big.roundDown).toNumber() : 0;
 }

@@ -1,58 +1,79 @@
 import { nameKey } from "../base/hash.ts";
 import type { Columns } from "./fields.ts";
-import { decode } from "./files/decode.ts";
+import { openTable } from "./files/open.ts";
 import { isFiller, isRemark, misshapenRows } from "./files/row-shape.ts";
-import { readTable, type Table } from "./files/table.ts";
+import type { Table } from "./files/table.ts";
 import { flaw, stop } from "./findings.ts";
 import { chooseLayout, type Layout } from "./formats/layout.ts";
-import { foldStoreViews } from "./formats/store-views.ts";
 import { groupItems } from "./grouping.ts";
 import { checkIds, missingIdColumn } from "./id-checks.ts";
 import { itemsOf } from "./items.ts";
+import { notesOnCurrencies, notesOnUnusedPrices } from "./locales/market-notes.ts";
+import { foldStoreViews } from "./locales/store-views.ts";
+import { addTranslations, TRANSLATIONS_HEADERS } from "./locales/translations.ts";
 import type { Catalog, Finding, ReadOptions } from "./product.ts";
 import { ProductBuilder } from "./product-builder.ts";
 
-const LINE_END = 10;
+const isStop = ({ action }: Finding) => action === "stop_import";
 
 /** Never throws for a bad file: it gives a `stop_import` finding, and the products that could be read. */
-export function readCatalog(bytes: Uint8Array, options: ReadOptions): Catalog {
-  const decoded = decode(bytes, options.encoding);
-  if ("action" in decoded) return { layout: null, products: [], findings: [decoded] };
-  const { encoding, misread } = decoded;
-  const table = readTable(decoded.source, Object.values(options.columns ?? {}));
-  if ("action" in table) return { layout: null, products: [], findings: [misread ?? table] };
+export async function readCatalog(bytes: Uint8Array, options: ReadOptions): Promise<Catalog> {
+  const { encoding, columns = {}, translations: sent } = options;
+  const table = await openTable(bytes, { encoding, mappedHeaders: Object.values(columns) });
+  if ("action" in table) return { layout: null, products: [], findings: [table] };
+  const translations = sent && (await openTable(sent, { mappedHeaders: TRANSLATIONS_HEADERS }));
+  if (!translations) return catalogOf(table, options);
+  const fault = "action" in translations ? translations : (translations.misread ?? translations.findings.find(isStop));
+  if (!fault) return catalogOf(table, options, translations as Table);
+  const where = fault.row ? `, in row ${fault.row}` : "";
+  const reason = `The translations cannot be read${where}: ${fault.field === "encoding" ? "Save them as UTF-8." : fault.reason}`;
+  return { ...catalogOf(table, options), findings: [stop(null, "translations", fault.value, reason)] };
+}
 
-  const fileFindings: Finding[] = table.broken ? [table.broken] : [];
+export function catalogOf(table: Table, options: ReadOptions, translations?: Table): Catalog {
+  const { container, encoding, delimiter = "", misread } = table;
+  const fileFindings = [...table.findings];
   const layout = chooseLayout(table, options, fileFindings);
   if (!layout.columns.id) fileFindings.push(missingIdColumn(table));
-  const summary = { format: layout.format.name, encoding, delimiter: table.delimiter, columns: chosenHeaders(layout) };
 
   const rowFindings: Finding[] = [];
-  const { products, lastProduct: product } = readProducts(table, layout, options, rowFindings);
-  const hash = nameKey(JSON.stringify(table.rows.at(-1)?.cells ?? []));
-  const read = { layout: summary, products, lastRow: { hash, isEnded: decoded.source.at(-1) === LINE_END, product } };
+  const { products, lastProduct } = readProducts(table, layout, options, rowFindings, translations);
+  const read = {
+    layout: { format: layout.format.name, container, encoding, delimiter, columns: chosenHeaders(layout) },
+    products,
+    lastRow: {
+      hash: nameKey(JSON.stringify(table.rows.at(-1)?.cells ?? [])),
+      isEnded: table.isEnded,
+      product: lastProduct,
+    },
+  };
   // What is wrong with the rows of a misread file is a symptom, and would bury the cause.
   if (misread) return { ...read, findings: [misread] };
-  if (fileFindings.some(({ action }) => action === "stop_import")) return { ...read, findings: fileFindings };
-  if (products.length === 0) {
+  if (fileFindings.some(isStop)) return { ...read, findings: fileFindings.filter(isStop) };
+  if (products.length === 0)
     fileFindings.push(stop(null, "file", "", "The file has a header but no products. Export the products again."));
-  }
+  if (options.needsPrice ?? true)
+    fileFindings.push(...notesOnUnusedPrices(table, layout), ...notesOnCurrencies(products, options));
   rowFindings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
   return { ...read, findings: fileFindings.concat(rowFindings) };
 }
 
-function readProducts(table: Table, layout: Layout, options: ReadOptions, findings: Finding[]) {
-  const hasIds = Boolean(layout.columns.id?.length);
+function readProducts(table: Table, layout: Layout, options: ReadOptions, findings: Finding[], translations?: Table) {
+  const mayHaveRemarks = Boolean(layout.columns.id?.length) && table.container !== "XML";
   const rows = table.rows.filter((row) => {
     if (isFiller(row, table.headers)) return false;
-    if (!hasIds || !isRemark(row, layout)) return true;
+    if (!mayHaveRemarks || !isRemark(row, layout)) return true;
     const reason =
       "This row looks like a total or a remark, and is left out. A product needs an id, a name and an image.";
     findings.push({ ...flaw(row.number, "id", row.cells.filter(Boolean).join(" "), reason), action: "skip_row" });
     return false;
   });
   const misshapen = misshapenRows(rows, table, layout);
-  const items = itemsOf(foldStoreViews(rows, layout), layout, misshapen);
+  // Cells beyond the header would be taken for those that are put there next.
+  if (translations || layout.columns.store_view) for (const { cells } of rows) cells.splice(table.headers.length);
+  const mains = foldStoreViews(rows, layout);
+  if (translations) findings.push(...addTranslations(translations, mains, layout, options));
+  const items = itemsOf(mains, layout, misshapen);
   const families = groupItems(items, layout, findings).sort((a, b) => a.head.number - b.head.number);
   checkIds(families, layout, findings);
   const builder = new ProductBuilder(items, layout, options, findings);
@@ -61,16 +82,17 @@ function readProducts(table: Table, layout: Layout, options: ReadOptions, findin
   return { products: families.map((family) => builder.build(family)), lastProduct };
 }
 
-function chosenHeaders({ headers, columns, locales }: Layout): Record<string, string> {
+function chosenHeaders({ headers, added, columns, locales }: Layout): Record<string, string> {
+  const names = [...headers, ...added];
   const named = (own: Columns, suffix: string) =>
     Object.entries(own).flatMap(([field, indexes]) => {
       const repeatsId = field !== "id" && indexes[0] === columns.id?.[0];
       return repeatsId || indexes.length === 0
         ? []
-        : [[field + suffix, indexes.map((index) => headers[index]).join(" + ")]];
+        : [[field + suffix, indexes.map((index) => names[index]).join(" + ")]];
     });
   return Object.fromEntries([
     ...named(columns, ""),
-    ...[...locales].flatMap(([locale, own]) => named(own, `_${locale}`)),
+    ...[...locales].flatMap(([locale, own]) => named(own.columns, `_${locale}`)),
   ]);
 }

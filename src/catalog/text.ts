@@ -27,6 +27,19 @@ export function oneLine(cell: string): string {
   return text.includes("\n") ? text.replaceAll("\n", " ") : text;
 }
 
+const LIST_ITEM = /<li\b[^<>]*>(.*?)(?=<\/?(?:li|ul|ol)\b|$)/gis;
+const BULLET_LINE = /^(?:[•·●▪◦‣✓✔✅]\ufe0f?\s*|[-–*]\s+)(.+)/gm;
+const MOST_BULLETS = 50;
+
+/** The items of a description's lists, or else its lines that start with a bullet. `text` is the cell as plain text. */
+export function bulletsIn(cell: string, text: string): string[] | undefined {
+  const isMarkedUp = cell.includes("<li") || cell.includes("<LI");
+  if (!isMarkedUp && !text.includes("\n") && !text.startsWith("•")) return undefined;
+  const found = [...(isMarkedUp ? cell.matchAll(LIST_ITEM) : text.matchAll(BULLET_LINE))].slice(0, MOST_BULLETS);
+  const bullets = found.flatMap(([, item = ""]) => (isMarkedUp ? oneLine(`<div>${item}</div>`) : item) || []);
+  return bullets.length > 0 ? bullets : undefined;
+}
+
 /** Undoes what keeps a spreadsheet from reading a cell as a number or a formula: `'007` and `="007"`. */
 export function unguarded(cell: string): string {
   if (cell[0] === "'") return /^'([\d=+\-@].*?)'?$/s.exec(cell)?.[1] ?? cell;

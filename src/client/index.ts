@@ -36,12 +36,14 @@ const PAGE = 1000;
 const localFiles = () => import("./local-files.ts");
 
 export type SubmitOptions = Omit<NonNullable<Parameters<Service["importCatalog"]>[1]>, "images_base"> & {
-  /** The path or the URL of the product CSV. */
+  /** The path or the URL of the catalog. */
   catalog: string;
   /** The path of the plan. It may be left out for a catalog that `catalog_name` names. */
   plan?: string;
   /** A folder, or the base URL, of relative image paths. */
   images?: string;
+  /** The path of a file of translations. */
+  translations?: string;
 };
 
 /** An import, its id, or the name of its catalog. */
@@ -49,7 +51,12 @@ export type ImportName = string | Pick<ImportView, "id">;
 
 export interface Client extends Service {
   /** Reads a catalog and its plan from this machine, for `check` and `preview`. `images` is a folder. */
-  read(files: { catalog: string; plan: string; images?: string }): Promise<Submission<SentCatalog>>;
+  read(files: {
+    catalog: string;
+    plan: string;
+    images?: string;
+    translations?: string;
+  }): Promise<Submission<SentCatalog>>;
   /** Uploads a catalog, its plan, and the local files that they name. A file that a finding stops is `rejected`. */
   submit(options: SubmitOptions): Promise<ImportView>;
   /** Resolves once nothing more can move without a person. It outlasts a restart of the server. */
@@ -74,8 +81,13 @@ export function createClient(options: ClientOptions): Client {
         throw new Refusal("images must be a folder here. Give a base URL to check or preview, as images_base.");
       return submission;
     },
-    async submit({ catalog, plan, images, ...rest }) {
-      const { submission, images_base } = await (await localFiles()).readLocalFiles({ catalog, plan, images });
+    async submit({ catalog, plan, images, translations, ...rest }) {
+      const { submission, images_base } = await (await localFiles()).readLocalFiles({
+        catalog,
+        plan,
+        images,
+        translations,
+      });
       return service.importCatalog(submission, { ...rest, images_base });
     },
     wait: async (imported, waiting) => waitForImport(service, idOf(imported), waiting),

@@ -1,6 +1,7 @@
-import { readFile, realpath, stat } from "node:fs/promises";
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileProblem, Refusal } from "../base/errors.ts";
+import { oncePerKey } from "../base/memoize.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
 import type { SentCatalog, Submission } from "../operations/preparation/submission.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
@@ -13,6 +14,8 @@ export interface LocalFiles {
   /** A path, or an address to fetch. */
   catalog: string;
   plan?: string;
+  /** A path. */
+  translations?: string;
   /** A folder, or the base URL, of relative image paths. */
   images?: string;
 }
@@ -35,6 +38,9 @@ export async function readInput(what: string, path: string, mostBytes: number): 
 export async function readLocalFiles(
   files: LocalFiles,
 ): Promise<{ submission: Submission<SentCatalog>; images_base?: string }> {
+  // The address is not repeated, since it may hold a password.
+  if (!isUrl(files.catalog) && /^[a-z]{2,}:\/\//i.test(files.catalog))
+    throw new Refusal("Only an http or https address can be fetched.");
   const catalog = isUrl(files.catalog)
     ? { url: files.catalog }
     : { name: basename(files.catalog), bytes: await readInput("catalog", files.catalog, CATALOG_LIMITS.fileBytes) };
@@ -44,13 +50,17 @@ export async function readLocalFiles(
   const planFolder = files.plan === undefined ? [] : [await realpath(dirname(files.plan))];
   const catalogFolder = "url" in catalog ? [] : [await realpath(dirname(files.catalog))];
   const allowed = [...new Set([...imagesFolder, ...catalogFolder, ...planFolder])];
+  const readBelow = confinedReader(allowed);
   return {
     images_base: imagesBase,
     submission: {
       catalog,
       plan,
-      readImage: (path) => readBelow(allowed, allowed, path, NO_IMAGE),
-      readBrandFile: (path) => readBelow(planFolder, allowed, path, NO_BRAND_FILE),
+      translations: files.translations
+        ? await readInput("translations", files.translations, CATALOG_LIMITS.fileBytes)
+        : undefined,
+      readImage: (path) => readBelow(allowed, path, NO_IMAGE),
+      readBrandFile: (path) => readBelow(planFolder, path, NO_BRAND_FILE),
     },
   };
 }
@@ -66,22 +76,59 @@ function isBelow(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
+const inAnyCase = (name: string) => name.normalize().toLowerCase();
+
+/** Windows and macOS find a file in any letter case, and catalogs are written there. */
+function caseFinder(): (folder: string, path: string) => Promise<string[]> {
+  const namesIn = oncePerKey(async (folder) => {
+    const names = new Map<string, string[]>();
+    for (const name of await readdir(folder).catch(() => []))
+      names.set(inAnyCase(name), [...(names.get(inAnyCase(name)) ?? []), name]);
+    return names;
+  });
+  return async (folder, path) => {
+    let found = [folder];
+    for (const part of relative(folder, join(folder, path)).split(sep)) {
+      const below = found.map(async (at) =>
+        ((await namesIn(at)).get(inAnyCase(part)) ?? []).map((name) => join(at, name)),
+      );
+      found = (await Promise.all(below)).flat();
+    }
+    return found;
+  };
+}
+
 /** Catalogs are untrusted, so one cannot have a file from elsewhere on this machine uploaded, by `..` or by a link. */
-async function readBelow(starts: string[], allowed: string[], written: string, ifMissing: string): Promise<Buffer> {
-  const path = written.replaceAll("\\", "/");
+function confinedReader(allowed: string[]) {
   const isAllowed = (file: string) => allowed.some((folder) => isBelow(folder, file));
-  // Shops write /a/b.jpg for a path below their media folder.
-  const candidates = [...starts.map((folder) => join(folder, path)), ...(isAbsolute(path) ? [resolve(path)] : [])];
-  let leadsOutside = !candidates.some(isAllowed);
-  for (const candidate of candidates) {
-    const file = await realpath(candidate).catch(() => undefined);
-    if (!file) continue;
-    if (!isAllowed(file)) leadsOutside = true;
-    else if ((await stat(file)).isFile()) return readInput("file", file, CATALOG_LIMITS.assetBytes);
-  }
-  throw new Refusal(
-    leadsOutside
-      ? "This path leads outside the catalog's folder, the plan's folder and --images, so it is not read."
-      : ifMissing,
-  );
+  const findInAnyCase = caseFinder();
+
+  return async (starts: string[], written: string, ifMissing: string): Promise<Buffer> => {
+    const path = written.replaceAll("\\", "/");
+    // Shops write /a/b.jpg for a path below their media folder.
+    const exact = [...starts.map((folder) => join(folder, path)), ...(isAbsolute(path) ? [resolve(path)] : [])];
+    let leadsOutside = !exact.some(isAllowed);
+    async function filesAmong(candidates: string[]): Promise<string[]> {
+      const files = new Set<string>();
+      for (const candidate of candidates) {
+        const file = await realpath(candidate).catch(() => undefined);
+        if (file && !isAllowed(file)) leadsOutside = true;
+        else if (file && (await stat(file)).isFile()) files.add(file);
+      }
+      return [...files];
+    }
+
+    const [found] = await filesAmong(exact);
+    const [file, ...others] = found
+      ? [found]
+      : await filesAmong((await Promise.all(starts.map((folder) => findInAnyCase(folder, path)))).flat());
+    if (others.length > 0)
+      throw new Refusal("Several files have this name in other letter case. Write it as one of them has it.");
+    if (file) return readInput("file", file, CATALOG_LIMITS.assetBytes);
+    throw new Refusal(
+      leadsOutside
+        ? "This path leads outside the catalog's folder, the plan's folder and --images, so it is not read."
+        : ifMissing,
+    );
+  };
 }

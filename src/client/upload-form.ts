@@ -38,11 +38,12 @@ export async function uploadForm(
   options: { encoding?: string; images_base?: string },
   { pictured = (all) => all, storedPlan }: Upload = {},
 ) {
-  const { catalog, plan } = submission;
+  const { catalog, plan, translations } = submission;
   const reading =
-    "url" in catalog ? undefined : readSubmission({ catalog, plan: storedPlan ?? plan }, options.encoding);
+    "url" in catalog ? undefined : await readSubmission({ catalog, plan: storedPlan ?? plan }, options.encoding);
   const form = catalogForm(catalog, options);
   const add = (part: string, name: string, content: Buffer | string) => addFile(form, part, name, content);
+  if (translations) add("translations", "translations", translations);
   if (plan !== undefined && storedPlan === undefined) {
     add("plan", "plan.yaml", plan);
     for (const [path, bytes] of (await readAssets(reading?.plan ?? parsePlan(plan), submission)).files)

@@ -4,7 +4,8 @@ import { memoize } from "../base/memoize.ts";
 import type { Catalog, Finding, LastRow, Product } from "../catalog/product.ts";
 import type { Doubt, Import, ImportSummary, ProductChange } from "../lifecycle/catalogs/import.ts";
 import type { CatalogFacts, GoodPhoto, Place } from "../lifecycle/catalogs/known-products.ts";
-import type { AssetHashes, Expansion } from "../plan/expand.ts";
+import type { AssetHashes } from "../plan/brand.ts";
+import type { Expansion } from "../plan/expand.ts";
 import type { Figures } from "../plan/figures.ts";
 import type { Plan } from "../plan/plan.ts";
 import { MissingObject, type Storage } from "../storage/storage.ts";
@@ -19,6 +20,10 @@ export interface Setup extends AssetHashes {
   imagesBase?: string;
   /** The one that its sender named. */
   encoding?: string;
+  /** SHA-256 of the file of translations. */
+  translations?: string;
+  /** The time whose prices its products have. */
+  readAt?: number;
   layout: Catalog["layout"];
   lastRow?: LastRow;
   /** The products in the file that get no videos. */

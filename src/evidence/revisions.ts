@@ -39,9 +39,9 @@ const knowledgeKey = (catalog: string) => `${folderOf(catalog)}/knowledge.jsonl.
 
 type Saved = Difference & { revision?: number };
 
-function pack({ products, removed, pastPhotos = [], ...head }: Saved): Promise<Buffer> {
+function pack({ products, removed, pastPhotos = [], lastPlaces = [], ...head }: Saved): Promise<Buffer> {
   const lines = [toDocument("difference", head), LINE_END];
-  for (const [name, items] of Object.entries({ products, removed, pastPhotos }))
+  for (const [name, items] of Object.entries({ products, removed, pastPhotos, lastPlaces }))
     for (let start = 0; start < items.length; start += ITEMS_PER_LINE)
       lines.push(toDocument("difference", { [name]: items.slice(start, start + ITEMS_PER_LINE) }), LINE_END);
   return compress(Buffer.concat(lines), { level: 1 });
@@ -57,6 +57,7 @@ async function unpack(packed: Buffer): Promise<Saved> {
     products: lines.flatMap(({ products = [] }) => products),
     removed: lines.flatMap(({ removed = [] }) => removed),
     pastPhotos: lines.flatMap(({ pastPhotos = [] }) => pastPhotos),
+    lastPlaces: lines.flatMap(({ lastPlaces = [] }) => lastPlaces),
   };
 }
 
@@ -122,6 +123,12 @@ export async function readKnowledge(storage: Storage, catalog: string, number: n
   return knowledge;
 }
 
-export function asDifference({ facts, products, pastPhotos }: Knowledge): Difference {
-  return { facts, products: [...products.values()], removed: [], pastPhotos: [...pastPhotos] };
+export function asDifference({ facts, products, pastPhotos, lastPlaces }: Knowledge): Difference {
+  return {
+    facts,
+    products: [...products.values()],
+    removed: [],
+    pastPhotos: [...pastPhotos],
+    lastPlaces: [...lastPlaces],
+  };
 }

@@ -1,16 +1,18 @@
 import { stringify } from "csv-stringify/sync";
+import { counted } from "../base/counted.ts";
 import type { Platform } from "../plan/platforms.ts";
 import { RATIOS, type Ratio } from "../plan/wanted.ts";
-import { matchBySku, matchToFeed } from "./match.ts";
-import { readPlatformFeed } from "./platform-feed.ts";
+import { type Listed, matchBySku, matchToFeed } from "./match.ts";
+import type { FeedItem } from "./platform-feed.ts";
 import { breaches, type Media, RULES } from "./platform-rules.ts";
 
-export interface FeedVideo {
+export interface FeedVideo extends Listed {
   id: string;
-  product: string;
-  skus: string[];
-  /** The product's page. */
-  link: string;
+  /** Its product has no SKU, so `skus` holds the product's id. */
+  lacksSku?: boolean;
+  isCampaign?: boolean;
+  /** The templates whose place it takes. */
+  replaces?: string[];
   locale: string;
   ratio: Ratio;
   template: string;
@@ -26,20 +28,27 @@ export interface Feed {
   leftOut: { video: string; product: string; reason: string }[];
   /** Ids in the matched feed that no one product answers to; without a feed, SKUs that products share. */
   unmatched: string[];
+  notes: string[];
 }
 
 const EXPIRY_PARAMETER = /^(x-amz-|x-goog-)?expires$/i;
 
 /** A supplemental feed: a row for each of the platform's items, with its product's videos. */
-export function buildFeed(platform: Platform, videos: FeedVideo[], options: { match?: Uint8Array } = {}): Feed {
+export function buildFeed(platform: Platform, videos: FeedVideo[], options: { match?: FeedItem[] } = {}): Feed {
   const rules = RULES[platform];
   const ordered = videos.toSorted(byPreference);
-  const match = options.match ? matchToFeed(ordered, readPlatformFeed(options.match)) : matchBySku(ordered);
+  const match = options.match ? matchToFeed(ordered, options.match) : matchBySku(ordered);
   const matched = new Set(match.products.values());
   const urlsByProduct = new Map<string, string[]>();
   const leftOut: Feed["leftOut"] = [];
+  const replacers = replacersAmong(videos.filter((video) => video.replaces && refusals(platform, video).length === 0));
 
   for (const video of ordered) {
+    const replacer = replacers.get(placeOf(video, video.template));
+    if (replacer) {
+      leftOut.push({ video: video.id, product: video.product, reason: `${replacer} takes its place for now.` });
+      continue;
+    }
     const urls = urlsByProduct.get(video.product) ?? [];
     const reasons = refusals(platform, video);
     if (!matched.has(video.product)) {
@@ -62,18 +71,46 @@ export function buildFeed(platform: Platform, videos: FeedVideo[], options: { ma
     });
   // No BOM and no escaped formulas: a platform knows an item only by its exact id.
   const csv = stringify([rules.header(width), ...rows], { quoted_match: /\s/ });
-  return { csv, rows: rows.length, leftOut, unmatched: match.unmatched };
+  return {
+    csv,
+    rows: rows.length,
+    leftOut,
+    unmatched: match.unmatched,
+    notes: options.match ? [] : notesOnIds(videos, urlsByProduct),
+  };
+}
+
+function placeOf({ product, locale, ratio }: FeedVideo, template: string): string {
+  return `${template}/${locale}/${ratio}/${product}`;
+}
+
+/** By the place of each video that is replaced: the template that replaces it. */
+function replacersAmong(videos: FeedVideo[]): Map<string, string> {
+  return new Map(
+    videos.flatMap((video) => (video.replaces ?? []).map((name) => [placeOf(video, name), video.template])),
+  );
+}
+
+function notesOnIds(videos: FeedVideo[], inFeed: Map<string, unknown>): string[] {
+  const [first, ...others] = new Set(
+    videos.flatMap(({ lacksSku, product }) => (lacksSku && inFeed.has(product) ? product : [])),
+  );
+  if (first === undefined) return [];
+  return [
+    `The export has no SKU for ${counted(others.length + 1, "product")}, so the feed names them by handle or id, such as ${first}. The platform may not know those. Use --match with the platform's own feed.`,
+  ];
 }
 
 function compare(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 
-/** Upright video first, since that is what stays where a platform takes only a few. */
+/** Upright video first, and then a campaign's, since that is what stays where a platform takes only a few. */
 function byPreference(a: FeedVideo, b: FeedVideo): number {
   return (
     compare(a.product, b.product) ||
     RATIOS.indexOf(a.ratio) - RATIOS.indexOf(b.ratio) ||
+    Number(b.isCampaign ?? false) - Number(a.isCampaign ?? false) ||
     compare(a.locale, b.locale) ||
     compare(a.template, b.template) ||
     compare(a.variant, b.variant) ||

@@ -4,6 +4,8 @@ import type { FeedItem } from "./platform-feed.ts";
 export interface Listed {
   product: string;
   skus: string[];
+  /** The shop's own numbers for it and its variants. */
+  shopIds?: string[];
   link: string;
 }
 
@@ -16,6 +18,8 @@ export interface Match {
 
 /** Parameters that say where a shopper came from or which variant is shown, but not which product. */
 const INCIDENTAL_PARAMETER = /^(utm_.*|attribute_.*|gclid|fbclid|ttclid|srsltid|ref|variant|currency|country)$/;
+/** WooCommerce's plugins write a post's number after one of these or after its SKU. Meta's also writes it alone. */
+const PLUGIN_ID = /^(?:(?:gla|wc_post_id|woocommerce_gpf)_|(.+)_)?(\d+)$/;
 const NO_HOST = "relative.invalid";
 
 class Index {
@@ -61,19 +65,28 @@ export function matchBySku(listed: Listed[]): Match {
 
 /** Joins by SKU, else by the product's page. Where the two disagree, or several products fit, it does not guess. */
 export function matchToFeed(listed: Listed[], items: FeedItem[]): Match {
-  const [bySku, byId, byPage] = [new Index(), new Index(), new Index()];
-  for (const { product, skus, link } of listed) {
+  const [bySku, byId, byPage, byShopId] = [new Index(), new Index(), new Index(), new Index()];
+  for (const { product, skus, shopIds = [], link } of listed) {
+    for (const shopId of shopIds) byShopId.add(shopId, product);
     for (const sku of skus) bySku.add(sku.trim(), product);
     byId.add(product, product);
     byPage.add(pageOf(link).address, product);
   }
+  function namedByPlugin(id: string): Set<string> {
+    const [, sku, shopId] = PLUGIN_ID.exec(id) ?? [];
+    const hasSku = (product: string) => !sku || bySku.find(sku).has(product) || product === sku;
+    return new Set([...byShopId.find(shopId)].filter(hasSku));
+  }
   // Where the feed knows a product by its SKUs, another item on the same page is another offer, at another price.
-  const knownBySku = new Set(items.map(({ id }) => only(bySku.find(id))));
+  const knownBySku = new Set(items.map(({ id }) => only(bySku.find(id)) ?? only(namedByPlugin(id))));
 
   function productOf({ id, references, link }: FeedItem): string | undefined {
     const { address, path, handle } = pageOf(link);
     const onPage = [byPage.find(address, path), byId.find(handle)].find(({ size }) => size > 0) ?? new Set<string>();
-    const named = [bySku.find(id, ...references), byId.find(id, ...references)].find(({ size }) => size > 0);
+    // An item's own id is the surest: its group's may be a number that is also another product's SKU.
+    const named = [bySku.find(id), namedByPlugin(id), bySku.find(...references), byId.find(id, ...references)].find(
+      ({ size }) => size > 0,
+    );
     if (named) return only(onPage.size > 0 ? new Set([...named].filter((product) => onPage.has(product))) : named);
     const product = only(onPage);
     return knownBySku.has(product) ? undefined : product;

@@ -15,7 +15,8 @@ import {
   type Submission,
 } from "../operations/preparation/submission.ts";
 import { parseRequest } from "../operations/requests.ts";
-import { brandFiles, parsePlan } from "../plan/plan.ts";
+import { brandFiles } from "../plan/brand.ts";
+import { parsePlan } from "../plan/plan.ts";
 import { decodePlan, MAX_PLAN_BYTES } from "../plan/read-yaml.ts";
 import type { Context } from "../runtime/context.ts";
 import { HttpRefusal } from "./problems.ts";
@@ -26,6 +27,7 @@ export const UPLOAD_LIMITS = { requestBytes: 2_000_000_000, assetBytes: CATALOG_
 const PARTS = {
   catalog: { maxCount: 1, bytes: CATALOG_LIMITS.fileBytes },
   plan: { maxCount: 1, bytes: MAX_PLAN_BYTES },
+  translations: { maxCount: 1, bytes: CATALOG_LIMITS.fileBytes },
   assets: { maxCount: UPLOAD_LIMITS.assets, bytes: UPLOAD_LIMITS.assetBytes },
   brand: { maxCount: UPLOAD_LIMITS.assets, bytes: UPLOAD_LIMITS.assetBytes },
   unreadable: { maxCount: 1, bytes: UPLOAD_LIMITS.assetBytes },
@@ -100,14 +102,18 @@ async function readUnreadable([file]: UploadedFile[]): Promise<Map<string, strin
 }
 
 async function submissionOf(filesIn: (part: Part) => UploadedFile[], url: unknown, encoding?: string): Promise<Sent> {
-  const [[file], [plan]] = [filesIn("catalog"), filesIn("plan")];
+  const [[file], [plan], [translations]] = [filesIn("catalog"), filesIn("plan"), filesIn("translations")];
   if (!file === (typeof url !== "string"))
     throw new Refusal('The upload needs either a file in "catalog" or an address in "url".');
   const catalog = file && { name: posix.basename(file.name.replaceAll("\\", "/")), bytes: await readFile(file.path) };
-  const given = { catalog: catalog ?? { url: String(url) }, plan: plan && decodePlan(await readFile(plan.path)) };
-  const namedPaths = () => {
+  const given = {
+    catalog: catalog ?? { url: String(url) },
+    plan: plan && decodePlan(await readFile(plan.path)),
+    translations: translations && (await readFile(translations.path)),
+  };
+  const namedPaths = async () => {
     if (!catalog) return given.plan ? brandFiles(parsePlan(given.plan)) : [];
-    const { plan, products, photosWanted } = readSubmission({ ...given, catalog }, encoding);
+    const { plan, products, photosWanted } = await readSubmission({ ...given, catalog }, encoding);
     return [...localImages(products, photosWanted, undefined), ...brandFiles(plan)];
   };
   const readAsset = uploadReader(filesIn("assets"), namedPaths);

@@ -14,10 +14,12 @@ function normalised(path: string): string {
   return posix.normalize(`/${plain.replaceAll("\\", "/")}`);
 }
 
+const baseOf = (path: string) => posix.basename(path).toLowerCase();
+
 function byBaseName<Item>(items: Item[], pathOf: (item: Item) => string): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
   for (const item of items) {
-    const base = posix.basename(pathOf(item));
+    const base = baseOf(pathOf(item));
     const group = groups.get(base) ?? [];
     groups.set(base, group);
     group.push(item);
@@ -34,25 +36,38 @@ function couldBeSame(one: string, other: string): boolean {
  * Reads the upload that a catalog or a plan means by a path. `namedPaths` gives every path that they name: one upload
  * called 1.jpg must not stand for both red/1.jpg and blue/1.jpg.
  */
-export function uploadReader(files: UploadedFile[], namedPaths: () => string[]): (path: string) => Promise<Buffer> {
+export function uploadReader(
+  files: UploadedFile[],
+  namedPaths: () => Promise<string[]>,
+): (path: string) => Promise<Buffer> {
   const uploads = byBaseName(
     files.map(({ name, path }) => ({ name: normalised(name), path })),
     ({ name }) => name,
   );
-  let named: Map<string, string[]> | undefined;
-  const standsForOthers = (upload: string, wanted: string) => {
-    named ??= byBaseName(namedPaths().map(normalised), (path) => path);
-    return named.get(posix.basename(wanted))?.some((path) => path !== wanted && couldBeSame(path, upload));
+  let named: Promise<Map<string, string[]>> | undefined;
+  const standsForOthers = async (upload: string, wanted: string) => {
+    named ??= namedPaths().then((paths) =>
+      byBaseName(
+        paths.map((path) => normalised(path).toLowerCase()),
+        (path) => path,
+      ),
+    );
+    const isOther = (path: string) => path !== wanted.toLowerCase() && couldBeSame(path, upload.toLowerCase());
+    return (await named).get(baseOf(wanted))?.some(isOther);
   };
 
   return async (written) => {
     const wanted = normalised(written);
-    const candidates = (uploads.get(posix.basename(wanted)) ?? []).filter(({ name }) => couldBeSame(name, wanted));
+    const inAnyCase = (uploads.get(baseOf(wanted)) ?? []).filter(({ name }) =>
+      couldBeSame(name.toLowerCase(), wanted.toLowerCase()),
+    );
+    const inItsCase = inAnyCase.filter(({ name }) => couldBeSame(name, wanted));
+    const candidates = inItsCase.length > 0 ? inItsCase : inAnyCase;
     const exact = candidates.filter(({ name }) => name === wanted);
     const [file, ...others] = exact.length > 0 ? exact : candidates;
     if (!file) throw new Refusal("No file of this name was uploaded. Send it as one of the assets.");
     const bytes = await readFile(file.path);
-    let isAmbiguous = exact.length === 0 && standsForOthers(file.name, wanted);
+    let isAmbiguous = exact.length === 0 && (await standsForOthers(file.name, wanted));
     // A catalog may spell one file's path in two ways, and then it is sent twice.
     for (const other of others) isAmbiguous ||= !bytes.equals(await readFile(other.path));
     if (isAmbiguous)

@@ -6,7 +6,7 @@ import type { CaptionChecker, Setup, Snapshot } from "../evidence/import-files.t
 import { type CaptionProblem, measureCaptions, scriptOf } from "../media/render/render.ts";
 import { type Design, fontsOf } from "../media/styles/style.ts";
 import { type Coverage, coverageOf } from "../media/text/coverage.ts";
-import { lookOf } from "../plan/expand.ts";
+import { type AssetHashes, lookOf } from "../plan/brand.ts";
 import type { WantedVideo } from "../plan/wanted.ts";
 
 /** Where a style fails every product, a few say as much as all. */
@@ -62,14 +62,13 @@ export function captionFindings(product: Product, video: WantedVideo, problems: 
 }
 
 export async function createCaptionChecker(
-  setup: Pick<Setup, "plan" | "brand" | "styles">,
+  setup: Pick<Setup, "plan"> & AssetHashes,
   read: BlobReader,
 ): Promise<CaptionChecker> {
-  const byStyle = new Map<string, { design: Design; coverage: Coverage }>();
+  const byTemplate = new Map<string, { design: Design; coverage: Coverage }>();
   for (const template of setup.plan.templates.filter(({ captions }) => captions)) {
-    if (byStyle.has(template.style)) continue;
     const design = await designOf(lookOf(setup.plan, template, setup), read);
-    byStyle.set(template.style, { design, coverage: coverageOf(fontsOf(design)) });
+    byTemplate.set(template.name, { design, coverage: coverageOf(fontsOf(design)) });
   }
   const layoutOf = ({ template, locale, ratio }: WantedVideo) => `${template}/${locale}/${ratio}`;
   /** By layout: the greatest lengths that have fitted. */
@@ -96,7 +95,7 @@ export async function createCaptionChecker(
   }
 
   function problemsOf(video: WantedVideo): Promise<CaptionProblem[]> {
-    const { design } = byStyle.get(video.look?.style ?? "") as { design: Design };
+    const { design } = byTemplate.get(video.template) as { design: Design };
     return measureCaptions(design, scriptOf(video, video.clip !== undefined), video.photos?.length ?? 0).catch(
       (error) => [{ caption: "style", problem: `cannot be laid out (${messageOf(error).replace(/^.*\n\s*/, "")})` }],
     );
@@ -111,7 +110,7 @@ export async function createCaptionChecker(
     drawable(product, expansion) {
       const findings = new Map<string, Finding>();
       for (const video of expansion.videos) {
-        const coverage = video.look && byStyle.get(video.look.style)?.coverage;
+        const coverage = byTemplate.get(video.template)?.coverage;
         for (const finding of coverage ? glyphFindings(product, video, coverage) : []) {
           const key = finding.locale ?? finding.reason;
           if (!findings.has(key)) findings.set(key, finding);

@@ -4,8 +4,10 @@ import type { Photo, Setup } from "../evidence/import-files.ts";
 import type { CatalogRecord } from "../lifecycle/catalogs/catalog.ts";
 import type { FiledImport } from "../lifecycle/catalogs/import.ts";
 import { byPlace, isAtRest, type Knowledge, type KnownProduct } from "../lifecycle/catalogs/known-products.ts";
-import { holdsRemovals, looksCut } from "../lifecycle/catalogs/trust.ts";
+import { holdsRemovals, looksCut, mayBeCut } from "../lifecycle/catalogs/trust.ts";
 import { contradicts, type Figures, figuresIn, namesIn, PlanReader } from "../plan/figures.ts";
+import { Selection, selectionKey } from "../plan/selection.ts";
+import { NEVER } from "../plan/times.ts";
 import { imageUrl } from "./photos/fetch.ts";
 
 /* Holds a file's rows against what its catalog knows, as it is filed. Only the rows that may differ go on. */
@@ -49,15 +51,25 @@ export function absentFrom(
 }
 
 /** Those of them that leave the feeds by the file's doing. A changed `where` that leaves one out is meant. */
-export function leavingAmong(absent: string[], { plan, leftOut }: Setup, { products, facts }: Knowledge): string[] {
-  const meant = new Set(plan.where === facts.where ? [] : leftOut.filtered);
-  return absent.filter((id) => products.get(id)?.videos && products.get(id)?.hold !== "price" && !meant.has(id));
+export function leavingAmong(
+  absent: string[],
+  { plan, leftOut, readAt = 0 }: Setup,
+  { products, facts }: Knowledge,
+): string[] {
+  const meant = new Set(selectionKey(plan) === facts.where ? [] : leftOut.filtered);
+  return absent.filter((id) => {
+    const { videos, hold, until = NEVER } = products.get(id) ?? {};
+    return videos && hold !== "price" && until > readAt && !meant.has(id);
+  });
 }
 
 /** Of all that the plan can read of a product. Its place in the file is not part of that. */
-function hashOf(product: Product, reader: PlanReader, { photosWanted, photos }: FileRows): string {
+function hashOf(product: Product, reader: PlanReader, selected: string, { photosWanted, photos }: FileRows): string {
   const images = product.images.slice(0, photosWanted).map((image) => [image, photos.get(image)]);
-  return sha256(JSON.stringify({ ...product, row: 0, columns: reader.columnsOf(product), images })).slice(0, 16);
+  return sha256(JSON.stringify({ ...product, row: 0, columns: reader.columnsOf(product), images }) + selected).slice(
+    0,
+    16,
+  );
 }
 
 /** `isBehindOthers`: imports that wait will change the catalog first, so no row can be passed over yet. */
@@ -70,7 +82,12 @@ export function compare(
 ) {
   const { setup, products, photosWanted } = file;
   const reader = new PlanReader(setup.plan);
-  const hashes = new Map(subject.rejected ? [] : products.map((product) => [product, hashOf(product, reader, file)]));
+  const selection = new Selection(setup.plan, setup.readAt ?? 0);
+  const hashes = new Map(
+    subject.rejected
+      ? []
+      : products.map((product) => [product, hashOf(product, reader, selection.signatureOf(product), file)]),
+  );
   const isSame = (product: Product) => {
     const known = knowledge.products.get(product.id);
     return !isBehindOthers && known !== undefined && isAsKnown(known, hashes.get(product), subject.recipe);
@@ -85,9 +102,9 @@ export function compare(
   const said: [string, Figures][] = [];
   for (const product of file.all) {
     const known = knowledge.products.get(product.id);
-    if ((!known && !isBehindOthers) || isSame(product) || (cut && product.id === setup.lastRow?.product)) continue;
+    if ((!known && !isBehindOthers) || isSame(product) || (cut && mayBeCut(product, setup.lastRow, known))) continue;
     const figures = figuresIn(product, new Set([...reader.names, ...namesIn(known?.figures)]));
-    if (isBehindOthers || isContradicted(known, figures)) said.push([product.id, figures]);
+    if (isBehindOthers || known?.doubted || isContradicted(known, figures)) said.push([product.id, figures]);
   }
 
   const absent = subject.rejected

@@ -21,7 +21,7 @@ export function clipSeed(clip: WantedClip, prices: Setup["prices"], by: Owner): 
 }
 
 export function videoSeed(
-  { kind, id, catalog, product, template, clip, ...spec }: WantedVideo,
+  { kind, id, catalog, product, template, clip, airing, ...spec }: WantedVideo,
   by: Owner,
 ): Seed<"video"> {
   return { kind, id, catalog, product, template, owner: by.id, spec, inputs: clip ? { clip } : undefined };

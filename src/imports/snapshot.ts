@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import type { CaptionChecker, Chunk, Photo, Setup, Snapshot } from "../evidence/import-files.ts";
+import type { AssetHashes } from "../plan/brand.ts";
 import { createExpander, type Expander } from "../plan/expand.ts";
 import type { Route } from "../plan/wanted.ts";
 import { providerRules } from "../providers/registry.ts";
@@ -14,7 +15,7 @@ import {
 } from "./photos/product-photos.ts";
 
 export interface SnapshotInputs {
-  setup: Pick<Setup, "plan" | "brand" | "styles" | "imagesBase">;
+  setup: Pick<Setup, "plan" | "imagesBase" | "readAt"> & AssetHashes;
   captions: CaptionChecker;
   acceptedCopy: ReadonlySet<string>;
   history?: PhotoHistory;

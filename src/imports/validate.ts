@@ -42,7 +42,12 @@ export async function validate(context: Context, id: string, chunk: number): Pro
   const [first] = await openImports(ledger, record.catalog);
   const { record: catalog } = await readCatalogRecord(ledger, record.catalog);
   if (first?.id !== id || statusOf(record, catalog) !== "live") return;
-  context.fetchPhoto ??= createPhotoFetcher(context.http, photoStoreOf(context), context.settings.retryMs);
+  context.fetchPhoto ??= createPhotoFetcher(
+    context.http,
+    photoStoreOf(context),
+    context.settings.retryMs,
+    context.stopping,
+  );
   if (!(await hasImportFile(storage, id, `snapshots/${chunk}`)))
     await takeSnapshots(context, catalog, record, chunk, { fetchPhoto: context.fetchPhoto, remembers: true });
   await markChunkChecked(ledger, id, chunk);

@@ -1,6 +1,6 @@
 import { hasSlotDecision } from "../lifecycle/carried-rejections.ts";
 import { catalogId } from "../lifecycle/catalogs/catalog.ts";
-import type { ProductSlots } from "../lifecycle/catalogs/slots.ts";
+import { endOf, type ProductSlots } from "../lifecycle/catalogs/slots.ts";
 import { inputIdsOf, isPaid, type Job, type PaidJob, type PricedRoute, type Send } from "../lifecycle/job.ts";
 import { shapeOf } from "../lifecycle/kinds.ts";
 import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
@@ -17,6 +17,7 @@ import {
   sendsOf,
 } from "../lifecycle/sends.ts";
 import { priceKey } from "../plan/identity.ts";
+import { NEVER } from "../plan/times.ts";
 import { budgetField, keys, monthOf } from "./keys.ts";
 
 /** Where a job shows outside its own record. Indexes and counts are a function of the records, so `audit` can check them. */
@@ -116,5 +117,7 @@ function activityOf(job: Job): string | undefined {
 export function slotsFootprint(product: ProductSlots | undefined): Footprint {
   const members: Footprint["members"] = product ? [[keys.productsOf(product.catalog), product.id, 0]] : [];
   if (product?.slots.some(({ standIn }) => standIn)) members.push([keys.standIns, product.id, 0]);
+  const end = product?.slots.reduce((first, slot) => Math.min(first, endOf(slot)), NEVER) ?? NEVER;
+  if (product && end < NEVER) members.push([keys.expiringSlots, product.id, end]);
   return { members, counts: [] };
 }

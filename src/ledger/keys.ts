@@ -42,6 +42,8 @@ export const keys = {
   feedVersions: "feed-versions",
   /** Products that have a stand-in, by when that was last looked at. */
   standIns: "stand-ins",
+  /** Products that have a slot that ends, by when the first does. */
+  expiringSlots: "expiring-slots",
   catalogs: "catalogs",
   awaitingApproval: "awaiting-approval",
   unknownSends: "unknown-sends",

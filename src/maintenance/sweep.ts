@@ -8,6 +8,7 @@ import { finishDecisions } from "../runtime/decide.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { announce } from "./announce.ts";
 import { archive } from "./archive.ts";
+import { expireSlots } from "./expire-slots.ts";
 import { probePauses } from "./probes.ts";
 import { checkpoint } from "./rebuild.ts";
 import { retireEnded } from "./retire.ts";
@@ -24,6 +25,10 @@ async function releaseBudgets(context: Context): Promise<void> {
   for (const catalog of await catalogNames(context.ledger)) await releaseHeldJobs(context, catalog);
 }
 
+function expireOldSlots(context: Context): Promise<void> {
+  return expireSlots(context, context.ledger.now() + sweepIntervalMs(context) * 0.3);
+}
+
 function archiveOldEntries(context: Context): Promise<void> {
   return archive(context, sweepIntervalMs(context) * 0.6);
 }
@@ -38,6 +43,7 @@ export async function sweep(context: Context): Promise<void> {
     reviveWakeUps,
     probePauses,
     finishDecisions,
+    expireOldSlots,
     releaseBudgets,
     repairDeadLetters,
     announce,

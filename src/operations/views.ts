@@ -31,6 +31,7 @@ export const checkView = z.object({
   layout: z
     .object({
       format: z.string(),
+      container: z.string().optional().describe("CSV, XML or workbook."),
       encoding: z.string(),
       delimiter: z.string(),
       columns: z.record(z.string(), z.string()),
@@ -51,6 +52,15 @@ export const checkView = z.object({
       image: text,
       active: z.boolean(),
       skus: z.array(z.string()),
+      in_stock: z.boolean(),
+      discount_percent: z.int(),
+      bullets: z.array(z.string()),
+      locales: z
+        .record(
+          z.string(),
+          z.object({ name: z.string(), price: text, compare_at_price: text, currency: text }).partial().loose(),
+        )
+        .describe("What the plan's further locales have of their own."),
     }),
   ),
   findings: z.array(findingView),
@@ -298,6 +308,7 @@ export const exportView = z.object({
     }),
   ),
   unmatched: z.array(z.string()),
+  notes: z.array(z.string()).describe("What may keep the platform from using the feed."),
   feed_url: text.describe("The lasting link of the catalog's current feed."),
 });
 

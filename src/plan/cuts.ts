@@ -1,4 +1,4 @@
-import { sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
+import { PRICE_FIELDS, sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
 import { ownLocale } from "./rules.ts";
 import type { Plan, Template } from "./schema.ts";
 import { type BoundText, createBinder, readsVariable } from "./text.ts";
@@ -11,6 +11,8 @@ export interface Cut {
   captions: { name: string; texts: BoundText[]; isList: boolean }[];
   /** The product's fields that must be translated for it. */
   needsTranslated: (typeof TRANSLATED_FIELDS)[number][];
+  /** The other columns that it reads in a foreign language. */
+  translatedColumns: string[];
   /** The variant's values that it uses and the locale lacks. */
   untranslated: string[];
   /** The locales whose price it shows or prompts with. */
@@ -55,10 +57,15 @@ export function editionsOf(plan: Plan): Edition[] {
           prompt,
           captions,
           needsTranslated: TRANSLATED_FIELDS.filter(
-            (field) => foreign && local.some(({ fields }) => fields.has(field)),
+            (field) =>
+              foreign &&
+              local.some(({ fields }) => fields.has(field) || (field === "description" && fields.has("bullets"))),
           ),
+          translatedColumns: foreign ? local.flatMap(({ columns }) => columns.flatMap((header) => header ?? [])) : [],
           untranslated: local.flatMap((text) => text.untranslated),
-          pricedIn: texts.filter(({ text }) => text.fields.has("price")).map((each) => each.locale),
+          pricedIn: texts
+            .filter(({ text }) => PRICE_FIELDS.some((field) => text.fields.has(field)))
+            .map((each) => each.locale),
           showsFormerPrice: captions.some(
             ({ name, texts }) =>
               name === "former_price" ||

@@ -1,26 +1,21 @@
-import { Refusal } from "../base/errors.ts";
 import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
+import { type AssetHashes, lookOf } from "./brand.ts";
 import { type Cut, type Edition, editionsOf } from "./cuts.ts";
 import { clipId, videoId } from "./identity.ts";
-import { compileCondition } from "./liquid.ts";
-import { productIn } from "./locale.ts";
-import { BadRow, ProductTexts } from "./product-texts.ts";
+import { BadRow, NoNumber, ProductTexts } from "./product-texts.ts";
 import { clipSeconds, ownLocale } from "./rules.ts";
 import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
 import { Screening } from "./screening.ts";
-import { columnsRead } from "./text.ts";
-import type { BrandFiles, Captions, Look, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
-
-/** The SHA-256s of a plan's files. Imports of formats 1 and 2 stored no styles. */
-export interface AssetHashes {
-  brand: BrandFiles;
-  styles?: Record<string, string>;
-}
+import { type Selected, Selection } from "./selection.ts";
+import { NEVER, type Period } from "./times.ts";
+import type { Airing, Captions, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
 
 export interface ExpansionInputs extends AssetHashes {
   /** Whether a person has accepted the long text that this key names. */
   isAccepted(key: string): boolean;
+  /** When the catalog was read. A campaign that was over by then gets no videos. */
+  readAt?: number;
 }
 
 export interface Expansion {
@@ -32,8 +27,6 @@ export interface Expansion {
 }
 
 export interface Expander {
-  /** Whether the product meets the plan's `where`. Throws a `Refusal` if that names a column the catalog lacks. */
-  selects(product: Product): boolean;
   photosWanted: number;
   /** `photos` are SHA-256s, at least one, the main one first. */
   expand(product: Product, photos: string[]): Expansion;
@@ -49,24 +42,37 @@ interface Script {
 
 const MAX_PHOTOS = 3;
 
-export function lookOf({ brand }: Plan, { style }: Template, hashes: AssetHashes): Look {
-  const { color, accent, background } = brand;
-  const given = Object.entries({ styleHash: hashes.styles?.[style], color, accent, background, ...hashes.brand });
-  return { style, ...Object.fromEntries(given.filter(([, value]) => value)) };
+export function photosWantedBy({ templates }: Plan): number {
+  return templates.some(({ captions }) => captions) ? MAX_PHOTOS : 1;
+}
+
+/** Adds a time to those of a video, which is the same before and after a sale, and also during one if it shows no price. */
+function airingWith(before: Airing | undefined, { template, span, campaignFrom }: Selected): Airing | undefined {
+  const [earlier, last] = [before?.times.slice(0, -1) ?? [], before?.times.at(-1)];
+  const times: Airing["times"] =
+    last?.[1] === span[0] ? [...earlier, [last[0], span[1]]] : [...(before?.times ?? []), span];
+  const { replaces } = template;
+  if (times[0]?.[0] === 0 && times[0][1] === NEVER && !replaces?.length) return undefined;
+  return { times, ...(campaignFrom !== undefined && { campaignFrom }), ...(replaces?.length && { replaces }) };
 }
 
 export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   const own = ownLocale(plan);
-  const editions = editionsOf(plan);
-  const where = plan.where === undefined ? undefined : compileCondition(plan.where);
-  const whereColumns = where ? columnsRead(where).filter((name) => name !== null) : [];
+  const editions = new Map(editionsOf(plan).map((edition) => [`${edition.template.name}/${edition.locale}`, edition]));
+  const selection = new Selection(plan, inputs.readAt ?? 0);
   const looks = new Map(plan.templates.map((template) => [template, lookOf(plan, template, inputs)]));
 
-  function scriptsFor(edition: Edition, texts: ProductTexts, screening: Screening): Script[] {
+  function scriptsFor(
+    { period, template, locale, span }: Selected,
+    texts: ProductTexts,
+    screening: Screening,
+  ): Script[] {
+    const edition = editions.get(`${template.name}/${locale}`) as Edition;
+    const isPriceKnown = span[0] < (period.product.price_until ?? NEVER);
     if (!screening.isIntact(edition.locale)) return [];
     const scripts = edition.cuts
       .filter((cut) => plan.missing_translation === "fallback" || screening.isTranslated(cut, edition))
-      .filter((cut) => screening.hasPrices(cut))
+      .filter((cut) => screening.hasPrices(cut, period.product) && (isPriceKnown || cut.pricedIn.length === 0))
       .flatMap((cut) =>
         plan.aspect_ratios.map((ratio) => ({
           cut,
@@ -104,10 +110,10 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   function expandRow(product: Product, photos: string[]): Expansion {
     const image = photos[0] as string;
     const shown = [...new Set(photos)].slice(0, MAX_PHOTOS);
-    const texts = new ProductTexts(product);
+    const texts = new Map<Period, ProductTexts>();
     const screening = new Screening(product, (key) => inputs.isAccepted(key));
     const clips = new Map<string, WantedClip>();
-    const videos: WantedVideo[] = [];
+    const videos = new Map<string, WantedVideo>();
 
     function clipFor(template: Template, { prompt, ratio }: Script): string | undefined {
       const { name, footage } = template;
@@ -125,9 +131,22 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
       return id;
     }
 
-    for (const edition of editions) {
-      const { template, locale } = edition;
-      for (const script of scriptsFor(edition, texts, screening)) {
+    function soundScriptsFor(selected: Selected): Script[] {
+      const { period, template } = selected;
+      const own = texts.get(period) ?? new ProductTexts(period.product);
+      texts.set(period, own);
+      try {
+        return scriptsFor(selected, own, screening);
+      } catch (error) {
+        if (!(error instanceof NoNumber)) throw error;
+        screening.skipTemplate(template, error);
+        return [];
+      }
+    }
+
+    for (const selected of selection.of(product)) {
+      const { template, locale } = selected;
+      for (const script of soundScriptsFor(selected)) {
         const clip = clipFor(template, script);
         const video = {
           catalog: plan.catalog,
@@ -142,20 +161,20 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
           ...(clipSeconds(template) !== template.duration && { footage: clipSeconds(template) }),
           ...(template.captions && { photos: shown, captions: script.captions, look: looks.get(template) }),
         };
-        videos.push({ kind: "video", id: videoId(video), ...video });
+        const id = videoId(video);
+        const airing = airingWith(videos.get(id)?.airing, selected);
+        videos.set(id, { kind: "video", id, ...video, ...(airing && { airing }) });
       }
     }
-    return { clips: [...clips.values()], videos, findings: screening.findings, copyKeys: screening.copyKeys };
+    const findings = screening.findings.map(
+      (finding): Finding =>
+        finding.action === "skip_template" && videos.size === 0 ? { ...finding, action: "skip_row" } : finding,
+    );
+    return { clips: [...clips.values()], videos: [...videos.values()], findings, copyKeys: screening.copyKeys };
   }
 
   return {
-    selects(product) {
-      // Left to select nothing, a mistyped column would cancel all of the last import's unpaid work.
-      const unknown = whereColumns.find((column) => !Object.hasOwn(product.columns, column));
-      if (unknown) throw new Refusal(`The plan's \`where\` reads the column "${unknown}", which the catalog lacks.`);
-      return where?.run({ product: productIn(product, own), locale: own }) ?? true;
-    },
-    photosWanted: plan.templates.some(({ captions }) => captions) ? MAX_PHOTOS : 1,
+    photosWanted: photosWantedBy(plan),
     expand(product, photos) {
       try {
         return expandRow(product, photos);

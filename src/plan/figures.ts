@@ -1,8 +1,9 @@
 import { nameKey } from "../base/hash.ts";
 import type { Product } from "../catalog/product.ts";
 import { editionsOf } from "./cuts.ts";
-import { type ProductView, productIn } from "./locale.ts";
+import { PRICE_FIELDS, type ProductView, pricingIn, productIn } from "./locale.ts";
 import type { Plan } from "./schema.ts";
+import { NEVER, periodsOf, type Span } from "./times.ts";
 import type { WantedVideo } from "./wanted.ts";
 
 /*
@@ -16,12 +17,18 @@ export type Figures = Record<string, string>;
 /** By edition, which is `TEMPLATE/LOCALE`. Fields without a number are left out. */
 export type FiguresByEdition = Record<string, Figures>;
 
-const PRICE_FIELDS = ["price", "compare_at_price", "price_varies", "currency"];
-const NUMBER = /\p{Nd}+(?:[.,\u066b\u066c]\p{Nd}+)*/gu;
+const PRICE_PARTS = [...PRICE_FIELDS, "price_varies", "currency"];
+/** With the currency beside it, since $799 is not €799. */
+const NUMBER = /(?:\p{Sc}|\b[A-Z]{3})?\s?\p{Nd}+(?:[.,\u066b\u066c]\p{Nd}+)*(?:\s?(?:\p{Sc}|[A-Z]{3}\b))?/gu;
 const LONGEST_KEPT = 40;
 
 export function numbersIn(text: string): string {
-  return text.match(NUMBER)?.join(" ") ?? "";
+  return (
+    text
+      .match(NUMBER)
+      ?.map((number) => number.trim())
+      .join(" ") ?? ""
+  );
 }
 
 export function editionOf({ template, locale }: Pick<WantedVideo, "template" | "locale">): string {
@@ -31,14 +38,31 @@ export function editionOf({ template, locale }: Pick<WantedVideo, "template" | "
 /** Undefined where the row does not say, as when its price cannot be read. */
 function figureIn(product: Product, name: string): string | undefined {
   const [locale = "", field = ""] = name.split(/ (.*)/s);
+  if (field === "price") return priceFigure(product, locale);
   const view = productIn(product, locale);
-  if (field === "price")
-    return view.price === null
-      ? undefined
-      : [view.price, view.compare_at_price, view.price_varies ? "from" : "", view.currency].join("|");
-  const text = field === "columns" ? JSON.stringify(sortedColumns(product)) : textIn(view, field);
+  const text = field === "columns" ? JSON.stringify(sortedColumns(view)) : textIn(view, field);
   const numbers = text && numbersIn(text);
   return numbers && numbers.length > LONGEST_KEPT ? nameKey(numbers) : numbers;
+}
+
+/** The present price, and then `;TIME=PRICE` for each later one. */
+function priceFigure(product: Product, locale: string): string | undefined {
+  if (pricingIn(product, locale).price === null) return undefined;
+  const periods = periodsOf(product).map(({ span: [from], product: priced }) => {
+    const { price, compare_at_price, price_varies, currency } = pricingIn(priced, locale);
+    return (from ? `${from}=` : "") + [price, compare_at_price, price_varies ? "from" : "", currency].join("|");
+  });
+  return periods.join(";");
+}
+
+/** The times at which some of the figures change by themselves. */
+export function turnsOf(figures: Figures = {}): number[] {
+  return Object.values(figures).flatMap((figure) => [...figure.matchAll(/;(\d+)=/g)].map(([, time]) => Number(time)));
+}
+
+function figureAt(figure: string, time: number): string | undefined {
+  const [first, ...later] = figure.split(";").map((part) => part.split("="));
+  return later.findLast(([from]) => Number(from) <= time)?.[1] ?? first?.[0];
 }
 
 function textIn(view: ProductView, field: string): string | undefined {
@@ -47,7 +71,7 @@ function textIn(view: ProductView, field: string): string | undefined {
   return Object.hasOwn(view.columns, header) ? view.columns[header] : undefined;
 }
 
-function sortedColumns({ columns }: Product): [string, string][] {
+function sortedColumns({ columns }: Pick<Product, "columns">): [string, string][] {
   return Object.entries(columns).sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
@@ -64,8 +88,17 @@ export function namesIn(figures: FiguresByEdition = {}): string[] {
   return Object.values(figures).flatMap(Object.keys);
 }
 
-export function contradicts(said: Figures | undefined, figures: Figures = {}): boolean {
-  return said !== undefined && Object.entries(figures).some(([name, figure]) => (said[name] ?? figure) !== figure);
+/** Whether the two differ at some time in the span. */
+export function contradicts(
+  said: Figures | undefined,
+  figures: Figures = {},
+  [from, until]: Span = [0, NEVER],
+): boolean {
+  if (said === undefined) return false;
+  const times = [from, ...turnsOf(said), ...turnsOf(figures)].filter((time) => time >= from && time < until);
+  return Object.entries(figures).some(([name, figure]) =>
+    times.some((time) => figureAt(said[name] ?? figure, time) !== figureAt(figure, time)),
+  );
 }
 
 /** What a plan's texts read of each product. */
@@ -87,7 +120,7 @@ export class PlanReader {
         columns.push(...text.columns);
         const fields = [...text.fields].filter((field) => field !== "columns" && field !== "id");
         return [
-          ...fields.map((field) => `${locale} ${PRICE_FIELDS.includes(field) ? "price" : field}`),
+          ...fields.map((field) => `${locale} ${PRICE_PARTS.includes(field) ? "price" : field}`),
           ...text.columns.map((header) => `${locale} columns${header === null ? "" : `.${header}`}`),
         ];
       });
@@ -107,7 +140,7 @@ export class PlanReader {
   }
 
   /** Those that a text may read. A stock count that changes every night is no change to the others. */
-  columnsOf(product: Product): [header: string, cell: string][] {
+  columnsOf(product: Pick<Product, "columns">): [header: string, cell: string][] {
     const headers = this.#headers;
     return headers?.size === 0 ? [] : sortedColumns(product).filter(([header]) => headers?.has(header) ?? true);
   }

@@ -10,6 +10,7 @@ import {
   toValueSync,
   Value,
 } from "liquidjs";
+import { guardSums, NO_NUMBER } from "../base/sums.ts";
 import type { ProductView } from "./locale.ts";
 import { DECIMAL, formatMoney } from "./money.ts";
 
@@ -50,6 +51,7 @@ function ordering(holds: (order: number) => boolean) {
   return (left: unknown, right: unknown) => {
     const [a, b] = [decimalOf(left), decimalOf(right)];
     if (a && b) return holds(a.cmp(b));
+    if (left === NO_NUMBER || right === NO_NUMBER) return false;
     if (a || b || !left || !right || typeof left !== "string" || typeof right !== "string") return false;
     return holds(Number(left > right) - Number(left < right));
   };
@@ -94,9 +96,12 @@ for (const filter of Object.keys(engine.filters).filter((name) => WITHHELD_FILTE
   engine.unregisterFilter(filter);
 }
 
+guardSums(engine, { strict: true });
+
 engine.registerFilter("money", function (input: unknown) {
   const amount = toValue(input);
   if (amount === null || amount === undefined || amount === "") return "";
+  if (amount === NO_NUMBER) return NO_NUMBER;
   if (!decimalOf(amount)) throw new Error(`money needs a number, not "${String(amount).slice(0, 40)}"`);
   const { product, locale } = this.context.environments as Scope;
   if (product.currency === null) throw new UnknownCurrency("the price has no currency");
@@ -131,9 +136,13 @@ export function compileText(source: string): Compiled<string> {
     );
     return Array.isArray(value) ? value.map((item) => String(item ?? "").normalize()) : undefined;
   };
+  const names = namesIn(source);
+  const readsList = names.variables.some(([, field]) => field === "bullets");
   const mayBeList =
-    only instanceof Output && others.length === 0 && only.value.filters.some(({ name }) => name === "split");
-  return { ...namesIn(source), run, ...(mayBeList && { items }) };
+    only instanceof Output &&
+    others.length === 0 &&
+    (readsList || only.value.filters.some(({ name }) => name === "split"));
+  return { ...names, run, ...(mayBeList && { items }) };
 }
 
 /** Throws where the source is not one whole condition. */

@@ -1,6 +1,8 @@
-import type { LocalFields, Product } from "../catalog/product.ts";
+import { discountPercentOf, type LocalFields, type Prices, type Product } from "../catalog/product.ts";
 
 export const TRANSLATED_FIELDS = ["name", "description", "category"] as const;
+/** Those that cannot be had without the price. */
+export const PRICE_FIELDS = ["price", "compare_at_price", "discount_percent"];
 
 /** The usual spelling of a locale such as `de_de`; undefined for what is no locale. */
 export function canonicalLocale(tag: string): string | undefined {
@@ -25,10 +27,8 @@ export function textFor(value: string | Record<string, string>, locale: string):
   return nearest && value[nearest];
 }
 
-export type Pricing = Pick<LocalFields, "price" | "compare_at_price" | "price_varies" | "currency">;
-
 /** A locale's own price never mixes with the base's former price, nor the base price with a locale's currency. */
-export function pricingIn(product: Product, locale: string): Pricing {
+export function pricingIn(product: Product, locale: string): Prices {
   const local = product.locales[locale];
   const source = local?.price === undefined ? product : local;
   return {
@@ -39,11 +39,15 @@ export function pricingIn(product: Product, locale: string): Pricing {
   };
 }
 
-export type ProductView = LocalFields & Pick<Product, "id" | "brand" | "columns">;
+export interface ProductView extends Required<LocalFields>, Pick<Product, "id" | "brand"> {
+  in_stock: boolean;
+  discount_percent: number;
+}
 
 /** All that a template can see of a product. What the locale lacks is the catalog's own. */
 export function productIn(product: Product, locale: string): ProductView {
-  const local = product.locales[locale];
+  const [local, prices] = [product.locales[locale], pricingIn(product, locale)];
+  const filled = local?.columns && Object.entries(local.columns).filter(([, cell]) => cell);
   return {
     id: product.id,
     name: local?.name || product.name,
@@ -51,8 +55,11 @@ export function productIn(product: Product, locale: string): ProductView {
     category: local?.category || product.category,
     link: local?.link || product.link,
     brand: product.brand,
-    columns: product.columns,
-    ...pricingIn(product, locale),
+    bullets: (local?.description ? local.bullets : product.bullets) ?? [],
+    columns: filled ? { ...product.columns, ...Object.fromEntries(filled) } : product.columns,
+    in_stock: !product.sold_out,
+    discount_percent: discountPercentOf(prices),
+    ...prices,
   };
 }
 
@@ -67,5 +74,8 @@ export const BLANK_PRODUCT: ProductView = {
   category: "",
   brand: "",
   link: "",
+  in_stock: true,
+  discount_percent: 0,
+  bullets: [],
   columns: {},
 };

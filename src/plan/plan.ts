@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { Refusal } from "../base/errors.ts";
+import { PRICE_FIELDS } from "./locale.ts";
 import { readYaml } from "./read-yaml.ts";
 import { ownLocale, type Problem, problemsOf, textsOf } from "./rules.ts";
 import { type Plan, planFields } from "./schema.ts";
 import { createBinder } from "./text.ts";
-import { isBuiltIn } from "./wanted.ts";
 
 export { clipSeconds, videosPerProduct } from "./rules.ts";
 export { type Plan, PROVIDER_NAMES, type Template } from "./schema.ts";
@@ -73,12 +73,6 @@ function problemsIn(issue: z.core.$ZodIssue): Problem[] {
   }
 }
 
-/** The files that the plan names, as it spells them. */
-export function brandFiles({ brand, templates }: Plan): string[] {
-  const styles = templates.map(({ style }) => style).filter((style) => !isBuiltIn(style));
-  return [...new Set([brand.logo, brand.font, brand.music, styles].flat().filter((file) => file !== undefined))];
-}
-
 /** Whether some prompt or caption reads a price. `where` does not count: a missing price just fails it. */
 export function usesPrice(plan: Plan): boolean {
   const { bind } = createBinder(ownLocale(plan));
@@ -87,7 +81,7 @@ export function usesPrice(plan: Plan): boolean {
       Object.values(template.variants).some((variant) =>
         plan.locales.some((locale) => {
           const { fields } = bind(source, variant, locale);
-          return fields.has("price") || fields.has("compare_at_price");
+          return PRICE_FIELDS.some((field) => fields.has(field));
         }),
       ),
     ),

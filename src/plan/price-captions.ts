@@ -1,4 +1,4 @@
-import type { Pricing } from "./locale.ts";
+import type { Prices } from "../catalog/product.ts";
 import { formatMoney } from "./money.ts";
 
 /** How each language marks the lowest of several prices. */
@@ -38,7 +38,7 @@ function indexOfAmount(text: string, amount: string): number {
 }
 
 /** Where a text shows the product's price, through `money` or bare beside a sign, and how it would write another. */
-function findPrice(text: string, { price, currency }: Pricing, locale: string) {
+function findPrice(text: string, { price, currency }: Prices, locale: string) {
   if (price === null) return undefined;
   if (currency !== null) {
     const shown = formatMoney(price, currency, locale);
@@ -54,13 +54,13 @@ function findPrice(text: string, { price, currency }: Pricing, locale: string) {
 }
 
 /** The former price, written as the caption writes the present one. Empty unless the caption shows that very price. */
-export function formerPriceFor(caption: string, pricing: Pricing, locale: string): string {
+export function formerPriceFor(caption: string, pricing: Prices, locale: string): string {
   if (pricing.compare_at_price === null) return "";
   return findPrice(caption, pricing, locale)?.write(pricing.compare_at_price) ?? "";
 }
 
 /** Puts the locale's "from" on the price in a caption, unless it is there. Any figure in the price caption counts. */
-export function markAsLowest(caption: string, pricing: Pricing, locale: string, isPriceCaption: boolean): string {
+export function markAsLowest(caption: string, pricing: Prices, locale: string, isPriceCaption: boolean): string {
   const whole = isPriceCaption && /\p{Nd}/u.test(caption) ? { at: 0, shown: caption } : undefined;
   const found = findPrice(caption, pricing, locale) ?? whole;
   if (!found) return caption;

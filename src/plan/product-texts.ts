@@ -1,5 +1,7 @@
 import { LiquidError } from "liquidjs";
 import { messageOf } from "../base/errors.ts";
+import { NO_NUMBER } from "../base/sums.ts";
+import { isFormulaError } from "../catalog/id-checks.ts";
 import type { Product } from "../catalog/product.ts";
 import type { Cut } from "./cuts.ts";
 import { UnknownCurrency } from "./liquid.ts";
@@ -16,6 +18,22 @@ export class BadRow extends Error {
     super(reason);
     this.field = field;
   }
+}
+
+/** A text would hold an infinite or undefined number. */
+export class NoNumber extends BadRow {}
+
+/** What a spreadsheet or a script leaves in a cell whose sum has failed. */
+const FAILED_SUM = /^(?:NaN|[-+]?inf|-Infinity|-?Infinity ?%|NaN ?%)$/;
+
+/** `bullets[2]` of a product with fewer is empty, where Liquid would fail on it. */
+function withEmptyEnd(items: string[]): string[] {
+  const isBeyond = (key: string | symbol) => /^(?:-?\d+|first|last)$/.test(String(key)) && !items.at(Number(key) || 0);
+  return new Proxy(items, {
+    get: (list, key) => (isBeyond(key) ? "" : Reflect.get(list, key)),
+    getOwnPropertyDescriptor: (list, key) =>
+      isBeyond(key) ? { value: "", configurable: true } : Reflect.getOwnPropertyDescriptor(list, key),
+  });
 }
 
 interface Rendered {
@@ -65,11 +83,26 @@ export class ProductTexts {
     const byRatio = this.#rendered.get(text) ?? new Map<string, Rendered>();
     this.#rendered.set(text, byRatio);
     const key = text.readsRatio ? ratio : "";
+    const rendered = byRatio.get(key) ?? this.#fill(field, text, locale, ratio);
+    byRatio.set(key, rendered);
+    const failed = text.columns
+      .map((header) => this.view(locale).columns[header ?? ""] ?? "")
+      .find((cell) => (isFormulaError(cell) || FAILED_SUM.test(cell)) && rendered.text.includes(cell));
+    if (failed) throw new NoNumber(field, `The ${field} would show ${failed}, which is a sum that failed in the file.`);
+    if (rendered.text.includes(NO_NUMBER))
+      throw new NoNumber(
+        field,
+        `The ${field} has a sum with no result: it divides by zero, or uses a value that is missing. Use product.discount_percent, \`| default: 0\` or the template's \`where\`.`,
+      );
+    return rendered;
+  }
+
+  #fill(field: string, text: BoundText, locale: string, ratio: Ratio): Rendered {
+    const view = this.view(locale);
+    const product = text.fields.has("bullets") ? { ...view, bullets: withEmptyEnd(view.bullets) } : view;
     try {
-      const scope = { product: this.view(locale), locale, aspect_ratio: ratio };
-      const rendered = byRatio.get(key) ?? { text: text.render(scope), items: text.items(scope) };
-      byRatio.set(key, rendered);
-      return rendered;
+      const scope = { product, locale, aspect_ratio: ratio };
+      return { text: text.render(scope), items: text.items(scope) };
     } catch (error) {
       if (LiquidError.is(error) && error.originalError instanceof UnknownCurrency) {
         throw new BadRow("currency", "The file names no currency. Add one to the plan, such as `currency: USD`.");

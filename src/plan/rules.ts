@@ -1,8 +1,10 @@
 import { messageOf } from "../base/errors.ts";
+import { splitColumnKey } from "../catalog/fields.ts";
 import { type Compiled, compileCondition, compileText, type VariablePath } from "./liquid.ts";
 import { BLANK_PRODUCT, textFor } from "./locale.ts";
 import type { Plan, Template } from "./schema.ts";
 import { propertiesRead } from "./text.ts";
+import { spanOf } from "./times.ts";
 import { isBuiltIn } from "./wanted.ts";
 
 export interface Problem {
@@ -13,6 +15,7 @@ export interface Problem {
 const MAX_VIDEOS_PER_PRODUCT = 2_000;
 
 const PRODUCT_FIELDS = Object.keys(BLANK_PRODUCT);
+const WHERE_VARIABLES = ["product", "locale"];
 const VALUE_VARIABLES = ["product", "locale", "aspect_ratio"];
 const TEXT_VARIABLES = [...VALUE_VARIABLES, "variant"];
 
@@ -51,15 +54,49 @@ export function* problemsOf(plan: Plan): Generator<Problem> {
   if (plan.budget === undefined && plan.templates.some(isPaid)) {
     yield { path: ["budget"], message: "is required for paid footage: the US dollars this catalog may spend a month" };
   }
-  if (plan.where !== undefined) yield* liquidProblems(["where"], plan.where, ["product"], compileCondition);
+  if (plan.where !== undefined) yield* liquidProblems(["where"], plan.where, WHERE_VARIABLES, compileCondition);
+  yield* localeProblems(plan);
   for (const [index, template] of plan.templates.entries()) {
     if (plan.templates.findIndex(({ name }) => name === template.name) < index) {
       yield { path: ["templates", index, "name"], message: `"${template.name}" is the name of an earlier template` };
     }
-    for (const { path, message } of templateProblems(template, ownLocale(plan))) {
+    for (const { path, message } of [
+      ...templateProblems(template, ownLocale(plan)),
+      ...campaignProblems(template, plan),
+    ]) {
       yield { path: ["templates", index, ...path], message };
     }
   }
+}
+
+function* localeProblems({ locales, markets = {}, columns }: Plan): Generator<Problem> {
+  const message = `is for none of the plan's locales: ${locales.join(", ")}`;
+  for (const [locale, { name, currency }] of Object.entries(markets)) {
+    if (!locales.includes(locale)) yield { path: ["markets", locale], message };
+    // Any other market is taken to pay in the currency of the locale's country.
+    if (!currency && /international|world|global/i.test(name ?? ""))
+      yield { path: ["markets", locale, "currency"], message: "is required for a market of many countries" };
+  }
+  for (const key of Object.keys(columns)) {
+    const tag = splitColumnKey(key)?.locale;
+    if (tag && !locales.some((locale) => locale === tag || locale.split("-")[0] === tag))
+      yield { path: ["columns", key], message };
+  }
+}
+
+function* campaignProblems(template: Template, plan: Plan): Generator<Problem> {
+  const [from, until] = spanOf(template, plan);
+  for (const [field, time] of Object.entries({ from, until }))
+    if (Number.isNaN(time)) yield { path: [field], message: "is not a day of the calendar" };
+  if (until <= from) yield { path: ["until"], message: "must come after from" };
+
+  const named = (name: string) => plan.templates.find((other) => other.name === name);
+  for (const name of template.replaces ?? [])
+    if (!named(name)) yield { path: ["replaces"], message: `"${name}" is not the name of a template` };
+  const replaced = new Set(template.replaces);
+  for (const name of replaced) for (const next of named(name)?.replaces ?? []) replaced.add(next);
+  if (replaced.has(template.name))
+    yield { path: ["replaces"], message: "leads back to this template, so none would be shown" };
 }
 
 function isPaid({ footage }: Template): boolean {
@@ -67,6 +104,7 @@ function isPaid({ footage }: Template): boolean {
 }
 
 function* templateProblems(template: Template, locale: string): Generator<Problem> {
+  if (template.where !== undefined) yield* liquidProblems(["where"], template.where, WHERE_VARIABLES, compileCondition);
   if (!template.footage && !template.captions) yield { path: [], message: "needs footage, captions or both" };
   if (!template.captions && !isBuiltIn(template.style)) {
     yield { path: ["captions"], message: "is required with a style file; write `captions: {}` if it draws none" };
@@ -127,6 +165,7 @@ function variableProblem([root, property, next]: VariablePath, known: string[]):
   if (root === "product" && property === "columns") {
     return next === undefined ? 'product.columns must name a column, as in product.columns["Material"]' : undefined;
   }
+  if (root === "product" && property === "bullets" && /^(?:-?\d+|first|last)$/.test(next ?? "")) return undefined;
   return next === undefined || next === "size" ? undefined : `unknown variable ${root}.${property}.${next}`;
 }
 

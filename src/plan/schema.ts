@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { USD_TEXT } from "../base/money.ts";
-import { COLUMN_FIELDS } from "../catalog/fields.ts";
+import { splitColumnKey } from "../catalog/fields.ts";
 import { canonicalLocale } from "./locale.ts";
 import { PLATFORMS } from "./platforms.ts";
 import { BUILT_IN_STYLES, isBuiltIn, RATIOS } from "./wanted.ts";
@@ -115,9 +115,43 @@ const footage = z
 
 const variantValue = z.union([liquid, z.record(locale, liquid)]);
 
+const brand = z.strictObject({
+  logo: file.optional(),
+  color: color.optional(),
+  accent: color.optional(),
+  background: color.optional(),
+  font: z.union([file, distinctList(file).max(MAX_FONTS)]).optional(),
+  music: file.optional(),
+});
+
+const TIME_WORDING = "must be a day or a time, such as 2027-11-26 or 2027-11-26T00:00+01:00";
+const time = z
+  .string(TIME_WORDING)
+  .regex(
+    /^\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-4]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)?)?$/,
+    TIME_WORDING,
+  );
+
+const timezone = z.string().refine((timeZone) => {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}, "must be a time zone, such as Europe/Berlin");
+
+const columnKey = z.string().refine(splitColumnKey, "is not a known field");
+
+const market = z.strictObject({ name: text(z.string().min(1).max(100)).optional(), currency: currency.optional() });
+
 const template = z.strictObject({
   name,
   version: name.default("1"),
+  where: liquid.optional(),
+  from: time.optional(),
+  until: time.optional(),
+  replaces: distinctList(name).max(50).optional(),
+  brand: brand.optional(),
   duration: seconds.default(6),
   style: style.default("bold"),
   limits: z.partialRecord(z.enum([...LIMITED_FIELDS, ...LIMITED_TEXTS]), z.int().positive()).default({}),
@@ -133,8 +167,10 @@ const template = z.strictObject({
 export const planFields = z.strictObject({
   catalog: name,
   currency: currency.optional(),
-  columns: z.partialRecord(z.enum(COLUMN_FIELDS), text(z.string().min(1))).default({}),
+  columns: z.record(columnKey, text(z.string().min(1))).default({}),
   locales: distinctList(locale).min(1).max(50).default(["en-US"]),
+  markets: z.record(locale, market).optional(),
+  timezone: timezone.optional(),
   aspect_ratios: distinctList(z.enum(RATIOS)).min(1).default(["9:16"]),
   missing_translation: z.enum(["skip", "fallback"]).default("skip"),
   where: liquid.optional(),
@@ -143,16 +179,7 @@ export const planFields = z.strictObject({
   review: z
     .strictObject({ approval: z.enum(["auto", "manual"]).default("auto"), decode: z.boolean().default(true) })
     .prefault({}),
-  brand: z
-    .strictObject({
-      logo: file.optional(),
-      color: color.optional(),
-      accent: color.optional(),
-      background: color.optional(),
-      font: z.union([file, distinctList(file).max(MAX_FONTS)]).optional(),
-      music: file.optional(),
-    })
-    .default({}),
+  brand: brand.default({}),
   platforms: distinctList(z.enum(PLATFORMS)).default([]),
   templates: z.array(template).min(1).max(50),
 });

@@ -3,7 +3,8 @@ import type { Finding, Product } from "../catalog/product.ts";
 import type { Cut, Edition } from "./cuts.ts";
 import { copyKey } from "./identity.ts";
 import { TRANSLATED_FIELDS } from "./locale.ts";
-import { BadRow } from "./product-texts.ts";
+import { BadRow, type NoNumber } from "./product-texts.ts";
+import type { Template } from "./schema.ts";
 
 /** Decides what of one product may be made, and keeps the reasons for the rest, each once. */
 export class Screening {
@@ -29,11 +30,22 @@ export class Screening {
       const reason = `There is no ${field} for ${locale}. Fill in a column ${field}_${locale}, ${orFallBack}`;
       this.#skipLocale(locale, field, product[field], reason);
     }
+    // A column with no twin for the locale is taken to need none.
+    const empty = cut.translatedColumns.filter(
+      (name) => product.columns[name] && product.locales[locale]?.columns?.[name] === "",
+    );
+    for (const name of empty)
+      this.#skipLocale(
+        locale,
+        name,
+        product.columns[name] ?? "",
+        `There is no ${name} for ${locale}. Fill in its column, ${orFallBack}`,
+      );
     for (const key of cut.untranslated) {
       const reason = `Variant ${cut.variant} of ${template.name} has no ${key} for ${locale}. Add it, ${orFallBack}`;
       this.#skipLocale(locale, `variant.${key}`, cut.variant, reason);
     }
-    return missing.length === 0 && cut.untranslated.length === 0;
+    return missing.length + empty.length + cut.untranslated.length === 0;
   }
 
   /** A translation with lost letters is not used. Reading the catalog has reported it. */
@@ -42,10 +54,10 @@ export class Screening {
   }
 
   /** False where a locale's own price is unreadable, which reading the catalog has reported. */
-  hasPrices(cut: Cut): boolean {
+  hasPrices(cut: Cut, priced: Product): boolean {
     return cut.pricedIn.every((locale) => {
-      const local = this.#product.locales[locale]?.price;
-      if (local === undefined && this.#product.price === null) {
+      const local = priced.locales[locale]?.price;
+      if (local === undefined && priced.price === null) {
         throw new BadRow("price", "The plan uses the price, and this product has none.");
       }
       return local !== null;
@@ -64,6 +76,11 @@ export class Screening {
       this.copyKeys.push(key);
     }
     return false;
+  }
+
+  skipTemplate({ name }: Template, { field, message }: NoNumber): void {
+    const reason = `${message} ${this.#product.id} gets no such video of ${name}.`;
+    this.#findings.set(reason, findingOn(this.#product, { field, value: "", reason, action: "skip_template" }));
   }
 
   #skipLocale(locale: string, field: string, value: string, reason: string): void {

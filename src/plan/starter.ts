@@ -59,6 +59,15 @@ function pricingOf(products: Product[]): { currencyLine: string; showsPrice: boo
   };
 }
 
+function whereLineOf(catalog: Catalog | undefined): string {
+  const hasStock = ["stock", "availability", "sold_out", "orderable"].some((field) => catalog?.layout?.columns[field]);
+  const isAnySoldOut = catalog?.products.some(({ sold_out }) => sold_out);
+  if (!hasStock && !isAnySoldOut) return "# where: product.price > 10";
+  // A shop that does not count its stock exports a zero for everything.
+  const isAnyLeft = catalog?.products.some(({ active, sold_out }) => active && !sold_out);
+  return `${isAnyLeft ? "" : "# "}where: product.in_stock`;
+}
+
 function catalogName(name: string): string {
   const words = name.normalize().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_]*/gu) ?? ["catalog"];
   return [...words.join("-")].slice(0, 64).join("");
@@ -74,7 +83,7 @@ catalog: "${catalogName(name)}" # a later import under this name replaces the ea
 ${currencyLine}
 locales: [${locale}] # the first is the file's own language; others read columns such as name_es-ES
 aspect_ratios: ["9:16"] # also "1:1", "4:5" and "16:9"
-# where: product.price > 10 # which products get videos
+${whereLineOf(catalog)} # which products get videos
 # platforms: [meta, google, tiktok] # have \`check\` say what these would refuse
 # brand: { logo: logo.png, color: "#00bb55", music: bed.mp3 } # files sit beside this plan
 

@@ -1,3 +1,5 @@
+import type { Span } from "./times.ts";
+
 export const RATIOS = ["9:16", "1:1", "4:5", "16:9"] as const;
 export type Ratio = (typeof RATIOS)[number];
 
@@ -60,6 +62,16 @@ export interface Look extends BrandColors, BrandFiles {
   styleHash?: string;
 }
 
+/** When a video is in the feeds, where that is not always. */
+export interface Airing {
+  /** In order. */
+  times: Span[];
+  /** Where its template has times of its own: when those begin. */
+  campaignFrom?: number;
+  /** The templates whose place it takes. */
+  replaces?: string[];
+}
+
 /** A deliverable. With `clip` and no `captions` it is that clip as it came. */
 export interface WantedVideo {
   kind: "video";
@@ -81,4 +93,6 @@ export interface WantedVideo {
   captions?: Captions;
   /** Present exactly when `captions` is. */
   look?: Look;
+  /** It belongs to the video's slot, and is no part of its id. */
+  airing?: Airing;
 }

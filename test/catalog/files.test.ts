@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
-import { brief, IMG, pricesIn, read } from "./read.ts";
+import { brief, IMG, open, pricesIn, read } from "./read.ts";
 
 const HEADER = "sku,name,description,price,category,image_url";
 const MUG = `007,Mug,"Big, blue",9.5,Kitchen,${IMG}`;
@@ -11,6 +11,7 @@ it("reads the plain header", () => {
   expect(read([`${HEADER},Colour`, `${MUG},blue`], { currency: "EUR" })).toEqual({
     layout: {
       format: "Sheet",
+      container: "CSV",
       encoding: "utf-8",
       delimiter: ",",
       columns: {
@@ -43,6 +44,7 @@ it("reads the plain header", () => {
       },
     ],
     findings: [],
+    lastRow: { hash: expect.any(String), isEnded: false, product: "007" },
   });
 });
 
@@ -61,10 +63,8 @@ describe("a file as people save it gives the clean file's product", () => {
     ["help texts under the header", 3, [HEADER, "# Required,# Required,,,,", MUG]],
     ["the header again", 2, [HEADER, MUG, HEADER]],
     ["other header spellings", 2, [" SKU ,Product Name,DESCRIPTION,Price *,Category,Image-URL", MUG]],
-    ["spaces around quotes", 2, [HEADER, `007, Mug , "Big, blue" , 9.5, Kitchen, ${IMG}`]],
     ["a separator after each row", 2, [HEADER, `${MUG},`]],
     ["an apostrophe guarding the id", 2, [HEADER, `'${MUG}`]],
-    ["a formula guarding the id", 2, [HEADER, MUG.replace("007", '="007"')]],
     ["German headers", 2, ["Art.-Nr.;Bezeichnung;Beschreibung;VK-Preis;Warengruppe;Bild", cells.join(";")]],
     ["Russian headers", 2, ["Артикул;Наименование;Описание;Цена;Категория;Фото", cells.join(";")]],
     ["Turkish capitals", 2, ["STOK KODU;ÜRÜN ADI;AÇIKLAMA;SATIŞ FİYATI;KATEGORİ;ÜRÜN GÖRSELİ", cells.join(";")]],
@@ -114,7 +114,12 @@ describe("a file that cannot be read gets one finding with the cause", () => {
     [
       ["workbook", latin("PK\x03\x04\x14\0\0\0\xff"), {}],
       ["Excel workbook", latin("\xd0\xcf\x11\xe0\xa1\xb1"), {}],
-      ["XML, JSON or a web page", '<?xml version="1.0"?><rss/>', {}],
+      ["has no products", '<?xml version="1.0"?><rss/>', {}],
+      ["starts with <urlset>", '<?xml version="1.0"?><urlset/>', {}],
+      ["a web page", "<!DOCTYPE html><p>Sign in", {}],
+      ["JSON", '[{"sku": "A"}]', {}],
+      ["a picture", latin("\x89PNG\r\n"), {}],
+      ["an archive of another kind", latin("7z\xbc\xaf\x27"), {}],
       ["utf-16le", Buffer.from(HEADER, "utf16le"), {}],
       ["empty", "", {}],
       ["empty", "\n ,, \n", {}],
@@ -128,8 +133,8 @@ describe("a file that cannot be read gets one finding with the cause", () => {
       ["limit of 2000 columns", `sku,name${",x".repeat(5000)}`, {}],
       ["limit of 500 MB", new Uint8Array(CATALOG_LIMITS.fileBytes + 1), {}],
     ].map(([cause, file, options]) => ({ cause, file: () => file, options })),
-  )("$cause", ({ cause, file, options }) => {
-    expect(read(file(), options).findings).toEqual([
+  )("$cause", async ({ cause, file, options }) => {
+    expect((await open(file(), options)).findings).toEqual([
       expect.objectContaining({ action: "stop_import", reason: expect.stringContaining(cause) }),
     ]);
   });
@@ -154,9 +159,20 @@ describe("a file that cannot be read gets one finding with the cause", () => {
 });
 
 describe("rows", () => {
-  it("keeps bare quotes as text", () => {
-    const catalog = read([HEADER, `A,Pan 12" wide,,1,,${IMG}`, `B,"Big" mug,,1,,${IMG}`]);
-    expect(catalog.products.map(({ name }) => name)).toEqual(['Pan 12" wide', '"Big" mug']);
+  it.each([
+    ["bare quotes", `A,Pan 12" wide,,1,,${IMG}`, 'Pan 12" wide'],
+    ["an id guarded by a formula", `="008",Cup,,1,,${IMG}`, "Cup"],
+    ["a quoted word", `A,"Big" mug,,1,,${IMG}`, '"Big" mug'],
+    ["spaces around quotes", `A, "Big, ""blue"" mug" , , 1, , ${IMG}`, 'Big, "blue" mug'],
+    ["a database's escapes", `A,"Pan, 12\\" wide",,1,,${IMG}`, 'Pan, 12" wide'],
+  ])("reads %s leniently, and says so", (_, row, name) => {
+    const catalog = read([HEADER, MUG, row]);
+    expect([catalog.products.map((product) => product.name), brief(catalog)]).toEqual([["Mug", name], ["3 file note"]]);
+  });
+
+  it("takes an open quote as a letter where tabs part every line alike", () => {
+    const catalog = read(["sku\tname\tprice", 'A\t"Big mug\t1', 'B\t"Cup"\t2']);
+    expect(catalog.products).toMatchObject([{ name: '"Big mug', price: "1.00" }, { name: "Cup" }]);
   });
 
   it.each([

@@ -138,7 +138,7 @@ describe("currencies", () => {
     ["price_usd;price_eur", "6;5", "EUR", "EUR"],
   ])("%s of %s, with %s in the plan, is in %s", (headers, cells, planned, currency) => {
     expect(one(headers, cells, { currency: planned })).toMatchObject({
-      findings: [],
+      findings: headers.includes("_usd") ? [{ value: "price_usd", action: "note" }] : [],
       products: [{ price: "5.00", currency }],
     });
   });

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { decode } from "../../src/catalog/files/decode.ts";
-import { readTable } from "../../src/catalog/files/table.ts";
+import { readCsv } from "../../src/catalog/files/csv.ts";
 import { brief, read } from "./read.ts";
 
 // Other people's exports, kept outside the repository because most state no licence.
@@ -52,7 +51,7 @@ describe.skipIf(!present)("public exports", () => {
   });
 
   it.each(expected.csvSpectrum.cases)("$csv parses to its JSON", ({ csv, json }) => {
-    const { headers, rows } = readTable(decode(bytesOf(csv)).source);
+    const { headers, rows } = readCsv(bytesOf(csv));
     const records = rows.map(({ cells }) => Object.fromEntries(headers.map((header, index) => [header, cells[index]])));
     // Line ends inside cells are made uniform on purpose, so that they change no video's id.
     expect(records).toEqual(JSON.parse(bytesOf(json).toString().replaceAll("\\r\\n", "\\n")));

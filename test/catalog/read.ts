@@ -1,12 +1,20 @@
-import { readCatalog } from "../../src/catalog/read-catalog.ts";
+import { readCsv } from "../../src/catalog/files/csv.ts";
+import { catalogOf, readCatalog } from "../../src/catalog/read-catalog.ts";
 
 const NOW = new Date("2027-03-15T12:00:00Z");
 export const IMG = "https://img.example/a.jpg";
 
-/** Reads lines of text, or bytes, as a catalog. */
+export const bytesOf = (file) => (file instanceof Uint8Array ? file : Buffer.from([file].flat().join("\n")));
+
+/** Reads lines of text, or bytes, that are known to be CSV. */
 export function read(file, options = {}) {
-  const bytes = file instanceof Uint8Array ? file : Buffer.from([file].flat().join("\n"));
-  return readCatalog(bytes, { now: NOW, ...options });
+  const table = readCsv(bytesOf(file), { ...options, mappedHeaders: Object.values(options.columns ?? {}) });
+  return catalogOf(table, { now: NOW, ...options });
+}
+
+/** Reads any file, as an import does. */
+export function open(file, { translations = undefined, ...options } = {}) {
+  return readCatalog(bytesOf(file), { now: NOW, translations: translations && bytesOf(translations), ...options });
 }
 
 /** Each finding as "row field action". */

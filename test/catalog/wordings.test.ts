@@ -26,7 +26,7 @@ describe("today's price, however a sheet words it", () => {
     ["price;sale_price_fr;sale price;sale_end_fr", "10;5;8;2027-01-31", "10.00"],
   ])("%s of %s is 8", (headers, cells, former) => {
     expect(one(headers, cells)).toMatchObject({
-      findings: [],
+      findings: headers.includes("_fr") ? [{ value: "sale_price_fr", action: "note" }] : [],
       products: [{ price: "8.00", compare_at_price: former }],
     });
   });

@@ -1,8 +1,10 @@
+import { gzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
 import { buildFeed } from "../../src/feeds/feed.ts";
 import { planProblems } from "../../src/feeds/plan-problems.ts";
+import { readPlatformFeed } from "../../src/feeds/platform-feed.ts";
 import { spreadsheetCsv } from "../../src/feeds/spreadsheet.ts";
 import { campaign, FOOTAGE, planOf } from "../plan/fixtures.ts";
 
@@ -106,13 +108,15 @@ describe("matching the platform's feed", () => {
     video("bag", { product: "bag", skus: ["B"], link: "/bag/" }),
   ];
 
-  function joined(feed, listed = videos) {
-    const { csv, unmatched, leftOut } = buildFeed("tiktok", listed, { match: Buffer.from(feed) });
+  async function joined(feed, listed = videos) {
+    const { csv, unmatched, leftOut } = buildFeed("tiktok", listed, {
+      match: await readPlatformFeed(Buffer.from(feed)),
+    });
     const rows = parse(csv, { from: 2 }).map(([id, url]) => [id, url.split("/").at(-1)]);
     return { rows: Object.fromEntries(rows), unmatched, leftOut: leftOut.map((each) => each.video) };
   }
 
-  test("joins by SKU, part number, link and handle, and reports both sides", () => {
+  test("joins by SKU, part number, link and handle, and reports both sides", async () => {
     const feed = [
       "id,link,mpn",
       "H-S,,",
@@ -122,7 +126,7 @@ describe("matching the platform's feed", () => {
       "shopify_1,https://shop.example/de/products/m%C3%BCtze?variant=1,",
       "shopify_2,https://shop.example/products/mütze/?variant=2,",
     ];
-    expect(joined(feed.join("\n"))).toEqual({
+    expect(await joined(feed.join("\n"))).toEqual({
       rows: { "H-S": "hat", 77: "hat", "007": "mug", shopify_1: "cap", shopify_2: "cap" },
       unmatched: ["008"],
       leftOut: ["bag"],
@@ -135,30 +139,52 @@ describe("matching the platform's feed", () => {
       "help texts above the header",
       '\ufeff"# Required, unique",# Link\r\n\r\nID,Link\r\n1,https://shop.example/bag\r\n',
     ],
+    [
+      "XML in gzip",
+      gzipSync("<rss><channel><item><g:id>1</g:id><link>https://shop.example/bag</link></item></channel></rss>"),
+    ],
     ["semicolons", '"title";"sku_id";"link"\n"Bag, red";"1";"https://shop.example/bag"\n;;\n'],
     ["UTF-16", Buffer.from("\ufeffg:id\tg:link\n1\thttps://shop.example/bag", "utf16le")],
-  ])("reads a feed with %s", (_, feed) => {
-    expect(joined(feed)).toMatchObject({ rows: { 1: "bag" }, unmatched: [] });
+  ])("reads a feed with %s", async (_, feed) => {
+    expect(await joined(feed)).toMatchObject({ rows: { 1: "bag" }, unmatched: [] });
   });
 
-  test("does not guess", () => {
-    expect(joined("id,link\nM,https://shop.example/hat").unmatched).toEqual(["M"]);
-    expect(joined("id,link\nH-S,https://shop.example/hat\nPACK,https://shop.example/hat").unmatched).toEqual(["PACK"]);
+  test("joins the ids that WooCommerce's plugins make", async () => {
+    const listed = [video("mug", { product: "MUG-1", skus: ["MUG-1"], shopIds: ["3054", "3055"] })];
+    const ids = ["gla_3054", "MUG-1_3055", "wc_post_id_3055", "3054", "CUP_3054", "gla_9"];
+    expect(await joined(`id,title\n${ids.map((id) => `${id},Mug`).join("\n")}`, listed)).toMatchObject({
+      rows: Object.fromEntries(ids.slice(0, 4).map((id) => [id, "mug"])),
+      unmatched: ["CUP_3054", "gla_9"],
+    });
+  });
+
+  test("without it, ids that are no SKUs get a note", () => {
+    expect(buildFeed("meta", videos).notes).toEqual([]);
+    expect(buildFeed("meta", [video("a", { lacksSku: true })]).notes).toEqual([
+      expect.stringContaining("may not know"),
+    ]);
+  });
+
+  test("does not guess", async () => {
+    expect((await joined("id,link\nM,https://shop.example/hat")).unmatched).toEqual(["M"]);
+    expect((await joined("id,link\nH-S,https://shop.example/hat\nPACK,https://shop.example/hat")).unmatched).toEqual([
+      "PACK",
+    ]);
     const onOnePage = videos.map((each) => ({ ...each, link: "https://shop.example/all" }));
-    expect(joined("id,link\n1,https://shop.example/all\nM,https://shop.example/all", onOnePage)).toMatchObject({
+    expect(await joined("id,link\n1,https://shop.example/all\nM,https://shop.example/all", onOnePage)).toMatchObject({
       rows: { M: "mug" },
       unmatched: ["1"],
     });
   });
 
   test.each([
-    ["<rss><item/></rss>", "no id or sku_id column"],
-    ["", "no id or sku_id column"],
+    ["name,link\nMug,a", "no id or sku_id column"],
+    ["", "is empty"],
     ['id,link\n1,a\n"2,b\n', "cannot be read"],
     [Buffer.from("id\nGröße", "latin1"), "not UTF-8"],
-  ])("refuses case %#", (feed, message) => {
-    expect(() => joined(feed)).toThrow(Refusal);
-    expect(() => joined(feed)).toThrow(message);
+  ])("refuses case %#", async (feed, message) => {
+    await expect(joined(feed)).rejects.toThrow(Refusal);
+    await expect(joined(feed)).rejects.toThrow(message);
   });
 });
 

@@ -3,27 +3,10 @@ import { Refusal } from "../../src/base/errors.ts";
 import { feedOf } from "../support/feed.ts";
 import { catalogOf, photoOf, planOf } from "../support/inputs.ts";
 import { expectCleanAudit } from "../support/promise.ts";
-import { advertised, pricedPlanOf, SHOP_ENV, startShop } from "../support/shop.ts";
+import { advertised, openStocked, pricedPlanOf, SHOP_ENV } from "../support/shop.ts";
 import { test } from "../support/site-test.ts";
 
 const plan = pricedPlanOf();
-
-/** A site whose catalog has `count` products, each with its video. `night` imports a file, by default the shop's. */
-async function openStocked(open, count: number, { cells = {}, ownPlan = plan } = {}) {
-  const site = await open({ env: SHOP_ENV });
-  const shop = await startShop(site);
-  const stop = await site.work();
-  const night = (file = shop.file(), options = {}, nightPlan = ownPlan) => site.make(file, nightPlan, options);
-  shop.stock(count, cells);
-  const first = await night();
-  const before = await feedOf(site);
-  async function loseRedis() {
-    await stop();
-    await site.redis.client.flushall();
-    await site.work();
-  }
-  return { site, shop, night, first, before, loseRedis, bought: () => site.sim.charges - count };
-}
 
 describe.concurrent("a file that may be cut off", () => {
   const priceLast = (rows) =>

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { campaign, captioned, expand, expanderOf, FOOTAGE, PHOTO, product, TEMPLATE } from "./fixtures.ts";
+import { Selection } from "../../src/plan/selection.ts";
+import { campaign, captioned, expand, expanderOf, FOOTAGE, PHOTO, planOf, product, TEMPLATE } from "./fixtures.ts";
 
 const localesOf = ({ videos }) => [...new Set(videos.map(({ locale }) => locale))];
 const prompted = (prompt, top = {}) => campaign(top, { footage: { ...FOOTAGE, prompt } });
@@ -75,12 +76,12 @@ test.each([
   ["product.brand and product.price > 1", { brand: "" }, false],
   ["product.brand != blank and not product.name contains 'cap'", {}, true],
 ])("where: %s on %j is %s", (where, fields, selected) => {
-  expect(expanderOf(campaign({ where })).selects(product(fields))).toBe(selected);
+  expect(new Selection(planOf(campaign({ where })), 0).selects(product(fields))).toBe(selected);
 });
 
 test("a `where` on a column that the catalog lacks is refused", () => {
-  const { selects } = expanderOf(campaign({ where: "product.columns.Saeson == 'spring'" }));
-  expect(() => selects(product({ columns: { Season: "spring" } }))).toThrow('the column "Saeson"');
+  const selection = new Selection(planOf(campaign({ where: "product.columns.Saeson == 'spring'" })), 0);
+  expect(() => selection.selects(product({ columns: { Season: "spring" } }))).toThrow('the column "Saeson"');
 });
 
 describe("translations", () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
-import { brandFiles, parsePlan, usesPrice, videosPerProduct } from "../../src/plan/plan.ts";
+import { brandFiles } from "../../src/plan/brand.ts";
+import { parsePlan, usesPrice, videosPerProduct } from "../../src/plan/plan.ts";
 import { MAX_PLAN_BYTES } from "../../src/plan/read-yaml.ts";
 import { campaign, captioned, FOOTAGE, planOf } from "./fixtures.ts";
 

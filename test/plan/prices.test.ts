@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { shownPrice } from "../../src/plan/expand.ts";
+import { figuresIn } from "../../src/plan/figures.ts";
 import { formatMoney } from "../../src/plan/money.ts";
 import { captioned, expand, product } from "./fixtures.ts";
 
@@ -96,7 +96,8 @@ describe("a locale's own price", () => {
   });
 });
 
-test("shownPrice follows what a video in that locale shows, and nothing else", () => {
+test("a price's figure follows what a video in that locale shows, and nothing else", () => {
+  const shownPrice = (priced, locale) => Object.values(figuresIn(priced, [`${locale} price`]))[0];
   const edits = [{}, { price: "9.90" }, { compare_at_price: "29.00" }, { price_varies: true }, { currency: "USD" }];
   expect(new Set(edits.map((edit) => shownPrice(product(edit), "de-DE"))).size).toBe(edits.length);
   const locales = { "de-DE": { price: "21.00" } };

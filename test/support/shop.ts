@@ -77,3 +77,36 @@ export async function startShop(site: Pick<Site, "onClose" | "service" | "settle
   };
   return shop;
 }
+
+/** A site whose catalog has `count` products, each with its video. `night` imports a file, by default the shop's. */
+export async function openStocked(open, count: number, { cells = {}, ownPlan = pricedPlanOf(), follows = false } = {}) {
+  const site = await open({ env: SHOP_ENV });
+  const shop = await startShop(site);
+  let stop = await site.work();
+  const night = (file = shop.file(), options = {}, nightPlan = ownPlan) => site.make(file, nightPlan, options);
+  shop.stock(count, cells);
+  const first = follows ? await site.settled(await shop.follow(ownPlan)) : await night();
+  async function withoutWorkers(act) {
+    await stop();
+    const result = await act();
+    stop = await site.work();
+    return result;
+  }
+  /** The fetch that comes some hours from now. */
+  async function fetchLater(hours = 25) {
+    const { ledger } = site.context;
+    const now = ledger.now.bind(ledger);
+    const view = await withoutWorkers(() => {
+      ledger.now = () => now() + hours * 3_600_000;
+      return site.service.refresh("spring").finally(() => (ledger.now = now));
+    });
+    return site.settled(view);
+  }
+  return {
+    ...{ site, shop, night, first, withoutWorkers, fetchLater },
+    before: await feedOf(site),
+    ads: () => advertised(site),
+    loseRedis: () => withoutWorkers(() => site.redis.client.flushall()),
+    bought: () => site.sim.charges - count,
+  };
+}

@@ -17,8 +17,8 @@ export function isFiller(row: Row, headers: string[]): boolean {
 export function isRemark(row: Row, { columns, format }: Layout): boolean {
   if (cellOf(row, columns.image) || cellOf(row, columns.more_images)) return false;
   if (cellOf(row, columns.parent) || cellOf(row, columns.row_type)) return false;
-  const id = cellOf(row, columns.id) || cellOf(row, columns.key);
   const name = cellOf(row, columns.name);
+  const id = cellOf(row, columns.id) || cellOf(row, columns.key) || (format.listsSkus ? name : "");
   if (id && name && !TOTAL.test(name)) return false;
   const filled = row.cells.filter(Boolean);
   if (/[\p{L}\p{N}]/u.test(id) && !name && !TOTAL.test(id)) {
@@ -34,8 +34,9 @@ export function isRemark(row: Row, { columns, format }: Layout): boolean {
  */
 export function misshapenRows(rows: Row[], table: Table, layout: Layout): Map<Row, Flaw> {
   const { headers, delimiter } = table;
+  if (!delimiter) return new Map();
   const named = headers.findLastIndex(Boolean) + 1;
-  const prices = [layout.columns, ...layout.locales.values()].flatMap((columns) =>
+  const prices = [layout.columns, ...[...layout.locales.values()].map((own) => own.columns)].flatMap((columns) =>
     [columns.price, columns.sale_price, columns.compare_at_price].flatMap((indexes) => indexes ?? []),
   );
   const image = layout.columns.image?.[0] ?? -1;

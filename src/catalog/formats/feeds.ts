@@ -1,6 +1,6 @@
 import type { Format } from "./format.ts";
 
-const FEED: Format = {
+export const FEED: Format = {
   name: "Google Merchant or Meta feed",
   signature: [["id", "sku_id"], ["title"], ["image_link", "image[0].url"]],
   grouping: "shared_parent",
@@ -15,6 +15,7 @@ const FEED: Format = {
     image: ["image_link"],
     price: ["price"],
     status: ["status", "pause", "availability"],
+    availability: ["availability"],
   },
 };
 
@@ -38,7 +39,29 @@ const AMAZON: Format = {
     price: ["standard_price", "price"],
     sale_start: ["sale_from_date"],
     status: ["status", "update_delete"],
+    stock: ["quantity"],
   },
 };
 
-export const FEEDS = [META, FEED, AMAZON];
+/** Its `price` is today's, where Google's is the regular one. */
+export const YML: Format = {
+  name: "Yandex YML",
+  signature: [["currencyId"], ["picture"], ["categoryId"]],
+  grouping: "shared_parent",
+  parentIsItem: true,
+  columns: {
+    id: ["id"],
+    parent: ["group_id"],
+    name: ["name"],
+    brand: ["vendor"],
+    link: ["url"],
+    image: ["picture"],
+    price: ["price"],
+    compare_at_price: ["oldprice"],
+    currency: ["currencyId"],
+    stock: ["count", "quantity", "stock_quantity"],
+    orderable: ["available"],
+  },
+};
+
+export const FEEDS = [META, FEED, AMAZON, YML];

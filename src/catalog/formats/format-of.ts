@@ -1,11 +1,12 @@
 import { fold } from "../files/headers.ts";
 import { FEEDS } from "./feeds.ts";
 import type { Format } from "./format.ts";
+import { MARKETPLACES } from "./marketplaces.ts";
 import { SHEET } from "./sheet.ts";
 import { SHOPS } from "./shops.ts";
 import { WOOCOMMERCE } from "./woocommerce.ts";
 
-const FORMATS = [...SHOPS, WOOCOMMERCE, ...FEEDS];
+const FORMATS = [...SHOPS, ...MARKETPLACES, WOOCOMMERCE, ...FEEDS];
 
 const SIGNATURES = FORMATS.map((format) => format.signature.map((headers) => headers.map(fold)));
 

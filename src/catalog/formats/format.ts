@@ -5,8 +5,9 @@ import type { Field } from "../fields.ts";
  * - `attachment`: adds at most an image to another product.
  * - `rule`: sets or raises the price of some of another product's variants.
  * - `bundle`: a product whose sale price is a percentage of its price, and whose members do not set it.
+ * - `other`: no product at all, such as a category.
  */
-export type RowRole = "variant" | "attachment" | "rule" | "bundle";
+export type RowRole = "variant" | "attachment" | "rule" | "bundle" | "other";
 
 /** One shop's export, as data. Headers match whatever their case, spacing, accents and punctuation. */
 export interface Format {
@@ -40,4 +41,12 @@ export interface Format {
   backslashEscapes?: true;
   /** Price headers that leave open whether tax is included. */
   taxUnstated?: string[];
+  /** Finds the currency in a header that is not the price's. */
+  currencyInHeader?: RegExp;
+  /** A row is a whole listing, whose `sku` cell lists its variants' SKUs or is empty. */
+  listsSkus?: true;
+  /** The shop's plugins make ad platforms' ids of each row's `key`. */
+  keyIsPublic?: true;
+  /** Gives the address of an image that the export names in the shop's own way. */
+  imageAddress?(image: string): string;
 }

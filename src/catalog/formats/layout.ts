@@ -1,13 +1,13 @@
-import { COLUMN_FIELDS, type Columns, FIELDS, type Field, OFFER_FIELDS } from "../fields.ts";
+import { COLUMN_FIELDS, type Columns, FIELDS, type Field, OFFER_FIELDS, splitColumnKey } from "../fields.ts";
 import { fold, wordSet, wordSetsOf } from "../files/headers.ts";
 import type { Table } from "../files/table.ts";
 import { note, shown, stop } from "../findings.ts";
-import { currenciesOf, splitHeaderCurrency } from "../prices/currency.ts";
+import { type LocaleLayout, localeLayouts } from "../locales/locale-columns.ts";
+import { meaningOf, splitPriceHeader } from "../prices/currency.ts";
 import type { Finding, ReadOptions } from "../product.ts";
 import type { Format } from "./format.ts";
 import { formatOf } from "./format-of.ts";
 import { likelyColumnFinder } from "./likely-columns.ts";
-import { localeColumns } from "./locale-columns.ts";
 import { SHEET } from "./sheet.ts";
 
 export interface Layout {
@@ -15,7 +15,11 @@ export interface Layout {
   headers: string[];
   columns: Columns;
   /** By locale of the plan, the first one too. */
-  locales: Map<string, Columns>;
+  locales: Map<string, LocaleLayout>;
+  /** Where the cells come from that are put after a row's own. */
+  added: string[];
+  /** Where a header states it for the whole file. */
+  currency?: string;
   /** The plan says which column shoppers pay, which settles what a sheet leaves open. */
   priceIsMapped: boolean;
 }
@@ -31,8 +35,8 @@ const SEVERAL = new Set<Field>([
   "more_images",
   "member_list",
 ]);
-/** Fields that may read the id's column. */
-const SHARING = new Set<Field>(["sku", "key"]);
+/** Fields that may read another's column. */
+const SHARING = new Set<Field>(["sku", "key", "availability", "stock_tracked"]);
 const NUMBERED = new Set<Field>(["image", "more_images"]);
 /** What is still looked for under other wordings in a shop's export, whose own prices and statuses the table knows. */
 const LIKELY_IN_EXPORTS: Field[] = ["image", "sale_start", "sale_end"];
@@ -40,11 +44,12 @@ const MONEY = new Set<Field>(["price", "sale_price", "compare_at_price", "net_pr
 
 export function chooseLayout(table: Table, options: ReadOptions, findings: Finding[]): Layout {
   const { headers } = table;
-  const format = formatOf(new Set(headers.map(fold)));
-  const mapped = mappedColumns(table, options.columns ?? {}, findings);
+  const format = table.format ?? formatOf(new Set(headers.map(fold)));
+  const mappings = mappedColumns(table, options.columns ?? {}, findings);
+  const mapped = mappings.get(undefined) ?? {};
   const find = columnFinder(table, format, options.currency);
   const columns: Columns = { ...mapped };
-  const taken = new Set(Object.values(mapped).flat());
+  const taken = new Set([...mappings.values()].flatMap((own) => Object.values(own).flat()));
 
   // A mapped price beside the format's own is another price list: the format's sale and former prices are not its.
   const otherPriceList = mapped.price !== undefined && find("price", taken).length > 0;
@@ -54,11 +59,16 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
       if (columns[field] || foreign.has(field) || (field === "net_price" && columns.price)) continue;
       const found = finder(field, SHARING.has(field) ? new Set() : taken);
       if (found.length === 0) continue;
-      columns[field] = SEVERAL.has(field) || NUMBERED.has(field) ? found : oneOf(table, field, found, findings);
+      // Two counts of stock, as of two warehouses, are no reason to stop.
+      columns[field] =
+        SEVERAL.has(field) || NUMBERED.has(field) || field === "stock" ? found : oneOf(table, field, found, findings);
       for (const index of columns[field]) taken.add(index);
     }
   };
   if (format !== SHEET || mapped.price) foreign.add("open_discount");
+  foreign.add("included");
+  // Words would overrule the count that the plan names.
+  if (mapped.stock) foreign.add("availability");
   claim(FIELDS, find);
   claim(format === SHEET ? FIELDS : LIKELY_IN_EXPORTS, likelyColumnFinder(table));
   if (columns.price) delete columns.net_price;
@@ -74,10 +84,16 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
     ...(format.columns[field] ?? []),
     ...(SHEET.columns[field] ?? []),
   ];
-  const locales = (options.locales ?? []).map(
-    (locale) => [locale, localeColumns(headers, taken, locale, namesOf)] as const,
-  );
-  return { format, headers, columns, locales: new Map(locales), priceIsMapped: mapped.price !== undefined };
+  return {
+    ...{ format, headers, columns, added: [], priceIsMapped: mapped.price !== undefined },
+    locales: localeLayouts({ table, taken, namesOf, mappings }, options, findings),
+    currency: headers.map((header) => format.currencyInHeader?.exec(header)?.[1]).find(Boolean),
+  };
+}
+
+/** Gives the index of a new column. */
+export function addColumn({ headers, added }: Layout, source: string): number {
+  return headers.length + added.push(source) - 1;
 }
 
 export function listHeaders(headers: string[]): string {
@@ -85,10 +101,11 @@ export function listHeaders(headers: string[]): string {
   return named.slice(0, 30).map(shown).join(", ") + (named.length > 30 ? ", …" : "");
 }
 
-function mappedColumns({ headers, headerRow }: Table, mapping: Record<string, string>, findings: Finding[]): Columns {
-  const columns: Columns = {};
+/** By the locale that the plan gives them for, if any. */
+function mappedColumns({ headers, headerRow }: Table, mapping: Record<string, string>, findings: Finding[]) {
+  const mappings = new Map<string | undefined, Columns>();
   for (const [name, header] of Object.entries(mapping)) {
-    const field = COLUMN_FIELDS.find((known) => known === name);
+    const { field, locale } = splitColumnKey(name) ?? {};
     if (!field) {
       const reason = `The plan's \`columns:\` can map ${COLUMN_FIELDS.join(", ")}, but not this.`;
       findings.push(stop(null, "columns", name, reason));
@@ -96,19 +113,19 @@ function mappedColumns({ headers, headerRow }: Table, mapping: Record<string, st
     }
     const exact = headers.indexOf(header);
     const index = exact >= 0 ? exact : headers.findIndex((other) => fold(other) && fold(other) === fold(header));
-    columns[field] = index >= 0 ? [index] : [];
+    mappings.set(locale, { ...mappings.get(locale), [field]: index >= 0 ? [index] : [] });
     if (index >= 0) continue;
-    const reason = `The plan's \`columns:\` takes ${field} from "${shown(header)}", but the file has no such column. It has: ${listHeaders(headers)}.`;
+    const reason = `The plan's \`columns:\` takes ${name} from "${shown(header)}", but the file has no such column. It has: ${listHeaders(headers)}.`;
     findings.push(stop(headerRow, field, header, reason));
   }
-  return columns;
+  return mappings;
 }
 
 /** Gives the columns of a field's first header that has values, or of all its headers for a field that reads several. */
 function columnFinder({ headers, rows }: Table, format: Format, currency: string | undefined) {
   const all = headers.map((header, index) => {
     const name = fold(header);
-    const priced = splitHeaderCurrency(header);
+    const priced = splitPriceHeader(header);
     const [, stem = name, number = 0] = /^(.*\D)(\d{1,3})$/.exec(name) ?? [];
     const [priceName, sign] = priced ? [fold(priced.name), priced.sign] : [];
     return { index, name, stem, number: Number(number), priceName, sign, sets: wordSetsOf(priced?.name ?? header) };
@@ -125,7 +142,7 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
     const words = format === SHEET && field === "price" && wordSet(header);
     const reworded = words ? all.filter(({ sets }) => sets.includes(words)) : [];
     const priced = [exact, all.filter(({ priceName }) => priceName === name)].find(({ length }) => length) ?? reworded;
-    const planned = priced.filter(({ sign }) => sign && currenciesOf(sign)?.includes(currency?.toUpperCase() ?? ""));
+    const planned = priced.filter(({ sign }) => sign && meaningOf(sign)?.codes.includes(currency?.toUpperCase() ?? ""));
     return planned.length > 0 ? planned : priced;
   };
 
@@ -137,7 +154,8 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
       if (matches.length === 0) continue;
       if (SEVERAL.has(field)) return matches.flat();
       // An empty price column stays the price: the next one is a different figure, not a stand-in.
-      const filled = field === "price" ? undefined : matches.find((indexes) => indexes.some(hasValues));
+      const filled =
+        field === "price" || field === "stock_tracked" ? undefined : matches.find((indexes) => indexes.some(hasValues));
       return filled ?? matches[0] ?? [];
     }
     return [];

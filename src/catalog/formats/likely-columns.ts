@@ -2,7 +2,7 @@ import type { Field } from "../fields.ts";
 import { spacedWordsOf, wordSet, wordSetsOf } from "../files/headers.ts";
 import type { Table } from "../files/table.ts";
 import { looksLikeImage } from "../images.ts";
-import { splitHeaderCurrency } from "../prices/currency.ts";
+import { splitPriceHeader } from "../prices/currency.ts";
 import { SHEET } from "./sheet.ts";
 
 // These are held against a header's words, which have no case or accents.
@@ -20,7 +20,7 @@ export function likelyColumnFinder({ headers, rows }: Table): (field: Field, tak
   const all = headers.map((header, index) => ({
     index,
     words: spacedWordsOf(header).join(" "),
-    sets: [header, splitHeaderCurrency(header)?.name ?? header].flatMap(wordSetsOf),
+    sets: [header, splitPriceHeader(header)?.name ?? header].flatMap(wordSetsOf),
   }));
   const holdsImages = (index: number) =>
     rows.slice(0, ROWS_SAMPLED).some(({ cells }) => looksLikeImage(cells[index] ?? ""));

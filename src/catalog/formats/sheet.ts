@@ -103,6 +103,17 @@ export const SHEET: Format = {
       "Status, Active, Is active, Published, Enabled, Visible, Aktiv, Veröffentlicht",
       "Статус, Активен, Активность, Опубликован, Видим, Durum, Aktif, Post status",
     ),
+    stock: list(
+      "Stock, Stock quantity, Stock qty, Stock level, Inventory, Inventory quantity, Available quantity, Quantity, Qty",
+      "Lagerbestand, Bestand, Остаток, Остатки, Количество, Stok, Stok adedi, Stok miktarı, Miktar",
+    ),
+    availability: list(
+      "Availability, Stock status, In stock, Is in stock, Available, Verfügbarkeit, Verfügbar, Auf Lager, Lieferbar",
+      "Наличие, В наличии, Stok durumu, Stokta",
+    ),
+    stock_tracked: list("Track inventory, Track stock, Manage stock"),
+    backorders: list("Backorders, Backorder, Allow backorders, Backorders allowed"),
+    sold_out: list("Sold out, Out of stock, Ausverkauft, Нет в наличии, Tükendi"),
     retired: list(
       "Draft, Is draft, Archived, Is archived, Deleted, Is deleted, Discontinued, Hidden, Disabled, Inactive",
     ),

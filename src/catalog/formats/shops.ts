@@ -25,6 +25,10 @@ const SHOPIFY: Format = {
     price: ["Variant Price", "Price"],
     compare_at_price: ["Variant Compare At Price", "Compare-at price"],
     status: ["Status", "Published", "Published on online store"],
+    stock: ["Variant Inventory Qty", "Inventory quantity"],
+    stock_tracked: ["Variant Inventory Tracker", "Inventory tracker"],
+    backorders: ["Variant Inventory Policy", "Continue selling when out of stock"],
+    included: ["Included"],
   },
 };
 
@@ -59,6 +63,9 @@ const MAGENTO: Format = {
     sale_start: ["special_price_from_date", "special_from_date"],
     sale_end: ["special_price_to_date", "special_to_date"],
     status: ["product_online", "status"],
+    stock: ["qty"],
+    availability: ["is_in_stock"],
+    backorders: ["allow_backorders", "backorders"],
   },
 };
 
@@ -83,6 +90,9 @@ const PRESTASHOP: Format = {
     sale_start: ["Discount from (yyyy-mm-dd)", "Discount from"],
     sale_end: ["Discount to (yyyy-mm-dd)", "Discount to"],
     status: ["Active (0/1)"],
+    stock: ["Quantity"],
+    backorders: ["Action when out of stock", "Out of stock action", "Out of stock"],
+    orderable: ["Available for order…"],
   },
 };
 
@@ -100,6 +110,9 @@ const SHOPWARE_6: Format = {
     image: ["cover_media_url"],
     price: ["price_gross"],
     compare_at_price: ["list_price_gross"],
+    stock: ["available_stock", "stock"],
+    // Shopware sells on at zero, but for a clearance.
+    stock_tracked: ["is_closeout"],
   },
 };
 
@@ -116,6 +129,8 @@ const SHOPWARE_5: Format = {
     brand: ["supplier"],
     price: ["price_EK"],
     compare_at_price: ["pseudoprice_EK"],
+    stock: ["instock"],
+    stock_tracked: ["laststock"],
   },
 };
 
@@ -143,6 +158,9 @@ const BIGCOMMERCE: Format = {
     more_images: ["Variant Image URL"],
     price: ["Price"],
     status: ["Product Visible?", "Is Visible"],
+    stock: ["Current Stock Level", "Current Stock"],
+    stock_tracked: ["Track Inventory", "Inventory Tracking"],
+    orderable: ["Allow Purchases?"],
   },
 };
 
@@ -159,6 +177,9 @@ const BIGCOMMERCE_DEFAULT: Format = {
     image: ["Images", "Product Images"],
     price: ["Calculated Price"],
     status: ["Product Visible"],
+    stock: ["Stock Level"],
+    stock_tracked: ["Product Inventoried"],
+    orderable: ["Allow Purchases"],
   },
 };
 
@@ -179,6 +200,8 @@ const SQUARESPACE: Format = {
   },
 };
 
+const WIX_MEDIA = /^(?:wix:image:\/\/v1\/)?((?:\w+_)?[\da-f]{20,}[\w~]*\.\w{3,4})(?:\/.*)?$/;
+
 const WIX: Format = {
   name: "Wix",
   signature: [["handleId"], ["fieldType"]],
@@ -186,6 +209,7 @@ const WIX: Format = {
   roles: { variant: "variant" },
   variantsInheritPrice: true,
   decimalPoint: true,
+  imageAddress: (image) => image.replace(WIX_MEDIA, "https://static.wixstatic.com/media/$1"),
   columns: {
     id: ["handleId"],
     key: ["handleId"],
@@ -195,6 +219,59 @@ const WIX: Format = {
     surcharge: ["surcharge"],
     discount_amount: ["discountValue"],
     discount_mode: ["discountMode"],
+    stock: ["inventory"],
+  },
+};
+
+/** The rows of a product's options and variations repeat its internal id and its SKU. */
+const ECWID: Format = {
+  name: "Ecwid",
+  signature: [["type"], ["product_name"], ["product_internal_id", "product_media_main_image_url"]],
+  grouping: "repeated_key",
+  roles: { product_variation: "variant", product_option: "rule", product_file: "other", category: "other" },
+  variantsInheritPrice: true,
+  parentIsItem: true,
+  decimalPoint: true,
+  columns: {
+    id: ["product_sku", "product_internal_id"],
+    key: ["product_internal_id", "product_sku"],
+    sku: ["product_variation_sku"],
+    row_type: ["type"],
+    category: ["product_category_1"],
+    brand: ["product_brand"],
+    image: ["product_media_main_image_url"],
+    more_images: ["product_media_gallery_image_url"],
+    price: ["product_price"],
+    compare_at_price: ["product_compare_to_price"],
+    surcharge: ["product_option_markup"],
+    status: ["product_is_available"],
+    stock: ["product_quantity"],
+    stock_tracked: ["product_is_inventory_tracked"],
+    backorders: ["product_quantity_out_of_stock_behaviour"],
+  },
+};
+
+const odooPrice = ["Sales Price", "Sale Price", "Public Price", "list_price", "lst_price"];
+const odooReference = ["Internal Reference", "default_code"];
+
+const ODOO: Format = {
+  name: "Odoo",
+  signature: [[...odooReference, "External ID"], odooPrice],
+  grouping: "parent",
+  taxUnstated: odooPrice,
+  columns: {
+    id: [...odooReference, "External ID", "ID"],
+    key: ["External ID", "ID", "Barcode"],
+    description: ["eCommerce Description", "Sales Description", "description_sale"],
+    category: ["Website Product Category", "Product Category", "categ_id"],
+    link: ["Website URL"],
+    image: ["Image URL", "Image", "image_1920"],
+    price: odooPrice,
+    compare_at_price: ["Compare to Price", "compare_list_price"],
+    status: ["Active", "Can be Sold", "sale_ok", "Is Published"],
+    stock: ["Quantity On Hand", "qty_available"],
+    stock_tracked: ["Track Inventory", "is_storable", "Product Type"],
+    backorders: ["Continue selling when out-of-stock", "allow_out_of_stock_order"],
   },
 };
 
@@ -213,6 +290,8 @@ const BITRIX: Format = {
     price: ["CV_PRICE_1"],
     currency: ["CV_CURRENCY_1"],
     status: ["IE_ACTIVE"],
+    stock: ["CP_QUANTITY"],
+    backorders: ["CP_CAN_BUY_ZERO"],
   },
 };
 
@@ -227,6 +306,7 @@ const OKAYCMS: Format = {
     key: slug,
     sku: ["SKU", "Артикул"],
     description: ["Description", "Описание", "Annotation", "Аннотация"],
+    stock: ["Stock", "Склад"],
   },
 };
 
@@ -240,6 +320,8 @@ export const SHOPS = [
   BIGCOMMERCE_DEFAULT,
   SQUARESPACE,
   WIX,
+  ECWID,
+  ODOO,
   BITRIX,
   OKAYCMS,
 ];

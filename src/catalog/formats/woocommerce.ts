@@ -15,6 +15,7 @@ export const WOOCOMMERCE: Format = {
   // 2 is "pending review".
   inactive: ["2"],
   backslashEscapes: true,
+  keyIsPublic: true,
   columns: {
     id: [...sku, ...key],
     sku,
@@ -23,6 +24,9 @@ export const WOOCOMMERCE: Format = {
     status,
     parent: ["Parent", "Übergeordnetes Produkt", "Übergeordnet", "Родительский", "Родитель", "Ebeveyn"],
     member_list: ["Grouped products", "Gruppierte Produkte", "Сгруппированные товары", "Gruplanmış ürünler"],
+    availability: ["In stock?", "Vorrätig?", "В наличии?", "Stokta?", "Stokta mı?"],
+    stock: ["Stock", "Lager", "Lagerbestand", "Bestand", "Запасы", "Stok"],
+    backorders: ["Backorders allowed?", "Lieferrückstände erlaubt?", "Возможен ли предзаказ?"],
     brand: ["Brands", "Marken", "Бренды", "Markalar"],
     // An export has no "Price". Where someone added it, it is today's and the regular one is the former.
     price: ["Price", ...price],

@@ -1,5 +1,6 @@
 import Big from "big.js";
-import { currenciesOf } from "./currency.ts";
+import { meaningOf } from "./currency.ts";
+import { withoutWords } from "./price-words.ts";
 
 export type DecimalMark = "." | ",";
 
@@ -15,27 +16,27 @@ export interface Amount {
   signs: string[];
 }
 
-const LONGEST_CELL = 60;
+const LONGEST_CELL = 80;
 /** Longer numbers are barcodes in the wrong column. */
 const MOST_DIGITS = 11;
 const CLEAN = /^[1-9]\d{0,8}\.\d\d$/;
 /** Only these are folded: NFKC would also turn 19⁹⁹ into 1999. */
 const FULL_WIDTH = /[\uff01-\uff5e]+/g;
-const CELL =
-  /^([\p{L}\p{Sc}]+\.?|[A-Z]{2,3} \$)?\s*([.,]?\d(?:[\d.,'’\s]*\d)?)([.,][-–—]{1,2})?\s*([\p{L}\p{Sc}]+\.?)?$/u;
-/** A footnote's star, India's `/-`, and "for one". A price per kilo or per month is not the product's. */
-const TRAILER = /\s?(?:\*{1,2}|\/-|each|\/ ?(?:шт|Stk|Stück|adet|pc)\.?)$/i;
+const ARABIC = /[\u0660-\u0669\u06f0-\u06f9\u066b\u066c]/g;
+/** Sweden writes `19:90` and `199:-`. */
+const COLON = /(?<=\d):(?=[-–—]|\d\d(?!\d))/;
+const CELL = /^(\D*?)\s*((?:(?<!\p{L})[.,])?\d(?:[\d.,'’\s]*\d)?)([.,][-–—]{1,2})?\s*(\D*)$/u;
 /** Groups of three, or India's twos and a three, with one kind of mark. */
 const GROUPED = /^[1-9]\d{0,2}([.,'’\s])(?:\d{3}\1)*\d{3}$|^[1-9]\d?(,)(?:\d\d,)+\d{3}$/;
 
 export function parseAmount(cell: string): Amount | undefined {
   if (CLEAN.test(cell)) return { value: cell, signs: [], proves: "." };
   if (cell.length > LONGEST_CELL) return undefined;
-  const parts = CELL.exec(cell.replace(FULL_WIDTH, (wide) => wide.normalize("NFKC")).replace(TRAILER, ""));
+  const parts = CELL.exec(withoutWords(inLatinDigits(cell)).replace(COLON, ","));
   if (!parts) return undefined;
   const [, before, digits = "", dash, after] = parts;
-  const signs = [before, after].filter((sign) => sign !== undefined);
-  if (!signs.every(currenciesOf)) return undefined;
+  const signs = [before, after].flatMap((sign) => sign || []);
+  if (!signs.every(meaningOf)) return undefined;
   // German shops write `19,-` for a whole price.
   const number = dash ? `${digits}${dash[0]}00` : digits;
 
@@ -53,6 +54,14 @@ export function parseAmount(cell: string): Amount | undefined {
     return { value: `${whole}${fraction}.00`, doubt: { mark, value }, signs };
   }
   return { value, signs, proves: mark };
+}
+
+function inLatinDigits(cell: string): string {
+  const latin = (sign: string) => ({ "\u066b": ".", "\u066c": "'" })[sign] ?? String(sign.charCodeAt(0) % 16);
+  return cell
+    .replace(FULL_WIDTH, (wide) => wide.normalize("NFKC"))
+    .replace(ARABIC, latin)
+    .replace(/\p{Cf}/gu, "");
 }
 
 /** At least two decimals and no more than it needs, so that one number has one text. */

@@ -1,53 +1,21 @@
-/** Signs, in lower case and without dots or spaces, by the currencies that they can mean. */
-const SIGNS: [codes: string, signs: string][] = [
-  ["EUR", "€ euro euros евро avro"],
-  ["GBP", "£"],
-  ["TRY", "₺ tl ytl türklirası"],
-  ["RUB", "₽ р руб рубль рублей rur RUR"],
-  ["UAH", "₴ грн"],
-  ["KZT", "₸ тг тенге"],
-  ["PLN", "zł"],
-  ["CZK", "kč"],
-  ["HUF", "ft"],
-  ["RON", "lei"],
-  ["CHF", "fr sfr"],
-  ["INR", "₹"],
-  ["IDR", "rp"],
-  ["MYR", "rm"],
-  ["KRW", "₩ 원"],
-  ["VND", "₫ đ"],
-  ["THB", "฿"],
-  ["PHP", "₱"],
-  ["ILS", "₪"],
-  ["NGN", "₦"],
-  ["AZN", "₼"],
-  ["JPY", "円"],
-  ["BRL", "r$"],
-  ["USD", "us$ $us usd$ usdollar"],
-  ["CAD", "c$ ca$ $ca"],
-  ["AUD", "a$ au$"],
-  ["NZD", "nz$"],
-  ["HKD", "hk$"],
-  ["SGD", "s$"],
-  ["MXN", "mx$"],
-  ["TWD", "nt$"],
-  ["USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP BRL JMD TTD BBD BSD BZD BMD FJD NAD XCD", "$ dollar dollars"],
-  ["SEK NOK DKK ISK", "kr"],
-  ["JPY CNY", "¥ ￥"],
-  ["INR PKR LKR NPR MUR", "rs ₨"],
-];
+import currencyOfCountry from "country-to-currency";
+import { knownSigns, type Meaning, signKey } from "./signs.ts";
 
-const MEANINGS = new Map<string, string[]>([
-  ...Intl.supportedValuesOf("currency").map((code): [string, string[]] => [code, [code]]),
-  ...SIGNS.flatMap(([codes, signs]) => signs.split(" ").map((sign): [string, string[]] => [sign, codes.split(" ")])),
-]);
+const CODES = new Map(Intl.supportedValuesOf("currency").map((code) => [code, { codes: [code], usual: code }]));
+const PRICE_WORD = /pri[cx]|preis|цена|f[iİ]yat|netto|brutto|vk|was|now/i;
 
-/** The ISO 4217 codes that a sign or code can stand for. */
-export function currenciesOf(sign: string): string[] | undefined {
-  const exact = MEANINGS.get(sign);
-  if (exact) return exact;
-  const plain = sign.replace(/[. ]/g, "").toLowerCase();
-  return MEANINGS.get(plain) ?? MEANINGS.get(plain.toUpperCase());
+let signs: Map<string, Meaning> | undefined;
+
+/** The ISO 4217 codes that a sign, a name or a code can stand for. */
+export function meaningOf(sign: string): Meaning | undefined {
+  const code = CODES.get(sign) ?? CODES.get(sign.replace(/\.$/, "").toUpperCase());
+  if (code) return code;
+  signs ??= knownSigns();
+  return signs.get(sign) ?? signs.get(signKey(sign));
+}
+
+export function currencyIn(country: string | undefined): string | undefined {
+  return (currencyOfCountry as Record<string, string>)[country ?? ""];
 }
 
 /** Splits `Price (EUR)`, `price_eur`, `priceUSD`, `EUR price`, `Preis in €` or `Цена, руб.` into the name and the currency's sign. */
@@ -57,7 +25,12 @@ export function splitHeaderCurrency(header: string): { name: string; sign: strin
     .replace(/^(USD|EUR|GBP|CHF|INR|RUB)[ _](.+)/i, "$2 $1");
   const [, name, sign] = /^(.{1,100}?)(?: in| в)?[\s_,([/-]+([\p{L}\p{Sc}]{1,6})\.?[)\]]?$/u.exec(spaced) ?? [];
   // `price_fr` is French, not in francs.
-  return name && sign && currenciesOf(sign) && !/^(?!tl|rs)[a-z]{2}$/i.test(sign) ? { name, sign } : undefined;
+  return name && sign && !/^(?!tl|rs)[a-z]{1,2}$/i.test(sign) && meaningOf(sign) ? { name, sign } : undefined;
+}
+
+/** The same for a header that may be anything. Most files then need no sign looked up. */
+export function splitPriceHeader(header: string): ReturnType<typeof splitHeaderCurrency> {
+  return PRICE_WORD.test(header) ? splitHeaderCurrency(header) : undefined;
 }
 
 const THOUSANDS_MARKS: [sign: RegExp, mark: string][] = [

@@ -4,11 +4,13 @@ import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import type { Format } from "../formats/format.ts";
 import { SHEET } from "../formats/sheet.ts";
-import { type Item, saysNo } from "../items.ts";
+import type { Item } from "../items.ts";
+import { unguarded } from "../text.ts";
+import { saysNo } from "../words.ts";
 import { parseAmount, priceText } from "./amount.ts";
 import { decimalsOf } from "./currency.ts";
 import type { Money, MoneyField, ReadMoney } from "./price-cells.ts";
-import { nextTurn, saleState, splitPeriod } from "./sale-dates.ts";
+import { type Dates, nextTurn, saleState, splitPeriod } from "./sale-dates.ts";
 
 /** The prices of a catalog, or of one of its locales. */
 export interface PriceList {
@@ -16,9 +18,9 @@ export interface PriceList {
   headers: string[];
   columns: Columns;
   read: ReadMoney;
-  now: Date;
-  /** Told when a price that was read will next change by itself. */
-  changesAt(time: number): void;
+  datesOf(start: string, end: string): Dates;
+  /** The time that prices are asked for. Reading one lowers `turn` to when it will next change by itself. */
+  clock: { now: number; turn: number };
   priceIsMapped: boolean;
 }
 
@@ -26,6 +28,8 @@ export interface PriceList {
 export interface Offer extends Money {
   former: string | null;
 }
+
+const AUCTION = /^(?:auction|chinese)/i;
 
 export function isFlaw(result: object | undefined): result is Flaw {
   return result !== undefined && "reason" in result;
@@ -96,6 +100,11 @@ function listedPrice(item: Item, { columns, headers, read }: PriceList): Money |
   if (item.role === "bundle" && cellOf(item, columns.price_type) === "dynamic") {
     return flaw(item.number, "price", cell, "This bundle's price depends on what the shopper puts in it.");
   }
+  if (columns.auction && AUCTION.test(cellOf(item, columns.auction)))
+    return (
+      positive(read(item, "fixed_price")) ??
+      flaw(item.number, "price", cell, "This is an auction's first bid, not a price.")
+    );
   const net = cellOf(item, columns.net_price);
   if (!net) return positive(read(item, "price", item.role === "rule" ? cell.replace("[FIXED]", "") : cell));
   const untaxed = columns.tax_rule && Number(cellOf(item, columns.tax_rule)) === 0;
@@ -105,12 +114,13 @@ function listedPrice(item: Item, { columns, headers, read }: PriceList): Money |
   return flaw(item.number, "price", net, reason);
 }
 
-/** Wix has a column for it; BigCommerce writes `[ADD]5.00` for the price. */
+/** Wix and Ecwid have a column for it; BigCommerce writes `[ADD]5.00` for the price. */
 function withSurcharge(base: Money, item: Item, { columns, read }: PriceList): Money | Flaw | undefined {
-  const cell = cellOf(item, columns.surcharge) || cellOf(item, columns.price).replace("[ADD]", "");
-  const extra = read(item, "surcharge", cell.replace(/^-/, ""));
+  const cell = unguarded(cellOf(item, columns.surcharge)) || cellOf(item, columns.price).replace("[ADD]", "");
+  const extra = read(item, "surcharge", cell.replace(/^[-+]|%$/g, ""));
   if (!extra || isFlaw(extra)) return extra ?? base;
-  return computed(new Big(extra.value).times(cell.startsWith("-") ? -1 : 1).plus(base.value), base);
+  const amount = cell.endsWith("%") ? new Big(base.value).times(extra.value).div(100) : new Big(extra.value);
+  return computed(amount.times(cell.startsWith("-") ? -1 : 1).plus(base.value), base);
 }
 
 function computed(value: Big, { currency }: Money): Money {
@@ -121,7 +131,7 @@ const REDUCTIONS: MoneyField[] = ["sale_price", "discount_amount", "discount_per
 
 /** Undefined when no sale is running. */
 function salePrice(item: Item, regular: Money | undefined, list: PriceList): Money | Flaw | undefined {
-  const { columns, now } = list;
+  const { columns, clock } = list;
   if (columns.sale_switch && saysNo(cellOf(item, columns.sale_switch))) return undefined;
   for (const field of REDUCTIONS) {
     const figure = columns[field] && positive(list.read(item, field));
@@ -130,8 +140,9 @@ function salePrice(item: Item, regular: Money | undefined, list: PriceList): Mon
     const [start, end] = period
       ? splitPeriod(period)
       : [cellOf(item, columns.sale_start), cellOf(item, columns.sale_end)];
-    const state = saleState(start, end, now);
-    if (start || end) list.changesAt(nextTurn(start, end, now));
+    const dates = list.datesOf(start, end);
+    const state = saleState(dates, clock.now);
+    clock.turn = Math.min(clock.turn, nextTurn(dates, clock.now));
     if (state === "off") return undefined;
     if (state !== "running") {
       const reason = `The sale's dates are ${state}, so today's price is not known. Write them as 2027-01-31.`;

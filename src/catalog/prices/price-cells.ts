@@ -5,7 +5,8 @@ import { type Flaw, flaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
 import { isNothing, unguarded } from "../text.ts";
 import { type DecimalMark, parseAmount } from "./amount.ts";
-import { currenciesOf, decimalsOf, splitHeaderCurrency, thousandsMarkOf } from "./currency.ts";
+import { decimalsOf, meaningOf, splitHeaderCurrency, thousandsMarkOf } from "./currency.ts";
+import { saysWithoutTax } from "./price-words.ts";
 
 export interface Money {
   value: string;
@@ -14,7 +15,14 @@ export interface Money {
 }
 
 export type MoneyField =
-  "price" | "sale_price" | "compare_at_price" | "net_price" | "discount_amount" | "discount_percent" | "surcharge";
+  | "price"
+  | "sale_price"
+  | "compare_at_price"
+  | "net_price"
+  | "discount_amount"
+  | "discount_percent"
+  | "surcharge"
+  | "fixed_price";
 
 /** Reads a row's amount: undefined for an empty cell. `cell` stands in for the row's own. */
 export type ReadMoney = (row: Row, field: MoneyField, cell?: string) => Money | Flaw | undefined;
@@ -32,7 +40,7 @@ export function moneyReader(
   const headerSigns = new Map(
     (["sale_price", "compare_at_price"] as const).map((field) => [field as MoneyField, headerSign(field)]),
   );
-  const priceSign = headerSign("price");
+  const priceSign = headerSign("price") ?? (columns === layout.columns ? layout.currency : undefined);
   const planned = planCurrency?.toUpperCase();
   let proven: { mark: DecimalMark | undefined } | undefined;
 
@@ -42,6 +50,8 @@ export function moneyReader(
     const amount = parseAmount(unguarded(field === "discount_percent" ? cell.replace(/ ?% ?/, "") : cell));
     if (!amount) {
       if (isNothing(cell)) return undefined;
+      if (saysWithoutTax(cell))
+        return fail("This price is without tax, so it is not what a shopper pays. Export prices with tax.");
       if (EXPONENT.test(cell))
         return fail("A spreadsheet wrote this with an exponent, which may round it. Write it out.");
       return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
@@ -50,7 +60,7 @@ export function moneyReader(
     const { doubt, value, signs } = amount;
     const usualMark = doubt && thousandsMarkOf(signs[0] ?? "");
     const currencyCell = cellOf(row, columns.currency);
-    if (currencyCell && !currenciesOf(currencyCell)) {
+    if (currencyCell && !meaningOf(currencyCell)) {
       return flaw(row.number, "currency", currencyCell, "This is not a currency. Write its code, such as EUR.");
     }
     const inHeader = headerSigns.get(field) ?? priceSign;
@@ -58,10 +68,11 @@ export function moneyReader(
     if (inHeader) signs.push(inHeader);
     const meant = signs.length > 0 ? commonMeanings(signs) : undefined;
     if (meant?.length === 0) return fail(`The row gives this price two currencies: ${signs.join(" and ")}. Keep one.`);
-    if (meant && meant.length > 1 && planned && !meant.includes(planned)) {
-      return fail(`"${signs[0]}" cannot be the plan's currency, ${planned}. Write the code, such as ${meant[0]}.`);
-    }
-    const currency = (meant?.length === 1 ? meant[0] : planned) ?? null;
+    const currency = meant ? currencyAmong(meant, signs, planned) : (planned ?? null);
+    if (meant && planned && !currency)
+      return fail(
+        `"${signs[0]}" cannot be the plan's currency, ${planned}. Write the code, such as ${exampleOf(meant)}.`,
+      );
     if (!doubt) return { value, currency };
 
     const decimals = decimalsOf(currency);
@@ -78,7 +89,16 @@ export function moneyReader(
 }
 
 function commonMeanings(signs: string[]): string[] {
-  return signs.map((sign) => currenciesOf(sign) ?? []).reduce((a, b) => a.filter((code) => b.includes(code)));
+  return signs.map((sign) => meaningOf(sign)?.codes ?? []).reduce((a, b) => a.filter((code) => b.includes(code)));
+}
+
+function currencyAmong(meant: string[], signs: string[], planned: string | undefined): string | null {
+  if (planned && meant.includes(planned)) return planned;
+  return signs.map((sign) => meaningOf(sign)?.usual).find((usual) => usual && meant.includes(usual)) ?? null;
+}
+
+function exampleOf(meant: string[]): string | undefined {
+  return meant.includes("USD") ? "USD" : meant[0];
 }
 
 function provenMark(rows: Row[], columns: Columns, { format }: Layout): DecimalMark | undefined {

@@ -2,15 +2,13 @@ import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import type { Family } from "../grouping.ts";
 import type { Item } from "../items.ts";
-import type { LocalFields } from "../product.ts";
+import type { Prices } from "../product.ts";
 import { isFlaw, type Offer, offerOf, type PriceList } from "./offer.ts";
-
-export type Prices = Pick<LocalFields, "price" | "compare_at_price" | "price_varies" | "currency">;
 
 /** Undefined where the file gives no price. */
 export type Priced = Prices | Flaw | undefined;
 
-/** The rows that a shopper can buy. An inactive product keeps all its variants, so that it is listed whole. */
+/** The rows that the shop lists. An inactive product keeps all its variants, so that it is listed whole. */
 export function itemsOnSale({ head, others, headIsItem }: Family): Item[] {
   if (others.length === 0) return [head];
   const variants = others.filter((item) => item.role !== "attachment" && item.role !== "rule");
@@ -19,25 +17,42 @@ export function itemsOnSale({ head, others, headIsItem }: Family): Item[] {
   return headIsItem ? [head, ...live] : live;
 }
 
-/** The lowest price among a product's variants, or among the members of a grouped product. */
-export function pricesOf({ head, others, members }: Family, onSale: Item[], list: PriceList): Priced {
-  if (others.length === 0 && !members) return lowestOf(onSale, undefined, list);
-  const rules = others.filter((item) => item.role === "rule" && cellOf(item, list.columns.price));
-  const items = members?.filter((item) => item.active || !head.active) ?? onSale.concat(rules);
+/** The rows whose prices count: the variants, or the members of a grouped product. */
+export function pricedItems({ head, members }: Family, onSale: Item[]): Item[] {
+  return members?.filter((item) => item.active || !head.active) ?? onSale;
+}
+
+/** The lowest price among `items`. A variant that has none in a locale's list has that of `shared`, the catalog's. */
+export function pricesOf(
+  { head, others, members }: Family,
+  items: Item[],
+  list: PriceList,
+  shared?: PriceList,
+): Priced {
+  if (others.length === 0 && !members) return lowestOf(items, undefined, list);
+  const { price, surcharge } = list.columns;
+  const rules = others.filter((item) => item.role === "rule" && (cellOf(item, price) || cellOf(item, surcharge)));
   const parent = list.format.variantsInheritPrice && head;
   // Sheets often price the product's own row, and leave its variants empty.
-  return lowestOf(items, parent, list) ?? lowestOf([head], undefined, list);
+  return lowestOf(members ? items : items.concat(rules), parent, list, shared) ?? lowestOf([head], undefined, list);
 }
 
 /** One price that cannot be read leaves the lowest unknown. */
-function lowestOf(items: Item[], parent: Item | undefined, list: PriceList): Priced {
+function lowestOf(items: Item[], parent: Item | undefined, list: PriceList, shared?: PriceList): Priced {
+  const offerIn = (from: PriceList, item: Item) => offerOf(item, item === parent ? undefined : parent, from);
+  const own = shared && items.map((item) => offerIn(list, item)).find(Boolean);
   let lowest: Offer | undefined;
   let currency: string | null = null;
   let varies = false;
   for (const item of items) {
-    const offer = offerOf(item, item === parent ? undefined : parent, list);
+    const listed = offerIn(list, item);
+    const offer = listed ?? (shared && own ? offerIn(shared, item) : undefined);
     if (isFlaw(offer)) return offer;
     if (!offer) continue;
+    if (!listed && own && !isFlaw(own) && own.currency !== offer.currency) {
+      const reason = `This variant has no price in ${own.currency ?? "this locale"}, so the product's lowest is not known. Fill it in.`;
+      return flaw(item.number, "price", "", reason);
+    }
     if (currency && offer.currency && currency !== offer.currency) {
       const reason = `The product's variants are priced in both ${currency} and ${offer.currency}. Use one currency.`;
       return flaw(item.number, "currency", offer.currency, reason);

@@ -11,11 +11,12 @@ import { ROUTES } from "./routes.ts";
 const file = z.string().meta({ format: "binary" });
 
 const catalog = {
-  catalog: file.optional().describe("The product CSV."),
+  catalog: file.optional().describe("The products: CSV, an XML feed or a workbook, plain or packed."),
   url: z.string().optional().describe("In place of the file: the address to fetch it from."),
 };
 const plan = file.describe("The creative plan, as YAML or JSON.");
 const NAMED_FILES = {
+  translations: file.optional().describe("Shopify's export of translations, or a sheet of id, locale and fields."),
   assets: z.array(file).optional().describe("Local images and brand files, each named by its relative path."),
   brand: z.array(file).optional().describe("Brand files apart from the assets, in case an image has the same path."),
   unreadable: file.optional().describe("JSON [path, reason] pairs: the images that the sender could not read."),

@@ -1,17 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import { messageOf } from "../../base/errors.ts";
 import { nameKey, sha256 } from "../../base/hash.ts";
+import { oncePerKey } from "../../base/memoize.ts";
 import type { Photo } from "../../evidence/import-files.ts";
 import type { KnownPhoto } from "../../ledger/known-photos.ts";
 import { IMAGE_LIMITS, inspectImage, UnusableImage } from "../../media/photos/image.ts";
 import { BlockedAddress, type HttpClient, TooLarge } from "../../net/http-client.ts";
+import { downloadBehind } from "../../net/share-links.ts";
+import { askedWaitMs, HostPace } from "./host-pace.ts";
 
-const PER_HOST = 6;
 const AT_ONCE = 24;
 const TRIES = 3;
 const TIMEOUT_MS = 30_000;
-const LONGEST_RETRY_AFTER_MS = 30_000;
+/** For one image that its host keeps refusing while it serves others. */
+const MOST_REFUSALS = 20;
+const GIVEN_UP = { problem: "The image's host refuses more requests for now. Use `retry` later." };
+
+/** `passing` may be over at the next try. With `busy`, the host has asked for fewer requests. */
+type Failure = { problem: string; cause: "passing" | "busy" };
+
+const isFailure = (result: Photo | Failure): result is Failure => "cause" in result;
 
 /** Where fetched photos go, and what is remembered of them. */
 export interface PhotoStore {
@@ -44,47 +53,59 @@ export function createPhotoFetcher(
   http: HttpClient,
   store: PhotoStore,
   retryMs: number,
+  stopping?: AbortSignal,
 ): (url: string) => Promise<Photo> {
   const all = pLimit(AT_ONCE);
-  const hosts = new Map<string, LimitFunction>();
+  const paceOf = oncePerKey(() => new HostPace());
   const underWay = new Map<string, Promise<Photo>>();
 
-  async function fetchOnce(url: string): Promise<Photo | { problem: string; waitMs: number }> {
+  async function fetchOnce(url: string, pace: HostPace): Promise<Photo | Failure> {
     const known = await store.recall?.(url);
     const headers: Record<string, string> = { accept: "image/jpeg, image/png, image/*;q=0.5" };
     if (known?.etag) headers["if-none-match"] = known.etag;
     if (known?.modified) headers["if-modified-since"] = known.modified;
+    const download = downloadBehind(new URL(url));
     const reply = await http
-      .fetch(url, { headers, maxBytes: IMAGE_LIMITS.bytes, timeoutMs: TIMEOUT_MS })
+      .fetch(download?.href ?? url, { headers, maxBytes: IMAGE_LIMITS.bytes, timeoutMs: TIMEOUT_MS })
       .catch((error: unknown) => ({ error }));
     if ("error" in reply) {
       const isFinal = reply.error instanceof BlockedAddress || reply.error instanceof TooLarge;
-      return { problem: `The image could not be fetched: ${messageOf(reply.error)}`, ...(!isFinal && { waitMs: 0 }) };
+      return {
+        problem: `The image could not be fetched: ${messageOf(reply.error)}`,
+        ...(!isFinal && { cause: "passing" }),
+      };
     }
+    const askedMs = askedWaitMs(reply.headers);
+    if (reply.status === 429 || (reply.status >= 400 && askedMs !== undefined)) {
+      pace.refused(askedMs, retryMs);
+      return { problem: `The image's host answered ${reply.status}.`, cause: "busy" };
+    }
+    pace.answered();
     const movedTo = reply.movedTo && nameKey(reply.movedTo);
     if (reply.status === 304 && known)
       return { sha256: known.sha256, width: known.width, height: known.height, movedTo };
     if (reply.status !== 200) {
-      const mayPass = reply.status >= 500 || reply.status === 429 || reply.status === 408;
-      const waitMs = Math.min(Number(reply.headers["retry-after"]) * 1000 || 0, LONGEST_RETRY_AFTER_MS);
-      return { problem: `The image's host answered ${reply.status}.`, ...(mayPass && { waitMs }) };
+      const mayPass = reply.status >= 500 || reply.status === 408;
+      return { problem: `The image's host answered ${reply.status}.`, ...(mayPass && { cause: "passing" }) };
     }
     const photo = await examinePhoto(store, reply.body);
     const { etag, "last-modified": modified } = reply.headers;
     if ("sha256" in photo && (etag || modified)) await store.remember?.(url, { ...photo, etag, modified });
-    return "sha256" in photo ? { ...photo, movedTo } : photo;
+    if ("sha256" in photo) return { ...photo, movedTo };
+    return download ? { problem: `${photo.problem} Share it with anyone who has the link.` } : photo;
   }
 
   async function fetchPatiently(url: string): Promise<Photo> {
     const host = URL.parse(url)?.host;
     if (!host) return { problem: "This is not a valid URL." };
-    const turn = hosts.get(host) ?? pLimit(PER_HOST);
-    hosts.set(host, turn);
-    for (let tries = 1; ; tries++) {
-      const result = await turn(() => all(() => fetchOnce(url)));
-      if (!("waitMs" in result)) return result;
-      if (tries === TRIES) return { problem: result.problem };
-      await sleep(Math.max(result.waitMs, retryMs * tries));
+    const pace = paceOf(host);
+    const failures = { passing: 0, busy: 0 };
+    for (;;) {
+      const result: Photo | Failure = (await pace.inTurn(() => all(() => fetchOnce(url, pace)), stopping)) ?? GIVEN_UP;
+      if (!isFailure(result)) return result;
+      if (++failures[result.cause] === (result.cause === "busy" ? MOST_REFUSALS : TRIES))
+        return { problem: result.problem };
+      if (result.cause === "passing") await sleep(retryMs * failures.passing);
     }
   }
 

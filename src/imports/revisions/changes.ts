@@ -17,8 +17,16 @@ function fieldsOf(product: Product, reader: PlanReader): Map<string, string> {
   const own = { price, compare_at_price, price_varies, currency, name, description, category, brand, link, skus };
   const fields = [
     ...Object.entries(own),
-    ...Object.entries(product.locales).flatMap(([locale, local]) =>
-      Object.entries(local).map(([field, value]) => [`${field}_${locale}`, value] as const),
+    ["sold_out", product.sold_out] as const,
+    ["not_sold_in", product.excluded] as const,
+    [
+      "later_prices",
+      product.later?.map((later) => `${later.price} from ${new Date(later.from).toISOString()}`),
+    ] as const,
+    ...Object.entries(product.locales).flatMap(([locale, { bullets, columns = {}, ...local }]) =>
+      [...Object.entries(local), ...reader.columnsOf({ columns })].map(
+        ([field, value]) => [`${field}_${locale}`, value] as const,
+      ),
     ),
     ...reader.columnsOf(product).map(([header, cell]) => [`columns.${header}`, cell] as const),
   ];

@@ -4,11 +4,21 @@ import type { Change, Stored, Why } from "../../ledger/ledger.ts";
 import { carryRejection } from "../../lifecycle/carried-rejections.ts";
 import type { CatalogFacts, KnownProduct, Place } from "../../lifecycle/catalogs/known-products.ts";
 import { isFit, mayStandIn, type VideoInSnapshot } from "../../lifecycle/catalogs/showing.ts";
-import { type ProductSlots, productSlotsId, type Slot, slotName, useUnder } from "../../lifecycle/catalogs/slots.ts";
+import {
+  isOver,
+  type ProductSlots,
+  placeName,
+  productSlotsId,
+  type Slot,
+  slotName,
+  useUnder,
+} from "../../lifecycle/catalogs/slots.ts";
 import { followInputs, inputsOf } from "../../lifecycle/dependencies.ts";
-import { type Clock, type Job, newJob, type Seed } from "../../lifecycle/job.ts";
+import { type Clock, type Job, newJob, type Seed, type Use } from "../../lifecycle/job.ts";
 import { adopt, catalogsOf, isWanted, withdraw } from "../../lifecycle/ownership.ts";
 import { releaseHold } from "../../lifecycle/resume.ts";
+import { contradicts, editionOf } from "../../plan/figures.ts";
+import { NEVER } from "../../plan/times.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import { readSlotDecisions } from "../../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../../runtime/context.ts";
@@ -64,7 +74,8 @@ export class SlotFiller {
   async changesFor(parts: Part[]): Promise<Change[]> {
     const work = parts.map((part) => {
       const slots = new Map(part.from?.record.slots.map((slot) => [slot.name, slot]));
-      const wanted = part.videos.map((video) => ({
+      const current = part.videos.filter((video) => !isOver(video, this.#clock.now));
+      const wanted = current.map((video) => ({
         video,
         was: slots.get(slotName(video)),
         candidates: candidatesFor(video, part),
@@ -102,10 +113,11 @@ export class SlotFiller {
       for (const { name } of part.obsolete) slots.delete(name);
       for (const { video, candidates } of wanted) {
         const standIn = this.#standInFor(video, candidates, settle);
-        const use = useUnder(part.source?.known.hold);
+        const use = this.#useOf(video, part);
         slots.set(slotName(video), {
           name: slotName(video),
           video: video.id,
+          ...(video.airing && { airing: video.airing }),
           ...(use && { use }),
           ...(standIn && { standIn }),
         });
@@ -121,9 +133,19 @@ export class SlotFiller {
     if (standIn) this.jobs.count(standIn.video, "kept", -1);
   }
 
+  /** Nothing is bought for a video that a newer row contradicts, since it could not be shown. */
+  #useOf(video: WantedVideo, { source }: Part): Use | undefined {
+    const { hold, said, figures } = source?.known ?? {};
+    const isContradicted = (video.airing?.times ?? [[0, NEVER]]).every(([from, until]) => {
+      const start = Math.max(from, this.#clock.now);
+      return until <= start || contradicts(said, figures?.[editionOf(video)], [start, start + 1]);
+    });
+    return useUnder(hold) ?? (isContradicted ? "stopped" : undefined);
+  }
+
   #take(video: WantedVideo, part: Part): void {
     const { known, snapshot } = part.source as NonNullable<Part["source"]>;
-    const use = useUnder(known.hold) ?? "wanted";
+    const use = this.#useOf(video, part) ?? "wanted";
     const { video: own, clip } = this.#seedsOf(video, snapshot, known.import);
     for (const seed of clip ? [clip, own] : [own]) {
       if (!this.jobs.find(seed.id)) this.#make(seed, use === "wanted" || use === "sample");
@@ -199,11 +221,19 @@ function slotsOf(
   { known, snapshot }: NonNullable<Part["source"]>,
   slots: Slot[],
 ): ProductSlots {
-  const { name, skus, link, locales, price_until: priceUntil } = snapshot.product;
+  const {
+    name,
+    skus,
+    link,
+    locales,
+    price_until: priceUntil,
+    lacks_sku: lacksSku,
+    shop_ids: shopIds,
+  } = snapshot.product;
   const links = Object.entries(locales).flatMap(([locale, local]) => (local.link ? [[locale, local.link]] : []));
   const { figures, said, hold, import: own } = known;
   return {
-    ...{ kind: "slots", id: productSlotsId(catalog, product), catalog, product, name, skus, link },
+    ...{ kind: "slots", id: productSlotsId(catalog, product), catalog, product, name, skus, lacksSku, shopIds, link },
     ...{
       links: links.length > 0 ? Object.fromEntries(links) : undefined,
       priceUntil,
@@ -218,9 +248,10 @@ function slotsOf(
 
 function candidatesFor(video: WantedVideo, { source }: Part): Candidate[] {
   return (source?.earlier ?? []).flatMap(({ at, snapshot }) => {
-    const older = snapshot.videos.find((one) => one.id !== video.id && slotName(one) === slotName(video));
-    const candidate = older && { video: older, snapshot, at };
-    return candidate && source && mayStandIn(candidate, { video, snapshot: source.snapshot }) ? candidate : [];
+    const older = snapshot.videos.filter((one) => one.id !== video.id && placeName(one) === placeName(video));
+    return older
+      .map((one) => ({ video: one, snapshot, at }))
+      .filter((candidate) => source && mayStandIn(candidate, { video, snapshot: source.snapshot }));
   });
 }
 

@@ -12,10 +12,19 @@ import type { Context } from "../../runtime/context.ts";
 import { JobSet } from "../../runtime/job-set.ts";
 import { wantedBy } from "../seeds.ts";
 
-function productOf({ product: id, name, skus, link, links = {}, priceUntil }: ProductSlots): Product {
+function productOf({
+  product: id,
+  name,
+  skus,
+  link,
+  links = {},
+  priceUntil,
+  lacksSku,
+  shopIds,
+}: ProductSlots): Product {
   const locales = Object.fromEntries(Object.entries(links).map(([locale, own]) => [locale, { link: own }]));
   return {
-    ...{ id, row: 0, name, skus, link, locales, price_until: priceUntil },
+    ...{ id, row: 0, name, skus, link, locales, price_until: priceUntil, lacks_sku: lacksSku, shop_ids: shopIds },
     ...{ description: "", category: "", brand: "", images: [], active: true, columns: {} },
     ...{ price: null, compare_at_price: null, price_varies: false, currency: null },
   };
@@ -45,6 +54,7 @@ export async function reviseFromSlots(context: Context, record: CatalogRecord): 
       const clips = [...new Set(videos.flatMap(({ inputs }) => jobs.find(inputs?.clip ?? "") ?? []))] as Job<"clip">[];
       const { prices: own, ...wanted } = wantedBy(videos, clips);
       Object.assign(prices, own);
+      for (const video of wanted.videos) video.airing = product.slots.find((slot) => slot.video === video.id)?.airing;
       return { product: productOf(product), photos: {}, ...wanted, findings: [], copyKeys: [] };
     };
     const store = async (idsOf: (slot: ProductSlots["slots"][number]) => string | never[]) => {

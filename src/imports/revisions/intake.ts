@@ -3,10 +3,11 @@ import { createImportFile, type Setup, type Snapshot, snapshotFinder } from "../
 import { readSlots } from "../../ledger/catalogs.ts";
 import type { Doubt, Import } from "../../lifecycle/catalogs/import.ts";
 import { byPlace, type Knowledge, type KnownProduct, type Place } from "../../lifecycle/catalogs/known-products.ts";
-import { slotName } from "../../lifecycle/catalogs/slots.ts";
+import { isOver, slotName } from "../../lifecycle/catalogs/slots.ts";
 import { holdsRemovals } from "../../lifecycle/catalogs/trust.ts";
 import { wasWithdrawn } from "../../lifecycle/ownership.ts";
 import type { Figures } from "../../plan/figures.ts";
+import { selectionKey } from "../../plan/selection.ts";
 import type { Context } from "../../runtime/context.ts";
 import { isContradicted, leavingAmong } from "../compare.ts";
 import { findPlaceholders } from "../photos/placeholders.ts";
@@ -80,7 +81,10 @@ export class Intake {
   async #takeSnapshots(): Promise<Verdict[]> {
     const { storage } = this.#context;
     const { record, setup, files, isCut } = this.#proposal;
-    const judge = createJudge(record, setup, isCut ? setup.lastRow?.product : undefined);
+    const judge = createJudge(record, setup, {
+      isCut,
+      isNewSelection: selectionKey(setup.plan) !== this.#knowledge.facts.where,
+    });
     const { reasons, pictures } = await findPlaceholders(storage, files(), this.#knowledge);
     this.placeholders = pictures.length > 0 ? pictures : undefined;
     const inputs = reasons.size > 0 ? await snapshotInputsOf(this.#context, record) : undefined;
@@ -99,6 +103,7 @@ export class Intake {
           trusts,
           before,
           older: await this.#findSnapshot(before?.at, id),
+          last: await this.#findSnapshot(this.#knowledge.lastPlaces.get(id), id),
           standIns: standIns.get(id) ?? [],
         };
         const placeholders = trusts.includes("photo") ? undefined : reasons.get(id);
@@ -153,17 +158,21 @@ export class Intake {
   }
 
   #count({ id, drops, takes }: Verdict, unmade: Set<string>): void {
-    const older = new Map(drops?.videos.map((video) => [slotName(video), video.id]));
+    const now = this.#proposal.setup.readAt ?? 0;
+    const [had, has] = [drops, takes].map((snapshot) => new Set(snapshot?.videos.map((video) => video.id)));
+    const given = drops?.videos.filter((video) => !has?.has(video.id) && !isOver(video, now));
+    const vacant = new Set(given?.map(slotName));
     let rank = this.#knowledge.products.get(id)?.inSample ? SAMPLE_ORDER.sampledBefore : SAMPLE_ORDER.other;
     for (const video of takes?.videos ?? []) {
-      const was = older.get(slotName(video));
-      older.delete(slotName(video));
-      if (was === undefined || unmade.has(video.id)) this.diff.new++;
-      else if (was !== video.id) this.diff.changed++;
-      if (was !== video.id) rank = SAMPLE_ORDER.changed;
-      else if (unmade.has(video.id)) rank = Math.min(rank, SAMPLE_ORDER.unmade);
+      if (!had?.has(video.id)) {
+        this.diff[vacant.delete(slotName(video)) ? "changed" : "new"]++;
+        rank = SAMPLE_ORDER.changed;
+      } else if (unmade.has(video.id)) {
+        this.diff.new++;
+        rank = Math.min(rank, SAMPLE_ORDER.unmade);
+      }
     }
-    this.diff.removed += older.size;
+    this.diff.removed += vacant.size;
     if (takes?.videos.length && this.#proposal.record.sample) this.sampleRanks.set(id, rank);
   }
 

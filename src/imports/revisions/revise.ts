@@ -26,6 +26,7 @@ import {
 } from "../../lifecycle/catalogs/known-products.ts";
 import { productSlotsId } from "../../lifecycle/catalogs/slots.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { selectionKey } from "../../plan/selection.ts";
 import type { Context } from "../../runtime/context.ts";
 import { absentFrom, isContradicted, isCut } from "../compare.ts";
 import { knowledgeOf } from "../knowledge.ts";
@@ -134,7 +135,8 @@ async function contradicted(context: Context, record: Import, { products }: Know
   const marked: Draft["products"] = new Map();
   for (const [id, figures] of await saidBy(context, record)) {
     const known = products.get(id);
-    if (known && isContradicted(known, figures)) marked.set(id, { ...known, said: { ...known.said, ...figures } });
+    if (known && (known.doubted || isContradicted(known, figures)))
+      marked.set(id, { ...known, said: { ...known.said, ...figures } });
   }
   return marked;
 }
@@ -149,7 +151,9 @@ async function proposalOf(
   const { storage } = context;
   const { id, covers, chunks } = record;
   const held =
-    covers && record.confirmed ? [...knowledge.products.values()].filter(({ hold }) => hold === "removal") : [];
+    covers && record.confirmed && !covers.confirmed
+      ? [...knowledge.products.values()].filter(({ hold }) => hold === "removal")
+      : [];
   const find = snapshotFinder(storage);
   async function* files() {
     for (const { id: product, doubted: at } of byPlace(held, ({ doubted }) => doubted)) {
@@ -193,12 +197,13 @@ async function takeIn(context: Context, catalog: CatalogRecord, record: Import, 
   });
   const earlier = record.summary && (await readImportFile(storage, record.id, reportName(record.summary)));
   const report = reportOn(record, setup, intake, named, earlier);
-  const isLastRowOpen =
-    proposal.isCut && (!record.covers || knownAfter(setup.lastRow?.product ?? "")?.doubted !== undefined);
+  // Only a person's word on its last product shows that a file now ends that way.
+  const last = record.covers && knownAfter(setup.lastRow?.product ?? "");
+  const isLastRowOpen = proposal.isCut && (!last || last.doubted !== undefined);
   const facts = {
     ...knowledge.facts,
     ...(!record.partial && {
-      where: setup.plan.where,
+      where: selectionKey(setup.plan),
       lastRow: isLastRowOpen ? knowledge.facts.lastRow : setup.lastRow,
     }),
     prices: { ...knowledge.facts.prices, ...setup.prices },

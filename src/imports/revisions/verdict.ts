@@ -3,10 +3,12 @@ import type { Setup, Snapshot } from "../../evidence/import-files.ts";
 import type { Doubt, Import, ProductChange } from "../../lifecycle/catalogs/import.ts";
 import type { KnownProduct, Place } from "../../lifecycle/catalogs/known-products.ts";
 import { mayStandIn } from "../../lifecycle/catalogs/showing.ts";
-import { slotName } from "../../lifecycle/catalogs/slots.ts";
-import { cutRowFinding, priceFinding } from "../../lifecycle/catalogs/trust.ts";
+import { endOf, isOver, placeName } from "../../lifecycle/catalogs/slots.ts";
+import { cutRowFinding, mayBeCut, priceFinding } from "../../lifecycle/catalogs/trust.ts";
 import { editionOf, PlanReader } from "../../plan/figures.ts";
 import { usesPrice } from "../../plan/plan.ts";
+import { NEVER, productAt } from "../../plan/times.ts";
+import { isContradicted } from "../compare.ts";
 import { photosIn } from "../photos/placeholders.ts";
 import { changesBetween } from "./changes.ts";
 import { videosToKeep, withVideos } from "./mend.ts";
@@ -18,6 +20,8 @@ export interface Case {
   trusts: Doubt[];
   before: KnownProduct | undefined;
   older: Snapshot | undefined;
+  /** For a product that comes back: the snapshot that it left with. */
+  last?: Snapshot;
   /** The earlier snapshots that its stand-ins are from. */
   standIns: Place[];
   /** The snapshot without its placeholders, where it has any. */
@@ -40,7 +44,11 @@ export interface Verdict {
 export const asHeld = (changes: ProductChange[]) => changes.map((change) => ({ ...change, held: true as const }));
 
 /** Judges the products of one import. A snapshot that has to be changed is to be stored at `mendedAt`. */
-export function createJudge(record: Import, { plan }: Setup, cutProduct: string | undefined) {
+export function createJudge(
+  record: Import,
+  { plan, lastRow, readAt = 0 }: Setup,
+  { isCut, isNewSelection }: { isCut: boolean; isNewSelection: boolean },
+) {
   const reader = new PlanReader(plan);
   const showsPrice = usesPrice(plan);
 
@@ -50,7 +58,9 @@ export function createJudge(record: Import, { plan }: Setup, cutProduct: string 
     changes: ProductChange[],
   ): Verdict & { known: KnownProduct } {
     const { id } = found.product;
-    const known = { ...(before ?? { id, videos: 0, photos: [] }), doubted: at, findings: [finding] };
+    const known: KnownProduct = { ...(before ?? { id, videos: 0, photos: [] }), doubted: at, findings: [finding] };
+    // The file has it again.
+    if (known.hold === "removal") known.hold = undefined;
     return { id, known, changes: asHeld(changes) };
   }
 
@@ -65,50 +75,63 @@ export function createJudge(record: Import, { plan }: Setup, cutProduct: string 
     const figures = reader.figuresOf(product);
     const earlier = [...(older && before?.at && hasStandIns(older, takes) ? [before.at] : []), ...standIns];
     const photos = photosIn(takes);
+    const until = takes.videos.reduce((last, video) => Math.max(last, endOf(video)), 0);
     const known: KnownProduct = {
       id: product.id,
       hash: found.hash,
       recipe: record.recipe,
       at: takes === found ? at : mendedAt,
       videos: takes.videos.length,
+      until: until > 0 && until < NEVER ? until : undefined,
+      variants: product.variants,
       earlier: earlier.length > 0 ? earlier : undefined,
       doubted: mended && at,
       photos: photos.length > 0 ? photos : (before?.photos ?? []),
       figures: keptFigures.length > 0 ? { ...figures, ...Object.fromEntries(keptFigures) } : figures,
       findings: takes.findings.length > 0 ? takes.findings : undefined,
     };
+    // An amendment takes up a row that was read earlier, and a stopped file may have spoken since.
+    if (record.covers && isContradicted(known, before?.said)) known.said = before?.said;
     const changes = changesBetween(older, takes, reader);
-    const isByPlan = before?.recipe !== record.recipe && changes.length === 0;
+    const isByPlan = (before?.recipe !== record.recipe || isNewSelection) && changes.length === 0;
     const has = new Set(takes.videos.map(({ locale }) => locale));
-    const loses = older?.videos.some(({ locale }) => plan.locales.includes(locale) && !has.has(locale));
+    const loses = older?.videos.some(
+      (video) => plan.locales.includes(video.locale) && !has.has(video.locale) && !isOver(video, readAt),
+    );
     const drops = before?.hold === "price" ? undefined : older;
     return { id: product.id, known, changes, drops, takes, leaves: drops && loses && !isByPlan };
   }
 
   return (given: Case, mendedAt: Place): Verdict => {
-    const { found, before, older, trusts } = given;
+    const { found, before, older, last = older, trusts } = given;
     const { product } = found;
     const changes = () => changesBetween(older, given.mended ?? found, reader);
-    if (product.id === cutProduct && !trusts.includes("row") && changes().length > 0)
+    if (isCut && mayBeCut(product, lastRow, before) && !trusts.includes("row") && changes().length > 0)
       return doubted(given, cutRowFinding(product), changes());
     const finding =
-      older && showsPrice && !trusts.includes("price") && priceFinding(older.product, product, plan.locales);
+      last &&
+      showsPrice &&
+      !trusts.includes("price") &&
+      priceFinding(productAt(last.product, readAt), product, plan.locales);
     if (!finding) return believed(given, mendedAt);
     const verdict = doubted(given, finding, changes());
     return {
       ...verdict,
-      known: { ...verdict.known, hold: "price" },
+      known: { ...verdict.known, hold: "price", said: record.covers && before?.said },
       drops: before?.hold === "price" ? undefined : older,
     };
   };
 }
 
 function hasStandIns(older: Snapshot, snapshot: Snapshot): boolean {
-  const successors = new Map(snapshot.videos.map((video) => [slotName(video), video]));
-  return older.videos.some((video) => {
-    const successor = successors.get(slotName(video));
-    return (
-      successor && successor.id !== video.id && mayStandIn({ video, snapshot: older }, { video: successor, snapshot })
-    );
-  });
+  const places = new Map<string, Snapshot["videos"]>();
+  for (const video of snapshot.videos) places.set(placeName(video), [...(places.get(placeName(video)) ?? []), video]);
+  return older.videos.some((video) =>
+    places
+      .get(placeName(video))
+      ?.some(
+        (successor) =>
+          successor.id !== video.id && mayStandIn({ video, snapshot: older }, { video: successor, snapshot }),
+      ),
+  );
 }

@@ -100,7 +100,7 @@ export function standsForCatalog(record: Import, { base, sequence }: Standing): 
 }
 
 /** A catalog's last imports stay in Redis, whatever became of them. */
-const RECENT_IMPORTS = 10;
+export const RECENT_IMPORTS = 10;
 
 /** `latest` is the sequence of the catalog's last import. A live partial one stays, since it may still be steered. */
 export function mayLeaveRedis(record: Import, standing: Standing, latest: number): boolean {

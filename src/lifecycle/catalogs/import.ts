@@ -30,6 +30,8 @@ export interface FiledImport {
   sample?: number;
   /** Photos at unchanged addresses are not asked after. */
   keepsPhotos?: true;
+  /** Its file came from the address that the catalog follows. */
+  isFetched?: true;
   /** What its sender vouched for. */
   trusts?: Doubt[];
   /** As far as the file alone shows. Its summary has the final count. */
@@ -41,7 +43,7 @@ export interface FiledImport {
   products: number;
   /** Accepting or retrying a row adds chunks after these. */
   filedChunks: number;
-  /** When the first of its products' dated sales starts or ends, or the end of time. */
+  /** From when the first of its products' prices is not known, or the end of time. */
   pricesUntil?: number;
 }
 

@@ -30,6 +30,9 @@ export interface KnownProduct {
   /** The snapshot whose videos it wants, and how many those are. */
   at?: Place;
   videos: number;
+  /** When the last of those leaves the feeds by itself. */
+  until?: number;
+  variants?: number;
   /** Older snapshots whose videos may stand in, newest first. */
   earlier?: Place[];
   /** A newer snapshot that is not believed. */
@@ -52,7 +55,7 @@ export interface CatalogFacts {
   prices: Record<string, Pick<PricedRoute, "amount" | "basis">>;
   /** Of the last whole file that was believed to its end. */
   lastRow?: LastRow;
-  /** The plan's. */
+  /** The plan's `selectionKey`. */
   where?: string;
   /** The last few pictures that were taken for placeholders. */
   placeholders?: GoodPhoto[];
@@ -65,6 +68,7 @@ export interface Difference {
   removed: string[];
   /** Only where it starts a catalog afresh. */
   pastPhotos?: [product: string, PhotoUse[]][];
+  lastPlaces?: [product: string, Place][];
 }
 
 export interface Knowledge {
@@ -72,6 +76,8 @@ export interface Knowledge {
   products: Map<string, KnownProduct>;
   /** By product, newest first: the photos that it had before. They outlast the product. */
   pastPhotos: Map<string, PhotoUse[]>;
+  /** The last believed snapshot of each product that has left, to hold its price against when it comes back. */
+  lastPlaces: Map<string, Place>;
 }
 
 /** The photos that a catalog already has, the one to prefer first. */
@@ -87,7 +93,7 @@ export const MOST_PHOTOS = 10;
 const TO_SEE_TO: Finding["action"][] = ["copy_review", "image_review", "price_review"];
 
 export function noKnowledge(): Knowledge {
-  return { facts: { prices: {} }, products: new Map(), pastPhotos: new Map() };
+  return { facts: { prices: {} }, products: new Map(), pastPhotos: new Map(), lastPlaces: new Map() };
 }
 
 /** Whether an import may pass over the product if its row and photos are as they were. */
@@ -105,7 +111,8 @@ export function withPastPhotos(past: PhotoUse[] = [], before: PhotoUse[], now: P
 }
 
 /** Changes `knowledge` in place, since a catalog may have many revisions and many products. */
-export function learn(knowledge: Knowledge, { facts, products, removed, pastPhotos = [] }: Difference): void {
+export function learn(knowledge: Knowledge, difference: Difference): void {
+  const { facts, products, removed, pastPhotos = [], lastPlaces = [] } = difference;
   const keepPhotosOf = (id: string, now: PhotoUse[]) => {
     const before = knowledge.products.get(id)?.photos;
     const past = before && withPastPhotos(knowledge.pastPhotos.get(id), before, now);
@@ -113,12 +120,16 @@ export function learn(knowledge: Knowledge, { facts, products, removed, pastPhot
   };
   knowledge.facts = facts;
   for (const [id, photos] of pastPhotos) knowledge.pastPhotos.set(id, photos);
+  for (const [id, at] of lastPlaces) knowledge.lastPlaces.set(id, at);
   for (const product of products) {
+    if (product.at) knowledge.lastPlaces.delete(product.id);
     keepPhotosOf(product.id, product.photos);
     knowledge.products.set(product.id, product);
   }
   for (const id of removed) {
     keepPhotosOf(id, []);
+    const at = knowledge.products.get(id)?.at;
+    if (at) knowledge.lastPlaces.set(id, at);
     knowledge.products.delete(id);
   }
 }

@@ -1,11 +1,12 @@
 import type { Product } from "../../catalog/product.ts";
 import { contradicts, editionOf, type Figures, numbersIn } from "../../plan/figures.ts";
 import { pricingIn } from "../../plan/locale.ts";
+import { productAt } from "../../plan/times.ts";
 import type { WantedClip, WantedVideo } from "../../plan/wanted.ts";
 import { inputsOf, type JobLookup } from "../dependencies.ts";
 import { type Job, shownOutput } from "../job.ts";
 import { sendsOf } from "../sends.ts";
-import { type ProductSlots, partsOf, type Slot } from "./slots.ts";
+import { isOnAir, isOver, type ProductSlots, partsOf, type Slot } from "./slots.ts";
 
 /* Which video a slot shows to the public, if any. */
 
@@ -31,7 +32,9 @@ function numbersByText({ video, snapshot }: VideoInSnapshot): Map<string, string
 export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): boolean {
   const numbers = [...numbersByText(older)].filter(([, found]) => found);
   if (numbers.length === 0) return true;
-  const [was, is] = [older, successor].map(({ snapshot, video }) => pricingIn(snapshot.product, video.locale));
+  const [was, is] = [older, successor].map(({ snapshot, video }) =>
+    pricingIn(productAt(snapshot.product, video.airing?.times[0]?.[0] ?? 0), video.locale),
+  );
   const now = numbersByText(successor);
   const meansTheSame = was?.currency === is?.currency && was?.price_varies === is?.price_varies;
   return meansTheSame && numbers.every(([name, found]) => now.get(name) === found);
@@ -59,17 +62,22 @@ export function objectionTo(product: ProductSlots, slot: Slot, notice: Notice, n
   const figures = product.figures?.[editionOf(partsOf(slot.name))];
   if (notice.gone.has(id)) return `Product ${id} is no longer in the catalog.`;
   if (product.hold === "price") return `The new price of ${id} waits for a person to accept it.`;
-  if (contradicts(said, figures) || contradicts(notice.said.get(id), figures))
+  if ([said, notice.said.get(id)].some((newer) => contradicts(newer, figures, [now, now + 1])))
     return `The price of ${id}, or another number in its texts, has changed.`;
   if (priceUntil <= now && Object.keys(figures ?? {}).some((name) => name.endsWith(" price")))
     return `A sale of ${id} has begun or ended. Import the catalog again.`;
   return undefined;
 }
 
+export function describeWait(slot: Slot, now: number): string {
+  const [from = now] = slot.airing?.times.find(([start]) => start > now) ?? [];
+  return isOver(slot, now) ? "Its time is over." : `It is shown from ${new Date(from).toISOString()}.`;
+}
+
 export type Showing = { video: Job<"video"> } | { reason: string };
 
 export function showingOf(product: ProductSlots, slot: Slot, find: JobLookup, notice: Notice, now: number): Showing {
-  const reason = objectionTo(product, slot, notice, now);
+  const reason = objectionTo(product, slot, notice, now) ?? (isOnAir(slot, now) ? undefined : describeWait(slot, now));
   if (reason) return { reason };
   const wanted = find(slot.video);
   const video = [wanted, find(slot.standIn?.video ?? "")].find((one) => isFit(one, find));

@@ -2,7 +2,7 @@ import Big from "big.js";
 import { findingOn } from "../../catalog/findings.ts";
 import type { Finding, LastRow, Product } from "../../catalog/product.ts";
 import { pricingIn } from "../../plan/locale.ts";
-import type { Knowledge } from "./known-products.ts";
+import type { Knowledge, KnownProduct } from "./known-products.ts";
 
 /* A night's file is trusted less than what the catalog already knows. */
 
@@ -13,8 +13,13 @@ export function looksCut(now: LastRow | undefined, before: LastRow | undefined):
   return before?.isEnded === true && now?.isEnded === false && now.hash !== before.hash;
 }
 
+/** In a file that looks cut: the product of its last row, and any that has lost variants, whose rows may have come later. */
+export function mayBeCut({ id, variants = 1 }: Product, lastRow: LastRow | undefined, known?: KnownProduct): boolean {
+  return id === lastRow?.product || variants < (known?.variants ?? 1);
+}
+
 export function cutRowFinding(product: Product): Finding {
-  const reason = `The file ends in this row with no line end, so it may have been cut off, and ${product.id} stays as it was. Export the file again, or accept this row by name.`;
+  const reason = `The file ends with no line end, so it may have been cut off in this product's rows, and ${product.id} stays as it was. Export the file again, or accept this row by name.`;
   return findingOn(product, { field: "file", value: "", reason, action: "skip_row" });
 }
 

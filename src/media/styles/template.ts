@@ -1,5 +1,6 @@
 import { type Context, type Emitter, ForTag, Liquid, LiquidError, type Template, toValue } from "liquidjs";
 import { messageOf } from "../../base/errors.ts";
+import { guardSums, NO_NUMBER } from "../../base/sums.ts";
 import { BadStyle, STYLE_LIMITS } from "./style.ts";
 
 /* A style's Liquid. What it prints never passes the HTML or CSS parser: a placeholder does, and is swapped afterwards. */
@@ -42,11 +43,14 @@ const engine = new Liquid({
     const run = runOf(this.context);
     const text = Array.isArray(value) ? value.join(" · ") : (value ?? undefined);
     if (text !== undefined && typeof text !== "string") throw new Error("this prints a whole group; name one field");
+    if (text?.includes(NO_NUMBER)) throw new Error("this prints a sum with no result, as when it divides by zero");
     run.characters += text?.length ?? 0;
     if (run.characters > STYLE_LIMITS.filledCharacters) throw new Error(TOO_LONG);
     return `\ufdd0${run.values.push(text) - 1}\ufdd1`;
   },
 });
+
+guardSums(engine);
 
 class CountedFor extends ForTag {
   constructor(...parts: ConstructorParameters<typeof ForTag>) {

@@ -15,7 +15,7 @@ import { imageUrl } from "../../imports/photos/fetch.ts";
 import { isOwn } from "../../imports/revisions/steering.ts";
 import { openImports } from "../../ledger/imports.ts";
 import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
-import { type Doubt, type Import, steered } from "../../lifecycle/catalogs/import.ts";
+import { DOUBTS, type Doubt, type Import, steered } from "../../lifecycle/catalogs/import.ts";
 import { byPlace, type KnownProduct } from "../../lifecycle/catalogs/known-products.ts";
 import { advance } from "../../runtime/advance.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -38,13 +38,30 @@ function fits({ findings = [], doubted, hold }: KnownProduct, how: How, isNamed:
   return isDoubted || findings.some(({ action }) => FINDINGS[how].includes(action));
 }
 
+/** Only what a person has been shown is accepted. A doubt that another one hid comes up next. */
+function doubtIn({ findings = [], doubted }: KnownProduct, isNamed: boolean): Doubt | undefined {
+  if (findings.some(({ action }) => action === "price_review")) return "price";
+  if (!isNamed || !doubted) return undefined;
+  return findings.some(({ field }) => field === "file") ? "row" : "photo";
+}
+
+/** Doubts are raised in the order row, price, photo. So a product that has one has passed those before it. */
+const DOUBTS_SETTLED: Record<Doubt, Doubt[]> = {
+  removals: [],
+  row: ["row"],
+  price: ["row", "price"],
+  photo: ["row", "price", "photo"],
+};
+
+type Chosen = Snapshot & { doubt?: Doubt };
+
 /** The chosen products' last snapshots, by the import whose plan they were read with. */
 async function choose(
   context: Context,
   found: Found,
   how: How,
   { rows, products }: Request,
-): Promise<Map<Import, Snapshot[]>> {
+): Promise<Map<Import, Chosen[]>> {
   const { record, catalog, isByName } = found;
   const knowledge = await knowledgeOf(context, catalog);
   const live = await liveImportsOf(context, catalog);
@@ -55,10 +72,11 @@ async function choose(
     (one) =>
       (isByName || isOwn(one, record, catalog.base)) && (!isNamed || named.has(one.id)) && fits(one, how, isNamed),
   );
-  const [chosen, find] = [new Map<Import, Snapshot[]>(), snapshotFinder(context.storage)];
+  const [chosen, find] = [new Map<Import, Chosen[]>(), snapshotFinder(context.storage)];
   for (const one of byPlace(known, ({ doubted, at }) => doubted ?? at)) {
     const owner = live.find(({ id }) => id === (one.import ?? catalog.current));
-    const snapshot = await find(one.doubted ?? one.at, one.id);
+    const stored = await find(one.doubted ?? one.at, one.id);
+    const snapshot = stored && { ...stored, doubt: how === "accept" ? doubtIn(one, isNamed) : undefined };
     if (owner && snapshot && !chosen.get(owner)?.push(snapshot)) chosen.set(owner, [snapshot]);
   }
   if (chosen.size === 0) throw new Refusal(`None of those rows has the finding ${FINDINGS[how].join(" or ")}.`);
@@ -66,14 +84,7 @@ async function choose(
 }
 
 /** Returns how many chunks the import then has. */
-async function addChunks(
-  context: Context,
-  by: string,
-  record: Import,
-  snapshots: Snapshot[],
-  how: How,
-  trusts: Doubt[],
-) {
+async function addChunks(context: Context, by: string, record: Import, snapshots: Chosen[], how: How) {
   const { ledger, storage } = context;
   const { plan, imagesBase } = await setupOf(context, record);
   if (how === "retry" && !snapshots.some(({ product }) => imageUrl(product.images[0] ?? "", imagesBase)))
@@ -81,7 +92,8 @@ async function addChunks(
   for (const key of how === "accept" ? snapshots.flatMap(({ copyKeys }) => copyKeys) : [])
     await acceptCopy(storage, record.catalog, key, by, ledger.now());
   let chunks = record.chunks;
-  for (const part of inChunks(plan, snapshots)) {
+  const alike = [undefined, ...DOUBTS].map((doubt) => snapshots.filter((snapshot) => snapshot.doubt === doubt));
+  for (const part of alike.flatMap((some) => inChunks(plan, some))) {
     const kept = part
       .flatMap(({ photos }) => Object.entries(photos))
       .filter(([image]) => how === "accept" || !imageUrl(image, imagesBase));
@@ -89,7 +101,7 @@ async function addChunks(
       products: part.map(({ product }) => product),
       photos: Object.fromEntries(kept),
       hashes: part.map(({ hash }) => hash),
-      trusts,
+      trusts: part[0]?.doubt ? DOUBTS_SETTLED[part[0].doubt] : [],
     };
     while (!(await createImportFile(storage, record.id, chunkName(record, chunks++), chunk)));
   }
@@ -108,10 +120,7 @@ export async function amend(
   const [open] = await openImports(context.ledger, found.record.catalog);
   if (open) throw new Conflict(`Import ${open.id} is still ${open.phase}. Try again when its findings are in.`);
   const chosen = await choose(context, found, how, request);
-  const isNamed = request.rows.length + request.products.length > 0;
-  const trusts: Doubt[] = how === "retry" ? [] : isNamed ? ["price", "row", "photo"] : ["price"];
-  const withChunks = async (on: Context, record: Import, snapshots: Snapshot[]) =>
-    addChunks(on, by, record, snapshots, how, trusts);
+  const withChunks = (on: Context, record: Import, snapshots: Chosen[]) => addChunks(on, by, record, snapshots, how);
   if (request.dry_run)
     return onScratch(context, (scratch) => dryRun(scratch, found.record, found.catalog, chosen, withChunks));
 
@@ -130,8 +139,8 @@ async function dryRun(
   scratch: Context,
   named: Import,
   catalog: CatalogRecord,
-  chosen: Map<Import, Snapshot[]>,
-  withChunks: (on: Context, record: Import, snapshots: Snapshot[]) => Promise<number>,
+  chosen: Map<Import, Chosen[]>,
+  withChunks: (on: Context, record: Import, snapshots: Chosen[]) => Promise<number>,
 ): Promise<ImportView> {
   const total = {
     estimated: 0,

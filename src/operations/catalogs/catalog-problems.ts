@@ -1,32 +1,42 @@
 import { counted } from "../../base/counted.ts";
 import { findSource } from "../../ledger/catalogs.ts";
-import { latestImport } from "../../ledger/imports.ts";
+import { importsOfCatalog, latestImport } from "../../ledger/imports.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
+import { type CatalogRecord, RECENT_IMPORTS } from "../../lifecycle/catalogs/catalog.ts";
+import type { Import } from "../../lifecycle/catalogs/import.ts";
 import { isFailing } from "../../lifecycle/catalogs/source.ts";
 
 export const LOST_FILES =
   "Storage lost some of this catalog's files. Import the catalog again, with its plan and photos.";
 
 export function describeHeldRemovals(products: number): string {
-  return `The file would take ${counted(products, "product")} out of the feeds. That is held until \`release\` confirms it, or a file has them again.`;
+  return `The file would take ${counted(products, "product")} out of the feeds. That is held until \`release\` or an import with --allow-removals confirms it, or a file has them again.`;
+}
+
+/** A partial import mends a stopped one that was partial, but not a whole file. */
+async function stoppedImportOf(ledger: Ledger, catalog: string): Promise<Import | undefined> {
+  const latest = await latestImport(ledger, catalog);
+  if (!latest?.partial || latest.rejected) return latest?.rejected ? latest : undefined;
+  for await (const { record } of importsOfCatalog(ledger, catalog, latest.sequence - RECENT_IMPORTS))
+    if (!record.partial) return record.rejected ? record : undefined;
+  return undefined;
 }
 
 /** What has gone wrong with a catalog as a whole. It costs the same at any size. */
 export async function troubleOf(ledger: Ledger, { catalog, heldRemovals, hasLostFiles }: CatalogRecord) {
-  const [source, latest] = await Promise.all([findSource(ledger, catalog), latestImport(ledger, catalog)]);
+  const [source, stopped] = await Promise.all([findSource(ledger, catalog), stoppedImportOf(ledger, catalog)]);
   const problems = [
     source &&
       isFailing(source.record) &&
       `Its source has failed ${source.record.failures} times in a row. ${source.record.problem}`,
-    latest?.rejected && `A finding stopped its last file, import ${latest.id}.`,
+    stopped && `A finding stopped its last file, import ${stopped.id}.`,
     heldRemovals > 0 && describeHeldRemovals(heldRemovals),
     hasLostFiles && LOST_FILES,
   ].filter((problem) => typeof problem === "string");
   return {
     source_failures: source?.record.failures ?? 0,
     held_removals: heldRemovals,
-    is_stopped: latest?.rejected === true,
+    is_stopped: stopped !== undefined,
     problems,
   };
 }

@@ -40,7 +40,14 @@ export async function findImport(context: Context, name: string): Promise<Found>
   if (record) return { ...(await named(context, record)), isByName: false };
   const catalog = await findCatalog(context.ledger, name);
   if (!catalog) throw new NotFound(`There is no import or catalog ${name.slice(0, 80)}.`);
-  return { ...(await named(context, await importOfCatalog(context, catalog.record))), isCatalog: true, isByName: true };
+  const found = await named(context, await importOfCatalog(context, catalog.record));
+  // Only a successor that was cancelled before its turn leaves a catalog with a superseded import.
+  return {
+    ...found,
+    status: found.status === "superseded" ? "cancelled" : found.status,
+    isCatalog: true,
+    isByName: true,
+  };
 }
 
 export async function setupOf({ storage }: Context, { id, recovered }: Import): Promise<Setup> {

@@ -4,10 +4,12 @@ import { Conflict, Refusal } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { readBlob } from "../../evidence/blobs.ts";
 import { readFollowed, storeFetches, storeFollowed } from "../../evidence/catalog-files.ts";
+import { named } from "../../imports/named.ts";
 import { wakeUpForSource } from "../../imports/sources.ts";
 import { readCatalogRecord } from "../../ledger/catalogs.ts";
-import { latestImport, openImports } from "../../ledger/imports.ts";
+import { importsOfCatalog, latestImport, openImports } from "../../ledger/imports.ts";
 import type { Stored } from "../../ledger/ledger.ts";
+import { RECENT_IMPORTS } from "../../lifecycle/catalogs/catalog.ts";
 import { holdsSample } from "../../lifecycle/catalogs/import.ts";
 import {
   type Fetches,
@@ -46,7 +48,7 @@ export async function follow(
   const { url } = sent.catalog;
   const { submission, options } = await withPlan(context, sent, importOptions.parse(given));
   const { file, validators } = (await fetchCatalog(http, url)) as NonNullable<Awaited<ReturnType<typeof fetchCatalog>>>;
-  const view = await importCatalog(context, by, { ...submission, catalog: file }, options);
+  const view = await importCatalog(context, by, { ...submission, catalog: file }, { ...options, isFetched: true });
   if (view.status === "rejected") return view;
 
   const followed = { url, everyMs: toMilliseconds(every), by, since: ledger.now() };
@@ -142,24 +144,35 @@ async function fetchSource(
   return outcome;
 }
 
+/** The shop's file as the catalog last had it. Undefined has it imported whatever it holds. */
+async function lastFileOf({ ledger }: Context, { catalog, file }: Source, sender: string): Promise<Fetches["file"]> {
+  const latest = await latestImport(ledger, catalog);
+  // A person who refreshes after sending a bad file by hand wants the shop's again.
+  if (sender !== SENDER && latest?.rejected && !latest.isFetched) return undefined;
+  // A fetch may have failed or died after filing its import.
+  for await (const { record } of importsOfCatalog(ledger, catalog, (latest?.sequence ?? 0) - RECENT_IMPORTS))
+    if (record.isFetched) return record.file.sha256 === file?.sha256 ? file : { sha256: record.file.sha256 };
+  return file;
+}
+
 async function importFrom(context: Context, source: Source, sender: string, keepClaim: () => Promise<unknown>) {
   const { ledger, storage, http, stopping } = context;
   const { catalog: name } = source;
   const followed = await readFollowed(storage, name);
   if (!followed?.url || followed.since !== source.since)
     throw new Refusal("Storage has lost its address. Follow it again.");
-  const fetched = await fetchCatalog(http, followed.url, source.file, stopping);
-  const file = fetched ? { sha256: sha256(fetched.file.bytes), ...fetched.validators } : source.file;
+  const known = await lastFileOf(context, source, sender);
+  const fetched = await fetchCatalog(http, followed.url, known, stopping);
+  const file = fetched ? { sha256: sha256(fetched.file.bytes), ...fetched.validators } : known;
 
   const { record: catalog } = await readCatalogRecord(ledger, name);
   const [last, latest] = await Promise.all([importOfCatalog(context, catalog), latestImport(ledger, name)]);
   const arePhotosDue = (catalog.photosAt ?? 0) + PHOTOS_EVERY_MS <= ledger.now();
-  const isNew = fetched !== undefined && file?.sha256 !== source.file?.sha256;
-  // What a person has cancelled or reverted, or a finding has stopped, stays so until the shop's file changes.
+  const isNew = fetched !== undefined && file?.sha256 !== known?.sha256;
+  // The stored file would undo whatever came after it: a stopped file, a partial import or a cancel.
+  const isLastWord = latest?.id === last.id && !last.partial && (await named(context, last)).status === "live";
   const isDue =
-    (arePhotosDue || (last.pricesUntil ?? Number.POSITIVE_INFINITY) <= ledger.now() || last.problem) &&
-    !latest?.rejected &&
-    !last.cancelled;
+    isLastWord && (arePhotosDue || (last.pricesUntil ?? Number.POSITIVE_INFINITY) <= ledger.now() || last.problem);
   if (!isNew && !isDue) return { file };
   if (!(await keepClaim())) throw new Conflict("The catalog was unfollowed or fetched again meanwhile.");
 
@@ -174,6 +187,10 @@ async function importFrom(context: Context, source: Source, sender: string, keep
   );
   return {
     file,
-    view: await importCatalog(context, sender, submission, { ...options, keepsPhotos: !arePhotosDue || undefined }),
+    view: await importCatalog(context, sender, submission, {
+      ...options,
+      keepsPhotos: !arePhotosDue || undefined,
+      isFetched: isNew || undefined,
+    }),
   };
 }

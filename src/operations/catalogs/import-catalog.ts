@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
+import { sha256 } from "../../base/hash.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
 import { firstUseOf } from "../../evidence/installation-files.ts";
@@ -53,7 +54,11 @@ export async function withPlan<Sent extends SentCatalog>(
     encoding: options.encoding ?? stored.encoding,
     images_base: options.images_base ?? stored.images_base,
   };
-  return { submission: { ...sent, ...(await storedPlan(context, setup)) }, options: { ...options, ...reading } };
+  const planned = await storedPlan(context, setup);
+  return {
+    submission: { ...sent, ...planned, translations: sent.translations ?? planned.translations },
+    options: { ...options, ...reading },
+  };
 }
 
 export async function importSent(
@@ -94,7 +99,7 @@ export async function importCatalog(
   options: ImportOptions,
 ): Promise<ImportView> {
   const { ledger, storage } = context;
-  const reading = readSubmission(submission, options.encoding);
+  const reading = await readSubmission(submission, options.encoding, ledger.now());
   if (options.dry_run) return onScratch(context, (scratch) => dryRun(scratch, sender, submission, reading, options));
   const draft = await draftImport(context, sender, submission, reading, options);
   const { catalog } = draft.filed;
@@ -105,6 +110,7 @@ export async function importCatalog(
   if (!draft.filed.rejected) await refuseIfTooLarge(context, reading);
 
   await keepBlob(storage, draft.filed.file.sha256, submission.catalog.bytes);
+  if (submission.translations) await keepBlob(storage, sha256(submission.translations), submission.translations);
   await storeDraft(context, id, draft);
   for (let isFiled = false; !isFiled; ) {
     const latest = await latestImport(ledger, catalog);

@@ -19,7 +19,7 @@ import { priceFootage } from "../preparation/footage.ts";
 import type { Reading, Submission } from "../preparation/submission.ts";
 import type { importOptions } from "../requests.ts";
 
-export type ImportOptions = z.output<typeof importOptions> & Pick<FiledImport, "keepsPhotos" | "trusts">;
+export type ImportOptions = z.output<typeof importOptions> & Pick<FiledImport, "keepsPhotos" | "trusts" | "isFetched">;
 
 const CHUNKS_AT_ONCE = 4;
 
@@ -50,6 +50,7 @@ export async function draftImport(
   // The others choose products or limit spending, and shape no job.
   const { budget, where, platforms, ...shaping } = plan;
   const { layout, lastRow, products: all } = reading.catalog;
+  const translations = submission.translations && sha256(submission.translations);
   const findings = [...reading.findings, ...notes];
   return {
     assets,
@@ -61,6 +62,8 @@ export async function draftImport(
         prices,
         imagesBase,
         encoding,
+        translations,
+        readAt: reading.readAt,
         layout,
         lastRow,
         leftOut: reading.leftOut,
@@ -87,9 +90,11 @@ export async function draftImport(
         encoding,
         imagesBase,
         trusts,
+        translations,
       }),
       recipe: hashJson([VERSION, shaping, assets.hashes, prices, imagesBase]).slice(0, 12),
       keepsPhotos: options.keepsPhotos,
+      isFetched: options.isFetched,
       trusts,
       file,
       rejected: isStopped,

@@ -76,7 +76,8 @@ export async function release(
   const live = await liveImportsOf(context, found.catalog);
   const hasHeld = ({ summary, heldRemovals, confirmed }: Import) =>
     !confirmed && (summary?.heldRemovals ?? heldRemovals);
-  const confirming = heldRemovalsOf(found) > 0 ? live.find(hasHeld) : undefined;
+  // Who raises a budget is not thinking of removals.
+  const confirming = heldRemovalsOf(found) > 0 && request.budget === undefined ? live.find(hasHeld) : undefined;
   for (const record of live.toReversed()) {
     const isNamed = record.id === found.work.id || (found.isByName && holdsSample(record));
     const what = [

@@ -3,6 +3,7 @@ import { readBlob } from "../../evidence/blobs.ts";
 import { styleOf } from "../../evidence/designs.ts";
 import type { Setup } from "../../evidence/import-files.ts";
 import type { Import } from "../../lifecycle/catalogs/import.ts";
+import { BRAND_FILES, brandsOf } from "../../plan/brand.ts";
 import { isBuiltIn } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
 import { pathBeside } from "../preparation/assets.ts";
@@ -18,27 +19,35 @@ export async function noImageSent(): Promise<never> {
 
 export async function storedPlan(
   { storage }: Context,
-  { plan, planText, brand, styles = {} }: Setup,
-): Promise<Pick<Submission, "plan" | "readBrandFile">> {
+  { plan, planText, brand, brands, styles = {}, translations }: Setup,
+): Promise<Pick<Submission, "plan" | "translations" | "readBrandFile">> {
   const read = (hash: string) => readBlob(storage, hash);
   const files = new Map<string, Buffer>();
-  for (const kind of ["logo", "font", "music"] as const) {
-    const hashes = [brand[kind] ?? []].flat();
-    for (const [place, path] of [plan.brand[kind] ?? []].flat().entries())
-      files.set(path, await read(hashes[place] ?? ""));
+  for (const { template, brand: paths } of brandsOf(plan)) {
+    for (const kind of BRAND_FILES) {
+      const hashes = [(template === undefined ? brand : brands?.[template])?.[kind] ?? []].flat();
+      for (const [place, path] of [paths[kind] ?? []].flat().entries())
+        files.set(path, await read(hashes[place] ?? ""));
+    }
   }
   for (const [name, styleHash] of Object.entries(styles).filter(([style]) => !isBuiltIn(style))) {
     const style = await styleOf({ style: name, styleHash }, read);
     files.set(name, Buffer.from(style.html));
     for (const [file, bytes] of Object.entries(style.files)) files.set(pathBeside(name, file), bytes);
   }
-  return { plan: planText, readBrandFile: async (path) => files.get(path) ?? noImageSent() };
+  return {
+    plan: planText,
+    translations: translations ? await read(translations) : undefined,
+    readBrandFile: async (path) => files.get(path) ?? noImageSent(),
+  };
 }
 
 /** How its file was read. */
 export function readingOptionsOf({ encoding, layout, imagesBase }: Setup) {
+  // Formats 1 to 3 kept only the encoding that was used. XML names its own.
+  const wasNamed = !layout?.container && layout?.encoding.startsWith("windows");
   return {
-    encoding: encoding ?? (layout?.encoding.startsWith("windows") ? layout.encoding : undefined),
+    encoding: encoding ?? (wasNamed ? layout?.encoding : undefined),
     images_base: imagesBase,
   };
 }

@@ -3,17 +3,17 @@ import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { Refusal } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { type BlobReader, styleBlob } from "../../evidence/designs.ts";
-import type { Setup } from "../../evidence/import-files.ts";
 import { outlineStyle } from "../../media/render/render.ts";
 import { readSource, type StyleSource } from "../../media/styles/source.ts";
 import { builtInStyle, type Style, styleRefusal, styleText } from "../../media/styles/style.ts";
+import { type AssetHashes, brandsOf } from "../../plan/brand.ts";
 import type { Plan, Template } from "../../plan/plan.ts";
-import { isBuiltIn } from "../../plan/wanted.ts";
+import { type BrandFiles, isBuiltIn } from "../../plan/wanted.ts";
 import type { Submission } from "./submission.ts";
 
 /** The files that a plan names, and those that its styles name. */
 export interface Assets {
-  hashes: Required<Pick<Setup, "brand" | "styles">>;
+  hashes: AssetHashes;
   /** What an import stores, by SHA-256. */
   blobs: Map<string, Buffer>;
   read: BlobReader;
@@ -82,15 +82,17 @@ export async function readAssets(plan: Plan, submission: Pick<Submission, "readB
     files.set(path, bytes);
     return bytes;
   };
-  const brandFile = async (field: string, path: string) => keep(await naming(`brand.${field}`, path, readFile(path)));
-
-  const { logo, font, music } = plan.brand;
-  const fonts = await Promise.all([font ?? []].flat().map((path) => brandFile("font", path)));
-  const brand = {
-    logo: logo && (await brandFile("logo", logo)),
-    font: fonts.length > 1 ? fonts : fonts[0],
-    music: music && (await brandFile("music", music)),
-  };
+  const filesOfBrands: [template: string | undefined, BrandFiles][] = [];
+  for (const { path: at, template, brand } of brandsOf(plan)) {
+    const hashOf = async (field: string, path: string) => keep(await naming(`${at}.${field}`, path, readFile(path)));
+    const fonts = await Promise.all([brand.font ?? []].flat().map((path) => hashOf("font", path)));
+    const [logo, music] = [
+      brand.logo && (await hashOf("logo", brand.logo)),
+      brand.music && (await hashOf("music", brand.music)),
+    ];
+    filesOfBrands.push([template, { logo, font: fonts.length > 1 ? fonts : fonts[0], music }]);
+  }
+  const [[, brand = {}] = [], ...own] = filesOfBrands;
 
   const styles = new Map<string, { hash: string; source: Pick<StyleSource, "captions"> }>();
   for (const name of new Set(plan.templates.flatMap(({ style, captions }) => (captions ? style : [])))) {
@@ -104,6 +106,10 @@ export async function readAssets(plan: Plan, submission: Pick<Submission, "readB
   );
   if (undrawn.length > 0) throw new Refusal(`The plan is not valid:\n  ${undrawn.join("\n  ")}`);
 
-  const hashes = { brand, styles: Object.fromEntries([...styles].map(([name, { hash }]) => [name, hash])) };
+  const hashes = {
+    brand,
+    brands: own.length > 0 ? Object.fromEntries(own) : undefined,
+    styles: Object.fromEntries([...styles].map(([name, { hash }]) => [name, hash])),
+  };
   return { hashes, blobs, files, read: async (hash) => blobs.get(hash) as Buffer };
 }

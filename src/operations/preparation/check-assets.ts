@@ -5,7 +5,9 @@ import { designOf } from "../../evidence/designs.ts";
 import { checkBrandFile } from "../../media/brand.ts";
 import { inspectStyle, scriptOf } from "../../media/render/render.ts";
 import { describeProblem, styleRefusal } from "../../media/styles/style.ts";
-import { createExpander, lookOf } from "../../plan/expand.ts";
+import { BRAND_FILES, brandsOf, lookOf } from "../../plan/brand.ts";
+import { createExpander } from "../../plan/expand.ts";
+import { Selection } from "../../plan/selection.ts";
 import { isBuiltIn } from "../../plan/wanted.ts";
 import { type Assets, naming } from "./assets.ts";
 import type { Reading } from "./submission.ts";
@@ -14,14 +16,23 @@ import type { Reading } from "./submission.ts";
 const SHORTEST_WITH_FEATURES = 5.5;
 
 /** Refuses a brand file or a style that could not be drawn with, before any video depends on it. Gives notes on the rest. */
-export async function checkAssets({ plan, products }: Reading, assets: Assets): Promise<Finding[]> {
-  for (const kind of ["logo", "font", "music"] as const) {
-    for (const path of [plan.brand[kind] ?? []].flat())
-      await naming(`brand.${kind}`, path, checkBrandFile(kind, assets.files.get(path) as Buffer));
-  }
+export async function checkAssets({ plan, products, readAt }: Reading, assets: Assets): Promise<Finding[]> {
+  for (const { path: at, brand } of brandsOf(plan))
+    for (const kind of BRAND_FILES)
+      for (const path of [brand[kind] ?? []].flat())
+        await naming(`${at}.${kind}`, path, checkBrandFile(kind, assets.files.get(path) as Buffer));
 
-  const expander = createExpander(plan, { ...assets.hashes, isAccepted: () => true });
-  const samples = products.slice(0, 20).flatMap((product) => expander.expand(product, ["unseen"]).videos);
+  const expander = createExpander(plan, { ...assets.hashes, readAt, isAccepted: () => true });
+  const selection = new Selection(plan, readAt);
+  // A campaign may be for none of the first products.
+  const chosen = plan.templates.flatMap((template) =>
+    template.where && !isBuiltIn(template.style)
+      ? (products.find((product) => [...selection.of(product)].some((one) => one.template === template)) ?? [])
+      : [],
+  );
+  const samples = [...products.slice(0, 20), ...chosen].flatMap(
+    (product) => expander.expand(product, ["unseen"]).videos,
+  );
   const notes = new Set<string>();
   for (const [index, template] of plan.templates.entries()) {
     if (isBuiltIn(template.style) && template.captions?.features && template.duration < SHORTEST_WITH_FEATURES)

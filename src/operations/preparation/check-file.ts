@@ -1,22 +1,11 @@
 import { note } from "../../catalog/findings.ts";
-import type { Finding, Product } from "../../catalog/product.ts";
+import { discountPercentOf, type Finding, type Product } from "../../catalog/product.ts";
 import { readCatalog } from "../../catalog/read-catalog.ts";
 import type { CheckView } from "../views.ts";
 
-export function productView({
-  id,
-  name,
-  description,
-  price,
-  compare_at_price,
-  price_varies,
-  currency,
-  category,
-  brand,
-  images,
-  active,
-  skus,
-}: Product) {
+export function productView(product: Product): CheckView["products"][number] {
+  const { id, name, description, price, compare_at_price, price_varies, currency, category, brand, active, skus } =
+    product;
   return {
     id,
     name,
@@ -27,9 +16,13 @@ export function productView({
     currency,
     category,
     brand,
-    image: images[0] ?? null,
+    image: product.images[0] ?? null,
     active,
     skus,
+    in_stock: !product.sold_out,
+    discount_percent: discountPercentOf(product),
+    bullets: product.bullets ?? [],
+    locales: product.locales,
   };
 }
 
@@ -43,8 +36,11 @@ export function noteOnPaths(products: Product[], imagesBase: string | undefined)
 }
 
 /** A check with no plan and no images. It stands apart so as not to load sharp, undici or Liquid. */
-export function checkFile(bytes: Uint8Array, options: { encoding?: string; images_base?: string }): CheckView {
-  const { layout, products, findings } = readCatalog(bytes, { encoding: options.encoding, now: new Date() });
+export async function checkFile(
+  bytes: Uint8Array,
+  options: { encoding?: string; images_base?: string },
+): Promise<CheckView> {
+  const { layout, products, findings } = await readCatalog(bytes, { encoding: options.encoding, now: new Date() });
   return {
     layout,
     products: products.map(productView),

@@ -30,7 +30,7 @@ export async function check(
   submission: PlanlessSubmission,
   options: z.output<typeof checkOptions>,
 ): Promise<CheckView> {
-  const reading = readSubmission(submission, options.encoding);
+  const reading = await readSubmission(submission, options.encoding);
   const { plan, catalog, leftOut, findings } = reading;
   const report: CheckView = {
     layout: catalog.layout,
@@ -45,7 +45,7 @@ export async function check(
   const assets = await readAssets(plan, submission);
   findings.push(...(await checkAssets(reading, assets)));
   const prices = await priceFootage(plan, tools.providers, options.offline);
-  const setup = { plan, ...assets.hashes, imagesBase: options.images_base };
+  const setup = { plan, ...assets.hashes, imagesBase: options.images_base, readAt: reading.readAt };
   const inputs = { setup, captions: await createCaptionChecker(setup, assets.read), acceptedCopy: new Set<string>() };
   const fetchPhoto = options.offline ? unseenPhoto : createPhotoFetcher(tools.http, KEEP_NOTHING, tools.retryMs);
   const clips = new Map<string, number>();

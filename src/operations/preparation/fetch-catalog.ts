@@ -1,14 +1,17 @@
 import { posix } from "node:path";
 import { unescape as decodeLeniently } from "node:querystring";
 import { messageOf, Refusal, Unreachable } from "../../base/errors.ts";
+import { openTable } from "../../catalog/files/open.ts";
 import { CATALOG_LIMITS } from "../../catalog/limits.ts";
 import { withoutSecrets } from "../../lifecycle/catalogs/source.ts";
 import { BlockedAddress, type HttpClient, TooLarge } from "../../net/http-client.ts";
+import { downloadBehind } from "../../net/share-links.ts";
 import type { CatalogFile, SentCatalog } from "./submission.ts";
 
 /** A shop may work its feed out while we wait. */
 const LIMITS = { maxBytes: CATALOG_LIMITS.fileBytes, idleTimeoutMs: 120_000, timeoutMs: 15 * 60_000 };
-const SHEET = /^\/spreadsheets(?:\/u\/\d+)?\/d\/(e\/)?([\w-]+)(?:\/(?:edit|view|preview|htmlview|pubhtml|pub)?)?$/;
+/** A reply of this size is looked at, since an error that comes with status 200 is short. */
+const SHORT_BYTES = 16_384;
 const WEB_PAGE =
   /^\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|title|meta|script|br|b|h1|div|p)\b/is;
 
@@ -18,24 +21,11 @@ export interface Validators {
   modified?: string;
 }
 
-/** The address of a Google Sheet's tab as CSV, for a link as people copy it. Any other stays as it is. */
-function asDownload(url: URL): URL {
-  const [, isPublished, id] = SHEET.exec(url.pathname) ?? [];
-  if (!id) return url;
-  const gid = new URLSearchParams(url.hash.slice(1)).get("gid") ?? url.searchParams.get("gid");
-  const sheet = new URL(
-    isPublished ? `/spreadsheets/d/e/${id}/pub?output=csv` : `/spreadsheets/d/${id}/export?format=csv`,
-    url,
-  );
-  if (gid) sheet.searchParams.set("gid", gid);
-  return sheet;
-}
-
 function requestFor(address: string, { etag, modified }: Validators) {
   const given = URL.parse(address);
   if (given?.protocol !== "http:" && given?.protocol !== "https:")
     throw new Refusal("The catalog's address is not an http or https URL.");
-  const url = asDownload(given);
+  const url = downloadBehind(given) ?? given;
   const login = decodeLeniently(`${url.username}:${url.password}`);
   const headers = {
     ...(login !== ":" && { authorization: `Basic ${Buffer.from(login).toString("base64")}` }),
@@ -65,10 +55,15 @@ export async function fetchCatalog(http: HttpClient, address: string, known: Val
   if (status !== 200) throw new (mayPass ? Unreachable : Refusal)(`${failed} its host answered ${status}.`);
   const opening = new TextDecoder().decode(body.subarray(0, 4096));
   if (body.length < 4096 && opening.trim() === "") throw new Unreachable(`${failed} the reply is empty.`);
-  if (WEB_PAGE.test(opening) || /^\s*\{\s*"/.test(opening))
+  if (WEB_PAGE.test(opening) || /^\s*\[?\s*\{\s*"/.test(opening))
     throw new Refusal(
       `${failed} the reply is a web page or an error, not a catalog. It may need a sign-in, or to be shared by link.`,
     );
+  const table = body.length < SHORT_BYTES ? await openTable(body) : undefined;
+  const isNoCatalog =
+    table && ("action" in table ? table.field === "file" : table.rows.length === 0 || table.headers.length < 2);
+  if (isNoCatalog)
+    throw new Refusal(`${failed} the reply holds no products.${"action" in table ? ` ${table.reason}` : ""}`);
   const name = posix.basename(new URL(url).pathname) || "catalog";
   return { file: { name, bytes: body }, validators: { etag: said.etag, modified: said["last-modified"] } };
 }

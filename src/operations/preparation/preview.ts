@@ -9,6 +9,7 @@ import { createPhotoFetcher } from "../../imports/photos/fetch.ts";
 import { snapshotChunk } from "../../imports/snapshot.ts";
 import { contactSheet } from "../../media/render/contact-sheet.ts";
 import { BARE_FOOTAGE, renderVideo, scriptOf, type Video } from "../../media/render/render.ts";
+import { Selection } from "../../plan/selection.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import type { previewOptions } from "../requests.ts";
 import type { PreviewView } from "../views.ts";
@@ -22,8 +23,12 @@ const MOST_VIDEOS = 60;
 
 type Options = z.output<typeof previewOptions>;
 
-function chosenProduct({ products, findings }: Reading, id: string | undefined): Product {
-  const product = products.find((each) => each.id === (id ?? each.id));
+function chosenProduct({ plan, readAt, products, findings }: Reading, { product: id, template }: Options): Product {
+  const selection = new Selection(plan, readAt);
+  const hasTemplate = (product: Product) => [...selection.of(product)].some((one) => one.template.name === template);
+  const product = id
+    ? products.find((each) => each.id === id)
+    : (template && products.find(hasTemplate)) || products[0];
   if (product) return product;
   const cause = findings.find((finding) => finding.action === "stop_import" || (id && finding.product === id));
   if (cause) throw new Refusal(cause.reason);
@@ -39,20 +44,20 @@ function chosenVideos(videos: WantedVideo[], options: Options): WantedVideo[] {
   );
 }
 
-function smallVideo(video: Video, { hashes, blobs }: Assets, hasMusic: boolean): Promise<Buffer> {
+function smallVideo(video: Video, { blobs }: Assets, musicHash = ""): Promise<Buffer> {
   const draw = (musicFile?: string) =>
     withTemporaryFile(Buffer.alloc(0), async (file) => {
       await renderVideo({ ...video, musicFile, scale: 0.5 }, file);
       return readFile(file);
     });
-  const music = hasMusic && blobs.get(hashes.brand.music ?? "");
+  const music = blobs.get(musicHash);
   return music ? withTemporaryFile(music, draw) : draw();
 }
 
 /** One product's videos through time. The photo stands in for footage, so nothing is bought. */
 export async function preview(tools: CheckTools, submission: Submission, options: Options): Promise<PreviewView> {
-  const whole = readSubmission(submission, options.encoding);
-  const product = chosenProduct(whole, options.product);
+  const whole = await readSubmission(submission, options.encoding);
+  const product = chosenProduct(whole, options);
   const reading = { ...whole, products: [product] };
   const assets = await readAssets(reading.plan, submission);
   // With no products, a style is only read. It is tried below, by drawing it.
@@ -60,7 +65,7 @@ export async function preview(tools: CheckTools, submission: Submission, options
 
   const photos = new Map<string, Buffer>();
   const store = { keep: async (sha256: string, bytes: Buffer) => void photos.set(sha256, bytes) };
-  const setup = { plan: reading.plan, ...assets.hashes, imagesBase: options.images_base };
+  const setup = { plan: reading.plan, ...assets.hashes, imagesBase: options.images_base, readAt: whole.readAt };
   // Every video that is shown is measured as it is drawn.
   const captions = { ...(await createCaptionChecker(setup, assets.read)), measure: async () => {} };
   const [chunk] = await chunksOf(reading, submission, options.images_base, store);
@@ -81,7 +86,9 @@ export async function preview(tools: CheckTools, submission: Submission, options
         photos: hashes.flatMap((sha256) => photos.get(sha256) ?? []),
         standInLabel: wanted.clip && "FOOTAGE GOES HERE",
       };
-      return { label: [wanted.template, wanted.locale, wanted.ratio, wanted.variant].join(" · "), video };
+      const [start] = wanted.airing?.times[0] ?? [];
+      const from = start ? [`from ${new Date(start).toISOString().slice(0, 16)}Z`] : [];
+      return { label: [wanted.template, wanted.locale, wanted.ratio, wanted.variant, ...from].join(" · "), video };
     }),
   );
   const { jpeg, problems } = await contactSheet(rows);
@@ -89,7 +96,7 @@ export async function preview(tools: CheckTools, submission: Submission, options
   return {
     product: product.id,
     jpeg: jpeg.toString("base64"),
-    mp4: filmed ? (await smallVideo(filmed, assets, shown[0]?.look !== undefined)).toString("base64") : null,
+    mp4: filmed ? (await smallVideo(filmed, assets, shown[0]?.look?.music)).toString("base64") : null,
     shown: shown.length,
     videos: videos.length,
     findings: [

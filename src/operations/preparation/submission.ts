@@ -3,8 +3,10 @@ import type { Catalog, Finding, Product } from "../../catalog/product.ts";
 import { readCatalog } from "../../catalog/read-catalog.ts";
 import type { Setup } from "../../evidence/import-files.ts";
 import { planProblems } from "../../feeds/plan-problems.ts";
-import { createExpander } from "../../plan/expand.ts";
+import { photosWantedBy } from "../../plan/expand.ts";
 import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../../plan/plan.ts";
+import { Selection } from "../../plan/selection.ts";
+import { isCampaign, spanOf } from "../../plan/times.ts";
 import { refuseImpossibleFootage } from "./footage.ts";
 
 /** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
@@ -22,6 +24,7 @@ export type SentCatalog = CatalogFile | { url: string };
 export interface Submission<Sent extends SentCatalog = CatalogFile> {
   catalog: Sent;
   plan: string;
+  translations?: Buffer;
   /** Each throws a `Refusal` that says why a file cannot be had. */
   readBrandFile(path: string): Promise<Buffer>;
   readImage(path: string): Promise<Buffer>;
@@ -41,25 +44,25 @@ export interface Reading {
   findings: Finding[];
   isStopped: boolean;
   photosWanted: number;
+  readAt: number;
 }
 
 /** Throws for a bad plan. What is wrong with the catalog is in the findings. */
-export function readSubmission(
-  { catalog: file, plan: planText }: Pick<PlanlessSubmission, "catalog" | "plan">,
+export async function readSubmission(
+  { catalog: file, plan: planText, translations }: Pick<PlanlessSubmission, "catalog" | "plan" | "translations">,
   encoding: string | undefined,
-): Reading {
+  readAt = Date.now(),
+): Promise<Reading> {
   const plan = parsePlan(planText ?? ANY_PLAN);
   refuseImpossibleFootage(plan);
-  const { columns, currency, locales } = plan;
-  const catalog = readCatalog(file.bytes, {
-    encoding,
-    columns,
-    currency,
-    locales,
+  const { columns, currency, locales, markets, timezone } = plan;
+  const catalog = await readCatalog(file.bytes, {
+    ...{ encoding, columns, currency, markets, timezone, translations },
+    locales: planText === undefined ? undefined : locales,
     needsPrice: planText === undefined || usesPrice(plan),
-    now: new Date(),
+    now: new Date(readAt),
   });
-  const { selects, photosWanted } = createExpander(plan, { brand: {}, isAccepted: () => false });
+  const selection = new Selection(plan, readAt);
 
   const skipped = new Set(catalog.findings.filter(({ action }) => action === "skip_row").map(({ product }) => product));
   const leftOut: Setup["leftOut"] = { inactive: [], filtered: [], skipped: [] };
@@ -67,7 +70,7 @@ export function readSubmission(
   for (const product of catalog.products) {
     if (!product.active) leftOut.inactive.push(product.id);
     // A row whose price could not be read cannot be said to fail `where`.
-    else if (!selects(product) && !(skipped.has(product.id) && product.price === null))
+    else if (!selection.selects(product) && !(skipped.has(product.id) && product.price === null))
       leftOut.filtered.push(product.id);
     else if (skipped.has(product.id)) leftOut.skipped.push(product.id);
     else products.push(product);
@@ -76,6 +79,8 @@ export function readSubmission(
   const filtered = new Set<string | undefined>(leftOut.filtered);
   const findings = catalog.findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product));
   findings.push(...planProblems(plan).map((problem) => note(null, "platforms", "", problem)));
+  for (const template of plan.templates.filter((one) => isCampaign(one) && spanOf(one, plan)[1] <= readAt))
+    findings.push(note(null, "until", template.until ?? "", `${template.name} is over, so it gets no videos.`));
   // A skipped row has a finding of its own.
   if (products.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
   const videos = products.length * videosPerProduct(plan);
@@ -89,7 +94,8 @@ export function readSubmission(
     products,
     leftOut,
     findings,
-    photosWanted,
+    photosWanted: photosWantedBy(plan),
+    readAt,
     isStopped: findings.some(({ action }) => action === "stop_import"),
   };
 }
@@ -97,7 +103,7 @@ export function readSubmission(
 function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {
   const causes = [
     inactive.length > 0 && "a draft or archived",
-    filtered.length > 0 && `left out by the plan's "where"`,
+    filtered.length > 0 && `left out by the plan's "where", times or markets`,
   ];
   const cause = causes.filter(Boolean).join(", or ");
   return cause ? [note(null, "file", "", `No product gets a video: each is ${cause}.`)] : [];

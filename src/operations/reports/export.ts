@@ -35,7 +35,7 @@ export async function exportImport(
     if (match) throw new Refusal("Only a platform's feed can be matched. Choose a format.");
     const rows = [];
     for await (const result of resultsOf(context, found, choice)) rows.push(resultRow(result));
-    return { csv: resultsCsv(rows), rows: rows.length, left_out: [], unmatched: [], feed_url: null };
+    return { csv: resultsCsv(rows), rows: rows.length, left_out: [], unmatched: [], notes: [], feed_url: null };
   }
   if (!context.settings.publicUrl)
     throw new Refusal(

@@ -1,20 +1,23 @@
 import { NotFound } from "../../base/errors.ts";
 import { buildFeed, type FeedVideo } from "../../feeds/feed.ts";
+import type { FeedItem } from "../../feeds/platform-feed.ts";
+import { readPlatformFeed } from "../../feeds/platform-feed.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
-import { partsOf } from "../../lifecycle/catalogs/slots.ts";
+import { isListed, partsOf } from "../../lifecycle/catalogs/slots.ts";
 import { type Output, shownOutput } from "../../lifecycle/job.ts";
+import { turnsOf } from "../../plan/figures.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { ExportView } from "../views.ts";
 import { type FeedName, feedLink, videoLinker } from "./links.ts";
 import type { VideoChoice } from "./results.ts";
-import { isChosen, slotsOf } from "./slots.ts";
+import { isChosen, noticeFor, slotsOf } from "./slots.ts";
 
 /** What a catalog's slots show in one locale. Every feed of that locale is a choice among these. */
 export interface Shown {
   videos: FeedVideo[];
   /** The slots that show nothing, with why. */
   empty: (ExportView["left_out"][number] & ReturnType<typeof partsOf>)[];
-  /** When a dated sale next begins or ends, and so changes it with no write. */
+  /** When a dated sale or a campaign next begins or ends, and so changes it with no write. */
   until: number;
 }
 
@@ -24,11 +27,15 @@ export async function shownIn(context: Context, catalog: string, locale: string)
     throw new NotFound("This catalog has no videos yet.");
   const [linkTo, now] = [await videoLinker(context), context.ledger.now()];
   const shown: Shown = { videos: [], empty: [], until: Number.POSITIVE_INFINITY };
-  for await (const slots of slotsOf(context, catalog, { locale })) {
+  const notice = await noticeFor(context, catalog);
+  for await (const slots of slotsOf(context, catalog, { locale }, { notice, now })) {
     for (const { product, slot, showing } of slots) {
-      const { skus, link, links, priceUntil = 0 } = product;
+      const { skus, lacksSku, shopIds, link, links, priceUntil = 0, said } = product;
       const about = { ...partsOf(slot.name), product: product.product };
-      if (priceUntil > now) shown.until = Math.min(shown.until, priceUntil);
+      const doubts = [said, notice.said.get(product.product)].flatMap((figures) => (figures ? turnsOf(figures) : []));
+      for (const turn of [priceUntil, ...(slot.airing?.times.flat() ?? []), ...doubts])
+        if (turn > now) shown.until = Math.min(shown.until, turn);
+      if (!isListed(slot, now)) continue;
       if ("reason" in showing) {
         shown.empty.push({ ...about, video: slot.video, reason: showing.reason });
         continue;
@@ -38,7 +45,9 @@ export async function shownIn(context: Context, catalog: string, locale: string)
       shown.videos.push({
         ...about,
         id: showing.video.id,
-        skus,
+        ...{ skus, lacksSku, shopIds },
+        isCampaign: slot.airing?.campaignFrom !== undefined,
+        replaces: slot.airing?.replaces,
         link: links?.[locale] ?? link,
         url: linkTo(showing.video) ?? "",
         media,
@@ -49,8 +58,8 @@ export async function shownIn(context: Context, catalog: string, locale: string)
 }
 
 /** `match` is the platform's own feed. */
-export function feedFrom({ videos, empty }: Shown, { platform }: FeedName, choice: VideoChoice, match?: Uint8Array) {
-  const { csv, rows, leftOut, unmatched } = buildFeed(
+export function feedFrom({ videos, empty }: Shown, { platform }: FeedName, choice: VideoChoice, match?: FeedItem[]) {
+  const { csv, rows, leftOut, unmatched, notes } = buildFeed(
     platform,
     videos.filter((video) => isChosen(video, choice)),
     { match },
@@ -58,7 +67,7 @@ export function feedFrom({ videos, empty }: Shown, { platform }: FeedName, choic
   const unshown = empty
     .filter((slot) => isChosen(slot, choice))
     .map(({ video, product, reason }) => ({ video, product, reason }));
-  return { csv, rows, left_out: [...unshown, ...leftOut], unmatched };
+  return { csv, rows, left_out: [...unshown, ...leftOut], unmatched, notes };
 }
 
 /** The catalog's feed as it stands. */
@@ -68,6 +77,11 @@ export async function currentFeed(
   choice: VideoChoice = {},
   match?: Uint8Array,
 ): Promise<ExportView> {
-  const feed = feedFrom(await shownIn(context, name.catalog, name.locale), name, choice, match);
+  const feed = feedFrom(
+    await shownIn(context, name.catalog, name.locale),
+    name,
+    choice,
+    match && (await readPlatformFeed(match)),
+  );
   return { ...feed, feed_url: await feedLink(context, name, choice) };
 }

@@ -4,7 +4,7 @@ import { linkSecretOf } from "../../evidence/installation-files.ts";
 import { jobIdIn, keyNames, readEvidence } from "../../evidence/job-files.ts";
 import { readSlots } from "../../ledger/catalogs.ts";
 import { carryRejection, fillsSlot } from "../../lifecycle/carried-rejections.ts";
-import { partsOf, slotName } from "../../lifecycle/catalogs/slots.ts";
+import { isOnAir, partsOf, placeName } from "../../lifecycle/catalogs/slots.ts";
 import { outputWithdrawnBy } from "../../lifecycle/decisions.ts";
 import { inputIdsOf, type Job, shownOutput } from "../../lifecycle/job.ts";
 import { KINDS } from "../../lifecycle/kinds.ts";
@@ -76,7 +76,7 @@ export async function slotLinker(context: Context): Promise<(job: Job) => string
   const sign = await signerOf(context);
   return (job) => {
     if (!fillsSlot(job)) return null;
-    const claim = encode([job.catalog, slotName({ ...job.spec, template: job.template }), job.product]);
+    const claim = encode([job.catalog, placeName({ ...job.spec, template: job.template }), job.product]);
     return `${publicUrl}/p/${sign("slot", claim)}/${claim}.mp4`;
   };
 }
@@ -86,7 +86,10 @@ export async function openSlotLink(context: Context, signature: string, claim: s
   const [catalog = "", slot = "", product = ""] = await verified(context, "slot", signature, claim);
   const notice = await noticeFor(context, catalog);
   const products = [...(await readSlots(context.ledger, catalog, [product])).values()].map(({ record }) => record);
-  const [{ showing } = {}] = await readProducts(context, products, partsOf(slot), notice);
+  const { showing } =
+    (await readProducts(context, products, partsOf(slot), notice)).find((one) =>
+      isOnAir(one.slot, context.ledger.now()),
+    ) ?? {};
   const link = showing && "video" in showing && (await videoLinker(context))(showing.video);
   if (!link) throw new NotFound("There is no video to show for this product now.");
   return link;

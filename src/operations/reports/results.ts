@@ -5,13 +5,14 @@ import { hasEnded, type Named } from "../../imports/named.ts";
 import { readSlots, slotBatches } from "../../ledger/catalogs.ts";
 import { BATCH } from "../../ledger/ledger.ts";
 import { objectionTo } from "../../lifecycle/catalogs/showing.ts";
-import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
+import { isListed, type ProductSlots } from "../../lifecycle/catalogs/slots.ts";
 import type { Job } from "../../lifecycle/job.ts";
+import { NEVER, type Span } from "../../plan/times.ts";
 import type { Context } from "../../runtime/context.ts";
 import { jobsFrom, seedsIn, snapshotsOfImport } from "../catalogs/past-imports.ts";
 import { jobViews } from "../jobs/job-view.ts";
 import type { videoChoice } from "../requests.ts";
-import type { JobView } from "../views.ts";
+import { isoTime, type JobView } from "../views.ts";
 import { isChosen, noticeFor, readProducts } from "./slots.ts";
 
 export type VideoChoice = z.output<typeof videoChoice>;
@@ -22,6 +23,8 @@ export interface Result {
   video: Job<"video">;
   /** With no asset, and the reason, where the video is finished and must not be used. */
   view: JobView;
+  /** The time for which it is right, where that is not always. */
+  span?: Span;
 }
 
 /** The catalog's videos as they stand, in the order of its file. For an import that has ended, those that it had. */
@@ -43,17 +46,21 @@ async function* productsInOrder({ ledger, storage }: Context, { catalog }: Named
 async function* presentResults(context: Context, named: Named, choice: VideoChoice): AsyncGenerator<Result> {
   const notice = await noticeFor(context, named.catalog.catalog);
   for await (const products of productsInOrder(context, named)) {
-    const slots = (await readProducts(context, products, choice, notice)).filter(({ wanted }) => wanted);
+    const now = context.ledger.now();
+    const slots = (await readProducts(context, products, choice, notice)).filter(
+      ({ slot, wanted }) => wanted && isListed(slot, now),
+    );
     const views = await jobViews(
       context,
       slots.map(({ wanted }) => wanted as Job),
     );
     for (const [place, { product, slot, wanted }] of slots.entries()) {
-      const [view, reason] = [views[place] as JobView, objectionTo(product, slot, notice, context.ledger.now())];
+      const [view, reason] = [views[place] as JobView, objectionTo(product, slot, notice, now)];
       yield {
         name: product.name,
         video: wanted as Job<"video">,
         view: reason ? { ...view, state: "held", reason, asset: null } : view,
+        span: slot.airing?.times.find(([, until]) => until > now),
       };
     }
   }
@@ -65,7 +72,7 @@ async function* pastResults(context: Context, { record, work }: Named, choice: V
     const chosen = snapshots.map((snapshot) => ({
       ...snapshot,
       clips: [],
-      videos: snapshot.videos.filter((video) => isChosen(video, choice)),
+      videos: snapshot.videos.filter((video) => isChosen(video, choice) && isListed(video, record.at)),
     }));
     const videos = (await jobsFrom(
       context,
@@ -95,10 +102,12 @@ const COLUMNS = [
   "video_id",
   "clip_id",
   "product_url",
+  "from",
+  "until",
 ];
 
 /** `file` is where a complete video is: its place in storage, unless the caller has a copy. */
-export function resultRow({ name, view }: Result, file?: string): (string | number | null)[] {
+export function resultRow({ name, view, span = [0, NEVER] }: Result, file?: string): (string | number | null)[] {
   const asset = view.state === "complete" ? view.asset : null;
   const what = [
     view.product_id,
@@ -110,7 +119,8 @@ export function resultRow({ name, view }: Result, file?: string): (string | numb
     view.variant,
   ];
   const output = asset ? [file ?? asset.uri, asset.url, asset.duration, asset.sha256] : [null, null, null, null];
-  return [...what, view.state, view.reason, ...output, view.id, view.clip?.id ?? null, view.product_url];
+  const times = span.map((time) => (time > 0 && time < NEVER ? isoTime(time) : null));
+  return [...what, view.state, view.reason, ...output, view.id, view.clip?.id ?? null, view.product_url, ...times];
 }
 
 export function resultsCsv(rows: ReturnType<typeof resultRow>[]): string {

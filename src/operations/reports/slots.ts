@@ -46,6 +46,7 @@ export async function readProducts(
   products: ProductSlots[],
   choice: Partial<SlotParts>,
   notice: Notice,
+  now = ledger.now(),
 ): Promise<SlotReading[]> {
   const slots = products.flatMap((product) =>
     product.slots.flatMap((slot) => (isChosen(partsOf(slot.name), choice) ? { product, slot } : [])),
@@ -63,17 +64,19 @@ export async function readProducts(
       product,
       slot,
       wanted: videos.get(slot.video)?.record,
-      showing: showingOf(product, slot, find, notice, ledger.now()),
+      showing: showingOf(product, slot, find, notice, now),
     };
   });
 }
 
+/** All at one moment, so that a sale that ends meanwhile gives neither two prices nor none. */
 export async function* slotsOf(
   context: Context,
   catalog: string,
   choice: Partial<SlotParts> = {},
+  moment?: { notice: Notice; now: number },
 ): AsyncGenerator<SlotReading[]> {
-  const notice = await noticeFor(context, catalog);
+  const { notice, now } = moment ?? { notice: await noticeFor(context, catalog), now: context.ledger.now() };
   for await (const products of slotBatches(context.ledger, catalog))
-    yield readProducts(context, products, choice, notice);
+    yield readProducts(context, products, choice, notice, now);
 }

@@ -10,12 +10,15 @@ const LEFT_OUT_SHOWN = 10;
 /** What a feed holds and lacks, before anyone gives it to a platform. */
 export async function feedPage({ service, query }: Visit, id: string): Promise<Page> {
   const choice = parseRequest(exportRequest, query);
-  const { rows, left_out, feed_url } = await service.exportImport(id, choice);
+  const { rows, left_out, notes, feed_url } = await service.exportImport(id, choice);
   const title = `Feed for ${choice.format}`;
   const body = (
     <div class="panel medium stack">
       <h1>{title}</h1>
       <p>It has {counted(rows, "row")}.</p>
+      {notes.map((note) => (
+        <p class="callout warn">{note}</p>
+      ))}
       {left_out.length > 0 && (
         <div class="callout warn">
           <h2>{counted(left_out.length, "video")} left out</h2>

@@ -20,6 +20,7 @@ const FINDING_TONES: Record<FindingView["action"], Tone> = {
   skip_row: "bad",
   copy_review: "warn",
   skip_locale: "warn",
+  skip_template: "warn",
   image_review: "warn",
   price_review: "warn",
   caption_review: "warn",

@@ -50,7 +50,7 @@ export function uploadPage(problem?: string): Page {
       <label>
         Catalog
         <input type="file" name="catalog" />
-        <small>The product CSV, as your shop exports it.</small>
+        <small>Your shop's export or feed: CSV, XML or .xlsx, also in gzip or zip.</small>
       </label>
       <details>
         <summary>Or fetch it from an address</summary>
@@ -70,6 +70,11 @@ export function uploadPage(problem?: string): Page {
         Plan
         <input type="file" name="plan" accept=".yaml,.yml,.json" required />
         <small>YAML or JSON. “reelqueue init” writes one that fits a catalog.</small>
+      </label>
+      <label>
+        Translations (optional)
+        <input type="file" name="translations" />
+        <small>Shopify's export of them, or a sheet of id, locale and the translated fields.</small>
       </label>
       <label>
         Photos, styles and brand files (optional)

@@ -1,7 +1,7 @@
 import { type Columns, OFFER_FIELDS, TEXT_FIELDS } from "../fields.ts";
 import { fold, wordsOf } from "../files/headers.ts";
 import { cellOf, type Row } from "../files/table.ts";
-import type { Layout } from "./layout.ts";
+import { addColumn, type Layout } from "../formats/layout.ts";
 import { localeNames } from "./locale-columns.ts";
 
 /**
@@ -28,8 +28,7 @@ export function foldStoreViews(rows: Row[], layout: Layout): Row[] {
   }
 
   const codes = [...new Set(rows.map(viewOf))].sort();
-  let width = layout.headers.length;
-  for (const [locale, localColumns] of layout.locales) {
+  for (const [locale, own] of layout.locales) {
     const code = viewFor(locale, codes);
     if (code === undefined) continue;
     const hasPrices = rows.some(
@@ -38,13 +37,14 @@ export function foldStoreViews(rows: Row[], layout: Layout): Row[] {
     const added: Columns = {};
     for (const field of hasPrices ? [...TEXT_FIELDS, ...OFFER_FIELDS] : TEXT_FIELDS) {
       const inherits = OFFER_FIELDS.some((offer) => offer === field);
+      const column = addColumn(layout, `store view ${code}`);
       for (const [main, byView] of mains) {
         const view = byView.get(code);
-        main.cells[width] = (view && cellOf(view, columns[field])) || (inherits ? cellOf(main, columns[field]) : "");
+        main.cells[column] = (view && cellOf(view, columns[field])) || (inherits ? cellOf(main, columns[field]) : "");
       }
-      added[field] = [width++];
+      added[field] = [column];
     }
-    layout.locales.set(locale, { ...added, ...localColumns });
+    own.columns = { ...added, ...own.columns };
   }
   return rows.filter((row) => kept.has(row) || mains.has(row));
 }

@@ -1,0 +1,103 @@
+import { oncePerKey } from "../../base/memoize.ts";
+import type { Columns } from "../fields.ts";
+import { cellOf } from "../files/table.ts";
+import { type Flaw, flaw } from "../findings.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { Family } from "../grouping.ts";
+import type { Item } from "../items.ts";
+import type { LaterPrices, Prices, Product, ReadOptions } from "../product.ts";
+import { isFlaw, type PriceList } from "./offer.ts";
+import { moneyReader } from "./price-cells.ts";
+import { missingPrice, type Priced, pricesOf } from "./pricing.ts";
+import { readDates } from "./sale-dates.ts";
+
+/** Videos are made ahead for this many changes of price, this far from now. */
+const AHEAD = { turns: 6, ms: 400 * 86_400_000 };
+
+export const NO_PRICE: Prices = { price: null, compare_at_price: null, price_varies: false, currency: null };
+
+/** A product's prices at one time. */
+export interface PricesAt {
+  own: Prices | Flaw;
+  /** For the locales after the first. Undefined for one that has the first's. */
+  locales: Priced[];
+}
+
+interface LocalList {
+  tag: string;
+  list: PriceList | undefined;
+  /** What its shoppers pay in, where that is known. */
+  currency: string | undefined;
+}
+
+/** Prices a catalog's products in each locale, now and after each start or end of a dated sale. */
+export class ProductPricer {
+  readonly #now: number;
+  readonly #clock = { now: 0, turn: 0 };
+  readonly #base: PriceList;
+  readonly #own: LocalList | undefined;
+  readonly #others: LocalList[];
+
+  constructor(items: Item[], layout: Layout, { now, currency, timezone }: ReadOptions) {
+    const { format, headers, priceIsMapped } = layout;
+    const datesFrom = oncePerKey((start) => oncePerKey((end) => readDates(start, end, timezone)));
+    const datesOf = (start: string, end: string) => datesFrom(start)(end);
+    const listOf = (columns: Columns, usual = currency): PriceList => {
+      const read = moneyReader(items, columns, layout, usual);
+      return { format, headers, columns, read, datesOf, clock: this.#clock, priceIsMapped };
+    };
+    this.#now = now.getTime();
+    this.#base = listOf(layout.columns);
+    [this.#own, ...this.#others] = [...layout.locales].map(([tag, { columns, currency }], place) => {
+      const hasPrices = columns.price ?? (place > 0 ? columns.sale_price : undefined);
+      return { tag, currency, list: hasPrices && listOf(columns, currency) };
+    });
+  }
+
+  price(family: Family, items: Item[]): PricesAt & Pick<Product, "later" | "price_until"> {
+    const present = this.#at(this.#now, family, items);
+    if (!Number.isFinite(this.#clock.turn)) return present;
+    const later: LaterPrices[] = [];
+    for (let last = present; Number.isFinite(this.#clock.turn); ) {
+      const from = this.#clock.turn;
+      const next = later.length < AHEAD.turns && from < this.#now + AHEAD.ms && this.#at(from, family, items);
+      if (!next || isFlaw(next.own))
+        return { ...present, later: later.length > 0 ? later : undefined, price_until: from };
+      const locales = this.#others.flatMap(({ tag }, place) => {
+        const priced = next.locales[place];
+        return priced ? [[tag, isFlaw(priced) ? NO_PRICE : priced] as const] : [];
+      });
+      if (JSON.stringify(next) !== JSON.stringify(last))
+        later.push({ from, ...next.own, locales: Object.fromEntries(locales) });
+      last = next;
+    }
+    return later.length > 0 ? { ...present, later } : present;
+  }
+
+  #at(now: number, family: Family, items: Item[]): PricesAt {
+    this.#clock.now = now;
+    this.#clock.turn = Number.POSITIVE_INFINITY;
+    const base = pricesOf(family, items, this.#base);
+    const first = this.#own && this.#local(family, items, this.#own, base);
+    const own =
+      first ?? base ?? missingPrice(family, items, (!this.#base.columns.price && this.#own?.list) || this.#base);
+    // A price under the first locale's name is not the one that the other locales share.
+    const locales = this.#others.map((other) => this.#local(family, items, other, base ?? own) ?? (first && base));
+    return { own, locales };
+  }
+
+  /** Only an empty cell leaves a locale with the catalog's price, and its own price never borrows that one's currency. */
+  #local(family: Family, items: Item[], { tag, list, currency }: LocalList, shared: Priced): Priced {
+    const priced = list && pricesOf(family, items, list, this.#base);
+    const sharedCurrency = isFlaw(shared) ? undefined : shared?.currency;
+    if (priced) {
+      if (isFlaw(priced) || priced.currency || !sharedCurrency) return priced;
+      const reason = `This locale's price names no currency, and may not be in ${sharedCurrency}. Write its code beside the number, or set the plan's \`currency:\`.`;
+      return flaw(family.head.number, "currency", priced.price ?? "", reason);
+    }
+    if (list && items.some((item) => cellOf(item, list.columns.price))) return missingPrice(family, items, list);
+    if (!currency || !sharedCurrency || currency === sharedCurrency) return undefined;
+    const reason = `Shoppers in ${tag} pay in ${currency}, and the file has this price only in ${sharedCurrency}. Give the product a price in that market, or set \`markets: { ${tag}: { currency: ${sharedCurrency} } }\` if they do pay that.`;
+    return flaw(family.head.number, "price", "", reason);
+  }
+}

@@ -1,0 +1,103 @@
+import { oncePerKey } from "../base/memoize.ts";
+import { type Columns, STOCK_FIELDS } from "./fields.ts";
+import { fold } from "./files/headers.ts";
+import { cellOf, type Row } from "./files/table.ts";
+import { note } from "./findings.ts";
+import type { Family } from "./grouping.ts";
+import type { Item } from "./items.ts";
+import type { Finding } from "./product.ts";
+import { isNothing, unguarded } from "./text.ts";
+import { foldedWords, saysNo, saysYes } from "./words.ts";
+
+const SOLD_OUT = foldedWords(
+  "out-of-stock sold-out not-in-stock no-stock not-available unavailable discontinued oos",
+  "ausverkauft vergriffen nicht-verfügbar nicht-lieferbar nicht-auf-lager nicht-vorrätig",
+  "нет-в-наличии отсутствует распродано tükendi stokta-yok yok épuisé en-rupture-de-stock agotado esaurito",
+);
+const CAN_BE_BOUGHT = foldedWords(
+  "in-stock available unlimited low-stock limited-availability parent",
+  "preorder backorder on-backorder available-for-order made-to-order",
+  "auf-lager lieferbar sofort-lieferbar verfügbar vorrätig vorbestellung в-наличии есть под-заказ предзаказ",
+  "stokta stokta-var var mevcut en-stock disponible disponibile",
+);
+const SELLS_ON = foldedWords("continue notify allow allow-preorder preorder");
+/** Odoo counts only its storable products. */
+const UNTRACKED = foldedWords("none not-tracked service consumable");
+/** BigCommerce then has one count for all variants. */
+const BY_PRODUCT = foldedWords("product by-product");
+const COUNT = /^[>≥]?\s*([-−]?[\d.,\s]*\d)\s*(?:\+|\p{L}{1,6}\.?)?$/u;
+
+/** Undefined where the cell does not say. */
+function meaningOf(cell: string): boolean | undefined {
+  const [, count] = COUNT.exec(unguarded(cell)) ?? [];
+  if (count) return /^[>]/.test(cell) || (!/^[-−]/.test(count) && /[1-9]/.test(count));
+  const word = fold(cell.replace(/^https?:\/\/schema\.org\//, ""));
+  if (SOLD_OUT.has(word) || saysNo(cell)) return false;
+  return CAN_BE_BOUGHT.has(word) || saysYes(cell) || cell === "∞" ? true : undefined;
+}
+
+/** Tells which rows can be bought. What the file does not say to be sold out, can. */
+export class Stock {
+  /** The columns that it reads. */
+  readonly indexes: number[];
+  readonly #columns: Columns;
+  readonly #findings: Finding[];
+  readonly #meaningOf = oncePerKey(meaningOf);
+  readonly #isSoldOutStatus = oncePerKey((cell) => SOLD_OUT.has(fold(cell)));
+  #hasNoted = false;
+
+  constructor(columns: Columns, findings: Finding[]) {
+    this.#columns = columns;
+    this.#findings = findings;
+    this.indexes = [...new Set(STOCK_FIELDS.flatMap((field) => columns[field] ?? []))];
+  }
+
+  buyable({ head, headIsItem, members }: Family, items: Item[]): Item[] {
+    if (this.indexes.length === 0 && !this.#columns.status) return items;
+    const isOnlyParent = !headIsItem && !items.includes(head);
+    if (isOnlyParent && this.#wordsOf(head) === false) return [];
+    return items.filter((item) => {
+      // Shopify's first row is a variant like the others, and a set's members are products of their own.
+      const parent = item !== head && !members && (isOnlyParent || item.role === "variant") ? head : undefined;
+      return !this.#isBare(item, items) && this.#canBuy(item, parent);
+    });
+  }
+
+  /** A row that only adds a photo says nothing of stock, which must not make a sold-out product look buyable. */
+  #isBare(item: Item, items: Item[]): boolean {
+    const { price, option } = this.#columns;
+    return items.length > 1 && !item.role && !item.sku && !cellOf(item, price) && !cellOf(item, option);
+  }
+
+  #canBuy(item: Item, parent: Item | undefined): boolean {
+    const { stock, stock_tracked: tracked, backorders } = this.#columns;
+    const said = this.#wordsOf(item);
+    if (said !== undefined) return said;
+    const inherited = (indexes: number[] | undefined) =>
+      cellOf(item, indexes) || (parent ? cellOf(parent, indexes) : "");
+    const [tracking, policy] = [inherited(tracked), inherited(backorders)];
+    if (tracked && (!tracking || saysNo(tracking) || UNTRACKED.has(fold(tracking)))) return true;
+    if (policy && (saysYes(policy) || SELLS_ON.has(fold(policy)))) return true;
+    const counted = parent && (!cellOf(item, stock) || BY_PRODUCT.has(fold(tracking))) ? parent : item;
+    const counts = (stock ?? []).map((index) => this.#read(counted, counted.cells[index] ?? ""));
+    return counts.includes(true) || !counts.includes(false);
+  }
+
+  /** What the row says in so many words, which overrules its count. */
+  #wordsOf(row: Row): boolean | undefined {
+    const { availability, orderable, sold_out: soldOut, status } = this.#columns;
+    if ((orderable && saysNo(cellOf(row, orderable))) || (soldOut && saysYes(cellOf(row, soldOut)))) return false;
+    if (status?.some((index) => this.#isSoldOutStatus(row.cells[index] ?? ""))) return false;
+    return this.#read(row, cellOf(row, availability));
+  }
+
+  #read(row: Row, cell: string): boolean | undefined {
+    const meaning = cell ? this.#meaningOf(cell) : undefined;
+    if (meaning !== undefined || !cell || isNothing(cell) || this.#hasNoted) return meaning;
+    this.#hasNoted = true;
+    const reason =
+      'This is not understood, so such rows count as in stock. Write a number, "in stock" or "out of stock".';
+    this.#findings.push(note(row.number, "stock", cell, reason));
+    return undefined;
+  }
+}
