@@ -5,6 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "csv-stringify/sync";
+import { rssOf } from "../test/catalog/containers.ts";
+
+type Container = "CSV" | "XML";
 
 const ROWS = 100_000;
 const RUNS = 3;
@@ -14,11 +17,22 @@ const PARSE_ONLY = `
   import { parse } from "csv-parse/sync";
   console.log(parse(readFileSync(process.argv[1]), { columns: true }).length);`;
 
+const XML_ONLY = `
+  import { readFileSync } from "node:fs";
+  import { SaxesParser } from "saxes";
+  const [parser, items] = [new SaxesParser(), []];
+  let text;
+  parser.on("opentag", ({ name }) => name === "item" && items.push({}));
+  parser.on("text", (read) => (text = read));
+  parser.on("closetag", ({ name }) => items.length > 0 && (items.at(-1)[name] = text));
+  parser.write(readFileSync(process.argv[1], "utf8")).close();
+  console.log(items.length);`;
+
 const THINGS = ["Wool hat", "Café mug", 'Frying pan 12"', "Desk lamp", "Linen shirt", "Trail shoe", "Teapot"];
 const COLOURS = ["red", "navy", "sand", "olive", "black"];
 const CATEGORIES = ["Apparel > Hats", "Kitchen", "Home & Garden", "Outdoor"];
 
-function catalog(): string {
+function catalog(container: Container): string {
   const rows = Array.from({ length: ROWS }, (_, index) => {
     const name = `${THINGS[index % THINGS.length]}, ${COLOURS[index % COLOURS.length]} no. ${index}`;
     return [
@@ -30,6 +44,10 @@ function catalog(): string {
       `https://cdn.shop.example/products/${index}/main.jpg?v=${1_700_000_000 + index}`,
     ];
   });
+  if (container === "XML") {
+    const names = ["id", "title", "description", "price", "product_type", "image_link"];
+    return rssOf(rows.map((row) => Object.fromEntries(names.map((name, place) => [name, row[place]]))));
+  }
   return stringify([["sku", "name", "description", "price", "category", "image_url"], ...rows]);
 }
 
@@ -51,16 +69,19 @@ async function secondsOf(args: string[], output: string): Promise<number> {
 
 /**
  * Seconds for the built `check --offline --json` on 100,000 products, and for a process that only reads them into
- * objects with csv-parse. They take turns, and each gives its least: whatever else the machine does can only add.
+ * objects with csv-parse or saxes. They take turns, and each gives its least: whatever else the machine does can only add.
  */
-export async function benchCheck(): Promise<{ ours: number; baseline: number }> {
+export async function benchCheck(container: Container): Promise<{ ours: number; baseline: number }> {
   const folder = await mkdtemp(join(tmpdir(), "reelqueue-bench-"));
-  const [file, output] = [join(folder, "catalog.csv"), join(folder, "output")];
+  const [file, output] = [join(folder, "catalog"), join(folder, "output")];
   const result = { ours: Number.POSITIVE_INFINITY, baseline: Number.POSITIVE_INFINITY };
   try {
-    await writeFile(file, catalog());
+    await writeFile(file, catalog(container));
     for (let run = 0; run < RUNS; run++) {
-      const baseline = await secondsOf(["--input-type=module", "--eval", PARSE_ONLY, file], output);
+      const baseline = await secondsOf(
+        ["--input-type=module", "--eval", container === "XML" ? XML_ONLY : PARSE_ONLY, file],
+        output,
+      );
       const ours = await secondsOf(["dist/cli/main.js", "check", file, "--offline", "--json"], output);
       result.baseline = Math.min(result.baseline, baseline);
       result.ours = Math.min(result.ours, ours);

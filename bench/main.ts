@@ -13,8 +13,11 @@ const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
   "slow-provider": slowProvider,
   render: async () => [...(await benchRender(values)), ...(await renderBatch())],
   async check() {
-    const { ours, baseline } = await benchCheck();
-    return [ratio("check --offline on 100,000 rows, against csv-parse", ours, baseline, "s", { atMost: 3 })];
+    const [csv, xml] = [await benchCheck("CSV"), await benchCheck("XML")];
+    return [
+      ratio("check --offline on 100,000 rows, against csv-parse", csv.ours, csv.baseline, "s", { atMost: 3 }),
+      ratio("the same as an XML feed, against saxes", xml.ours, xml.baseline, "s", { atMost: 3 }),
+    ];
   },
   download: largeDownload,
   import: largeImport,

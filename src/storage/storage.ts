@@ -36,7 +36,7 @@ export interface Storage {
   list(folder: string): AsyncIterable<string>;
   /** The folders right below `folder`, each as a key. */
   folders(folder: string): AsyncIterable<string>;
-  /** With `andFolder`, a folder that this leaves empty is no longer listed either. */
+  /** With `andFolder`, a folder that this leaves empty is no longer listed either, at once or soon. */
   remove(key: string, options?: { andFolder?: boolean }): Promise<void>;
   /** `file:///…` or `s3://…`. */
   uri(key: string): string;

@@ -88,6 +88,8 @@ describe.concurrent("with no REELQUEUE_DATA_DIR, a paid plan", () => {
     await cp(user.at("shop"), user.at("copy"), { recursive: true });
     await user.start("copy", ["status"]).exited;
     await user.expectRefusal(user.dryRun("copy"), "shop/.reelqueue");
+    const byName = ["import", user.at("files/catalog.csv"), "--catalog", "spring", "--dry-run"];
+    await user.expectRefusal(user.start("copy", byName).exited, "shop/.reelqueue");
     await symlink(user.at("shop/.reelqueue"), user.at("cron/.reelqueue"));
     expect((await user.dryRun("cron")).status).toBe(0);
 

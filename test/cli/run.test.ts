@@ -5,6 +5,7 @@ import { parse } from "csv-parse/sync";
 import { describe, expect } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
 import { planOf } from "../support/inputs.ts";
+import { pricedPlanOf } from "../support/shop.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";
 
@@ -47,6 +48,15 @@ describe.concurrent("run", () => {
     const { status, json } = await site.spawn(args, { env }).exited;
     expect([status, json.counts, json.previous, site.sim.charges]).toEqual([0, { complete: 3 }, null, 3]);
     expect(await readdir(join(site.dir, "videos/videos"))).toHaveLength(3);
+  });
+
+  test("a stopped file takes the price that it contradicts out of the folder", async ({ open }) => {
+    const site = await open();
+    await site.cli("run", ...(await site.write(2, pricedPlanOf())), "--out", "out");
+    const stopped = await site.write([{ price: "25.00" }, {}, { sku: "P2" }], pricedPlanOf());
+    expect((await site.cli("run", ...stopped, "--out", "out")).status).toBe(2);
+    const states = (await resultsIn(join(site.dir, "out"))).map(({ state }) => state);
+    expect([states, (await readdir(join(site.dir, "out/videos"))).length]).toEqual([["held", "complete"], 1]);
   });
 
   test("it replaces the videos of its last run, and leaves other files alone", async ({ open }) => {

@@ -66,7 +66,7 @@ describe.concurrent("the client", () => {
     const local = await site.service.importCatalog(submission, { dry_run: true });
     const remote = await client.submit({ ...files, images, dry_run: true });
     expect([remote.diff, remote.findings]).toEqual([local.diff, local.findings]);
-    expect([remote.diff.new, remote.findings.length]).toEqual([4, 2]);
+    expect([remote.diff.new, remote.finding_counts]).toEqual([4, { image_review: 2, note: 1 }]);
     await expect(client.wait(remote)).rejects.toThrow("dry run");
     // An import under way is found by the hashes of all its files.
     expect((await client.submit({ ...files, images })).id).toBe((await site.service.importCatalog(submission)).id);

@@ -27,7 +27,7 @@ describe.concurrent("the API", () => {
     );
     expect(Object.keys(document.components.schemas).sort()).toEqual([...new Set(references)].sort());
     const { schema } = document.paths["/api/imports"].post.requestBody.content["multipart/form-data"];
-    expect(schema.required).toEqual(["catalog", "plan"]);
+    expect(Object.keys(schema.properties)).toEqual(expect.arrayContaining(["catalog", "url", "plan", "translations"]));
     expect(document.paths["/api/jobs"].get.parameters.map(({ name }) => name)).toContain("cursor");
   });
 
@@ -37,7 +37,7 @@ describe.concurrent("the API", () => {
     const { id } = await site.make([{}, {}, {}, { image_url: "gone.jpg" }]);
     const jobs = await site.jobs();
     for (const { path, output } of ROUTES.filter(({ method }) => method === "get")) {
-      const named = { jobs: jobs[0].id, styles: "story" }[path.split("/")[1]] ?? id;
+      const named = { jobs: jobs[0].id, styles: "story", catalogs: "spring" }[path.split("/")[1]] ?? id;
       const answer = await json(server.fetch(`/api${path.replace(":id", named)}`));
       expect(output.parse(answer), path).toEqual(answer);
     }

@@ -9,6 +9,8 @@ import { cookieOf, json, post, problem, signIn, upload } from "./support.ts";
 const READS = [
   "listStyles",
   "getStyle",
+  "listCatalogs",
+  "getPlan",
   "listImports",
   "getImport",
   "listFindings",
@@ -25,6 +27,7 @@ const OPERATIONS = [
   "detachJobs",
   "notChargedJobs",
   "cancelJobs",
+  "prune",
   "pause",
   "resume",
   "audit",

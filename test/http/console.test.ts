@@ -48,7 +48,7 @@ test("a confirmation buys only what its page stated, once", async ({ open }) => 
   const confirmed = await post("/decide", form);
   expect(confirmed.headers.get("location")).toBe("/attention");
   expect(noticeOf(confirmed)).toContain("Redrove 2 jobs for $1.20. 1 job left alone");
-  expect((await site.settled(view)).clips).toEqual({ dead: 2 });
+  expect((await site.settled(view)).clips).toEqual({ dead: 3 });
 
   const again = await post("/decide", { ...form, back: "//elsewhere.invalid" });
   expect(noticeOf(again)).toContain("Redrove 0 jobs.");

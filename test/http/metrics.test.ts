@@ -3,6 +3,7 @@ import { expect } from "vitest";
 import { nameKey } from "../../src/base/hash.ts";
 import { keys } from "../../src/ledger/keys.ts";
 import { STORAGE, setPause } from "../../src/ledger/pauses.ts";
+import { newCatalog } from "../../src/lifecycle/catalogs/catalog.ts";
 import { DOWNLOADS_AT_ONCE } from "../../workers/download.ts";
 import { metricsOf } from "../ops/scrape.ts";
 import { planOf } from "../support/inputs.ts";
@@ -130,7 +131,7 @@ test("counts the lease of a killed worker", async ({ open }) => {
   expect(await metrics.value("reelqueue_lease_expiries_total")).toBe(1);
 });
 
-test("a scrape asks as much of Redis with 2,000 jobs as with 60", async ({ open }) => {
+test("a scrape asks as much of Redis with 2,000 jobs as with 200", async ({ open }) => {
   const site = await open();
   const metrics = await metricsOf(site);
   await site.service.pause("atlas");
@@ -144,7 +145,9 @@ test("a scrape asks as much of Redis with 2,000 jobs as with 60", async ({ open 
     const stats = await site.redis.client.info("stats");
     return ["total_commands_processed", "total_net_output_bytes"].map((name) => +stats.match(`${name}:(\\d+)`)[1]);
   }
-  const [small, large] = [await costWith(30), await costWith(1000)];
+  // So that both of the others have as many changes as an import's record keeps.
+  await costWith(10);
+  const [small, large] = [await costWith(100), await costWith(1000)];
   expect(large[0] / small[0]).toBeLessThan(1.1);
   expect(large[1] / small[1]).toBeLessThan(1.2);
 });
@@ -174,8 +177,10 @@ test.skipIf(!promtool)("passes promtool, empty and whatever a catalog is called"
   await site.submit(1, planOf({ catalog: "Frühling 春 2027" }));
   // A plan cannot have these names, and the metrics do not rely on that.
   const { ledger } = site.context;
-  for (const name of ['a"} 1\nreelqueue_dead_letter_depth 99\n#', "back\\slash\\", "__proto__", "$& {{ x }},y:z"])
+  for (const name of ['a"} 1\nreelqueue_dead_letter_depth 99\n#', "back\\slash\\", "__proto__", "$& {{ x }},y:z"]) {
+    await ledger.commit([{ from: undefined, to: newCatalog(name), event: "imported" }]);
     await ledger.redis.hset(ledger.key(keys.catalogs), nameKey(name), name);
+  }
 
   expect(await check()).toMatchObject({ status: 0, stderr: "" });
   const series = await metrics.read();

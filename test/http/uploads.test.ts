@@ -74,7 +74,7 @@ describe.concurrent("POST /api/imports", () => {
     const site = await open();
     const server = await serveSite(site, { workers: false });
     const detail = async (init, status = 400) => (await problem(server.fetch("/api/imports", init), status)).detail;
-    expect(await detail(await upload({ plan: null }))).toContain('no file in "plan"');
+    expect(await detail(await upload({ plan: null }))).toContain("needs a plan");
     expect(await detail(await upload({ catalog: null, fields: { catalog: "/srv/catalog.csv" } }))).toContain(
       '"catalog"',
     );

@@ -88,6 +88,8 @@ describe.concurrent("a followed catalog", () => {
       [500, /answered 500/],
       ["<!DOCTYPE html><html><title>Sign in</title>", /web page/],
       ["", /empty/],
+      ["Service temporarily unavailable", /no products/],
+      ['<?xml version="1.0"?><Error><Code>Denied</Code></Error>', /no products/],
       [
         (response) =>
           response.writeHead(200, { "content-length": 999 }).write(shop.file().slice(0, 99), () => response.destroy()),
@@ -104,8 +106,8 @@ describe.concurrent("a followed catalog", () => {
     for (const path of ["/metrics", "/", "/catalogs", "/api/overview", "/api/catalogs", "/api/imports/spring"])
       said.push(await (await server.fetch(path)).text());
     expect(said.slice(-6)).toEqual([
-      expect.stringContaining('reelqueue_source_failures{catalog="spring"} 4'),
-      ...Array(5).fill(expect.stringContaining("has failed 4 times in a row")),
+      expect.stringContaining('reelqueue_source_failures{catalog="spring"} 6'),
+      ...Array(5).fill(expect.stringContaining("has failed 6 times in a row")),
     ]);
     for await (const entry of allEntries(site.context.ledger, site.context.storage)) said.push(JSON.stringify(entry));
     expect([...said, ...messages].join()).not.toMatch(/hunter|sesame/);

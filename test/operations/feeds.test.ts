@@ -110,18 +110,20 @@ describe.concurrent("the current feed", () => {
     expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2"]);
   });
 
-  test("a video that shows a price is dropped when a dated sale ends or begins", async ({ open }) => {
+  test("a video that shows a price is dropped when a sale too far ahead to be made ends or begins", async ({
+    open,
+  }) => {
     const site = await open({ env, sim });
     await site.work();
     const day = (ahead) => new Date(Date.now() + ahead * 86_400_000).toISOString().slice(0, 10);
-    const sales = [{}, { sale_end: day(2) }, { sale_start: day(2) }, { sale_end: day(9) }];
+    const sales = [{}, { sale_end: day(502) }, { sale_start: day(502) }, { sale_end: day(509) }];
     const plan = planOf({ footage: { prompt: "{{ product.name }} for {{ product.price | money }}" } });
     await site.make(
       sales.map((dates) => ({ sale_price: "9.90", ...dates })),
       plan,
     );
     expect(idsOf(await liveFeed(site))).toEqual(["P1", "P2", "P3", "P4"]);
-    site.context.ledger.now = () => Date.now() + 4 * 86_400_000;
+    site.context.ledger.now = () => Date.now() + 504 * 86_400_000;
     expect(idsOf(await liveFeed(site))).toEqual(["P1", "P4"]);
   });
 

@@ -15,6 +15,8 @@ export interface Subject {
   /** Removes the whole folder or bucket. */
   destroy(place: string): Promise<void>;
   races?: number;
+  /** SeaweedFS has real folders, and removes empty ones in its own time. */
+  keepsEmptyFolders?: boolean;
 }
 
 export const bytes = (content: string) => Buffer.from(content);
@@ -140,7 +142,8 @@ export function storageContract(subject: Subject) {
     expect([await foldersOf("a"), await foldersOf("none")]).toEqual([["a/one", "a/two"], []]);
     await storage.remove("a/two/x", { andFolder: true });
     await storage.remove("a/one/x", { andFolder: true });
-    expect([await foldersOf("a"), await keysOf(storage, "a/one")]).toEqual([["a/one"], ["a/one/deep/y"]]);
+    const left = (await foldersOf("a")).filter((folder) => !subject.keepsEmptyFolders || folder !== "a/two");
+    expect([left, await keysOf(storage, "a")]).toEqual([["a/one"], ["a/file", "a/one/deep/y"]]);
   });
 
   test("list gives every key below a folder once, past a page's end, with each subfolder's together", async () => {

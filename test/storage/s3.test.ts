@@ -144,6 +144,7 @@ for (const [index, { name, missing, races }] of SERVERS.entries()) {
 
     storageContract({
       races,
+      keepsEmptyFolders: name === "SeaweedFS",
       open: (place) => s3Storage({ ...optionsFor(server, place), prefix: "team/videos" }),
       async destroy(place) {
         const client = new S3Client(optionsFor(server, place));

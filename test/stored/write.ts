@@ -1,5 +1,5 @@
 // Writes the data sets of the present format, once: node scripts/build.js && npx tsx test/stored/write.ts
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { archiveSegment } from "../../src/ledger/history/archive.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
@@ -31,6 +31,19 @@ async function writeHistory(site) {
   await site.make(shop.file(), plan("Zoom", 3.6));
 }
 
+/** A sale and a campaign that are under way for as long as this data is read, and a file of translations. */
+async function writeCampaign(site) {
+  const { templates, ...plan } = JSON.parse(pricedPlanOf({ catalog: "campaign", locales: ["en-US", "de-DE"] }));
+  const footage = { ...templates[0].footage, prompt: "Sale {{ locale }} {{ product.name }}" };
+  const sale = { name: "sale", duration: 4, footage, from: "2020-01-01", until: "2199-01-01", replaces: ["demo"] };
+  await site.write(
+    [{ sale_price: "9.90", sale_end: "2198-01-01" }],
+    JSON.stringify({ ...plan, templates: [...templates, sale] }),
+  );
+  await writeFile(join(site.dir, "de.csv"), "id,locale,name\nP1,de,Hut\n");
+  await site.cli("import", "catalog.csv", "--plan", "plan.yaml", "--translations", "de.csv", "--wait");
+}
+
 async function writeAtRest() {
   const site = await openSite({ sim: { history: false, outputSide: 36 }, env });
   const { sim, service, context } = site;
@@ -53,6 +66,7 @@ async function writeAtRest() {
   await site.make(2, localPlanOf({ catalog: "local", review: { approval: "manual" } }), { sample: 1 });
   await service.pause("fal");
   await writeHistory(site);
+  await writeCampaign(site);
   await stop();
 
   await saveDataSet(site, `format-${FORMAT}`, {

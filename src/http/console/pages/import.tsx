@@ -169,7 +169,7 @@ function Summary({
           Products: figure(products),
           Estimated: isRead && formatUsd(cost.estimated),
           Spent: id && formatUsd(cost.spent),
-          [partial ? "Adds to" : "Follows"]: previous && <IdLink id={previous} />,
+          [partial ? "Adds to" : "Previous import"]: previous && <IdLink id={previous} />,
           Id: id && <code>{id}</code>,
         }}
       />
