@@ -3,7 +3,20 @@ import { type FilterImplOptions, type Liquid, toValue } from "liquidjs";
 /** What a sum gives in place of Infinity or NaN. It is in no text, and stays in one that is built from it. */
 export const NO_NUMBER = "\ufdd2";
 
-const SUMS = ["plus", "minus", "times", "divided_by", "modulo", "round", "ceil", "floor", "abs", "at_least", "at_most"];
+const SUMS = [
+  "plus",
+  "minus",
+  "times",
+  "divided_by",
+  "modulo",
+  "round",
+  "ceil",
+  "floor",
+  "abs",
+  "at_least",
+  "at_most",
+  "to_integer",
+];
 
 function isNumber(value: unknown): boolean {
   return (

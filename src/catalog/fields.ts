@@ -52,6 +52,8 @@ const FORMAT_FIELDS = [
   // Says in words whether it is in stock, where `stock` may also count.
   "availability",
   "stock_tracked",
+  // With a yes in it, `stock_tracked` does not count.
+  "tracked_by_default",
   "backorders",
   // A no in the one, or a yes in the other, means that it cannot be bought.
   "orderable",

@@ -74,7 +74,8 @@ function byKey(items: Item[], layout: Layout): Family[] {
     const others = group.filter(
       (item) => item !== head && !(rivals.length > 0 && heads.get(cellOf(item, columns.name)) === item),
     );
-    const headIsItem = layout.format.parentIsItem ?? !others.some((item) => item.role === "variant");
+    const headIsItem =
+      layout.format.parentIsItem ?? (head.role === "variant" || !others.some((item) => item.role === "variant"));
     families.push({ id: head.id, head, others, headIsItem });
     for (const rival of rivals) families.push({ id: rival.id, head: rival, others: [], headIsItem: true });
   }

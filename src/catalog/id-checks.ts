@@ -7,8 +7,7 @@ import { CATALOG_LIMITS } from "./limits.ts";
 import type { Finding } from "./product.ts";
 
 const ROUNDED = /^\d(?:[.,]\d+)?E\+\d{2,3}$/i;
-const FORMULA_ERROR =
-  /^#(?:N\/A|NV|Н\/Д|YOK|(?:REF|VALUE|NUM|DIV\/0|BEZUG|WERT|ССЫЛКА|ЗНАЧ|BAŞV|DEĞER)!|(?:NAME|ИМЯ|AD)\?)$/;
+const FORMULA_ERROR = /^#(?:N\/A|NV|Н\/Д|YOK|[¡¿]?\p{Lu}+(?:\/0)?[!?])$/u;
 const DATE =
   /^(?:\d\d?[-.] ?(?:Jan|Feb|Mar|Mrz|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz])|\d\d?\/\d\d?\/20\d\d|20\d\d-\d\d-\d\d)$/;
 const KEEP_AS_TEXT = "Export the file again, and if you open it in a spreadsheet, import this column as text.";

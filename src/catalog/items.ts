@@ -49,7 +49,7 @@ export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map
     !columns.status?.some((index) => isInactive(cells[index] ?? "")) &&
     !columns.retired?.some((index) => isRetired(cells[index] ?? ""));
   const roles = new Map(Object.entries(format.roles ?? {}));
-  const roleOf = oncePerKey((cell) => roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
+  const roleOf = oncePerKey((cell) => format.roleOf?.(cell) ?? roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
 
   const isListing = format.listsSkus && [columns.sku?.[0], columns.name?.[0]].includes(columns.id?.[0]);
   const idOf = (row: Row) =>

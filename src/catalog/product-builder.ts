@@ -62,8 +62,8 @@ export class ProductBuilder {
       brand: text("brand"),
       link: text("link"),
     };
-    this.#stock = new Stock(columns, findings);
-    this.#otherColumns = otherColumnsReader(layout, this.#stock.indexes);
+    this.#stock = new Stock(layout, findings);
+    this.#otherColumns = otherColumnsReader(layout, this.#stock.indexes, options.columnsRead);
     this.#pricer = new ProductPricer(items, layout, options);
     this.#locales = others.map(([tag, local]) => ({
       ...{ tag, ...local },
@@ -119,6 +119,12 @@ export class ProductBuilder {
     if (priced.price_until) product.price_until = priced.price_until;
     this.#checkTextsAndImages(product, head);
     if (isFlaw(priced.own)) this.#reportOwnPrice(product, priced.own, priced.locales);
+    else if (priced.coming && this.#needsPrice)
+      this.#report(
+        product,
+        { ...priced.coming, reason: `A later price gets no video. ${priced.coming.reason}` },
+        "note",
+      );
     for (const [place, locale] of this.#locales.entries())
       product.locales[locale.tag] = this.#localFields(product, head, locale, priced.locales[place]);
     return product;

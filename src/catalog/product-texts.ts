@@ -59,23 +59,21 @@ export function localColumnsOf(row: Row, { others }: LocaleLayout): Record<strin
 }
 
 /** The cells of `stockColumns` are taken from `stocked`, so that they speak for the product and not for its first row. */
-export function otherColumnsReader({ headers, columns, locales }: Layout, stockColumns: number[]) {
+export function otherColumnsReader({ headers, columns, locales }: Layout, stockColumns: number[], read?: string[]) {
   const offered = new Set(OFFERED.map((field) => columns[field]?.[0]));
-  const others = headers
-    .map((header, index) => ({ header, index }))
-    .filter(({ header, index }) => header && !offered.has(index) && headers.indexOf(header) === index);
+  const names = headers.map((header, index) => (offered.has(index) || headers.indexOf(header) < index ? "" : header));
   const [own] = locales.values();
-  const localNames = [...locales.values()].flatMap(({ others }) => [...others.keys()]);
-  // Copying one object keeps every product's shape the same, and a header named `__proto__` an ordinary key.
-  const blank = Object.fromEntries([...others.map(({ header }) => header), ...localNames].map((name) => [name, ""]));
+  const all = [...names, ...[...locales.values()].flatMap(({ others }) => [...others.keys()])];
+  // Copying one object keeps a header named `__proto__` an ordinary key.
+  const blank = Object.fromEntries(all.flatMap((name) => (name && (read?.includes(name) ?? true) ? [[name, ""]] : [])));
   return (row: Row, stocked: Row): Record<string, string> => {
     const values = { ...blank };
-    for (const { header, index } of others) {
-      const cell = (stocked !== row && stockColumns.includes(index) && stocked.cells[index]) || row.cells[index];
-      if (cell) values[header] = cell.normalize();
-    }
-    for (const [header, indexes] of own?.others ?? [])
-      values[header] = cellOf(row, indexes).normalize() || values[header] || "";
+    const take = (cell: string | undefined, name: string | undefined) => {
+      if (cell && name) values[name] = cell.normalize();
+    };
+    row.cells.forEach((cell, index) => void take(cell, names[index]));
+    if (stocked !== row) for (const index of stockColumns) take(stocked.cells[index], names[index]);
+    for (const [name, indexes] of own?.others ?? []) take(cellOf(row, indexes), name);
     return values;
   };
 }

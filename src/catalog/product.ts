@@ -103,6 +103,8 @@ export interface ReadOptions {
   timezone?: string;
   /** A file of translations. */
   translations?: Uint8Array;
+  /** The other columns that a product has even where its cell is empty. The default is all. */
+  columnsRead?: string[];
   /** False makes a missing or unreadable price a note instead of a skipped row. Default true. */
   needsPrice?: boolean;
   /** Decides whether a dated sale is running. */

@@ -4,7 +4,7 @@ import { openTable } from "./files/open.ts";
 import { isFiller, isRemark, misshapenRows } from "./files/row-shape.ts";
 import type { Table } from "./files/table.ts";
 import { flaw, stop } from "./findings.ts";
-import { chooseLayout, type Layout } from "./formats/layout.ts";
+import { chooseLayout, headerAt, type Layout } from "./formats/layout.ts";
 import { groupItems } from "./grouping.ts";
 import { checkIds, missingIdColumn } from "./id-checks.ts";
 import { itemsOf } from "./items.ts";
@@ -53,7 +53,7 @@ export function catalogOf(table: Table, options: ReadOptions, translations?: Tab
   if (products.length === 0)
     fileFindings.push(stop(null, "file", "", "The file has a header but no products. Export the products again."));
   if (options.needsPrice ?? true)
-    fileFindings.push(...notesOnUnusedPrices(table, layout), ...notesOnCurrencies(products, options));
+    fileFindings.push(...notesOnUnusedPrices(table, layout), ...notesOnCurrencies(products, layout, options));
   rowFindings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
   return { ...read, findings: fileFindings.concat(rowFindings) };
 }
@@ -82,14 +82,14 @@ function readProducts(table: Table, layout: Layout, options: ReadOptions, findin
   return { products: families.map((family) => builder.build(family)), lastProduct };
 }
 
-function chosenHeaders({ headers, added, columns, locales }: Layout): Record<string, string> {
-  const names = [...headers, ...added];
+function chosenHeaders(layout: Layout): Record<string, string> {
+  const { columns, locales } = layout;
   const named = (own: Columns, suffix: string) =>
     Object.entries(own).flatMap(([field, indexes]) => {
       const repeatsId = field !== "id" && indexes[0] === columns.id?.[0];
       return repeatsId || indexes.length === 0
         ? []
-        : [[field + suffix, indexes.map((index) => names[index]).join(" + ")]];
+        : [[field + suffix, indexes.map((index) => headerAt(layout, index)).join(" + ")]];
     });
   return Object.fromEntries([
     ...named(columns, ""),

@@ -3,6 +3,8 @@ import { type Columns, STOCK_FIELDS } from "./fields.ts";
 import { fold } from "./files/headers.ts";
 import { cellOf, type Row } from "./files/table.ts";
 import { note } from "./findings.ts";
+import type { Format } from "./formats/format.ts";
+import type { Layout } from "./formats/layout.ts";
 import type { Family } from "./grouping.ts";
 import type { Item } from "./items.ts";
 import type { Finding } from "./product.ts";
@@ -25,11 +27,12 @@ const SELLS_ON = foldedWords("continue notify allow allow-preorder preorder");
 const UNTRACKED = foldedWords("none not-tracked service consumable");
 /** BigCommerce then has one count for all variants. */
 const BY_PRODUCT = foldedWords("product by-product");
+const LONGEST_CELL = 60;
 const COUNT = /^[>≥]?\s*([-−]?[\d.,\s]*\d)\s*(?:\+|\p{L}{1,6}\.?)?$/u;
 
 /** Undefined where the cell does not say. */
 function meaningOf(cell: string): boolean | undefined {
-  const [, count] = COUNT.exec(unguarded(cell)) ?? [];
+  const [, count] = COUNT.exec(unguarded(cell).slice(0, LONGEST_CELL)) ?? [];
   if (count) return /^[>]/.test(cell) || (!/^[-−]/.test(count) && /[1-9]/.test(count));
   const word = fold(cell.replace(/^https?:\/\/schema\.org\//, ""));
   if (SOLD_OUT.has(word) || saysNo(cell)) return false;
@@ -41,26 +44,34 @@ export class Stock {
   /** The columns that it reads. */
   readonly indexes: number[];
   readonly #columns: Columns;
+  readonly #format: Format;
   readonly #findings: Finding[];
   readonly #meaningOf = oncePerKey(meaningOf);
   readonly #isSoldOutStatus = oncePerKey((cell) => SOLD_OUT.has(fold(cell)));
   #hasNoted = false;
 
-  constructor(columns: Columns, findings: Finding[]) {
+  constructor({ columns, format }: Layout, findings: Finding[]) {
+    this.#format = format;
     this.#columns = columns;
     this.#findings = findings;
     this.indexes = [...new Set(STOCK_FIELDS.flatMap((field) => columns[field] ?? []))];
   }
 
-  buyable({ head, headIsItem, members }: Family, items: Item[]): Item[] {
+  buyable({ head, others, headIsItem, members }: Family, items: Item[]): Item[] {
     if (this.indexes.length === 0 && !this.#columns.status) return items;
     const isOnlyParent = !headIsItem && !items.includes(head);
     if (isOnlyParent && this.#wordsOf(head) === false) return [];
-    return items.filter((item) => {
+    const buyable = items.filter((item) => {
       // Shopify's first row is a variant like the others, and a set's members are products of their own.
       const parent = item !== head && !members && (isOnlyParent || item.role === "variant") ? head : undefined;
       return !this.#isBare(item, items) && this.#canBuy(item, parent);
     });
+    // With a variant for each option, a sold-out one cannot be had at the product's own price either.
+    const isOnlyVariants =
+      this.#format.parentFillsGaps &&
+      items.some((item) => item !== head && !buyable.includes(item)) &&
+      items.length - 1 >= others.filter(({ role }) => role === "rule").length;
+    return isOnlyVariants ? buyable.filter((item) => item !== head) : buyable;
   }
 
   /** A row that only adds a photo says nothing of stock, which must not make a sold-out product look buyable. */
@@ -70,7 +81,9 @@ export class Stock {
   }
 
   #canBuy(item: Item, parent: Item | undefined): boolean {
-    const { stock, stock_tracked: tracked, backorders } = this.#columns;
+    const { stock, stock_tracked, tracked_by_default: byDefault, backorders } = this.#columns;
+    const tracked = byDefault && saysYes(cellOf(item, byDefault)) ? undefined : stock_tracked;
+    if (byDefault && tracked && saysNo(cellOf(item, tracked))) return true;
     const said = this.#wordsOf(item);
     if (said !== undefined) return said;
     const inherited = (indexes: number[] | undefined) =>

@@ -72,7 +72,10 @@ export function matchToFeed(listed: Listed[], items: FeedItem[]): Match {
     byId.add(product, product);
     byPage.add(pageOf(link).address, product);
   }
+  const goesBySku = items.some(({ id }) => bySku.find(id).size > 0);
   function namedByPlugin(id: string): Set<string> {
+    // A number alone is then the SKU of a product that has no video.
+    if (goesBySku && /^\d+$/.test(id)) return new Set();
     const [, sku, shopId] = PLUGIN_ID.exec(id) ?? [];
     const hasSku = (product: string) => !sku || bySku.find(sku).has(product) || product === sku;
     return new Set([...byShopId.find(shopId)].filter(hasSku));

@@ -1,8 +1,10 @@
 import { nameKey } from "../base/hash.ts";
 import type { Product } from "../catalog/product.ts";
 import { editionsOf } from "./cuts.ts";
+import { compileCondition } from "./liquid.ts";
 import { PRICE_FIELDS, type ProductView, pricingIn, productIn } from "./locale.ts";
 import type { Plan } from "./schema.ts";
+import { propertiesRead } from "./text.ts";
 import { NEVER, periodsOf, type Span } from "./times.ts";
 import type { WantedVideo } from "./wanted.ts";
 
@@ -101,13 +103,18 @@ export function contradicts(
   );
 }
 
+function asksForSale(where: string | undefined): boolean {
+  const fields = where === undefined ? [] : propertiesRead(compileCondition(where), "product");
+  return fields.includes("discount_percent") || fields.includes("compare_at_price");
+}
+
 /** What a plan's texts read of each product. */
 export class PlanReader {
   /** The names of all its figures. */
   readonly names: string[];
   readonly #namesByEdition: [edition: string, names: string[]][];
   /** Undefined where a text may read any column. */
-  readonly #headers: Set<string> | undefined;
+  readonly headers: Set<string> | undefined;
 
   constructor(plan: Plan) {
     const columns: (string | null)[] = [];
@@ -124,10 +131,12 @@ export class PlanReader {
           ...text.columns.map((header) => `${locale} columns${header === null ? "" : `.${header}`}`),
         ];
       });
+      // "30% off" may be a fixed text, which only its condition keeps true.
+      if ([plan.where, template.where].some(asksForSale)) names.push(`${locale} price`);
       return [editionOf({ template: template.name, locale }), [...new Set(names)]];
     });
     this.names = [...new Set(this.#namesByEdition.flatMap(([, names]) => names))];
-    this.#headers = columns.includes(null) ? undefined : new Set(columns as string[]);
+    this.headers = columns.includes(null) ? undefined : new Set(columns as string[]);
   }
 
   figuresOf(product: Product): FiguresByEdition | undefined {
@@ -141,7 +150,7 @@ export class PlanReader {
 
   /** Those that a text may read. A stock count that changes every night is no change to the others. */
   columnsOf(product: Pick<Product, "columns">): [header: string, cell: string][] {
-    const headers = this.#headers;
+    const headers = this.headers;
     return headers?.size === 0 ? [] : sortedColumns(product).filter(([header]) => headers?.has(header) ?? true);
   }
 }

@@ -24,7 +24,14 @@ export class BadRow extends Error {
 export class NoNumber extends BadRow {}
 
 /** What a spreadsheet or a script leaves in a cell whose sum has failed. */
-const FAILED_SUM = /^(?:NaN|[-+]?inf|-Infinity|-?Infinity ?%|NaN ?%)$/;
+const FAILED_SUM = /^[-+]?(?:NaN|nan|inf|Infinity) ?%?$/;
+/** The word alone may be a name. */
+const INFINITY_AS_NUMBER = /[-−+\p{Sc}]\s?infinity|infinity\s?[%\p{Sc}]/iu;
+
+function showsFailedSum(text: string, cell: string): boolean {
+  if (!isFormulaError(cell) && !FAILED_SUM.test(cell)) return false;
+  return cell === "Infinity" ? INFINITY_AS_NUMBER.test(text) : text.toLowerCase().includes(cell.toLowerCase());
+}
 
 /** `bullets[2]` of a product with fewer is empty, where Liquid would fail on it. */
 function withEmptyEnd(items: string[]): string[] {
@@ -87,7 +94,7 @@ export class ProductTexts {
     byRatio.set(key, rendered);
     const failed = text.columns
       .map((header) => this.view(locale).columns[header ?? ""] ?? "")
-      .find((cell) => (isFormulaError(cell) || FAILED_SUM.test(cell)) && rendered.text.includes(cell));
+      .find((cell) => showsFailedSum(rendered.text, cell));
     if (failed) throw new NoNumber(field, `The ${field} would show ${failed}, which is a sum that failed in the file.`);
     if (rendered.text.includes(NO_NUMBER))
       throw new NoNumber(

@@ -1,5 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import { splitColumnKey } from "../catalog/fields.ts";
+import { fold } from "../catalog/files/headers.ts";
+import { marketNames } from "../catalog/locales/locale-columns.ts";
 import { type Compiled, compileCondition, compileText, type VariablePath } from "./liquid.ts";
 import { BLANK_PRODUCT, textFor } from "./locale.ts";
 import type { Plan, Template } from "./schema.ts";
@@ -73,9 +75,11 @@ function* localeProblems({ locales, markets = {}, columns }: Plan): Generator<Pr
   const message = `is for none of the plan's locales: ${locales.join(", ")}`;
   for (const [locale, { name, currency }] of Object.entries(markets)) {
     if (!locales.includes(locale)) yield { path: ["markets", locale], message };
-    // Any other market is taken to pay in the currency of the locale's country.
-    if (!currency && /international|world|global/i.test(name ?? ""))
-      yield { path: ["markets", locale, "currency"], message: "is required for a market of many countries" };
+    if (name && !currency && !marketNames(locale, undefined, locales[0] ?? locale).includes(fold(name)))
+      yield {
+        path: ["markets", locale, "currency"],
+        message: "is required for a market that is not the locale's country",
+      };
   }
   for (const key of Object.keys(columns)) {
     const tag = splitColumnKey(key)?.locale;

@@ -24,11 +24,12 @@ export function selectionKey({ where, templates, markets }: Plan): string | unde
 
 /** Decides which templates a product gets in which locales, and when: by `where`, by its markets and by the campaigns' times. */
 export class Selection {
+  /** The other columns that a `where` reads. Undefined where one may read any. */
+  readonly columns: string[] | undefined;
   readonly #locales: string[];
   readonly #now: number;
   readonly #where: Compiled<boolean> | undefined;
   readonly #templates: { template: Template; span: Span; where: Compiled<boolean> | undefined }[];
-  readonly #columns: string[];
   readonly #takesAll: boolean;
 
   constructor(plan: Plan, now: number) {
@@ -42,14 +43,15 @@ export class Selection {
       where: compile(template),
     }));
     const conditions = [this.#where, ...this.#templates.map(({ where }) => where)].flatMap((where) => where ?? []);
-    this.#columns = conditions.flatMap(columnsRead).filter((name) => name !== null);
+    const columns = conditions.flatMap(columnsRead);
+    this.columns = columns.every((name) => name !== null) ? columns : undefined;
     this.#takesAll = conditions.length === 0 && !plan.templates.some(isCampaign);
   }
 
   /** Throws a `Refusal` if a `where` names a column that the catalog lacks. */
   selects(product: Product): boolean {
     // Left to select nothing, a mistyped column would cancel all of the last import's unpaid work.
-    const unknown = this.#columns.find((column) => !Object.hasOwn(product.columns, column));
+    const unknown = this.columns?.find((column) => !Object.hasOwn(product.columns, column));
     if (unknown) throw new Refusal(`The plan's \`where\` reads the column "${unknown}", which the catalog lacks.`);
     return (this.#takesAll && !product.excluded) || !this.of(product).next().done;
   }

@@ -46,5 +46,6 @@ export function productAt(product: Product, time: number): Product {
     const { price, compare_at_price, price_varies, currency, ...texts } = fields;
     return [locale, { ...texts, ...local[locale] }];
   });
-  return { ...product, ...prices, locales: Object.fromEntries(locales) };
+  const later = product.later?.filter((next) => next.from > time);
+  return { ...product, ...prices, locales: Object.fromEntries(locales), later: later?.length ? later : undefined };
 }

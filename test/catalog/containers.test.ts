@@ -130,6 +130,24 @@ describe("a workbook", () => {
     ]);
   });
 
+  it.each([
+    [548.625, '"¥"#,##0'],
+    [149.875, '"₺"#,##0'],
+    [100, '0.00" € netto"'],
+    [100, '0.00" €/kg"'],
+    [100, '"ab "0.00" €"'],
+  ])("gives no price for %s shown as %s", async (value, format) => {
+    expect(brief(await readRows([["A", "Mug", { value, format }, IMG]]))).toEqual(["2 price skip_row"]);
+  });
+
+  it("does not take a formula with no result for an empty cell", async () => {
+    const catalog = await readRows(
+      [["A", "Mug", 100, IMG, { type: "Formula", value: "C2*0.6" }]],
+      [...header, "sale_price"],
+    );
+    expect(brief(catalog)).toEqual(["2 sale_price skip_row"]);
+  });
+
   it("finds the sheet of products, and says when there are others", async () => {
     const sheet = (id) => [["Spring"], header, [id, "Mug", 1, IMG]];
     const catalog = await open(

@@ -265,7 +265,7 @@ it.each([
       "  SKU,7,[S]Size=L,M-L,,,",
       "  Rule,8,,M-L,[ADD]2.00,,",
     ],
-    { id: "M", name: "Mug", price: "10.00", price_varies: true, skus: ["M-L"] },
+    { id: "M", name: "Mug", price: "12.00", price_varies: false, skus: ["M-L"] },
   ],
   [
     "Wix",

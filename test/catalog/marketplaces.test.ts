@@ -121,3 +121,16 @@ it("WooCommerce's numbers are kept for its plugins' ids, and a missing SKU is kn
     [["9"], undefined],
   ]);
 });
+
+it("a sheet with an External ID and a Sale Price is no Odoo export", () => {
+  const catalog = read(["SKU,External ID,Name,Price,Sale Price,Sale end", "A,77,Mug,100,60,2026-11-29"]);
+  expect(catalog.products).toMatchObject([{ id: "A", price: "100.00" }]);
+});
+
+it("Trendyol's barcodes are the SKUs where it has no stock codes", () => {
+  const header = "Barkod;Model Kodu;Ürün Adı;Trendyol'da Satılacak Fiyat;Görsel 1";
+  expect(read([header, `81;T;Tişört S;5;${IMG}`, `82;T;Tişört M;5;${IMG}`])).toMatchObject({
+    findings: [],
+    products: [{ skus: ["81", "82"] }],
+  });
+});

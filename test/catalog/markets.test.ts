@@ -51,6 +51,16 @@ describe("Shopify's markets", () => {
     ]);
   });
 
+  it("are for a country, not for a language, and an empty one of the first locale is a finding", () => {
+    const swiss = read(shopify("DE", `mug,Mug,One,39,,${IMG},true,25,`), {
+      currency: "CHF",
+      locales: ["fr-CH", "de-CH"],
+    });
+    expect(shown(swiss, "de-CH")).toEqual(["39.00 CHF"]);
+    const german = read(shopify("Germany", `mug,Mug,One,39,,${IMG},true,,`), { currency: "GBP", locales: ["de-DE"] });
+    expect(german.findings).toMatchObject([{ locale: "de-DE", value: "GBP" }]);
+  });
+
   it("leave the other locales alone where the first one's has no price", () => {
     const rows = [`mug,Mug,One,20,,${IMG},true,,`, `cup,Cup,One,5,,${IMG},true,7,`];
     const catalog = read(shopify("Canada", ...rows), { currency: "USD", locales: ["en-CA", "en-US"] });
@@ -65,6 +75,21 @@ describe("a locale's columns", () => {
     expect(read([`sku,name,price,image,${header}`, `A,Mug,5,${IMG},6`], options).findings).toMatchObject([
       { value: header },
     ]);
+  });
+
+  it("have the catalog's sale dates, unless they have their own", () => {
+    const header = "sku,name,image,price,sale_price,sale_start,sale_end,price_de,sale_price_de";
+    const [product] = read([header, `A,Mug,${IMG},100,60,11/26/2027,12/01/2027,110,66`], options).products;
+    const later = product.later.map(({ from, locales }) => [
+      new Date(from).toISOString().slice(0, 10),
+      locales["de-DE"].price,
+    ]);
+    expect([product.locales["de-DE"].price, ...later]).toEqual([
+      "110.00",
+      ["2027-11-26", "66.00"],
+      ["2027-12-02", "110.00"],
+    ]);
+    expect(brief(read([header, `A,Mug,${IMG},100,6O,2027-11-26,,110,66`], options))).toEqual(["2 sale_price note"]);
   });
 
   it("can be mapped in the plan", () => {
@@ -129,6 +154,23 @@ describe("a file of translations", () => {
     });
     expect(productIn(products[0], "de-AT")).toMatchObject({ name: "Krug", price: "5.00" });
     expect(findings).toMatchObject([{ field: "translations", value: "pot", action: "note" }]);
+  });
+
+  it("is joined by the column that it names, and gives prices only where the catalog does not", async () => {
+    const woo = (more = "") => [
+      `ID,Type,SKU,Name,Regular price,Images${more}`,
+      `7,simple,12,Mug,5,${IMG}`,
+      `12,simple,C,Cup,6,${IMG}`,
+    ];
+    const translations = ["ID,locale,name,Price (CHF)", "12,de,Tasse,9"];
+    const { products } = await open(woo(), { ...options, translations });
+    expect(products.map(({ locales }) => locales["de-DE"])).toMatchObject([
+      {},
+      { name: "Tasse", price: "9.00", currency: "CHF" },
+    ]);
+    expect(brief(await open(woo(",price_de"), { ...options, translations }))).toContain(
+      "null translations stop_import",
+    );
   });
 
   it.each([["name,text\na,b"], ['id,locale,name\nmug,de,"Becher'], [""]])(

@@ -200,7 +200,9 @@ describe("sales, on 15 March 2027 at noon", () => {
   ])("from %j to %j the price is %s", (start, end, price) => {
     const catalog = sale(`10;8;${start};${end}`);
     expect(catalog.products[0]).toMatchObject({ price, compare_at_price: price === "8.00" ? "10.00" : null });
-    expect(brief(catalog)).toEqual(price ? [] : ["2 sale_dates skip_row"]);
+    // The readings of the last such sale will disagree from May on.
+    const coming = end === "05/06/2027" ? ["2 sale_dates note"] : [];
+    expect(brief(catalog)).toEqual(price ? coming : ["2 sale_dates skip_row"]);
   });
 
   it("takes a sale price of zero for none, and doubts one that is unreadable or above the price", () => {

@@ -110,3 +110,43 @@ it("is in a starting plan where the file has stock, unless that would leave noth
   expect(whereFor(FEED, `A,,Mug,out of stock,1,${IMG}`)).toBe("# where: product.in_stock");
   expect(whereFor("sku,name", "A,Mug")).toBe("# where: product.price > 10");
 });
+
+it.each([
+  [
+    "a BigCommerce rule",
+    [
+      "Item Type,Product Code/SKU,Product Name,Price,Track Inventory,Current Stock Level",
+      "Product,a,Mug,20,by option,",
+      "SKU,S,,,,0",
+      "SKU,L,,,,3",
+      "Rule,S,,[FIXED]9,,",
+      "Rule,L,,[FIXED]39,,",
+    ],
+  ],
+  [
+    "Ecwid's own row",
+    [
+      "type,product_internal_id,product_sku,product_name,product_price,product_option_markup,product_is_inventory_tracked,product_quantity",
+      "product,1,a,Mug,9,,false,",
+      "product_option,1,a,,,0,,",
+      "product_option,1,a,,,0,,",
+      "product_variation,1,a,,9,,true,0",
+      "product_variation,1,a,,39,,true,2",
+    ],
+  ],
+  [
+    "eBay's row of all choices",
+    [
+      "Item number,Title,Variation details,Available quantity,Start price",
+      "a,Mug,Size=S;L,4,9",
+      "a,Mug,Size=S,0,9",
+      "a,Mug,Size=L,4,39",
+    ],
+  ],
+  [
+    "Magento's unmanaged stock",
+    ["sku,name,price,base_image,is_in_stock,manage_stock,use_config_manage_stock", "a,Mug,39,,0,0,0"],
+  ],
+])("%s does not bring back a sold-out price, or hide one that can be paid", (_, file) => {
+  expect(offers(read(file))).toEqual(["a 39.00"]);
+});

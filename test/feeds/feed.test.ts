@@ -156,6 +156,7 @@ describe("matching the platform's feed", () => {
       rows: Object.fromEntries(ids.slice(0, 4).map((id) => [id, "mug"])),
       unmatched: ["CUP_3054", "gla_9"],
     });
+    expect((await joined("id,title\nMUG-1,Mug\n3055,Cup", listed)).unmatched).toEqual(["3055"]);
   });
 
   test("without it, ids that are no SKUs get a note", () => {

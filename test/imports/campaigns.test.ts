@@ -116,6 +116,28 @@ describe.concurrent("a later file", () => {
     ]);
   });
 
+  test("that ends a sale takes out a fixed text about it, though it is stopped or another text waits", async ({
+    open,
+  }) => {
+    const {
+      templates: [demo],
+      ...plan
+    } = JSON.parse(pricedPlanOf());
+    const off = {
+      ...demo,
+      name: "off",
+      footage: { ...demo.footage, prompt: "{{ product.id }} 30%-off" },
+      where: "product.discount_percent >= 30",
+    };
+    const ownPlan = JSON.stringify({ ...plan, templates: [{ ...demo, limits: { name: 3 } }, off] });
+    const { shop, night, ads } = await openStocked(open, 2, { cells: { price: "100", sale_price: "60" }, ownPlan });
+    shop.change({ P1: { sale_price: "" } });
+    await night(shop.file([...shop.rows, shop.rows[1]]));
+    expect(await ads()).toEqual({ P2: "30%-off" });
+    await night();
+    expect(await ads()).toEqual({ P2: "30%-off" });
+  });
+
   test("needs neither the plan's files nor the translations again", async ({ open }) => {
     const site = await open();
     await site.work();

@@ -14,12 +14,14 @@ describe("sums", () => {
     "{% echo product.name | plus: 1 %}",
     "{{ 1 | modulo: 0 | at_most: 90 }}",
     "{{ product.columns.Saving }}",
+    "-{{ product.columns.Share }}%",
+    "{{ 1 | divided_by: 0 | to_integer }}",
   ])("%s is never drawn, and the other templates go on", (badge) => {
     const templates = [
       { name: "sale", captions: { badge } },
       { name: "plain", captions: PRICE },
     ];
-    const fields = { columns: { Saving: "#DIV/0!" } };
+    const fields = { columns: { Saving: "#ДЕЛ/0!", Share: "Infinity" } };
     expect(expand({ catalog: "spring", templates }, fields)).toMatchObject({
       videos: [{ template: "plain" }],
       findings: [{ field: "badge", product: "SKU-1", action: "skip_template" }],

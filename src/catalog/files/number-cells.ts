@@ -1,11 +1,12 @@
 import Big from "big.js";
-import { meaningOf } from "../prices/currency.ts";
 
 /* A workbook keeps a number apart from how it is shown. The text of such a cell is what its author typed. */
 
 const DAY_MS = 86_400_000;
 /** A spreadsheet keeps this many digits of a number. */
 const DIGITS_KEPT = 15;
+/** As Excel has it. */
+const LONGEST_FORMAT = 255;
 const LITERALS = /"([^"]*)"|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|\\(.)|[_*].|(\p{Sc})/gu;
 
 /** Those that a workbook names by number alone (ECMA-376 part 1, 18.8.30), as far as they differ from plain digits. */
@@ -16,13 +17,16 @@ export function builtInFormat(id: number): string {
 
 /** `firstDay` is the time of the workbook's day 0. */
 export function numberReader(format: string, firstDay: number): (stored: string) => string {
-  const [positive = ""] = format.split(";");
-  const pattern = positive.replace(LITERALS, "").replace(/general/i, "");
-  const literal = [...positive.matchAll(LITERALS)]
-    .flatMap((found) => found.slice(1))
-    .join("")
-    .trim();
-  const sign = literal && meaningOf(literal) ? ` ${literal}` : "";
+  const [positive = ""] = format.slice(0, LONGEST_FORMAT).split(";");
+  const masked = positive.replace(LITERALS, (literal) => " ".repeat(literal.length));
+  const pattern = masked.replace(/general| /gi, "");
+  // Such as "€", "ab " or "/kg", which say what the number is.
+  const numberAt = masked.search(/[0#]|general/i);
+  const [before, after] = [positive.slice(0, Math.max(0, numberAt)), positive.slice(Math.max(0, numberAt))].map(
+    (part) => [...part.matchAll(LITERALS)].flatMap((found) => found.slice(1)).join(""),
+  );
+  const worded = (digits: string) =>
+    /[\p{L}\p{Sc}]/u.test(`${before}${after}`) ? `${before}${digits}${after}`.trim() : digits;
   // A formula's result is rounded as it is shown. Fewer decimals would hide cents that were typed.
   const decimals = /\.(0{2,})(?!#)/.exec(pattern)?.[1]?.length;
 
@@ -39,8 +43,6 @@ export function numberReader(format: string, firstDay: number): (stored: string)
     const exact = new Big(/^\d+$/.test(stored) ? stored : value.toPrecision(DIGITS_KEPT));
     if (pattern.includes("%")) return `${exact.times(100).toFixed()}%`;
     const digits = (decimals ? exact.round(decimals) : exact).toFixed();
-    if (/^0+$/.test(pattern) && /^\d+$/.test(digits))
-      return sign ? digits + sign : literal + digits.padStart(pattern.length, "0");
-    return digits + sign;
+    return worded(/^0+$/.test(pattern) && /^\d+$/.test(digits) ? digits.padStart(pattern.length, "0") : digits);
   };
 }

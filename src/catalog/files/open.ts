@@ -18,7 +18,7 @@ const NO_FILE = /\/$|(?:^|\/)(?:__MACOSX\/|\.|Thumbs\.db$)/;
 const OTHER_KINDS: [start: RegExp, kind: string][] = [
   [/^\xd0\xcf.\xe0/s, "an old Excel workbook (XLS), or one with a password"],
   [/^%PDF-/, "a PDF document"],
-  [/^(?:BZh\d1AY|7z\xbc\xaf|Rar!|\xfd7zXZ|\(\xb5\/\xfd|.{257}ustar)/s, "an archive of another kind"],
+  [/^(?:BZh\d1AY|7z\xbc\xaf|Rar!|\xfd7zXZ|\(\xb5\/\xfd|.{257}ustar {0,2}\0)/s, "an archive of another kind"],
   [/^(?:\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s, "a picture"],
 ];
 

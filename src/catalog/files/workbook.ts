@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { oncePerKey } from "../../base/memoize.ts";
 import { note, shown } from "../findings.ts";
 import { encodingOf } from "./decode.ts";
 import { findHeaderRow, HEAD_ROWS, headerScore } from "./header-row.ts";
@@ -91,9 +92,13 @@ async function rowsOf(sheet: ZipEntry, { strings, numbers }: Workbook, enough = 
   const [rows, gatherer] = [[] as Row[], new TextGatherer()];
   let row: Row = { number: 0, cells: [] };
   let [cell, column, characters] = [{} as Attributes, -1, 0];
+  let hasFormula = false;
 
   function textOf(stored: string): string {
     if (cell.t === "s") return stored && (strings[Number(stored)] ?? "");
+    // A script writes a formula, and leaves its result for the first spreadsheet that opens the file.
+    if (!stored) return hasFormula && cell.t !== "str" ? "#N/A" : "";
+    if (cell.t === "d") return stored.replace(/T00:00:00(?:\.0+)?Z?$|Z$/, "");
     if (cell.t === "b") return stored === "1" ? "TRUE" : "FALSE";
     return (cell.t ?? "n") === "n" ? (numbers[Number(cell.s ?? 0)] ?? numbers[0] ?? String)(stored) : stored;
   }
@@ -102,6 +107,7 @@ async function rowsOf(sheet: ZipEntry, { strings, numbers }: Workbook, enough = 
     open(name, attributes) {
       if (name === "row") [row, column] = [{ number: Number(attributes.r) || row.number + 1, cells: [] }, -1];
       else if (name === "c") [cell, column] = [attributes, attributes.r ? columnOf(attributes.r) : column + 1];
+      hasFormula = name === "f" || (hasFormula && name !== "c");
       gatherer.open(name);
     },
     text: (text) => gatherer.text(text),
@@ -140,9 +146,8 @@ async function openWorkbook(entries: ZipEntry[]) {
   const [formats = [], styles = []] = await elementsOf(ofType("styles"), "numFmts/numFmt", "cellXfs/xf");
   const codes = new Map(formats.map(({ numFmtId, formatCode }) => [numFmtId, formatCode]));
   const firstDay = /^(?:1|true)$/.test(settings?.date1904 ?? "") ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30);
-  const numbers = (styles.length > 0 ? styles : [{}]).map(({ numFmtId }: Attributes) =>
-    numberReader(codes.get(numFmtId) ?? builtInFormat(Number(numFmtId)), firstDay),
-  );
+  const readerOf = oncePerKey((id) => numberReader(codes.get(id) ?? builtInFormat(Number(id)), firstDay));
+  const numbers = (styles.length > 0 ? styles : [{}]).map(({ numFmtId = "0" }: Attributes) => readerOf(numFmtId));
   return { sheets, workbook: { strings: await sharedStrings(ofType("sharedStrings")), numbers } };
 }
 

@@ -1,6 +1,7 @@
 import { shown, stop } from "../findings.ts";
 import { FEED, YML } from "../formats/feeds.ts";
 import { KNOWN_HEADERS } from "../formats/format-of.ts";
+import { CATALOG_LIMITS } from "../limits.ts";
 import type { Finding } from "../product.ts";
 import { encodingOf } from "./decode.ts";
 import { fold } from "./headers.ts";
@@ -21,6 +22,8 @@ const ATOM_NAMES = new Map([
   ["content", "description"],
 ]);
 const IMAGE_LISTS = new Set(["image_link", "additional_image_link", "picture"]);
+/** A large shop has more kinds of trait than a table may have columns, and the rarest come last. */
+const MOST_WITH_TRAITS = CATALOG_LIMITS.columns - 100;
 const DECLARED = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)/;
 
 /** An item's child, while it is being read. */
@@ -28,6 +31,8 @@ interface Field {
   name: string;
   /** Google's own element wins over RSS's or Atom's of the same name. */
   isGoogles: boolean;
+  /** One of YML's `param`s. */
+  isTrait?: boolean;
   text: string;
 }
 
@@ -93,16 +98,16 @@ class FeedReader implements XmlVisitor {
     if (tag === "param" && label) {
       // A trait that is called "Price" or "Status" is not the offer's.
       const name = withAmpersands(KNOWN_HEADERS.has(fold(label)) ? `param ${label}` : label);
-      return { name, isGoogles: false, text: "" };
+      return { name, isGoogles: false, isTrait: true, text: "" };
     }
     if (tag === "link" && href)
       return { name: tag, isGoogles: false, text: rel === "alternate" ? withAmpersands(href) : "" };
     return { name: ATOM_NAMES.get(tag) ?? tag, isGoogles: false, text: from === "true" ? "from " : "" };
   }
 
-  #add({ name, isGoogles, text }: Field): void {
+  #add({ name, isGoogles, isTrait, text }: Field): void {
     const item = this.#item;
-    if (!item) return;
+    if (!item || (isTrait && !this.columns.has(name) && this.columns.size >= MOST_WITH_TRAITS)) return;
     const [column, value] = [this.#column(name), text.trim()];
     const known = item.cells[column];
     item.length += value.length;

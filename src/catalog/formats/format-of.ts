@@ -8,14 +8,17 @@ import { WOOCOMMERCE } from "./woocommerce.ts";
 
 const FORMATS = [...SHOPS, ...MARKETPLACES, WOOCOMMERCE, ...FEEDS];
 
-const SIGNATURES = FORMATS.map((format) => format.signature.map((headers) => headers.map(fold)));
-
 /** Folded. */
 export const KNOWN_HEADERS = new Set(
   [...FORMATS, SHEET].flatMap((format) => Object.values(format.columns).flat()).map(fold),
 );
 
+const SIGNATURES = FORMATS.map(({ signature, lacks = [] }) => ({
+  needs: signature.map((headers) => headers.map(fold)),
+  lacks: lacks.map(fold),
+}));
+
 export function formatOf(foldedHeaders: Set<string>): Format {
-  const fits = (signature: string[][]) => signature.every((any) => any.some((header) => foldedHeaders.has(header)));
-  return FORMATS[SIGNATURES.findIndex(fits)] ?? SHEET;
+  const hasAny = (headers: string[]) => headers.some((header) => foldedHeaders.has(header));
+  return FORMATS[SIGNATURES.findIndex(({ needs, lacks }) => needs.every(hasAny) && !hasAny(lacks))] ?? SHEET;
 }

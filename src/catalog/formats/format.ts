@@ -14,6 +14,8 @@ export interface Format {
   name: string;
   /** The file has this format when it has a header from each of these lists. */
   signature: string[][];
+  /** And none of these. */
+  lacks?: string[];
   /**
    * Headers, the preferred one first; `…` stands for any words.
    * Where a file has none of a field's, those of ordinary sheets are tried.
@@ -29,6 +31,10 @@ export interface Format {
   grouping: "repeated_key" | "parent" | "shared_parent" | "row_above";
   /** By the first word of `row_type`, in lower case. */
   roles?: Record<string, RowRole>;
+  /** Where the first word does not tell. */
+  roleOf?(rowType: string): RowRole | undefined;
+  /** The product's own row stands for the choices that have no variant. */
+  parentFillsGaps?: true;
   /** A variant with no price has its product's. */
   variantsInheritPrice?: true;
   /** A product's own row is an item on sale beside its variants. */

@@ -12,6 +12,7 @@ import { SHEET } from "./sheet.ts";
 
 export interface Layout {
   format: Format;
+  container: Table["container"];
   headers: string[];
   columns: Columns;
   /** By locale of the plan, the first one too. */
@@ -36,7 +37,7 @@ const SEVERAL = new Set<Field>([
   "member_list",
 ]);
 /** Fields that may read another's column. */
-const SHARING = new Set<Field>(["sku", "key", "availability", "stock_tracked"]);
+const SHARING = new Set<Field>(["sku", "key", "option", "availability", "stock_tracked"]);
 const NUMBERED = new Set<Field>(["image", "more_images"]);
 /** What is still looked for under other wordings in a shop's export, whose own prices and statuses the table knows. */
 const LIKELY_IN_EXPORTS: Field[] = ["image", "sale_start", "sale_end"];
@@ -85,10 +86,14 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
     ...(SHEET.columns[field] ?? []),
   ];
   return {
-    ...{ format, headers, columns, added: [], priceIsMapped: mapped.price !== undefined },
+    ...{ format, container: table.container, headers, columns, added: [], priceIsMapped: mapped.price !== undefined },
     locales: localeLayouts({ table, taken, namesOf, mappings }, options, findings),
     currency: headers.map((header) => format.currencyInHeader?.exec(header)?.[1]).find(Boolean),
   };
+}
+
+export function headerAt({ headers, added }: Layout, index: number): string {
+  return headers[index] ?? added[index - headers.length] ?? "";
 }
 
 /** Gives the index of a new column. */

@@ -26,13 +26,16 @@ const EBAY_REPORT: Format = {
   name: "eBay",
   signature: [["Item number"], ["Start price"], ["Variation details", "Current price"]],
   grouping: "repeated_key",
+  // The listing's own row has all the choices, as in `Size=S;M`.
+  roleOf: (details) => (details && !details.includes(";") ? "variant" : undefined),
   columns: {
     ...ebayColumns,
     id: ["Item number"],
     key: ["Item number"],
-    option: ["Variation details"],
+    row_type: ["Variation details"],
     category: ["eBay category 1 name"],
     price: ["Start price"],
+    sale_price: ["Current price"],
   },
 };
 

@@ -65,6 +65,8 @@ const MAGENTO: Format = {
     status: ["product_online", "status"],
     stock: ["qty"],
     availability: ["is_in_stock"],
+    stock_tracked: ["manage_stock"],
+    tracked_by_default: ["use_config_manage_stock"],
     backorders: ["allow_backorders", "backorders"],
   },
 };
@@ -231,6 +233,7 @@ const ECWID: Format = {
   roles: { product_variation: "variant", product_option: "rule", product_file: "other", category: "other" },
   variantsInheritPrice: true,
   parentIsItem: true,
+  parentFillsGaps: true,
   decimalPoint: true,
   columns: {
     id: ["product_sku", "product_internal_id"],
@@ -257,6 +260,7 @@ const odooReference = ["Internal Reference", "default_code"];
 const ODOO: Format = {
   name: "Odoo",
   signature: [[...odooReference, "External ID"], odooPrice],
+  lacks: ["SKU", "Price", "Regular price", "Variant Price"],
   grouping: "parent",
   taxUnstated: odooPrice,
   columns: {

@@ -12,6 +12,8 @@ export interface LocaleLayout {
   others: Map<string, number[]>;
   /** What its shoppers pay in, where the plan or a market's header says so. */
   currency?: string;
+  /** The file has columns for its market, filled or not. */
+  hasMarket: boolean;
 }
 
 /** A file's headers once the catalog's own fields have taken theirs. */
@@ -27,6 +29,9 @@ interface Candidate {
   stem: string;
   suffix: string;
 }
+
+/** `Price / DE` is for Germany, not for all who speak German. */
+const OF_A_COUNTRY = /(?:Price|Included) \/ [A-Z]{2}$/;
 
 /** How a file may name a locale, folded, the most exact first: `dede`, `de`, `german`, `deutsch`. */
 export function localeNames(locale: string): string[] {
@@ -53,7 +58,7 @@ export function localeLayouts(headers: Headers, { locales = [], markets }: ReadO
     const suffixes = marketNames(locale, market, locales[0] ?? locale);
     // Only Shopify's slash marks a country as a market. The plan may name one in any header.
     const inMarket = candidatesOf(headers, suffixes, (header) => market?.name !== undefined || header.includes("/"));
-    const named = [...inMarket, ...candidatesOf(headers, localeNames(locale), () => true)];
+    const named = [...inMarket, ...candidatesOf(headers, localeNames(locale), (header) => !OF_A_COUNTRY.test(header))];
     const own = named.filter((one) => named.find(({ index }) => index === one.index) === one);
     const filled = own.filter(({ index }) => headers.table.rows.some(({ cells }) => cells[index]));
     // A market with no prices of its own is, for the first locale, the shop's home market.
@@ -67,7 +72,7 @@ export function localeLayouts(headers: Headers, { locales = [], markets }: ReadO
     }
     const currency =
       market?.currency ?? (hasMarketPrice ? currencyIn(new Intl.Locale(locale).maximize().region) : undefined);
-    return [locale, { columns, others: othersAmong(candidates, headers), currency }];
+    return [locale, { columns, others: othersAmong(candidates, headers), currency, hasMarket: inMarket.length > 0 }];
   });
   return new Map(layouts);
 }

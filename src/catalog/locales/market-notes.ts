@@ -38,9 +38,11 @@ export function notesOnUnusedPrices(
   });
 }
 
-/** For each locale after the first that shows prices in a currency that its country does not use. */
-export function notesOnCurrencies(products: Product[], { locales = [], markets }: ReadOptions): Finding[] {
-  return locales.slice(1).flatMap((locale) => {
+/** For each locale that shows prices in a currency that its country does not use. */
+export function notesOnCurrencies(products: Product[], { locales }: Layout, { markets }: ReadOptions): Finding[] {
+  return [...locales].flatMap(([locale, { hasMarket }], place) => {
+    // A plan that names no locale has this one, wherever its shop is.
+    if (place === 0 && locale === "en-US" && !hasMarket) return [];
     const usual = markets?.[locale]?.currency ?? currencyIn(new Intl.Locale(locale).maximize().region);
     const currencyOf = ({ locales: { [locale]: own }, currency }: Product) =>
       own?.price === undefined ? currency : own.currency;

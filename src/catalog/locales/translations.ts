@@ -1,9 +1,10 @@
-import { type Field, LOCAL_FIELDS, TEXT_FIELDS } from "../fields.ts";
+import { LOCAL_FIELDS, TEXT_FIELDS } from "../fields.ts";
 import { fold } from "../files/headers.ts";
 import { cellOf, type Row, type Table } from "../files/table.ts";
 import { note, stop } from "../findings.ts";
 import { addColumn, type Layout, listHeaders } from "../formats/layout.ts";
 import { SHEET } from "../formats/sheet.ts";
+import { splitPriceHeader } from "../prices/currency.ts";
 import type { Finding, ReadOptions } from "../product.ts";
 import { idText } from "../text.ts";
 import { localeNames, marketNames } from "./locale-columns.ts";
@@ -53,8 +54,12 @@ function fromShopify(table: Table): Translation[] {
   });
 }
 
-function fromSheet(table: Table, { headers, columns }: Layout): Translation[] | undefined {
-  const [id] = columnAmong(table, [headers[columns.id?.[0] ?? -1] ?? "id", ...(SHEET.columns.id ?? [])]);
+function idColumnOf(table: Table, { headers, columns }: Layout): number | undefined {
+  return columnAmong(table, [headers[columns.id?.[0] ?? -1] ?? "id", ...(SHEET.columns.id ?? [])])[0];
+}
+
+function fromSheet(table: Table, layout: Layout): Translation[] | undefined {
+  const id = idColumnOf(table, layout);
   const [locale] = columnAmong(table, LOCALE_HEADERS);
   if (id === undefined || locale === undefined) return undefined;
   return table.rows.flatMap(({ number, cells }) => {
@@ -66,23 +71,31 @@ function fromSheet(table: Table, { headers, columns }: Layout): Translation[] | 
 }
 
 /** The catalog's rows by all that a translation may call them. A name counts only where one product has it. */
-function rowFinder(rows: Row[], { columns }: Layout): (product: string) => Row[] {
-  const indexOf = (fields: Field[]) => {
+function rowFinder(rows: Row[], { headers, columns }: Layout, idHeader: string): (product: string) => Row[] {
+  const indexOf = (...fields: (number[] | undefined)[]) => {
     const index = new Map<string, Row[]>();
     for (const row of rows)
-      for (const key of new Set(fields.map((field) => idText(cellOf(row, columns[field]))).filter(Boolean)))
+      for (const key of new Set(fields.map((field) => idText(cellOf(row, field))).filter(Boolean)))
         if (!index.get(key)?.push(row)) index.set(key, [row]);
     return index;
   };
-  const indexes = [indexOf(["id", "parent"]), indexOf(["sku", "key"])];
-  const names = indexOf(["name"]);
+  // One product's ID may be another's SKU, so the column of the same name comes first.
+  const namesake = headers.findIndex((header) => fold(header) === fold(idHeader));
+  const isOwnId = namesake < 0 || namesake === columns.id?.[0];
+  const indexes = [
+    ...(isOwnId ? [] : [indexOf([namesake])]),
+    indexOf(columns.id, columns.parent),
+    indexOf(columns.sku, columns.key),
+  ];
+  const names = indexOf(columns.name);
   return (product) =>
     indexes.map((index) => index.get(product)).find(Boolean) ??
     (names.get(product)?.length === 1 ? (names.get(product) as Row[]) : []);
 }
 
 function fieldOf(header: string, { headers, columns, format }: Layout) {
-  const isNamed = (names: (string | undefined)[] = []) => names.some((name) => name && fold(name) === fold(header));
+  const plain = splitPriceHeader(header)?.name ?? header;
+  const isNamed = (names: (string | undefined)[] = []) => names.some((name) => name && fold(name) === fold(plain));
   return LOCAL_FIELDS.find(
     (field) =>
       isNamed([field, ...(columns[field] ?? []).map((index) => headers[index])]) ||
@@ -104,7 +117,7 @@ export function addTranslations(
     const reason = `Translations are Shopify's export of them, or a sheet with the columns id, locale and the translated fields. This one has: ${listHeaders(table.headers)}.`;
     return [stop(null, "translations", "", reason)];
   }
-  const rowsOf = rowFinder(rows, layout);
+  const rowsOf = rowFinder(rows, layout, table.headers[idColumnOf(table, layout) ?? -1] ?? "Identification");
   const [used, strays] = [new Set<Translation>(), new Set<string>()];
   for (const [locale, own] of layout.locales) {
     const [tags, places] = [localeNames(locale), [...marketNames(locale, markets?.[locale], locales[0] ?? locale), ""]];
@@ -113,16 +126,21 @@ export function addTranslations(
     const added = new Map<string, number>();
     // The most exact is written last.
     for (const { one } of ranked.sort((a, b) => b.rank[0] - a.rank[0] || b.rank[1] - a.rank[1])) {
-      const column = added.get(one.header) ?? addColumn(layout, `${one.header} of the translations`);
+      const column = added.get(one.header) ?? addColumn(layout, `translations: ${one.header}`);
       added.set(one.header, column);
       for (const { cells } of rowsOf(one.product)) cells[column] = one.text;
       if (rowsOf(one.product).length > 0) used.add(one);
       else strays.add(one.product);
     }
+    const hasPrices = own.columns.price !== undefined || own.columns.sale_price !== undefined;
     for (const [header, column] of added) {
       const field = fieldOf(header, layout);
       const name = layout.headers.find((other) => fold(other) === fold(header)) ?? header;
       const isText = TEXT_FIELDS.some((text) => text === field);
+      if (field && !isText && hasPrices) {
+        const reason = `Both the catalog and the translations give prices for ${locale}. Keep them in one of the two.`;
+        return [stop(null, "translations", header, reason)];
+      }
       if (field) own.columns[field] = [column, ...((isText && own.columns[field]) || [])];
       else own.others.set(name, [column, ...(own.others.get(name) ?? [])]);
     }

@@ -29,7 +29,9 @@ export interface Offer extends Money {
   former: string | null;
 }
 
-const AUCTION = /^(?:auction|chinese)/i;
+function isAuction(item: Item, { columns }: PriceList): boolean {
+  return columns.auction !== undefined && /^(?:auction|chinese)/i.test(cellOf(item, columns.auction));
+}
 
 export function isFlaw(result: object | undefined): result is Flaw {
   return result !== undefined && "reason" in result;
@@ -95,12 +97,13 @@ function positive(money: Money | Flaw | undefined): Money | Flaw | undefined {
   return isFlaw(money) || Number(money?.value) > 0 ? money : undefined;
 }
 
-function listedPrice(item: Item, { columns, headers, read }: PriceList): Money | Flaw | undefined {
+function listedPrice(item: Item, list: PriceList): Money | Flaw | undefined {
+  const { columns, headers, read } = list;
   const cell = cellOf(item, columns.price);
   if (item.role === "bundle" && cellOf(item, columns.price_type) === "dynamic") {
     return flaw(item.number, "price", cell, "This bundle's price depends on what the shopper puts in it.");
   }
-  if (columns.auction && AUCTION.test(cellOf(item, columns.auction)))
+  if (isAuction(item, list))
     return (
       positive(read(item, "fixed_price")) ??
       flaw(item.number, "price", cell, "This is an auction's first bid, not a price.")
@@ -132,6 +135,7 @@ const REDUCTIONS: MoneyField[] = ["sale_price", "discount_amount", "discount_per
 /** Undefined when no sale is running. */
 function salePrice(item: Item, regular: Money | undefined, list: PriceList): Money | Flaw | undefined {
   const { columns, clock } = list;
+  if (isAuction(item, list)) return undefined;
   if (columns.sale_switch && saysNo(cellOf(item, columns.sale_switch))) return undefined;
   for (const field of REDUCTIONS) {
     const figure = columns[field] && positive(list.read(item, field));
@@ -145,7 +149,7 @@ function salePrice(item: Item, regular: Money | undefined, list: PriceList): Mon
     clock.turn = Math.min(clock.turn, nextTurn(dates, clock.now));
     if (state === "off") return undefined;
     if (state !== "running") {
-      const reason = `The sale's dates are ${state}, so today's price is not known. Write them as 2027-01-31.`;
+      const reason = `The sale's dates are ${state}, so the price is not known. Write them as 2027-01-31.`;
       return flaw(item.number, "sale_dates", period || `${start} to ${end}`, reason);
     }
     if (isFlaw(figure) || (field === "sale_price" && item.role !== "bundle")) return figure;

@@ -2,7 +2,7 @@ import Big from "big.js";
 import type { Columns } from "../fields.ts";
 import { cellOf, type Row } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
-import type { Layout } from "../formats/layout.ts";
+import { headerAt, type Layout } from "../formats/layout.ts";
 import { isNothing, unguarded } from "../text.ts";
 import { type DecimalMark, parseAmount } from "./amount.ts";
 import { decimalsOf, meaningOf, splitHeaderCurrency, thousandsMarkOf } from "./currency.ts";
@@ -36,7 +36,7 @@ export function moneyReader(
   layout: Layout,
   planCurrency: string | undefined,
 ): ReadMoney {
-  const headerSign = (field: MoneyField) => splitHeaderCurrency(layout.headers[columns[field]?.[0] ?? -1] ?? "")?.sign;
+  const headerSign = (field: MoneyField) => splitHeaderCurrency(headerAt(layout, columns[field]?.[0] ?? -1))?.sign;
   const headerSigns = new Map(
     (["sale_price", "compare_at_price"] as const).map((field) => [field as MoneyField, headerSign(field)]),
   );
@@ -76,12 +76,14 @@ export function moneyReader(
     if (!doubt) return { value, currency };
 
     const decimals = decimalsOf(currency);
-    if (decimals === 0) return { value, currency };
+    // In a workbook it may be a number, whose point never marks thousands.
+    const mayMarkThousands = doubt.mark === "," || layout.container !== "workbook";
+    if (decimals === 0 && mayMarkThousands) return { value, currency };
     proven ??= { mark: provenMark(rows, columns, layout) };
     // Three decimals on a euro price are more likely a slip than a price, whatever the other cells say.
     if (proven.mark === doubt.mark && decimals === 3) return { value: doubt.value, currency };
     const marksThousands = proven.mark ? proven.mark !== doubt.mark : usualMark === doubt.mark;
-    if (marksThousands && decimals === 2) return { value, currency };
+    if (marksThousands && mayMarkThousands && decimals === 2) return { value, currency };
     const asDecimals = new Big(doubt.value).toFixed(4).replace(".", doubt.mark);
     const fix = `Write ${Number(value)} for the one, or ${asDecimals} for the other.`;
     return fail(`This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. ${fix}`);

@@ -23,18 +23,31 @@ export function pricedItems({ head, members }: Family, onSale: Item[]): Item[] {
 }
 
 /** The lowest price among `items`. A variant that has none in a locale's list has that of `shared`, the catalog's. */
-export function pricesOf(
-  { head, others, members }: Family,
-  items: Item[],
-  list: PriceList,
-  shared?: PriceList,
-): Priced {
+export function pricesOf(family: Family, items: Item[], list: PriceList, shared?: PriceList): Priced {
+  const { head, others, members } = family;
   if (others.length === 0 && !members) return lowestOf(items, undefined, list);
-  const { price, surcharge } = list.columns;
-  const rules = others.filter((item) => item.role === "rule" && (cellOf(item, price) || cellOf(item, surcharge)));
   const parent = list.format.variantsInheritPrice && head;
   // Sheets often price the product's own row, and leave its variants empty.
-  return lowestOf(members ? items : items.concat(rules), parent, list, shared) ?? lowestOf([head], undefined, list);
+  return (
+    lowestOf(members ? items : withRules(family, items, list), parent, list, shared) ??
+    lowestOf([head], undefined, list)
+  );
+}
+
+/** A rule that names a variant is that variant's price. Any other raises or lowers the product's own. */
+function withRules({ head, others, headIsItem }: Family, items: Item[], { columns }: PriceList): Item[] {
+  const rules = others.filter(
+    (item) => item.role === "rule" && /[1-9]/.test(cellOf(item, columns.price) || cellOf(item, columns.surcharge)),
+  );
+  if (rules.length === 0) return items;
+  const skusOf = (some: Item[]) => new Set(some.flatMap(({ sku }) => sku || []));
+  const [listed, counted, ruled] = [
+    skusOf(others.filter(({ role }) => role === "variant")),
+    skusOf(items),
+    skusOf(rules),
+  ];
+  const holds = ({ sku }: Item) => (listed.has(sku) ? counted.has(sku) : !headIsItem || items.includes(head));
+  return [...items.filter((item) => item === head || !ruled.has(item.sku)), ...rules.filter(holds)];
 }
 
 /** One price that cannot be read leaves the lowest unknown. */

@@ -11,8 +11,8 @@ import { moneyReader } from "./price-cells.ts";
 import { missingPrice, type Priced, pricesOf } from "./pricing.ts";
 import { readDates } from "./sale-dates.ts";
 
-/** Videos are made ahead for this many changes of price, this far from now. */
-const AHEAD = { turns: 6, ms: 400 * 86_400_000 };
+/** Videos are made ahead for this many changes of price, among this many dates, this far from now. */
+const AHEAD = { turns: 6, looks: 24, ms: 400 * 86_400_000 };
 
 export const NO_PRICE: Prices = { price: null, compare_at_price: null, price_varies: false, currency: null };
 
@@ -23,11 +23,22 @@ export interface PricesAt {
   locales: Priced[];
 }
 
+export interface PricesInTime extends PricesAt, Pick<Product, "later" | "price_until"> {
+  /** What will be wrong with a price once a sale has begun or ended. */
+  coming?: Flaw;
+}
+
 interface LocalList {
   tag: string;
   list: PriceList | undefined;
   /** What its shoppers pay in, where that is known. */
   currency: string | undefined;
+}
+
+/** A locale's sale with no dates of its own runs when the catalog's does. */
+function withSaleTimes(own: Columns, { sale_start, sale_end, sale_period, sale_switch }: Columns): Columns {
+  const hasDates = own.sale_start ?? own.sale_end ?? own.sale_period;
+  return { sale_switch, ...(!hasDates && { sale_start, sale_end, sale_period }), ...own };
 }
 
 /** Prices a catalog's products in each locale, now and after each start or end of a dated sale. */
@@ -50,28 +61,33 @@ export class ProductPricer {
     this.#base = listOf(layout.columns);
     [this.#own, ...this.#others] = [...layout.locales].map(([tag, { columns, currency }], place) => {
       const hasPrices = columns.price ?? (place > 0 ? columns.sale_price : undefined);
-      return { tag, currency, list: hasPrices && listOf(columns, currency) };
+      return { tag, currency, list: hasPrices && listOf(withSaleTimes(columns, layout.columns), currency) };
     });
   }
 
-  price(family: Family, items: Item[]): PricesAt & Pick<Product, "later" | "price_until"> {
-    const present = this.#at(this.#now, family, items);
-    if (!Number.isFinite(this.#clock.turn)) return present;
+  price(family: Family, items: Item[]): PricesInTime {
+    const priced: PricesInTime = this.#at(this.#now, family, items);
+    if (!Number.isFinite(this.#clock.turn)) return priced;
     const later: LaterPrices[] = [];
-    for (let last = present; Number.isFinite(this.#clock.turn); ) {
+    for (let [last, looks] = [JSON.stringify(priced), 0]; Number.isFinite(this.#clock.turn); looks++) {
       const from = this.#clock.turn;
-      const next = later.length < AHEAD.turns && from < this.#now + AHEAD.ms && this.#at(from, family, items);
-      if (!next || isFlaw(next.own))
-        return { ...present, later: later.length > 0 ? later : undefined, price_until: from };
+      const isInReach = later.length < AHEAD.turns && looks < AHEAD.looks && from < this.#now + AHEAD.ms;
+      const next = isInReach ? this.#at(from, family, items) : undefined;
+      if (JSON.stringify(next) === last) continue;
+      priced.coming ??=
+        next && [next.own, ...next.locales.filter((_, place) => !isFlaw(priced.locales[place]))].find(isFlaw);
+      if (!next || isFlaw(next.own)) {
+        priced.price_until = from;
+        break;
+      }
       const locales = this.#others.flatMap(({ tag }, place) => {
-        const priced = next.locales[place];
-        return priced ? [[tag, isFlaw(priced) ? NO_PRICE : priced] as const] : [];
+        const local = next.locales[place];
+        return local ? [[tag, isFlaw(local) ? NO_PRICE : local] as const] : [];
       });
-      if (JSON.stringify(next) !== JSON.stringify(last))
-        later.push({ from, ...next.own, locales: Object.fromEntries(locales) });
-      last = next;
+      later.push({ from, ...next.own, locales: Object.fromEntries(locales) });
+      last = JSON.stringify(next);
     }
-    return later.length > 0 ? { ...present, later } : present;
+    return later.length > 0 ? { ...priced, later } : priced;
   }
 
   #at(now: number, family: Family, items: Item[]): PricesAt {

@@ -17,10 +17,14 @@ export interface Dates {
 
 /** Dates with no zone are in `timezone`, and a last day counts whole. */
 export function readDates(start: string, end: string, timezone = "UTC"): Dates {
-  return {
-    starts: isOpen(start) ? [Number.NEGATIVE_INFINITY] : instantsOf(start, 0, timezone),
-    ends: isOpen(end) ? [Number.POSITIVE_INFINITY] : instantsOf(end, DAY_MS, timezone),
+  const starts = isOpen(start) ? [Number.NEGATIVE_INFINITY] : instantsOf(start, 0, timezone);
+  const ends = isOpen(end) ? [Number.POSITIVE_INFINITY] : instantsOf(end, DAY_MS, timezone);
+  // No sale ends before it starts, so 11/26/2027 to 12/01/2027 ends in December.
+  const possible = {
+    starts: starts.filter((time) => time < Math.max(...ends)),
+    ends: ends.filter((time) => time > Math.min(...starts)),
   };
+  return possible.starts.length > 0 ? possible : { starts, ends };
 }
 
 /** It is "ambiguous" only while the readings disagree. */

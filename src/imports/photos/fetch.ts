@@ -11,14 +11,13 @@ import { downloadBehind } from "../../net/share-links.ts";
 import { askedWaitMs, HostPace } from "./host-pace.ts";
 
 const AT_ONCE = 24;
-const TRIES = 3;
+/** By why they fail. The host's pace ends those of the last kind. */
+const TRIES = { passing: 3, busy: 20, closed: Number.POSITIVE_INFINITY };
 const TIMEOUT_MS = 30_000;
-/** For one image that its host keeps refusing while it serves others. */
-const MOST_REFUSALS = 20;
 const GIVEN_UP = { problem: "The image's host refuses more requests for now. Use `retry` later." };
 
-/** `passing` may be over at the next try. With `busy`, the host has asked for fewer requests. */
-type Failure = { problem: string; cause: "passing" | "busy" };
+/** `passing` may be over at the next try. With `busy` the host begins to refuse requests, and with `closed` it goes on. */
+type Failure = { problem: string; cause: keyof typeof TRIES };
 
 const isFailure = (result: Photo | Failure): result is Failure => "cause" in result;
 
@@ -56,7 +55,7 @@ export function createPhotoFetcher(
   stopping?: AbortSignal,
 ): (url: string) => Promise<Photo> {
   const all = pLimit(AT_ONCE);
-  const paceOf = oncePerKey(() => new HostPace());
+  const paceOf = oncePerKey(() => new HostPace(retryMs));
   const underWay = new Map<string, Promise<Photo>>();
 
   async function fetchOnce(url: string, pace: HostPace): Promise<Photo | Failure> {
@@ -77,8 +76,9 @@ export function createPhotoFetcher(
     }
     const askedMs = askedWaitMs(reply.headers);
     if (reply.status === 429 || (reply.status >= 400 && askedMs !== undefined)) {
-      pace.refused(askedMs, retryMs);
-      return { problem: `The image's host answered ${reply.status}.`, cause: "busy" };
+      const cause = pace.isRefusing ? "closed" : "busy";
+      pace.refused(askedMs);
+      return { problem: `The image's host answered ${reply.status}.`, cause };
     }
     pace.answered();
     const movedTo = reply.movedTo && nameKey(reply.movedTo);
@@ -99,12 +99,11 @@ export function createPhotoFetcher(
     const host = URL.parse(url)?.host;
     if (!host) return { problem: "This is not a valid URL." };
     const pace = paceOf(host);
-    const failures = { passing: 0, busy: 0 };
+    const failures = { passing: 0, busy: 0, closed: 0 };
     for (;;) {
       const result: Photo | Failure = (await pace.inTurn(() => all(() => fetchOnce(url, pace)), stopping)) ?? GIVEN_UP;
       if (!isFailure(result)) return result;
-      if (++failures[result.cause] === (result.cause === "busy" ? MOST_REFUSALS : TRIES))
-        return { problem: result.problem };
+      if (++failures[result.cause] === TRIES[result.cause]) return { problem: result.problem };
       if (result.cause === "passing") await sleep(retryMs * failures.passing);
     }
   }

@@ -46,10 +46,13 @@ export const asHeld = (changes: ProductChange[]) => changes.map((change) => ({ .
 /** Judges the products of one import. A snapshot that has to be changed is to be stored at `mendedAt`. */
 export function createJudge(
   record: Import,
-  { plan, lastRow, readAt = 0 }: Setup,
+  setup: Setup,
   { isCut, isNewSelection }: { isCut: boolean; isNewSelection: boolean },
 ) {
+  const { plan, lastRow, readAt = 0 } = setup;
   const reader = new PlanReader(plan);
+  const changesSince = (older: Snapshot | undefined, newer: Snapshot) =>
+    changesBetween(older && { ...older, product: productAt(older.product, readAt) }, newer, reader);
   const showsPrice = usesPrice(plan);
 
   function doubted(
@@ -67,7 +70,7 @@ export function createJudge(
   function believed(given: Case, mendedAt: Place): Verdict {
     const { found, at, before, older, standIns, mended } = given;
     const { product } = found;
-    const kept = older && before ? videosToKeep(mended ?? found, older, before, plan, record.partial) : [];
+    const kept = older && before ? videosToKeep(mended ?? found, older, before, setup, record.partial) : [];
     const takes = older && kept.length > 0 ? withVideos(mended ?? found, older, kept) : (mended ?? found);
     const keptFigures = Object.entries(before?.figures ?? {}).filter(([edition]) =>
       kept.some((video) => editionOf(video) === edition),
@@ -92,7 +95,7 @@ export function createJudge(
     };
     // An amendment takes up a row that was read earlier, and a stopped file may have spoken since.
     if (record.covers && isContradicted(known, before?.said)) known.said = before?.said;
-    const changes = changesBetween(older, takes, reader);
+    const changes = changesSince(older, takes);
     const isByPlan = (before?.recipe !== record.recipe || isNewSelection) && changes.length === 0;
     const has = new Set(takes.videos.map(({ locale }) => locale));
     const loses = older?.videos.some(
@@ -105,7 +108,7 @@ export function createJudge(
   return (given: Case, mendedAt: Place): Verdict => {
     const { found, before, older, last = older, trusts } = given;
     const { product } = found;
-    const changes = () => changesBetween(older, given.mended ?? found, reader);
+    const changes = () => changesSince(older, given.mended ?? found);
     if (isCut && mayBeCut(product, lastRow, before) && !trusts.includes("row") && changes().length > 0)
       return doubted(given, cutRowFinding(product), changes());
     const finding =

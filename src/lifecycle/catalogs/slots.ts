@@ -64,8 +64,7 @@ export function isOnAir({ airing }: Timed, now: number): boolean {
 
 /** Exports have the slots of today, and those of campaigns to come. A price of another time would be a wrong one. */
 export function isListed(slot: Timed, now: number): boolean {
-  const start = slot.airing?.campaignFrom;
-  return isOnAir(slot, now) || (start !== undefined && now < start && slot.airing?.times[0]?.[0] === start);
+  return isOnAir(slot, now) || now < (slot.airing?.campaignFrom ?? 0);
 }
 
 /** What a product's slots for one place in the feeds have in common, at whatever times. */

@@ -40,7 +40,11 @@ export async function checkFile(
   bytes: Uint8Array,
   options: { encoding?: string; images_base?: string },
 ): Promise<CheckView> {
-  const { layout, products, findings } = await readCatalog(bytes, { encoding: options.encoding, now: new Date() });
+  const { layout, products, findings } = await readCatalog(bytes, {
+    encoding: options.encoding,
+    columnsRead: [],
+    now: new Date(),
+  });
   return {
     layout,
     products: products.map(productView),

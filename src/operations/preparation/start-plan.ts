@@ -9,7 +9,8 @@ export async function startPlan(
   file: Submission["catalog"] | undefined,
   encoding: string | undefined,
 ): Promise<StarterView> {
-  const catalog = file && (await readCatalog(file.bytes, { encoding, needsPrice: false, now: new Date() }));
+  const catalog =
+    file && (await readCatalog(file.bytes, { encoding, needsPrice: false, columnsRead: [], now: new Date() }));
   const stop = catalog?.findings.find(({ action }) => action === "stop_import");
   // A header that is not recognised is mended in the plan, so there is still a plan.
   if (stop && (!catalog?.layout || stop.field === "encoding")) throw new Refusal(stop.reason);

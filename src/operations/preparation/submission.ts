@@ -4,6 +4,7 @@ import { readCatalog } from "../../catalog/read-catalog.ts";
 import type { Setup } from "../../evidence/import-files.ts";
 import { planProblems } from "../../feeds/plan-problems.ts";
 import { photosWantedBy } from "../../plan/expand.ts";
+import { PlanReader } from "../../plan/figures.ts";
 import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../../plan/plan.ts";
 import { Selection } from "../../plan/selection.ts";
 import { isCampaign, spanOf } from "../../plan/times.ts";
@@ -56,13 +57,14 @@ export async function readSubmission(
   const plan = parsePlan(planText ?? ANY_PLAN);
   refuseImpossibleFootage(plan);
   const { columns, currency, locales, markets, timezone } = plan;
+  const [selection, { headers }] = [new Selection(plan, readAt), new PlanReader(plan)];
   const catalog = await readCatalog(file.bytes, {
     ...{ encoding, columns, currency, markets, timezone, translations },
     locales: planText === undefined ? undefined : locales,
+    columnsRead: headers && selection.columns && [...headers, ...selection.columns],
     needsPrice: planText === undefined || usesPrice(plan),
     now: new Date(readAt),
   });
-  const selection = new Selection(plan, readAt);
 
   const skipped = new Set(catalog.findings.filter(({ action }) => action === "skip_row").map(({ product }) => product));
   const leftOut: Setup["leftOut"] = { inactive: [], filtered: [], skipped: [] };
