@@ -1,15 +1,16 @@
 import { LRUCache } from "lru-cache";
 
-export type Memo<Value> = (key: string, make: () => Promise<Value>) => Promise<Value>;
+/** A value of another `version` takes the place of the one that its key had. */
+export type Memo<Value> = (key: string, make: () => Promise<Value>, version?: string | number) => Promise<Value>;
 
 /** Remembers what was made for the `max` keys that were used last. A failure is not remembered. */
 export function memoize<Value>(max: number): Memo<Value> {
-  const values = new LRUCache<string, Promise<Value>>({ max });
-  return (key, make) => {
+  const values = new LRUCache<string, { value: Promise<Value>; version?: string | number }>({ max });
+  return (key, make, version) => {
     const known = values.get(key);
-    if (known) return known;
+    if (known && known.version === version) return known.value;
     const value = make();
-    values.set(key, value);
+    values.set(key, { value, version });
     value.catch(() => values.delete(key));
     return value;
   };

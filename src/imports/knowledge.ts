@@ -7,7 +7,7 @@ import { MissingObject } from "../storage/storage.ts";
 
 /** What the catalog knows as of the last revision that it has applied. Callers share it, so none may change it. */
 export function knowledgeOf({ caches, storage }: Context, { catalog, revision }: CatalogRecord): Promise<Knowledge> {
-  return caches.knowledge(`${revision} ${catalog}`, () => readKnowledge(storage, catalog, revision, { saves: true }));
+  return caches.knowledge(catalog, () => readKnowledge(storage, catalog, revision, { saves: true }), revision);
 }
 
 /** How many of the files with the catalog's revisions and snapshots storage lacks. */

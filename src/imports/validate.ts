@@ -75,8 +75,10 @@ export async function takeSnapshots(
     for (let index = record.covers?.chunks ?? 0; index < record.chunks; index++)
       yield (await findImportFile(storage, record.id, chunkName(record, index)))?.products ?? [];
   }
-  const earlier = await caches.earlierPhotos(`${record.id} ${record.chunks}`, async () =>
-    earlierPhotosIn(knowledge, products),
+  const earlier = await caches.earlierPhotos(
+    record.catalog,
+    async () => earlierPhotosIn(knowledge, products),
+    `${record.id} ${record.chunks}`,
   );
   const isAmended = number >= record.filedChunks;
   const inputs: SnapshotInputs = {

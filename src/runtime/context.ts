@@ -51,7 +51,7 @@ export interface Context extends Parts {
     /** For each import that is being validated. */
     earlierPhotos: Memo<EarlierPhotos>;
     captionCheckers: Memo<CaptionChecker>;
-    /** By catalog and revision. */
+    /** By catalog, and only the latest: a large one takes a hundred megabytes. */
     knowledge: Memo<Knowledge>;
     differences: Memo<Difference>;
     /** By the imports that wait. */

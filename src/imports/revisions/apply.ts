@@ -80,16 +80,16 @@ function differenceOf(
   { wholeSince: since }: Applying,
 ): Promise<Difference> {
   const { ledger, storage, caches } = context;
-  if (!since)
-    return caches.differences(`${revision.difference} ${catalog}`, () => readDifference(storage, catalog, revision));
-  return caches.differences(`${revision.difference} ${catalog} ${since}`, async () => {
+  const read = async () => {
+    if (!since) return readDifference(storage, catalog, revision);
     const knowledge = await readKnowledge(storage, catalog, revision.number);
     const removed: string[] = [];
     for await (const batch of slotBatches(ledger, catalog))
       removed.push(...batch.flatMap(({ product }) => (knowledge.products.has(product) ? [] : product)));
     const { facts, products } = asDifference(knowledge);
     return { facts, products: byPlace(products, ({ at }) => at), removed: removed.sort() };
-  });
+  };
+  return caches.differences(catalog, read, `${revision.difference} ${since}`);
 }
 
 /** The next slots to fill or give up, and the place after them. Products come before removals, whose clips they may share. */
