@@ -64,7 +64,7 @@ export function galleryPage({ view, items, findings, videos }: Gallery): string 
 }
 
 function Tile({ job, file, poster }: GalleryItem) {
-  const shape = { aspectRatio: job.aspect_ratio.replace(":", "/") };
+  const shape = { aspectRatio: job.aspect_ratio?.replace(":", "/") };
   return (
     <figure>
       {file ? (

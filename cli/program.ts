@@ -46,7 +46,8 @@ function filtersJobs(command: Command): Command {
     .option("--state <state>", "in this state")
     .option("--product <id>", "of this product")
     .option("--error <class>", "stopped by this class of error")
-    .option("--kind <kind>", "video or clip")
+    .option("--kind <kind>", "video, clip, text, image, speech or check")
+    .option("--stale", "bought from an input that has changed since")
     .option("--awaiting-approval", "waiting for a person's approval");
 }
 
@@ -138,14 +139,14 @@ export function createProgram(): Command {
   command("catalogs", "list each catalog's source, videos shown, and what needs a person").action(
     from(sources, "catalogs"),
   );
-  filtersJobs(command("jobs", "list clips and videos"))
+  filtersJobs(command("jobs", "list jobs"))
     .option("--limit <n>", "at most this many (default: 100, or all with --json)")
     .action(from(looks, "jobs"));
   command("show <job>", "show a job's attempts and its next safe action").action(from(looks, "show"));
   printsTable(command("spend", "list every charge, or totals"))
     .option("--from <day>", "from this UTC day")
     .option("--to <day>", "to this UTC day, included")
-    .option("--by <fields>", "totals by day, provider, model, catalog")
+    .option("--by <fields>", "totals by day, provider, model, catalog, kind")
     .action(from(looks, "spend"));
 
   program.commandsGroup("Decide:");
@@ -154,16 +155,21 @@ export function createProgram(): Command {
       .option("--dry-run", "say what it would cost, and change nothing")
       .option("--note <text>", "why, for the ledger")
       .action(from(decisions, "decide"));
-  decision("approve", "pass videos or clips that wait for a person, or take a carried rejection back");
-  decision("reject", "turn videos or clips down");
-  decision("regenerate", "make them anew, which buys new footage");
+  decision("approve", "pass jobs that wait for a person, keep stale ones, or take a carried rejection back");
+  decision("reject", "turn their outputs down");
+  decision("regenerate", "make them anew, which buys those that are paid");
+  command("edit <job>", "replace a generated text with your own, free")
+    .requiredOption("--text <text>", "the text; a list has one item a line")
+    .option("--dry-run", "say what it would make stale, and change nothing")
+    .option("--note <text>", "why, for the ledger")
+    .action(from(decisions, "decide"));
   decision("redrive", "send dead jobs on from the last paid-for step");
   decision("resolve", "settle submits whose outcome is unknown")
     .option("--resubmit", "send again, which may pay twice")
     .option("--attach <task>", "collect this task of the provider's")
     .option("--detach", "take back a wrong --attach")
     .option("--not-charged", "strike from spend and budget; sends nothing")
-    .option("--send <n>", "with --not-charged: only this send of the clip")
+    .option("--send <n>", "with --not-charged: only this send of the job")
     .option("--cancel", "give up; also for dead or waiting jobs");
   command("pause <provider>", "stop a provider's submits").action(from(decisions, "pause"));
   command("resume <provider>", "restart a provider's submits").action(from(decisions, "resume"));

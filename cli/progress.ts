@@ -1,6 +1,7 @@
 import { SingleBar } from "cli-progress";
 import { formatUsd } from "../src/base/money.ts";
 import { waitForImport } from "../src/client/wait.ts";
+import { KINDS, type Kind } from "../src/lifecycle/kinds.ts";
 import type { Service } from "../src/operations/service.ts";
 import type { ImportView } from "../src/operations/views.ts";
 import { DiskFull } from "../src/storage/disk-space.ts";
@@ -31,13 +32,11 @@ export async function followImport(
     linewrap: true,
   });
   const told = new Set<string>();
-  const onProgress = ({ phase, counts, clips, diff, cost, problems }: ImportView) => {
-    const { complete: _, ...openClips } = clips;
-    const detail = [
-      phase !== "done" && phase,
-      Object.keys(openClips).length > 0 && `clips: ${describeCounts(openClips)}`,
-      cost.spent > 0 && `${formatUsd(cost.spent)} spent`,
-    ];
+  const onProgress = ({ phase, counts, paid, diff, cost, problems }: ImportView) => {
+    const open = Object.entries(paid).flatMap(([kind, { complete, ...rest }]) =>
+      Object.keys(rest).length > 0 ? `${KINDS[kind as Kind].noun}s: ${describeCounts(rest)}` : [],
+    );
+    const detail = [phase !== "done" && phase, ...open, cost.spent > 0 && `${formatUsd(cost.spent)} spent`];
     // Products whose removal is held are in the counts, and not in the file.
     bar.setTotal(
       Math.max(

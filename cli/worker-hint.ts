@@ -1,4 +1,5 @@
 import type { State } from "../src/lifecycle/states.ts";
+import { paidIn } from "../src/operations/reports/kinds.ts";
 import type { Service } from "../src/operations/service.ts";
 import type { ImportView, OverviewView } from "../src/operations/views.ts";
 import { say } from "./output.ts";
@@ -12,7 +13,7 @@ export async function hintIfImportWaits(service: Service, view: ImportView): Pro
 }
 
 export function hintIfJobsWait(service: Service): Promise<void> {
-  return hint(service, ({ counts, clips }) => LET_GO.some((state) => counts[state] || clips[state]));
+  return hint(service, (view) => LET_GO.some((state) => view.counts[state] || paidIn(view, state)));
 }
 
 /** A command that only lets work go looks as if it had failed when nothing picks the work up. */

@@ -5,6 +5,12 @@ locales: [en-US, de-DE, tr-TR]
 aspect_ratios: ["9:16"]
 brand: { logo: logo.png, color: "#0b6b5a" }
 
+# `sandbox` rehearses every kind of model with no account, and marks what it makes.
+models:
+  text: { provider: sandbox }
+  vision: { provider: sandbox }
+review: { product_check: true }
+
 templates:
   # No footage: the product's photos are animated on this machine.
   - name: photo-offer
@@ -20,7 +26,7 @@ templates:
       price: "{{ product.price | money }}"
       cta: "{{ variant.cta }}"
 
-  # One clip per product, shared by the three locales. `sandbox` rehearses a provider, with no account.
+  # One photo and one clip per product, shared by the three locales, and a text and a voice for each locale.
   - name: clip-offer
     duration: 6
     style: card
@@ -29,6 +35,10 @@ templates:
         hook: { en-US: Your new favorite, de-DE: Dein neues Lieblingsstück, tr-TR: Yeni favorin burada }
         cta: { en-US: Take a look, de-DE: Ansehen, tr-TR: İncele }
         camera: Slow push in
+    copy:
+      pitch: { prompt: "Write one short sentence that sells: {{ product.description }}", max: 48 }
+    photo: { provider: sandbox, prompt: Remove the background }
+    voice: { provider: sandbox, text: "{{ product.name }}. {{ copy.pitch }}" }
     footage:
       provider: sandbox
       model: rehearsal

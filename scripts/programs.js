@@ -16,6 +16,7 @@ export const FOR_TESTS = [
   { provides: ["promtool"], debianArchives: ["promtool", "prometheus"] },
   { provides: ["chromium"], system: { ...everywhere("chromium"), brew: undefined } },
   { provides: ["curl"], system: everywhere("curl"), conda: "curl" },
+  { provides: ["exiftool"], system: { ...everywhere("exiftool"), "apt-get": "libimage-exiftool-perl" } },
   { provides: ["jq"], system: everywhere("jq"), conda: "jq" },
   { provides: ["openssl"], system: everywhere("openssl"), conda: "openssl" },
 ];

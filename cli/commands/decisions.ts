@@ -12,6 +12,7 @@ import { type FilterOptions, filterOf } from "./looks.ts";
 interface DecisionOptions extends FilterOptions {
   dryRun?: boolean;
   note?: string;
+  text?: string;
   resubmit?: boolean;
   attach?: string;
   detach?: boolean;
@@ -30,11 +31,12 @@ function resolutionIn(options: DecisionOptions): Action {
   return chosen;
 }
 
-export async function decide(ids: string[], options: DecisionOptions, command: Command): Promise<void> {
+export async function decide(named: string | string[], options: DecisionOptions, command: Command): Promise<void> {
   const action = command.name() === "resolve" ? resolutionIn(options) : (command.name() as Action);
-  const { attach: task, send, note, dryRun: dry_run } = options;
+  const { attach: task, text, send, note, dryRun: dry_run } = options;
+  const ids = [named].flat();
   const view = await withService(options, async (service) => {
-    const decided = await service.decide({ action, ids, filter: filterOf(options), task, send, note, dry_run });
+    const decided = await service.decide({ action, ids, filter: filterOf(options), task, text, send, note, dry_run });
     if (!dry_run) await hintIfJobsWait(service);
     return decided;
   });

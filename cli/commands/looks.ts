@@ -18,8 +18,8 @@ type Filter = NonNullable<Parameters<Service["decide"]>[0]["filter"]>;
 
 export type FilterOptions = CommonOptions & Filter & { awaitingApproval?: boolean };
 
-export function filterOf({ import: id, state, product, error, kind, awaitingApproval }: FilterOptions): Filter {
-  return { import: id, state, product, error, kind, awaiting_approval: awaitingApproval };
+export function filterOf({ import: id, state, product, error, kind, stale, awaitingApproval }: FilterOptions): Filter {
+  return { import: id, state, product, error, kind, stale, awaiting_approval: awaitingApproval };
 }
 
 export function status(id: string | undefined, options: CommonOptions): Promise<void> {

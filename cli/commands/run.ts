@@ -3,7 +3,7 @@ import { Refusal } from "../../src/base/errors.ts";
 import { announceBeforeLeaving } from "../../src/maintenance/announce.ts";
 import { ensureLedger } from "../../src/maintenance/rebuild.ts";
 import { localService } from "../../src/operations/local-service.ts";
-import { providersOf } from "../../src/operations/preparation/footage.ts";
+import { providersOf } from "../../src/operations/preparation/routes.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import { type Plan, parsePlan } from "../../src/plan/plan.ts";
 import type { Context } from "../../src/runtime/context.ts";

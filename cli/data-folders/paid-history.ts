@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { importNotesOf, readFiledImport } from "../../src/evidence/catalog-files.ts";
 import { hasImportFile, readImportFile } from "../../src/evidence/import-files.ts";
 import type { FiledImport } from "../../src/lifecycle/catalogs/import.ts";
-import { providersOf } from "../../src/operations/preparation/footage.ts";
+import { providersOf } from "../../src/operations/preparation/routes.ts";
 import type { Plan } from "../../src/plan/plan.ts";
 import { providerRules } from "../../src/providers/registry.ts";
 import { diskStorage } from "../../src/storage/disk.ts";

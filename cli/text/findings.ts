@@ -1,5 +1,6 @@
 import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
+import { describeBasket } from "../../src/operations/reports/kinds.ts";
 import type { CheckView, FindingView } from "../../src/operations/views.ts";
 import { lines, table } from "../output.ts";
 
@@ -36,7 +37,12 @@ export function describeCheck({ layout, products, findings, left_out, planned }:
         ],
         ["Products", `${products.length} read${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`],
         ...(planned
-          ? [["Plan", `${counted(planned.videos, "video")}, ${counted(planned.clips, "clip")} to buy, ${cost}`]]
+          ? [
+              [
+                "Plan",
+                `${counted(planned.videos, "video")}, ${describeBasket(planned.by_kind, { prices: Object.keys(planned.by_kind).length > 1 }) || "0 clips"} to buy, ${cost}`,
+              ],
+            ]
           : []),
       ]),
     findings.length === 0 ? "No findings." : `\n${counted(findings.length, "finding")}:`,

@@ -1,6 +1,8 @@
-import { counted } from "../../src/base/counted.ts";
+import { capitalised, counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
+import { KINDS, PAID_KINDS } from "../../src/lifecycle/kinds.ts";
 import { describeChange } from "../../src/operations/reports/change-words.ts";
+import { describeBasket, paidIn } from "../../src/operations/reports/kinds.ts";
 import type { ImportView, OverviewView } from "../../src/operations/views.ts";
 import { type Cell, lines, table } from "../output.ts";
 import { findingsTable } from "./findings.ts";
@@ -15,6 +17,12 @@ export function describeCounts(counts: Record<string, number>): string {
   return parts.join(", ") || "none";
 }
 
+function paidRows({ paid }: Pick<ImportView, "paid">): Cell[][] {
+  return PAID_KINDS.flatMap((kind) =>
+    paid[kind] ? [[capitalised(`${KINDS[kind].noun}s`), describeCounts(paid[kind])]] : [],
+  );
+}
+
 function statusOf({ status, phase, settled }: ImportView): string {
   if (status !== "live") return status.replace("_", " ");
   if (settled) return "settled";
@@ -27,14 +35,15 @@ function nextSteps({
   status,
   settled,
   counts,
-  clips,
+  paid,
+  stale,
   sample,
   finding_counts,
   blocked,
   held_removals,
 }: ImportView): Cell[][] {
   if (status !== "live") return [];
-  const has = (state: keyof typeof counts) => Boolean(counts[state] || clips[state]);
+  const has = (state: keyof typeof counts) => Boolean(counts[state] || paidIn({ paid }, state));
   const steps: [unknown, string, string][] = [
     [sample, `release ${id}`, "make the rest, beyond the sample"],
     [held_removals, `release ${id}`, `take ${counted(held_removals, "product")} out of the feeds`],
@@ -50,6 +59,7 @@ function nextSteps({
       "approve it all, once you have watched it",
     ],
     [has("needs_attention"), `jobs --import ${id} --state needs_attention`, "see what a person must decide"],
+    [stale, `regenerate --import ${id} --stale --dry-run`, "price what was bought from inputs that have changed"],
     [has("dead"), `jobs --import ${id} --state dead`, "see what failed; `show JOB` says what to do"],
     [finding_counts.copy_review, `accept ${id}`, "let the long texts through"],
     [finding_counts.price_review, `accept ${id}`, "believe the new prices; --dry-run says what that would buy"],
@@ -59,7 +69,7 @@ function nextSteps({
 }
 
 export function describeImport(view: ImportView): string {
-  const { id, counts, clips, diff, cost, findings, blocked, previous } = view;
+  const { id, counts, diff, cost, findings, blocked, previous } = view;
   const isRead = view.status !== "rejected" && view.phase !== "validating";
   const facts: (Cell[] | false)[] = [
     [
@@ -67,9 +77,10 @@ export function describeImport(view: ImportView): string {
       `${view.file.name}, ${counted(view.products, "product")} taken${previous ? `, after import ${previous}` : ""}`,
     ],
     isRead && id !== null && ["Videos", describeCounts(counts)],
-    Object.keys(clips).length > 0 && ["Clips", describeCounts(clips)],
+    ...paidRows(view),
     isRead && ["Changes", describeCounts(diff)],
     isRead && ["Cost", `${formatUsd(cost.estimated)} estimated${id ? `, ${formatUsd(cost.spent)} spent` : ""}`],
+    describeBasket(view.by_kind) !== "" && ["Buys", describeBasket(view.by_kind)],
     ...view.problems.map((problem) => ["Problem", problem]),
   ];
   const allFindings = Object.values(view.finding_counts).reduce((sum, count) => sum + count, 0);
@@ -94,26 +105,27 @@ export function describeImport(view: ImportView): string {
     view.change_count > changes.length && `  and ${(view.change_count - changes.length).toLocaleString("en-US")} more`,
     allFindings > 0 && `\nFindings: ${describeCounts(view.finding_counts)}\n${findingsTable(findings)}`,
     allFindings > findings.length && `  \`reelqueue findings ${id}\` lists all.`,
-    waits.length > 0 && `\nClips that videos wait for:\n${table(waits, "  ")}`,
+    waits.length > 0 && `\nWhat videos wait for:\n${table(waits, "  ")}`,
     steps.length > 0 && `\nNext:\n${table(steps, "  ")}`,
   );
 }
 
 export function describeOverview(view: OverviewView & { imports: ImportView[] }): string {
-  const { counts, clips, workers, causes, catalogs, imports } = view;
+  const { counts, workers, causes, catalogs, imports } = view;
   const providers = view.providers.filter(({ in_flight, spent, paused }) => in_flight || spent || paused);
   const told = new Set(catalogs.flatMap(({ problems }) => problems));
   const section = (title: string, rows: Cell[][]) => rows.length > 0 && `\n${title}:\n${table(rows, "  ")}`;
   return lines(
     table([
       ["Videos", describeCounts(counts)],
-      ["Clips", describeCounts(clips)],
+      ...paidRows(view),
       ["Workers", workers.length],
       ...(view.storage_problem ? [["Storage", view.storage_problem]] : []),
     ]),
     section("Waiting for a person", [
       ...causes.map(({ count, state, error }) => [count, state, error]),
       ...(view.awaiting_approval ? [[view.awaiting_approval, "review", "approval"]] : []),
+      ...(view.stale ? [[view.stale, "stale", "an input has changed"]] : []),
     ]),
     section(
       "Budgets",
@@ -123,7 +135,7 @@ export function describeOverview(view: OverviewView & { imports: ImportView[] })
           name,
           month,
           `${formatUsd(committed)} of ${formatUsd(budget)}`,
-          over_budget ? `${counted(over_budget, "clip")} held` : "",
+          over_budget ? `${counted(over_budget, "purchase")} held` : "",
         ]),
     ),
     section(

@@ -1,9 +1,16 @@
 import { capitalised, counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
+import { describeBasket } from "../../src/operations/reports/kinds.ts";
 import type { AttemptView, DecisionView, JobDetailView, JobView } from "../../src/operations/views.ts";
 import { type Cell, lines, table } from "../output.ts";
 
 const REASONS_SHOWN = 20;
+const TEXT_SHOWN = 80;
+
+function inOneLine(text: string | string[] | null, most = Number.POSITIVE_INFINITY): string {
+  const whole = [text ?? []].flat().join(" | ");
+  return whole.length > most ? `${whole.slice(0, most - 1)}…` : whole;
+}
 
 export function jobsTable(jobs: JobView[]): string {
   if (jobs.length === 0) return "No jobs.";
@@ -17,7 +24,7 @@ export function jobsTable(jobs: JobView[]): string {
       job.aspect_ratio,
       job.variant,
       job.state,
-      job.reason,
+      [job.text !== null && `"${inOneLine(job.text, TEXT_SHOWN)}"`, job.reason].filter(Boolean).join(" "),
     ]),
   ]);
 }
@@ -57,6 +64,14 @@ export function describeJob(job: JobDetailView): string {
   const choices = job.choices.map(
     (action) => `${action} (${job.costs[action] ? formatUsd(job.costs[action]) : "free"})`,
   );
+  const inputs = job.inputs.map(({ name, kind, id, state, stale, model, cost, text, prompt }) => [
+    name ?? kind,
+    id,
+    stale ? `${state}, stale` : state,
+    model,
+    formatUsd(cost),
+    inOneLine(text ?? prompt, TEXT_SHOWN),
+  ]);
   return lines(
     `${capitalised(job.kind)} ${job.id}: ${job.state}, generation ${job.generation}`,
     facts(
@@ -65,6 +80,7 @@ export function describeJob(job: JobDetailView): string {
         ["Reason", job.reason],
         ["Clip", job.clip && `${job.clip.id}, ${job.clip.state}`],
         ["Prompt", job.prompt],
+        ["Text", inOneLine(job.text)],
         [
           "Captions",
           Object.values(job.captions ?? {})
@@ -72,6 +88,7 @@ export function describeJob(job: JobDetailView): string {
             .join(" | "),
         ],
         ["Videos", job.videos.join(" ")],
+        ["Bought on top", describeBasket(job.dependents)],
         ["File", job.asset?.uri],
         ["Link", job.asset?.url],
         ["Next", job.next_action],
@@ -79,6 +96,7 @@ export function describeJob(job: JobDetailView): string {
       ],
       "  ",
     ),
+    inputs.length > 0 && `\nMade from:\n${table(inputs, "  ")}`,
     ...job.attempts.map(describeAttempt),
     "\nTimeline:",
     table(
@@ -88,7 +106,7 @@ export function describeJob(job: JobDetailView): string {
   );
 }
 
-export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost }: DecisionView): string {
+export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost, dependents }: DecisionView): string {
   const price = cost > 0 ? `${dry_run ? "would cost" : "costs"} ${formatUsd(cost)}` : "free";
   const reasons = (list: DecisionView["skipped"], are: string) => {
     const rows = list.slice(0, REASONS_SHOWN).map(({ id, reason }) => [id, reason]);
@@ -98,6 +116,8 @@ export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost
     `${action}${dry_run ? " (dry run)" : ""}: ${counted(jobs.length, "job")}, ${price}.`,
     jobs.length + waiting.length + skipped.length === 0 &&
       "The filter selects no job that this applies to. `reelqueue show JOB` lists a job's choices.",
+    describeBasket(dependents) !== "" &&
+      `What was bought on top becomes stale: ${describeBasket(dependents)}. \`regenerate --stale\` buys that; nothing else does.`,
     reasons(waiting, "must wait"),
     reasons(skipped, "skipped"),
   );

@@ -21,11 +21,12 @@ function describeSums({ total, confirmed, unconfirmed }: Sums): string {
 
 export function describeCharges({ charges, ...sums }: Sums & { charges: ChargeView[] }): string {
   const rows = charges.map((charge) => {
-    const { at, provider, model, task_id, catalog, product_id, amount, basis } = charge;
-    return [at, provider, model, task_id, catalog, product_id, formatUsd(amount), basis, remarkOn(charge)];
+    const { at, kind, provider, model, task_id, catalog, product_id, amount, basis } = charge;
+    return [at, kind, provider, model, task_id, catalog, product_id, formatUsd(amount), basis, remarkOn(charge)];
   });
   return lines(
-    rows.length > 0 && table([["time", "provider", "model", "task", "catalog", "product", "amount", "basis"], ...rows]),
+    rows.length > 0 &&
+      table([["time", "kind", "provider", "model", "task", "catalog", "product", "amount", "basis"], ...rows]),
     `${counted(charges.length, "charge")}, ${describeSums(sums)}`,
   );
 }

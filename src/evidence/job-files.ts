@@ -1,5 +1,6 @@
-import { nameKey } from "../base/hash.ts";
+import { hashJson, nameKey } from "../base/hash.ts";
 import { type Decision, type Job, type Seed, type Send, seedOf } from "../lifecycle/job.ts";
+import type { ChatReply } from "../lifecycle/replies.ts";
 import type { Evidence, Manifest } from "../lifecycle/restore.ts";
 import type { Storage } from "../storage/storage.ts";
 import { type DocumentType, parseDocument, readDocument, toDocument } from "./documents.ts";
@@ -7,10 +8,11 @@ import { type DocumentType, parseDocument, readDocument, toDocument } from "./do
 /*
  * Storage's side of a job, in one folder. Files are created once and never changed. `prune` alone deletes: free outputs.
  *   send-N.intent.json                      takes the number N; the request may leave only after this
+ *   send-N.reply-NONCE                      a reply that carries its result, which no provider can give again
  *   send-N.accepted|refused|failed….json    receipts
  *   decision-N.json                         what a person or the policy decided
  *   gen-N….manifest.json, ….passed.json     commits an output; saves reviewing it again
- *   gen-N…-SHA256.mp4, .jpg                 the output and its poster
+ *   gen-N…-SHA256.EXTENSION                 the output and its poster
  */
 const JOBS_FOLDER = "jobs";
 
@@ -31,16 +33,23 @@ export function jobIdIn(key: string): string {
 }
 
 /** What the keys of the job's present output start with. */
-function outputStem({ id, generation, sources = {} }: Job): string {
-  const made = Object.entries(sources).map(([name, from]) => `-${name}-${from.generation}-${from.sha256.slice(0, 16)}`);
-  return `${folderOf(id)}/gen-${generation}${made.sort().join("")}`;
+function outputStem({ id, generation, purchase, sources = {} }: Job): string {
+  // A generation of a paid job has one output, whatever becomes of its inputs.
+  const { clip, ...others } = purchase ? {} : sources;
+  const versions = Object.entries(others).map(([name, from]) => [name, from.generation, from.sha256]);
+  const parts = [
+    `${folderOf(id)}/gen-${generation}`,
+    clip && `clip-${clip.generation}-${clip.sha256.slice(0, 16)}`,
+    versions.length > 0 && `from-${hashJson(versions.sort()).slice(0, 16)}`,
+  ];
+  return parts.filter(Boolean).join("-");
 }
 
-export function outputKey(job: Job, sha256: string, extension: "mp4" | "jpg"): string {
+export function outputKey(job: Job, sha256: string, extension: string): string {
   return `${outputStem(job)}-${sha256}.${extension}`;
 }
 
-/** Whether the key is that of this output, or of one that was made from it. */
+/** Whether the key is that of this output, or of a video that has it as its clip. */
 export function keyNames(key: string, sha256: string): boolean {
   return key.includes(sha256.slice(0, 16));
 }
@@ -49,6 +58,19 @@ export function keyNames(key: string, sha256: string): boolean {
 export function createIntent(storage: Storage, job: Job, send: Send, beforeCommit?: () => Promise<void>) {
   const key = `${folderOf(job.id)}/send-${send.number}.intent.json`;
   return storage.create(key, toDocument("intent", { seed: seedOf(job), send }), { beforeCommit });
+}
+
+/** What stands for the task of a send whose reply is its result. */
+export function replyName({ nonce }: Pick<Send, "nonce">): string {
+  return `reply-${nonce}`;
+}
+
+export async function storeReply(storage: Storage, id: string, send: Send, result: Buffer | ChatReply): Promise<void> {
+  await storage.create(replyKey(id, send), Buffer.isBuffer(result) ? result : toDocument("reply", result));
+}
+
+export function replyKey(id: string, send: Send): string {
+  return `${folderOf(id)}/send-${send.number}.${replyName(send)}`;
 }
 
 function receiptKey(id: string, { number, outcome, task, attached, detached }: Send): string {
@@ -134,18 +156,19 @@ export async function readEvidence(storage: Storage, id: string): Promise<Eviden
   const manifests = committed.map(({ manifest }) => manifest);
   return {
     seed: oldestFirst.at(-1)?.seed,
-    sends: intents.flatMap(({ send }) => reportsOf(send, receipts, manifests)),
+    sends: intents.flatMap(({ send }) => reportsOf(send, receipts, manifests, keys.includes(replyKey(id, send)))),
     manifests,
     decisions: decided.map(({ decision }) => decision),
   };
 }
 
-function reportsOf(send: Send, receipts: Receipt[], manifests: Manifest[]): Send[] {
+function reportsOf(send: Send, receipts: Receipt[], manifests: Manifest[], hasReply: boolean): Send[] {
   if (send.outcome === "void") return [send];
   return [
     { ...send, outcome: "unknown", fault: NO_RECEIPT },
     ...receipts.filter(({ nonce }) => nonce === send.nonce).map((receipt) => ({ ...send, ...receipt })),
-    // A manifest proves that its send was accepted, even where the receipt was never written.
+    // A stored reply or a manifest proves that its send was accepted, even where the receipt was never written.
+    ...(hasReply ? [{ ...send, outcome: "accepted" as const, task: replyName(send) }] : []),
     ...manifests
       .filter((manifest) => manifest.send === send.number)
       .map(({ task, cost }): Send => ({ ...send, outcome: "accepted", task, cost })),

@@ -31,7 +31,7 @@ const HOLDERS: Record<Permission, Role[]> = {
 const NAME_CHARACTERS = 60;
 
 export function permissionFor(action: Action): Permission {
-  return action === "approve" || action === "reject" || action === "regenerate" ? "review" : "operate";
+  return ["approve", "reject", "regenerate", "edit"].includes(action) ? "review" : "operate";
 }
 
 export function holdersOf(permission: Permission): Role[] {

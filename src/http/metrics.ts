@@ -2,7 +2,7 @@ import type { RequestHandler } from "express";
 import { Counter, Gauge, Registry } from "prom-client";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
 import { MOST_ATTEMPTS } from "../ledger/bookkeeping.ts";
-import { KIND_NAMES } from "../lifecycle/kinds.ts";
+import { KIND_NAMES, PAID_KINDS } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { type Measurements, measure } from "../operations/reports/measurements.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
@@ -41,10 +41,11 @@ function by<Item extends { name: string }>(label: string, items: Item[]) {
 function addJobs(add: Add, measured: Measurements): void {
   const byState = STATES.flatMap((state): Sample[] => [
     [{ kind: "video", state }, measured.counts[state] ?? 0],
-    [{ kind: "clip", state }, measured.clips[state] ?? 0],
+    ...PAID_KINDS.map((kind): Sample => [{ kind, state }, measured.paid[kind]?.[state] ?? 0]),
   ]);
-  add("reelqueue_dead_letter_depth", "Dead clips and videos.", measured.dead_letter_depth);
+  add("reelqueue_dead_letter_depth", "Dead jobs.", measured.dead_letter_depth);
   add("reelqueue_jobs", "Jobs in each state.", byState);
+  add("reelqueue_stale_jobs", "Paid jobs whose inputs have changed since they were bought.", measured.stale);
   add("reelqueue_review_backlog", "Jobs that wait for a person's approval.", measured.awaiting_approval);
   add("reelqueue_unresolved_submits", "Submits that may have been charged, with no task.", measured.unknown_submits);
   add("reelqueue_overdue_seconds", "How late the most overdue job, import or fetch is.", measured.overdueSeconds);
@@ -73,7 +74,7 @@ function addCatalogs(add: Add, { catalogs, providers }: Measurements): void {
   const table: Parameters<Add>[] = [
     ["reelqueue_budget_usd", "This month's budget.", byCatalog((catalog) => catalog.budget)],
     ["reelqueue_spend_usd", "Spent or reserved this month.", byCatalog((catalog) => catalog.committed)],
-    ["reelqueue_over_budget_clips", "Clips held for budget.", byCatalog((catalog) => catalog.over_budget)],
+    ["reelqueue_over_budget_clips", "Paid jobs held for budget.", byCatalog((catalog) => catalog.over_budget)],
     [
       "reelqueue_source_failures",
       "Fetches that have failed in a row.",
@@ -123,7 +124,7 @@ function addTotals(add: Add, { counters }: Measurements): void {
   );
   add("reelqueue_state_exits_total", "Jobs that left the state.", each("state_exits", "state", STATES));
   add("reelqueue_attempts_total", "Attempts started.", each("attempts", "kind", KIND_NAMES));
-  add("reelqueue_completed_jobs_total", "Clips and renders completed, by the attempts they took.", completions);
+  add("reelqueue_completed_jobs_total", "Purchases and renders completed, by the attempts they took.", completions);
   add("reelqueue_lease_expiries_total", "Leases that ran out.", counted("lease_expiries"));
   add(
     "reelqueue_above_plan_total",

@@ -1,4 +1,5 @@
 import { messageOf } from "../base/errors.ts";
+import { oncePerKey } from "../base/memoize.ts";
 import { findingOn, note } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import { type BlobReader, designOf } from "../evidence/designs.ts";
@@ -7,6 +8,7 @@ import { type CaptionProblem, measureCaptions, scriptOf } from "../media/render/
 import { type Design, fontsOf } from "../media/styles/style.ts";
 import { type Coverage, coverageOf } from "../media/text/coverage.ts";
 import { type AssetHashes, lookOf } from "../plan/brand.ts";
+import { purchasesBehind } from "../plan/purchases.ts";
 import type { WantedVideo } from "../plan/wanted.ts";
 
 /** Where a style fails every product, a few say as much as all. */
@@ -32,8 +34,16 @@ function eachLength({ captions = {} }: WantedVideo, visit: (measure: string, len
   }
 }
 
-function glyphFindings(product: Product, { locale, captions = {} }: WantedVideo, coverage: Coverage): Finding[] {
-  return Object.entries(captions).flatMap(([field, texts]) =>
+/** Stands for the letters that a model will write in the locale. */
+const languageName = oncePerKey((locale) => new Intl.DisplayNames(locale, { type: "language" }).of(locale) ?? "");
+
+function glyphFindings(
+  product: Product,
+  { locale, captions, late, inputs }: WantedVideo,
+  coverage: Coverage,
+): Finding[] {
+  const all = { ...captions, ...((late || inputs?.voice) && { locale: languageName(locale) }) };
+  return Object.entries(all).flatMap(([field, texts]) =>
     [texts].flat().flatMap((value) => {
       const missing = coverage.missing(value);
       if (missing.length === 0) return [];
@@ -96,9 +106,9 @@ export async function createCaptionChecker(
 
   function problemsOf(video: WantedVideo): Promise<CaptionProblem[]> {
     const { design } = byTemplate.get(video.template) as { design: Design };
-    return measureCaptions(design, scriptOf(video, video.clip !== undefined), video.photos?.length ?? 0).catch(
-      (error) => [{ caption: "style", problem: `cannot be laid out (${messageOf(error).replace(/^.*\n\s*/, "")})` }],
-    );
+    return measureCaptions(design, scriptOf(video), video.photos?.length ?? 0).catch((error) => [
+      { caption: "style", problem: `cannot be laid out (${messageOf(error).replace(/^.*\n\s*/, "")})` },
+    ]);
   }
 
   function report({ snapshot, video }: Candidate, problems: CaptionProblem[]): void {
@@ -118,8 +128,8 @@ export async function createCaptionChecker(
       }
       if (findings.size === 0) return expansion;
       const videos = expansion.videos.filter(({ locale }) => !findings.has(locale));
-      const clips = expansion.clips.filter((clip) => videos.some((video) => video.clip === clip.id));
-      return { ...expansion, videos, clips, findings: [...expansion.findings, ...findings.values()] };
+      const purchases = purchasesBehind(videos, expansion.purchases);
+      return { ...expansion, videos, purchases, findings: [...expansion.findings, ...findings.values()] };
     },
 
     async measure(snapshots) {

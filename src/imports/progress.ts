@@ -4,8 +4,9 @@ import { budgetOf } from "../ledger/budget.ts";
 import { countsOf, openImports } from "../ledger/imports.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Counts, Import } from "../lifecycle/catalogs/import.ts";
-import { KINDS } from "../lifecycle/kinds.ts";
+import { KINDS, PAID_KINDS } from "../lifecycle/kinds.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
+import type { PaidKind } from "../plan/wanted.ts";
 import { hasAffordableJobs } from "../purchase/held-jobs.ts";
 import type { Named } from "./named.ts";
 
@@ -13,14 +14,15 @@ export interface Progress {
   /** Nothing more can move without a person. */
   settled: boolean;
   videos: Partial<Record<State, number>>;
-  clips: Partial<Record<State, number>>;
+  paid: Partial<Record<PaidKind, Partial<Record<State, number>>>>;
+  stale: number;
   spent: number;
-  /** The paused providers that its clips wait for. */
+  /** The paused providers that its jobs wait for. */
   waitsFor: string[];
-  /** Its clips are held, and this many of its catalog's trials have stalled without showing a price. */
+  /** Its jobs are held, and this many of its catalog's trials have stalled without showing a price. */
   stalledTrials: number;
-  /** By provider: the clips that cost more than was planned, and both totals. */
-  abovePlan: { provider: string; clips: number; planned: Micros; reported: Micros }[];
+  /** By provider: the purchases that cost more than was planned, and both totals. */
+  abovePlan: { provider: string; count: number; planned: Micros; reported: Micros }[];
 }
 
 export function jobCountsOf(counts: Counts): Counts {
@@ -67,19 +69,22 @@ export async function progressOf(ledger: Ledger, named: Named, pauses: Record<st
     counts.over_budget &&
     lanes.length === 0 &&
     (await hasAffordableJobs(ledger, record.catalog));
-  // A held clip may have been let go since the counts were read.
+  // A held job may have been let go since the counts were read.
   const hasMoved =
     isStill && counts.over_budget && (await countsOf(ledger, countsId)).over_budget !== counts.over_budget;
   return {
     settled: isStill && !budgetFreed && !hasMoved,
     videos: byState("video"),
-    clips: byState("clip"),
+    paid: Object.fromEntries(
+      PAID_KINDS.map((kind) => [kind, byState(kind)] as const).filter(([, found]) => Object.keys(found).length > 0),
+    ),
+    stale: counts.stale ?? 0,
     spent: own.spent ?? 0,
     waitsFor,
     stalledTrials: isStill && counts.over_budget ? (await budgetOf(ledger, record.catalog, ledger.now())).unpriced : 0,
     abovePlan: namesAfter("above_plan:", own).map((provider) => ({
       provider,
-      clips: own[`above_plan:${provider}`] ?? 0,
+      count: own[`above_plan:${provider}`] ?? 0,
       planned: own[`above_plan_planned:${provider}`] ?? 0,
       reported: own[`above_plan_reported:${provider}`] ?? 0,
     })),

@@ -24,7 +24,7 @@ export interface SnapshotInputs {
 }
 
 function limitsOf({ provider, model }: Route) {
-  return providerRules[provider]?.limits(model) ?? { minImageSide: 0, maxPromptLength: Number.POSITIVE_INFINITY };
+  return providerRules[provider]?.limits?.(model) ?? { minImageSide: 0, maxPromptLength: Number.POSITIVE_INFINITY };
 }
 
 function furtherPhotoNotes(product: Product, photos: Record<string, Photo>): Finding[] {
@@ -39,13 +39,20 @@ function furtherPhotoNotes(product: Product, photos: Record<string, Photo>): Fin
   });
 }
 
-/** The clips and videos that the plan wants of a product with these photos. */
+/** The purchases and videos that the plan wants of a product with these photos. */
 function snapshotOf(
   product: Product,
   { photos, findings }: ProductPhotos,
   { expander, captions, minSide }: { expander: Expander; captions: CaptionChecker; minSide: number },
 ): Snapshot {
-  const nothing = (finding: Finding) => ({ product, photos, clips: [], videos: [], copyKeys: [], findings: [finding] });
+  const nothing = (finding: Finding) => ({
+    product,
+    photos,
+    purchases: [],
+    videos: [],
+    copyKeys: [],
+    findings: [finding],
+  });
   const images = product.images.slice(0, expander.photosWanted);
   const found = images.map((image) => photos[image] as Photo);
   const problem = problemWith(found[0] ?? { problem: "The product has no image." }, minSide);
@@ -58,7 +65,7 @@ function snapshotOf(
     product,
     found.flatMap((photo) => ("sha256" in photo ? photo.sha256 : [])),
   );
-  for (const { shot, routes } of expansion.clips) {
+  for (const { spec: shot, routes } of expansion.purchases.filter((one) => one.kind === "clip")) {
     const most = limitsOf(routes[0] as Route).maxPromptLength;
     if (shot.prompt.length <= most) continue;
     const reason = `The prompt has ${shot.prompt.length} characters, and the model takes ${most}. Shorten it, for example with "| truncate".`;

@@ -3,17 +3,22 @@ import { catalogId } from "../lifecycle/catalogs/catalog.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { ProductSlots } from "../lifecycle/catalogs/slots.ts";
 import { type Job, shownOutput } from "../lifecycle/job.ts";
-import { KINDS, shapeOf } from "../lifecycle/kinds.ts";
-import { dueAtOf, keepsItsTurn, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
+import { KINDS, PAID_KINDS } from "../lifecycle/kinds.ts";
+import { dueAtOf, keepsItsTurn, laneAt, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
 import { isAbovePlan, priceShownBy } from "../lifecycle/reported-prices.ts";
 import { lastSend, sendNumbered, sendsOf } from "../lifecycle/sends.ts";
 import { priceKey } from "../plan/identity.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
+import { offers } from "../providers/registry.ts";
 import { type Footprint, footprintOf, importsCounting, moneyOf, slotsFootprint } from "./footprint.ts";
 import { keys } from "./keys.ts";
 import { isJob, type LedgerRecord } from "./records.ts";
 
-export const LANES = [...PROVIDER_NAMES, RENDER_LANE];
+export function lanesOf(provider: string): string[] {
+  return PAID_KINDS.filter((kind) => offers(provider, kind)).map((kind) => laneAt(provider, kind));
+}
+
+export const LANES = [...PROVIDER_NAMES.flatMap(lanesOf), RENDER_LANE];
 
 /** Jobs that took this many attempts or more are counted together. */
 export const MOST_ATTEMPTS = 10;
@@ -156,7 +161,7 @@ export class Bookkeeping {
       const known = before && sendNumbered(before, send.number);
       const price = priceShownBy(after, send);
       if (price === undefined || price === (known && priceShownBy(before, known))) continue;
-      const prices = keys.prices(priceKey(send, shapeOf(after)));
+      const prices = keys.prices(priceKey(send, after));
       // A price that a rebuild reads back is as old as its send.
       this.#run("ZADD", prices, "GT", known?.outcome === "accepted" ? after.since : send.at, price);
       this.#run("ZREMRANGEBYRANK", prices, 0, -PRICES_KEPT - 1);

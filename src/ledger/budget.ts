@@ -14,6 +14,8 @@ export interface Budget {
   limit: Micros;
   /** Spent, or reserved for sends whose end is not known. */
   committed: Micros;
+  /** Kept for what the products that have been begun still need. */
+  promised: Micros;
   /** Open sends that are yet to show their route's real price. */
   trials: number;
   /** Those, and the trials that have stalled without showing one. */
@@ -25,8 +27,8 @@ export interface Budget {
 
 export async function budgetOf(ledger: Ledger, catalog: string, now: number): Promise<Budget> {
   const month = monthOf(now);
-  const fields = ["plan", "setBy", month, "trials", "unpriced", "importedAt", "revision"];
-  const [[plan, setByText, raised, trials, unpriced, importedAt, revision], committed] = await Promise.all([
+  const fields = ["plan", "setBy", month, "trials", "unpriced", "importedAt", "revision", "promised"];
+  const [[plan, setByText, raised, trials, unpriced, importedAt, revision, promised], committed] = await Promise.all([
     ledger.redis.hmget(ledger.key(keys.budget(catalog)), ...fields),
     ledger.redis.hget(ledger.key(keys.committed), budgetField(catalog, month)),
   ]);
@@ -36,6 +38,7 @@ export async function budgetOf(ledger: Ledger, catalog: string, now: number): Pr
     ...{ catalog, month, planned, setBy, raise },
     limit: raise?.from === planned && raise.budgetSetBy === setBy ? raise.amount : planned,
     committed: Number(committed),
+    promised: Number(promised),
     trials: Number(trials),
     unpriced: Number(unpriced),
     importedAt: Number(importedAt),
@@ -49,11 +52,16 @@ export function ceilingsOf(
   most: Pick<Budget, "committed" | "trials" | "unpriced">,
 ): Ceiling[] {
   return [
-    [keys.budget(catalog), "revision", revision],
-    [keys.committed, budgetField(catalog, month), most.committed],
-    [keys.budget(catalog), "trials", most.trials],
-    [keys.budget(catalog), "unpriced", most.unpriced],
+    [revision, keys.budget(catalog), "revision"],
+    [most.committed, keys.committed, budgetField(catalog, month)],
+    [most.trials, keys.budget(catalog), "trials"],
+    [most.unpriced, keys.budget(catalog), "unpriced"],
   ];
+}
+
+/** The same for a promise of `amount`. */
+export function ceilingForPromise({ catalog, month, limit }: Budget, amount: Micros): Ceiling {
+  return [limit - amount, keys.committed, budgetField(catalog, month), keys.budget(catalog), "promised"];
 }
 
 export async function recordRaise(ledger: Ledger, catalog: string, raise: BudgetRaise): Promise<void> {

@@ -2,9 +2,8 @@ import { hasSlotDecision } from "../lifecycle/carried-rejections.ts";
 import { catalogId } from "../lifecycle/catalogs/catalog.ts";
 import { endOf, type ProductSlots } from "../lifecycle/catalogs/slots.ts";
 import { inputIdsOf, isPaid, type Job, type PaidJob, type PricedRoute, type Send } from "../lifecycle/job.ts";
-import { shapeOf } from "../lifecycle/kinds.ts";
 import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
-import { catalogsOf, isEnded, isUnbought } from "../lifecycle/ownership.ts";
+import { catalogsOf, catalogsThat, isEnded, isUnbought, isWanted } from "../lifecycle/ownership.ts";
 import { isAbovePlan } from "../lifecycle/reported-prices.ts";
 import {
   amountOf,
@@ -39,7 +38,7 @@ export function mayLeave(job: Job): boolean {
 }
 
 export function firstPriceKeyOf(job: PaidJob): string {
-  return priceKey(job.purchase.routes[0] as PricedRoute, shapeOf(job));
+  return priceKey(job.purchase.routes[0] as PricedRoute, job);
 }
 
 export function footprintOf(job: Job): Footprint {
@@ -49,10 +48,12 @@ export function footprintOf(job: Job): Footprint {
   ];
   const counts: Footprint["counts"] = [];
   const activity = activityOf(job);
+  const isStale = job.stale && job.output && isWanted(job);
   const catalogs = catalogsOf(job).map(catalogId);
   for (const id of [...catalogs, ...importsCounting(job)]) {
     members.push([keys.jobsOf(id), job.id, 0]);
     counts.push([keys.counts(id), `${job.kind}:${job.state}`, 1]);
+    if (isStale) counts.push([keys.counts(id), "stale", 1]);
     if (activity) counts.push([keys.counts(id), activity, 1]);
   }
   if (isPaid(job) && isUnbought(job))
@@ -60,6 +61,7 @@ export function footprintOf(job: Job): Footprint {
   if (job.unusedSince !== undefined && mayLeave(job))
     members.push([keys.unused(sendsOf(job).some(isCharge) ? "paid" : "free"), job.id, job.unusedSince]);
   if (job.awaitsApproval) members.push([keys.awaitingApproval, job.id, 0]);
+  if (isStale) members.push([keys.stale, job.id, 0]);
   if (job.fault && (job.state === "dead" || job.state === "needs_attention")) {
     members.push([keys.stoppedBy(job.state, job.fault.class), job.id, 0]);
     counts.push([keys.causes, `${job.state}:${job.fault.class}`, 1]);
@@ -75,6 +77,9 @@ function addPurchase(job: PaidJob, { members, counts }: Footprint): void {
     const index = job.hold === "budget" ? keys.overBudget : keys.awaitingPrice;
     for (const catalog of job.purchase.catalogs ?? [job.catalog]) members.push([index(catalog), job.id, job.since]);
   }
+  const { promised } = job.purchase;
+  if (promised && isUnbought(job) && !isEnded(job) && catalogsThat(job, "wanted").includes(promised.catalog))
+    counts.push([keys.budget(promised.catalog), "promised", promised.amount]);
   const last = lastSend(job);
   if (job.fault?.class === "unknown_submit" && !(last && isStruck(last))) members.push([keys.unknownSends, job.id, 0]);
   const [trial, unpriced] = [openTrialOf(job), unpricedTrialOf(job)];
@@ -105,9 +110,9 @@ export function moneyOf(job: Bill): Footprint["counts"] {
   return counts;
 }
 
-/** What keeps an import from being settled. Work in a paused lane does not, so it is counted by lane. */
+/** What keeps an import from being settled. Work at a paused provider does not, so it is counted by provider. */
 function activityOf(job: Job): string | undefined {
-  if (job.state === "ready") return `waiting:${laneOf(job)}`;
+  if (job.state === "ready") return `waiting:${providerOf(job) ?? laneOf(job)}`;
   if (job.hold === "price" && isPaid(job)) return `waiting:${nextRoute(job).provider}`;
   if (job.fault?.class === "auth" && job.state !== "dead") return `waiting:${providerOf(job)}`;
   if (dueAtOf(job) !== undefined) return "moving";

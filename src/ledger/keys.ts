@@ -46,6 +46,8 @@ export const keys = {
   expiringSlots: "expiring-slots",
   catalogs: "catalogs",
   awaitingApproval: "awaiting-approval",
+  /** Paid jobs whose inputs have changed since they were bought. */
+  stale: "stale",
   unknownSends: "unknown-sends",
   /** Set once `slotDecisions` has the rejections that earlier releases recorded. */
   slotDecisionsIndexed: "slot-decisions-indexed",

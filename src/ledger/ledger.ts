@@ -41,14 +41,14 @@ export interface Change<R extends LedgerRecord = LedgerRecord> extends Why {
   recalls?: Job;
 }
 
-/** A counter in a hash, and the most that it may be. */
-export type Ceiling = [key: string, field: string, most: number];
+/** The most that some counters may add up to, and then the key and field of each. */
+export type Ceiling = [most: number, ...counters: string[]];
 
 export interface CommitOptions {
   /** Records that the changes were worked out from, and that must still be as they were. */
   unchanged?: Stored<LedgerRecord>[];
-  /** For a send: its provider must not be paused, and no counter may be above its ceiling. */
-  reserve?: { provider: string; ceilings: Ceiling[] };
+  /** No counter may be above its ceiling. For a send, its provider must not be paused either. */
+  reserve?: { provider?: string; ceilings: Ceiling[] };
 }
 
 export type Refused = "conflict" | "paused" | "over_ceiling";

@@ -3,6 +3,7 @@ import { hasUnknownSend } from "./choices.ts";
 import { applyDecision, decisionAbout } from "./decisions.ts";
 import type { ErrorClass } from "./error-classes.ts";
 import { type Action, type Clock, isPaid, type Job } from "./job.ts";
+import { KINDS } from "./kinds.ts";
 import { lastSend, nextRoute } from "./sends.ts";
 import type { State } from "./states.ts";
 
@@ -14,11 +15,10 @@ const WHILE_MOVING: Partial<Record<State, string>> = {
   downloading: "Nothing to do: its output is being stored.",
   review: "Nothing to do: it is being checked.",
   retry_wait: "Nothing to do: it will be tried again.",
-  complete: "Export it.",
 };
 
 const WHILE_HELD = {
-  input: "It goes on when its clip is complete.",
+  input: "It goes on when what it is made from is complete.",
   sample: "Release its import to go on.",
   budget: "Release its import with a higher budget, or wait for next month.",
   price: "Nothing to do: it goes on when the provider has reported what the first clips cost.",
@@ -28,7 +28,7 @@ const WHEN_DEAD: Partial<Record<ErrorClass, string>> = {
   invalid_request: "Correct the plan or the product and import again, or cancel it.",
   moderation: "Change the prompt or the photo and import again, or cancel it.",
   provider_failed: "Redrive it to ask for a new task, or cancel it.",
-  output_gone: "The paid output is gone. Redrive it to buy the clip again, or cancel it.",
+  output_gone: "The paid output is gone. Redrive it to buy it again, or cancel it.",
   poll_deadline: "Redrive it to keep polling the same task, free. Regenerate it only to buy a new one.",
   task_missing: "Check that the key is of the account that made the task, then redrive it to poll again, free.",
   download: "Redrive it to fetch the paid output again, free.",
@@ -40,11 +40,17 @@ export function adviceFor(job: Job): string {
   if (hasUnknownSend(job)) {
     if (job.state === "submitting")
       return "Nothing to do yet: the submit may have been charged, and its task is being looked for.";
-    return lastSend(job)?.struck
-      ? "Its submit was not charged. Resolve with --resubmit to buy it, or --cancel."
+    if (lastSend(job)?.struck) return "Its submit was not charged. Resolve with --resubmit to buy it, or --cancel.";
+    return lastSend(job)?.carriesResult
+      ? "Its reply is lost, and the provider keeps no copy. Resolve with --resubmit (that may pay twice), or --cancel. --not-charged strikes it from spend."
       : "Look for the task in the provider's dashboard. Resolve with --attach TASK if it is there, --resubmit if it is not (that may pay twice), or --cancel. --not-charged strikes it from spend.";
   }
   if (job.hold) return WHILE_HELD[job.hold];
+  if (job.stale && job.output) return "Regenerate it to buy it anew, or approve it to go on with it as it is, free.";
+  if (KINDS[job.kind].isVerdict && job.state === "needs_attention")
+    return `Look at ${job.inputs?.subject}. Approve this check to use that anyway, or else reject or regenerate that.`;
+  if (KINDS[job.kind].isEditable && (job.awaitsApproval || job.state === "needs_attention"))
+    return "Read it, then approve, edit, reject or regenerate it.";
   if (job.awaitsApproval) {
     return lastSend(job)?.attached === "unconfirmed"
       ? "Watch it. Approve it if it shows this product, or else detach its task."
@@ -54,13 +60,14 @@ export function adviceFor(job: Job): string {
     return "It broke a review rule. Watch it, then approve, reject or regenerate it.";
   if (job.state === "dead") return (job.fault && WHEN_DEAD[job.fault.class]) ?? "Mend the cause, then redrive it.";
   if (job.carried) {
-    const otherwise = job.inputs
+    const otherwise = job.inputs?.clip
       ? "Regenerate it for new footage."
       : "A change to its photos or captions starts afresh.";
     return `Nothing, if that rejection holds. Approve it to take the rejection back, free. ${otherwise}`;
   }
   if (job.endedBy === "person") return "Nothing. Regenerate it to try again.";
-  if (job.endedBy === "input") return "Nothing. It comes back if its clip does.";
+  if (job.endedBy === "input") return "Nothing. It comes back if what it is made from does.";
+  if (job.state === "complete") return job.purchase ? "Nothing to do." : "Export it.";
   return WHILE_MOVING[job.state] ?? "Nothing. An import that wants it brings it back.";
 }
 

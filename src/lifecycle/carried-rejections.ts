@@ -21,16 +21,18 @@ export function fillsSlot<S extends Seed>(job: S): job is S & { spec: VideoSpec 
 
 /**
  * What a decision about the video is taken to be about: this footage in this slot, or for a video from photos, all that
- * its user gave. A built-in style's content is ours, so it is left out. Undefined while the footage is not known.
+ * its user and models gave. A built-in style's content is ours, so it is left out. Undefined while the footage is not known.
  */
 export function subjectOf(job: Seed, sources: Sources | undefined): string | undefined {
   if (!fillsSlot(job) || (job.inputs && !sources)) return undefined;
   const { catalog, product, template, spec } = job;
   const slot = [catalog, product, template, spec.locale, spec.ratio, spec.variant];
   // A key names the clip, its generation and its bytes.
-  if (sources) return hashJson([slot, Object.values(sources).map(({ key }) => key)]);
+  if (sources?.clip) return hashJson([slot, [sources.clip.key]]);
   const isBuiltIn = spec.look && !spec.look.style.endsWith(".html");
-  return hashJson([slot, isBuiltIn ? { ...spec, look: { ...spec.look, styleHash: undefined } } : spec]);
+  const given = isBuiltIn ? { ...spec, look: { ...spec.look, styleHash: undefined } } : spec;
+  const bought = Object.values(sources ?? {}).map(({ key }) => key);
+  return hashJson([slot, given, ...bought.sort()]);
 }
 
 export function isRejectedByPerson(job: Job): boolean {

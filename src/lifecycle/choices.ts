@@ -1,4 +1,7 @@
+import { isGate } from "../plan/wanted.ts";
+import type { JobLookup } from "./dependencies.ts";
 import type { Action, Job } from "./job.ts";
+import { KINDS } from "./kinds.ts";
 import { isUnconfirmed, lastSend, sendsOf } from "./sends.ts";
 
 export function hasUnknownSend(job: Job): boolean {
@@ -11,13 +14,18 @@ export function choicesFor(job: Job): Action[] {
   const choices = choicesInState(job);
   const isBeingBought = ["held", "ready", "leased", "submitting"].includes(job.state) || job.stage === "submit";
   if (lastSend(job)?.attached && !isBeingBought) choices.push("detach");
+  const isUnderWay = ["leased", "submitting", "accepted", "downloading"].includes(job.state);
+  if (KINDS[job.kind].isEditable && !isUnderWay) choices.push("edit");
   if (sendsOf(job).some(isUnconfirmed)) choices.push("not_charged");
   return choices;
 }
 
 function choicesInState(job: Job): Action[] {
-  if (hasUnknownSend(job)) return ["attach", "resubmit", "cancel"];
-  if (job.carried) return job.inputs ? ["approve", "regenerate"] : ["approve"];
+  if (hasUnknownSend(job))
+    return lastSend(job)?.carriesResult ? ["resubmit", "cancel"] : ["attach", "resubmit", "cancel"];
+  if (job.carried) return job.inputs?.clip ? ["approve", "regenerate"] : ["approve"];
+  if (job.stale && job.state === "complete") return ["approve", "reject", "regenerate"];
+  if (job.stale && job.endedBy === "input") return ["approve", "regenerate"];
   switch (job.state) {
     case "review":
       return job.awaitsApproval ? ["approve", "reject", "regenerate"] : [];
@@ -43,18 +51,32 @@ function choicesInState(job: Job): Action[] {
   }
 }
 
-/** The job that a decision about this one is really about. New footage, and a wait for footage, are its input's. */
-export function targetOf(job: Job, inputs: Job[], action: Action): Job {
-  const input = inputs.find(({ state }) => state !== "complete") ?? inputs[0];
-  if (!input) return job;
+/** What a job that waits for its inputs is really waiting for. */
+export function blockerOf(job: Job, find: JobLookup): Job | undefined {
+  const inputs = Object.entries(job.inputs ?? {}).flatMap(([name, id]) => {
+    const input = find(id);
+    return input && (input.state !== "complete" || (isGate(name) && input.stale)) ? input : [];
+  });
+  const blockers = inputs.map((input) => (input.hold === "input" && blockerOf(input, find)) || input);
+  return blockers.find((one) => one.awaitsApproval || ["needs_attention", "dead"].includes(one.state)) ?? blockers[0];
+}
+
+/** The job that a decision about this one is really about. New footage is a video's clip's, and so is a wait for it. */
+export function targetOf(job: Job, find: JobLookup, action: Action): Job {
+  const subjectOf = (check: Job) => (KINDS[check.kind].isVerdict && find(check.inputs?.subject ?? "")) || check;
+  if (job.purchase) return action === "reject" ? subjectOf(job) : job;
+  const blocker = job.state === "held" && blockerOf(job, find);
+  if (blocker) return action === "reject" || action === "regenerate" ? subjectOf(blocker) : blocker;
+  const clip = find(job.inputs?.clip ?? "");
+  if (!clip) return job;
   const isStoppedByItself =
     ["dead", "needs_attention"].includes(job.state) || (job.state === "cancelled" && job.endedBy === "person");
-  const isAboutInput =
+  const isAboutClip =
     job.state === "held" ||
     action === "detach" ||
     action === "not_charged" ||
     (action === "regenerate" && !isStoppedByItself) ||
-    // It shows its input's earlier output, and waits for the new one.
-    (job.state === "complete" && input.earlier !== undefined && action !== "reject");
-  return isAboutInput ? input : job;
+    // It shows its clip's earlier output, and waits for the new one.
+    (job.state === "complete" && clip.earlier !== undefined && action !== "reject");
+  return isAboutClip ? clip : job;
 }

@@ -17,12 +17,13 @@ import { KINDS } from "./kinds.ts";
 import { resume, resumeFromSends, withSends } from "./resume.ts";
 import { costsNothing, currentSends, isUnconfirmed, lastSend, patchSend, sendNumbered, sendsOf } from "./sends.ts";
 
-export type Choice = Pick<Decision, "action" | "by" | "note" | "task" | "unconfirmed" | "struck">;
+export type Choice = Pick<Decision, "action" | "by" | "note" | "task" | "unconfirmed" | "struck" | "edited">;
 
 export function decisionAbout(job: Job, choice: Choice, at: number): Decision {
   const { action } = choice;
   const send = lastSend(job);
   const isOver = send?.outcome === "failed" || send?.outcome === "refused";
+  const renews = job.stale && (action === "approve" || action === "regenerate");
   return {
     ...choice,
     at,
@@ -31,7 +32,8 @@ export function decisionAbout(job: Job, choice: Choice, at: number): Decision {
     send: send?.outcome === "pending" ? send.number - 1 : send?.number,
     task: action === "detach" ? send?.task : choice.task,
     output: job.output?.sha256,
-    sources: job.sources,
+    sources: renews ? job.stale : job.sources,
+    waives: (renews && action === "approve") || undefined,
     authorises: action === "resubmit" || (action === "redrive" && isOver) || undefined,
     wasComplete: job.state === "complete" || undefined,
     keepsEarlier: job.earlier && true,
@@ -41,10 +43,11 @@ export function decisionAbout(job: Job, choice: Choice, at: number): Decision {
 
 /** Each gives the job after the decision, or undefined where the job has moved on and the decision no longer fits. */
 const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Job | undefined> = {
-  approve(job, { output, takesBack }, clock) {
+  approve(job, { output, takesBack, waives, sources }, clock) {
     if (job.carried && !takesBack) return undefined;
     // A video that is taken back before it was drawn goes on with the rest of its slot.
     if (!job.output || job.output.sha256 !== output) return takesBack && job;
+    if (waives) return complete({ ...job, sources, stale: undefined }, clock.now);
     return job.state === "complete" ? job : complete(job, clock.now);
   },
 
@@ -59,10 +62,16 @@ const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Jo
     return job.output ? undefined : patchPurchase(job, { cancelWanted: true });
   },
 
-  regenerate(job, { wasComplete, keepsEarlier }, clock) {
-    const earlier = wasComplete ? job.output : keepsEarlier && job.earlier;
+  regenerate(job, { wasComplete, keepsEarlier, sources }, clock) {
+    const earlier = KINDS[job.kind].isVerdict ? undefined : wasComplete ? job.output : keepsEarlier && job.earlier;
     const fresh = { ...job, generation: job.generation + 1, output: undefined, earlier };
+    if (job.purchase) Object.assign(fresh, { sources, stale: undefined });
     return markDependentsStale(resume(patchPurchase(fresh, { route: undefined, cancelWanted: undefined }), clock));
+  },
+
+  edit(job, { edited }, clock) {
+    const written = { ...job, generation: job.generation + 1, output: edited, retries: undefined };
+    return complete(patchPurchase(written, { collecting: undefined, cancelWanted: undefined }), clock.now);
   },
 
   redrive(job, decision, clock) {
@@ -130,9 +139,9 @@ function allowAnother(before: Job, { authorises, send }: Decision): Job {
 }
 
 function end(job: Job, state: "rejected" | "cancelled", { keepsEarlier, sources }: Decision, clock: Clock): Job {
-  // An earlier output that was made from other inputs is not this job's to bring back.
-  const earlier = keepsEarlier && !job.inputs ? job.earlier : undefined;
-  return endByPerson({ ...job, sources, earlier }, state, clock.now);
+  // An earlier output that was drawn from other inputs is not this job's to bring back.
+  const earlier = keepsEarlier && (job.purchase || !job.inputs) ? job.earlier : undefined;
+  return endByPerson({ ...job, sources, stale: undefined, earlier }, state, clock.now);
 }
 
 /** Takes back all that a task, or a person, had said of a send. */

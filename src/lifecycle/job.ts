@@ -1,5 +1,5 @@
 import type { Micros } from "../base/money.ts";
-import type { Route } from "../plan/wanted.ts";
+import type { Inputs, Route } from "../plan/wanted.ts";
 import type { ErrorClass, Fault } from "./error-classes.ts";
 import { describe, KINDS, type Kind, type Recipe } from "./kinds.ts";
 import type { State } from "./states.ts";
@@ -40,6 +40,10 @@ export interface Send extends PricedRoute {
   catalog: string;
   requestHash: string;
   reference?: string;
+  /** The outputs that its request was made from. */
+  sources?: Sources;
+  /** Its reply is its result. The provider has no task, so `task` names the stored reply. */
+  carriesResult?: true;
   /** The price that its import was planned with. */
   planned?: Micros;
   /** It left before the provider had reported what its route really costs. */
@@ -77,11 +81,24 @@ export interface Purchase {
   collecting?: number;
   /** Where several catalogs want the job: any of their budgets may pay. */
   catalogs?: string[];
+  /** A video needs other purchases beside it, so its product's are paid for together or not at all. */
+  chained?: true;
+  /** The room that a budget keeps for it until it is sent. */
+  promised?: { catalog: string; amount: Micros };
+  /** While it is held for budget: what all of its product's purchases would cost. */
+  needs?: Micros;
   /** A person cancelled the job while a send was open. That takes effect if the send closes uncharged. */
   cancelWanted?: true;
 }
 
-/** A stored file that a job made or bought. */
+/** One line of subtitles, in seconds from the start of the voice. */
+export interface Cue {
+  text: string;
+  start: number;
+  end: number;
+}
+
+/** A stored file that a job made or bought. The measures that its kind lacks are 0. */
 export interface Output {
   key: string;
   sha256: string;
@@ -91,18 +108,30 @@ export interface Output {
   height: number;
   hasAudio: boolean;
   poster?: string;
-  /** From the renderer: the second that makes the best poster, and what it found amiss with the captions. */
+  /** From the renderer: the second that makes the best poster. */
   posterAt?: number;
+  /** What was found amiss as it was made or stored. */
   flaws?: string[];
+  text?: string | string[];
+  cues?: Cue[];
+}
+
+/** As much of an input's output as its dependents need. */
+export interface Source extends Pick<Output, "key" | "sha256" | "text" | "cues"> {
+  generation: number;
+  duration?: number;
+  /** It, or something that it was made from, is the sandbox's. */
+  rehearsal?: true;
 }
 
 /** The outputs that a job is made from, by the name of the input that each came from. */
-export type Sources = Record<string, { generation: number; key: string; sha256: string }>;
+export type Sources = Record<string, Source>;
 
 export const ACTIONS = [
   "approve",
   "reject",
   "regenerate",
+  "edit",
   "redrive",
   "resubmit",
   "attach",
@@ -130,6 +159,10 @@ export interface Decision {
   /** SHA-256. */
   output?: string;
   sources?: Sources;
+  /** An approval of a stale job: its output is to count as made from `sources`. */
+  waives?: true;
+  /** What `edit` puts in the output's place. */
+  edited?: Output;
   /** It allows another purchase after `send`. A redrive that only polls again does not, whatever the task comes to. */
   authorises?: true;
   wasComplete?: true;
@@ -171,8 +204,7 @@ export interface Seed<K extends Kind = Kind> extends Recipe<K> {
   template: string;
   /** The import whose policies govern the job, and whose budget is asked first. */
   owner: string;
-  /** The ids of the jobs that it is made from, by name. */
-  inputs?: Record<string, string>;
+  inputs?: Inputs;
   purchase?: Purchase;
 }
 
@@ -191,6 +223,8 @@ export interface Job<K extends Kind = Kind> extends Seed<K>, Circumstances {
   /** The import that it ended with. That goes on counting it until it is wanted again. */
   lastImport?: string;
   sources?: Sources;
+  /** For a job that is paid for: what its inputs offer now, where that is not what it was made from. */
+  stale?: Sources;
   output?: Output;
   /** The last complete output. It stays shown while a new one is made. */
   earlier?: Output;
@@ -241,8 +275,9 @@ export function shownOutput(job: Job): Output | undefined {
 }
 
 export function labelOf(job: Seed): string {
-  const { locale = job.kind, ratio, variant } = describe(job);
-  return [job.product.slice(0, 80), job.template, locale, ratio, variant].filter(Boolean).join(" · ");
+  const { locale, ratio, variant } = describe(job);
+  const kind = KINDS[job.kind].isInput && job.kind;
+  return [job.product.slice(0, 80), job.template, kind, locale, ratio, variant].filter(Boolean).join(" · ");
 }
 
 export function moveTo<J extends Job>(job: J, state: State, now: number, circumstances: Circumstances = {}): J {

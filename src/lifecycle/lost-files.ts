@@ -25,5 +25,6 @@ export function afterLosingFiles(before: Job, lost: ReadonlySet<string>, clock: 
   const blank = { ...job, output: undefined, sources: undefined };
   if (!job.purchase && !isWanted(job)) return moveTo(blank, "cancelled", clock.now, { endedBy: "superseded" });
   const resumed = resume(blank, clock);
-  return job.purchase && resumed.state !== "accepted" ? moveTo(blank, "dead", clock.now, { fault: GONE }) : resumed;
+  const isGone = job.purchase && job.output && resumed.state !== "accepted";
+  return isGone ? moveTo(blank, "dead", clock.now, { fault: GONE }) : resumed;
 }

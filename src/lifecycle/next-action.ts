@@ -1,4 +1,5 @@
-import { isPaid, type Job, type Send, type Stage } from "./job.ts";
+import { isPaid, type Job, type PaidJob, type Send, type Stage } from "./job.ts";
+import type { Kind } from "./kinds.ts";
 import { collectedSend, costsNothing, lastSend, nextRoute } from "./sends.ts";
 
 export type Step = Stage | "reconcile" | "reclaim" | "update_dependents";
@@ -11,8 +12,13 @@ export interface NextAction {
   waitMs: number;
 }
 
-/** The lane of videos that are drawn here. Each provider is a lane too. */
+/** The lane of videos that are drawn here. */
 export const RENDER_LANE = "render";
+
+/** A provider has a lane for each kind, so that slow clips hold up no text. That of its clips has its own name. */
+export function laneAt(provider: string, kind: Kind): string {
+  return kind === "clip" ? provider : `${provider}.${kind}`;
+}
 
 /**
  * What a worker should do with the job, and when; undefined when none can do anything.
@@ -54,8 +60,13 @@ export function dueAtOf(job: Job): number | undefined {
 
 /** The lane in which the job waits for a seat or holds one. An unknown submit holds none. */
 export function laneOf(job: Job): string | undefined {
+  if (!isPaid(job)) return stageOf(job) === "render" ? RENDER_LANE : undefined;
+  const provider = activeProviderOf(job);
+  return provider && laneAt(provider, job.kind);
+}
+
+function activeProviderOf(job: PaidJob): string | undefined {
   const stage = stageOf(job);
-  if (!isPaid(job)) return stage === "render" ? RENDER_LANE : undefined;
   if (stage === "submit") return nextRoute(job).provider;
   if (stage === "poll") return collectedSend(job)?.provider;
   const send = lastSend(job);
@@ -70,7 +81,7 @@ export function keepsItsTurn(before: Job, after: Job): boolean {
 
 /** The provider that a paid job's next call goes to. */
 export function providerOf(job: Job): string | undefined {
-  return job.purchase && (laneOf(job) ?? collectedSend(job)?.provider);
+  return isPaid(job) ? (activeProviderOf(job) ?? collectedSend(job)?.provider) : undefined;
 }
 
 /** The job's send that is yet to show its route's real price. One that waits for a working key shows nothing soon. */

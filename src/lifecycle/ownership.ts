@@ -84,6 +84,14 @@ function handOver(job: Job, preferred: Owner | undefined, clock: Clock): Job {
   return job.state === "ready" || (job.hold && job.hold !== "sample") ? owned : resume(owned, clock);
 }
 
+/** Its price, fallbacks and gates are the newest plan's, also for a later `regenerate`. */
+function asPlanned(job: Job, { inputs, purchase }: Seed): Job {
+  const { routes, chained } = purchase ?? {};
+  const had = job.purchase;
+  const isSame = isDeepStrictEqual([routes, chained, inputs], [had?.routes, had?.chained, job.inputs]) && !had?.needs;
+  return isSame ? job : patchPurchase({ ...job, inputs }, { routes, chained, needs: undefined });
+}
+
 /** A wanted job once its uses have changed, revived if need be. `seed` is given where a slot has just asked for it. */
 export function adopt(before: Job, seed: Seed | undefined, clock: Clock): Job {
   const isUnderWayElsewhere =
@@ -91,10 +99,7 @@ export function adopt(before: Job, seed: Seed | undefined, clock: Clock): Job {
     wantersOf(before).includes(before.catalog) &&
     before.state !== "held" &&
     !wasWithdrawn(before);
-  // Its price and fallbacks are the newest plan's, also for a later `regenerate`.
-  const routes = isUnderWayElsewhere ? undefined : seed?.purchase?.routes;
-  const job =
-    routes && !isDeepStrictEqual(before.purchase?.routes, routes) ? patchPurchase(before, { routes }) : before;
+  const job = seed?.purchase && !isUnderWayElsewhere ? asPlanned(before, seed) : before;
   if (job.state !== "held" && job.state !== "ready" && !wasWithdrawn(job)) return job;
   return handOver(job, seed && !isUnderWayElsewhere ? { id: seed.owner, catalog: seed.catalog } : undefined, clock);
 }

@@ -59,6 +59,7 @@ function catchUp(before: Job, evidence: Evidence, clock: Clock): Job {
 
 function isNews(job: Job, manifest: Manifest): boolean {
   if (job.endedBy === "person" || job.carried) return false;
+  if (job.purchase) return !job.output;
   const [known, found] = [revisionOf(job.sources), revisionOf(manifest.sources)];
   return found > known || (found === known && !job.output);
 }

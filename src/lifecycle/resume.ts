@@ -11,7 +11,7 @@ export function resume(stopped: Job, clock: Clock): Job {
 }
 
 /** A job with inputs goes on waiting until it has their outputs. */
-export function releaseHold(job: Job, clock: Clock): Job {
+export function releaseHold<J extends Job>(job: J, clock: Clock): J {
   if (job.inputs && !job.sources) return moveTo(job, "held", clock.now, { hold: "input" });
   return moveTo(job, "ready", clock.now);
 }
@@ -37,14 +37,15 @@ export function resumeFromSends(before: PaidJob, clock: Clock): PaidJob {
   const sends = currentSends(before);
   const task = sends.findLast((send) => send.outcome === "accepted");
   if (task) {
-    const collecting = patchPurchase({ ...before, retries: undefined }, { collecting: task.number });
-    return moveTo(collecting, "accepted", clock.now, { dueAt: clock.now + clock.pollMs });
+    const { number, sources, carriesResult } = task;
+    const collecting = patchPurchase({ ...before, sources, retries: undefined }, { collecting: number });
+    return moveTo(collecting, "accepted", clock.now, { dueAt: clock.now + (carriesResult ? 0 : clock.pollMs) });
   }
   const last = sends.at(-1);
-  const job = patchPurchase(before, { collecting: undefined });
+  const job = patchPurchase({ ...before, sources: last?.sources ?? before.sources }, { collecting: undefined });
   const isNoneOpen = !last || last.authorised || costsNothing(last);
   if (job.purchase.cancelWanted && isNoneOpen) return endByPerson(job, "cancelled", clock.now);
-  if (!last) return moveTo(job, "ready", clock.now);
+  if (!last) return releaseHold(job, clock);
   const onRoute = patchPurchase(job, { route: last.route });
   if (last.outcome === "void" || last.authorised) {
     const startsOver = last.outcome === "failed" || last.outcome === "refused";

@@ -42,6 +42,14 @@ export function hasUnconfirmedTask(job: Job): boolean {
   return collectedSend(job)?.attached === "unconfirmed";
 }
 
+/** The sandbox made that generation's output. A fallback may have led there, so the sends are asked, not the plan. */
+export function isRehearsed(job: Job, generation: number | undefined): boolean {
+  return sendsOf(job).some(
+    (send) =>
+      send.basis === "free" && send.outcome === "accepted" && send.generation === (generation ?? send.generation),
+  );
+}
+
 export function nextRoute({ purchase }: PaidJob): PricedRoute & { route: number } {
   // A newer plan may list fewer fallbacks than the job has been through.
   const route = Math.min(purchase.route ?? 0, purchase.routes.length - 1);

@@ -20,6 +20,7 @@ export const WORK = {
   ],
   held: [[["ready", "leased", "retry_wait"], ["held"]]],
   let_go: [[["held"], ["ready"]]],
+  promised: [[["held"], ["ready"]]],
   put_back: [
     [["leased"], ["ready", "submitting", "accepted", "retry_wait", "dead", ...GIVEN_UP]],
     [["retry_wait"], ["ready"]],
@@ -40,6 +41,7 @@ export const WORK = {
       ["accepted", "downloading", "retry_wait"],
       ["ready", "submitting", "dead", ...GIVEN_UP],
     ],
+    [["submitting", "needs_attention"], ["dead"]],
   ],
   stored: [[["leased", "downloading"], ["review"]]],
   passed: [
@@ -103,6 +105,7 @@ export const OWNERSHIP = {
       [...UNFINISHED, "complete", "rejected", "cancelled"],
       ["held", "ready", "complete", "rejected", "cancelled"],
     ],
+    [["rejected"], ["review"]],
   ],
   followed_slot: [
     [["ready", "leased", "retry_wait", "review", "needs_attention", "dead", "complete"], ["rejected"]],
@@ -126,6 +129,7 @@ export const DECISIONS: Record<Action, Moves<State>> = {
       ["held", "ready", "submitting", "accepted", "dead"],
     ],
   ],
+  edit: [[[...UNFINISHED, ...AT_PROVIDER, "rejected", "cancelled"], ["complete"]]],
   redrive: [[["dead"], RESUMED]],
   resubmit: [
     [

@@ -129,13 +129,13 @@ async function newsOfImport(context: Context, record: Import, pauses: Record<str
   const imported = await named(context, record);
   if (record.rejected) return [{ subject: id, type: "import.rejected", data: { id, catalog } }];
   if (imported.status !== "live") return [];
-  const { settled, videos, clips, spent, abovePlan } = await progressOf(context.ledger, imported, pauses);
-  const news = abovePlan.map(({ provider, clips: count, planned, reported }): News => {
+  const { settled, videos, paid, spent, abovePlan } = await progressOf(context.ledger, imported, pauses);
+  const news = abovePlan.map(({ provider, count, planned, reported }): News => {
     const data = { id, catalog, provider, planned: toUsd(planned / count), reported: toUsd(reported / count) };
     return { subject: `${id} ${provider}`, type: "price.above_plan", data, identity: { id, catalog, provider } };
   });
-  const outcome = { id, catalog, counts: videos, clips, cost: { spent: toUsd(spent) } };
-  const forPerson = { held_removals: heldRemovalsOf(imported), finding_counts: record.summary?.findings ?? {} };
+  const outcome = { id, catalog, counts: videos, clips: paid.clip ?? {}, cost: { spent: toUsd(spent) } };
+  const forPerson = { paid, held_removals: heldRemovalsOf(imported), finding_counts: record.summary?.findings ?? {} };
   if (settled)
     news.push({ subject: id, type: "import.settled", data: { ...outcome, ...forPerson }, identity: outcome });
   return news;

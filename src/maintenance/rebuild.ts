@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { filedCatalogs } from "../evidence/catalog-files.ts";
 import { linkSecretOf, readStoredPause, storeIdOf } from "../evidence/installation-files.ts";
 import { catchUp } from "../imports/revisions/apply.ts";
-import { LANES } from "../ledger/bookkeeping.ts";
 import {
   continueRebuild,
   healthOf,
@@ -13,6 +12,7 @@ import {
 } from "../ledger/health.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
 import { liftPause, readPauses, setPause, waitsForPerson } from "../ledger/pauses.ts";
+import { PROVIDER_NAMES } from "../plan/plan.ts";
 import type { Context } from "../runtime/context.ts";
 import { restoreCatalog } from "./restore-catalog.ts";
 import { restoreJobs, settleJobs } from "./restore-jobs.ts";
@@ -90,9 +90,9 @@ async function rebuild(context: Context, epoch: number, isLoss: boolean): Promis
 
 async function restorePauses({ ledger, storage }: Context): Promise<void> {
   const pauses = await readPauses(ledger);
-  for (const lane of LANES) {
-    const pause = await readStoredPause(storage, lane);
-    if (pause) await setPause(ledger, lane, pause);
-    else if (waitsForPerson(pauses[lane])) await liftPause(ledger, lane);
+  for (const provider of PROVIDER_NAMES) {
+    const pause = await readStoredPause(storage, provider);
+    if (pause) await setPause(ledger, provider, pause);
+    else if (waitsForPerson(pauses[provider])) await liftPause(ledger, provider);
   }
 }

@@ -1,3 +1,4 @@
+import { extname } from "node:path";
 import { addImportNote } from "../evidence/catalog-files.ts";
 import { endedJobIds, readEndedJob } from "../evidence/ended.ts";
 import { missingFilesOf } from "../evidence/import-files.ts";
@@ -18,6 +19,7 @@ import { collectedSend } from "../lifecycle/sends.ts";
 import { advance } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
 import { isBehindItsEvidence } from "../runtime/ended.ts";
+import { textFile } from "../runtime/outputs.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { catchUpWithInputs } from "../steps/update-dependents.ts";
 import { ensureLedger } from "./rebuild.ts";
@@ -56,6 +58,9 @@ async function noteLostFiles(context: Context, record: Import, by: string): Prom
 
 async function redoLostOutput(context: Context, job: Job): Promise<void> {
   const { storage } = context;
+  // The record has all of a text.
+  for (const { key, text } of [job.output, job.earlier].flatMap((one) => one ?? []))
+    if (text !== undefined && (await storage.size(key)) === undefined) await storage.put(key, textFile(text));
   const named = [job.output, job.earlier, ...Object.values(job.sources ?? {})].flatMap((file) => file?.key ?? []);
   const sizes = await Promise.all(named.map((key) => storage.size(key)));
   const lost = new Set(named.filter((_, index) => sizes[index] === undefined));
@@ -64,7 +69,7 @@ async function redoLostOutput(context: Context, job: Job): Promise<void> {
     const hasManifest = (await readEvidence(storage, job.id)).manifests.some((one) => one.output.key === output.key);
     // A manifest never changes, so a new file could not take this one's place. `audit` goes on reporting it.
     if (hasManifest) lost.delete(output.key);
-    else if (!lost.has(output.key) && output.key === outputKey(job, output.sha256, "mp4")) {
+    else if (!lost.has(output.key) && output.key === outputKey(job, output.sha256, extname(output.key).slice(1))) {
       const { number: send, task, cost } = collectedSend(job) ?? {};
       const { generation, attempts: attempt, sources } = job;
       await commitManifest(storage, job, { generation, attempt, sources, output, send, task, cost });

@@ -31,14 +31,14 @@ export async function retireEnded(context: Context, forMs: number): Promise<void
   await retireImports(context);
 }
 
-/** Those that no slot has had since these times. Videos are free, so they leave before their clips. */
+/** Those that no slot has had since these times. Videos are free, so they leave before their inputs. */
 export async function retireJobs(
   context: Context,
   since: { free: number; paid: number },
   deadline = Number.POSITIVE_INFINITY,
 ) {
   const { ledger } = context;
-  // Twice, since a clip that cost nothing is listed among its videos.
+  // Twice, since an input that cost nothing is listed among its videos.
   for (const cost of ["free", "free", "paid"] as const) {
     for (let staying = 0; ledger.now() < deadline && !context.stopping.aborted; ) {
       const ids = await waitingSince(ledger, keys.unused(cost), since[cost], staying);

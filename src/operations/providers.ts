@@ -1,6 +1,7 @@
 import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
 import { type Pause, storePause } from "../evidence/installation-files.ts";
+import { lanesOf } from "../ledger/bookkeeping.ts";
 import { readCounters, seatsInUse } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { liftPause, readPauses, setPause } from "../ledger/pauses.ts";
@@ -14,9 +15,10 @@ export async function providerViews({ ledger }: Context): Promise<ProviderView[]
   return Promise.all(
     PROVIDER_NAMES.map(async (name) => {
       const pause = pauses[name];
+      const seats = await Promise.all(lanesOf(name).map((lane) => seatsInUse(ledger, lane)));
       return {
         name,
-        in_flight: await seatsInUse(ledger, name),
+        in_flight: seats.reduce((sum, taken) => sum + taken, 0),
         spent: toUsd(spent[name] ?? 0),
         paused: pause
           ? { cause: pause.cause, reason: pause.message, since: isoTime(pause.since), by: pause.by ?? null }
@@ -42,6 +44,6 @@ export async function setPaused(
     : undefined;
   await storePause(storage, provider, pause);
   await (pause ? setPause(ledger, provider, pause) : liftPause(ledger, provider));
-  await feedLane(context, provider);
+  await Promise.all(lanesOf(provider).map((lane) => feedLane(context, lane)));
   return (await providerViews(context)).find(({ name }) => name === provider) as ProviderView;
 }

@@ -5,6 +5,7 @@ import { USD_TEXT } from "../base/money.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
 import { ACTIONS } from "../lifecycle/job.ts";
 import { KIND_NAMES } from "../lifecycle/kinds.ts";
+import { LONGEST_TEXT } from "../lifecycle/replies.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { PLATFORMS } from "../plan/platforms.ts";
 import { RATIOS } from "../plan/wanted.ts";
@@ -86,6 +87,7 @@ export const jobFilter = z.object({
   error: z.enum(ERROR_CLASSES).optional(),
   kind: z.enum(KIND_NAMES).optional(),
   awaiting_approval: flag,
+  stale: flag,
 });
 
 export const jobsRequest = jobFilter.extend(pageRequest.shape);
@@ -98,7 +100,8 @@ export const decisionRequest = z.object({
     .string()
     .regex(/^[\x21-\x7e]{1,300}$/, "must be the provider's id of a task")
     .optional(),
-  send: count.optional().describe("For not_charged: only this send of the clip. The default is each unknown one."),
+  send: count.optional().describe("For not_charged: only this send of the job. The default is each unknown one."),
+  text: z.string().max(LONGEST_TEXT).optional().describe("For edit. A list has one item a line."),
   note: z.string().max(500).optional(),
   max_cost: z.coerce
     .number<number | string>()
@@ -113,7 +116,7 @@ const period = z.object({ from: day.optional(), to: day.optional().describe("Inc
 
 export const chargesRequest = period.extend(pageRequest.shape);
 
-export const GROUPINGS = ["day", "provider", "model", "catalog"] as const;
+export const GROUPINGS = ["day", "provider", "model", "catalog", "kind"] as const;
 
 const commaList = (value: unknown) => (typeof value === "string" ? value.split(",") : value);
 

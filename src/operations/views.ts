@@ -3,7 +3,7 @@ import { FINDING_ACTIONS } from "../catalog/product.ts";
 import { PHASES } from "../lifecycle/catalogs/import.ts";
 import { ERROR_CLASSES } from "../lifecycle/error-classes.ts";
 import { ACTIONS } from "../lifecycle/job.ts";
-import { KIND_NAMES } from "../lifecycle/kinds.ts";
+import { KIND_NAMES, PAID_KINDS } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
 
 /* What operations answer, the same from the CLI and over HTTP. Costs are USD, and times are ISO 8601 in UTC. */
@@ -11,6 +11,11 @@ import { STATES } from "../lifecycle/states.ts";
 const state = z.enum(STATES);
 const countsByState = z.partialRecord(state, z.int());
 const text = z.string().nullable();
+const textOrList = z.union([z.string(), z.array(z.string())]);
+const paidKind = z.enum(PAID_KINDS);
+const paid = z.partialRecord(paidKind, countsByState).describe("Its paid jobs by kind, the clips among them.");
+const stale = z.int().describe("Paid jobs whose inputs have changed since they were bought.");
+const basketView = z.partialRecord(paidKind, z.object({ count: z.int(), cost: z.number().nullable() }));
 
 export const findingView = z.object({
   row: z.int().nullable(),
@@ -66,7 +71,12 @@ export const checkView = z.object({
   findings: z.array(findingView),
   left_out: z.object({ inactive: z.int(), filtered: z.int() }),
   planned: z
-    .object({ videos: z.int(), clips: z.int(), cost: z.number().nullable().describe("Null where it needs a quote.") })
+    .object({
+      videos: z.int(),
+      clips: z.int(),
+      cost: z.number().nullable().describe("Null where it needs a quote."),
+      by_kind: basketView,
+    })
     .nullable()
     .describe("With a plan: what a first import would make."),
 });
@@ -100,17 +110,29 @@ export const importView = z.object({
   needs_person: z.boolean().describe("Some rows or jobs need a person or budget."),
   counts: countsByState.describe("Its videos."),
   clips: countsByState,
+  paid,
+  stale,
   diff: z.object({ new: z.int(), changed: z.int(), unchanged: z.int(), removed: z.int() }),
   changes: z.array(changeView).describe("The first 50, with removals and prices first. A dry run has up to 10,000."),
   change_count: z.int(),
   held_removals: z.int().describe("Products that stay in the feeds until a release confirms their removal."),
   cost: z.object({ estimated: z.number(), spent: z.number() }),
+  by_kind: basketView.describe("What was yet to be bought for the products that it changed."),
   products: z.int(),
   finding_counts: z.partialRecord(z.enum(FINDING_ACTIONS), z.int()),
   findings: z.array(findingView).describe("The gravest few."),
   blocked: z
-    .array(z.object({ clip: z.string(), product_id: z.string(), state, reason: text, videos: z.array(z.string()) }))
-    .describe("The first few clips that videos wait for."),
+    .array(
+      z.object({
+        clip: z.string(),
+        kind: paidKind,
+        product_id: z.string(),
+        state,
+        reason: text,
+        videos: z.array(z.string()),
+      }),
+    )
+    .describe("The first few paid jobs that videos wait for. `clip` is the id, whatever the kind."),
   problems: z
     .array(z.string())
     .describe("What a person must know: a paused provider, a price above the plan, or why it has stopped."),
@@ -150,13 +172,17 @@ export const jobView = z.object({
   template: z.string(),
   template_version: text,
   locale: text,
-  aspect_ratio: z.string(),
+  aspect_ratio: text,
   variant: text,
   state,
   reason: text,
   error: z.enum(ERROR_CLASSES).nullable(),
   generation: z.int(),
   clip: z.object({ id: z.string(), state }).nullable(),
+  stale: z.boolean().describe("It was bought from an input that has changed since."),
+  prompt: text.describe("Of a paid job. It has stand-ins such as [title] until its inputs are written."),
+  text: textOrList.nullable().describe("What a model or a person wrote."),
+  subject: z.object({ id: z.string(), kind: paidKind }).nullable().describe("What a check looks at."),
   asset: z
     .object({
       uri: z.string(),
@@ -202,7 +228,7 @@ const attemptView = z.object({
 
 export const chargeView = z.object({
   at: z.string(),
-  clip: z.string(),
+  clip: z.string().describe("The id of the paid job, whatever its kind."),
   send: z.int(),
   provider: z.string(),
   model: z.string(),
@@ -215,14 +241,30 @@ export const chargeView = z.object({
   refunded: z.number(),
   basis: z.enum(["reported", "quoted", "assumed"]),
   possible_duplicate: z.boolean(),
+  kind: paidKind,
 });
 
 export const jobDetailView = jobView.extend({
   next_action: z.string(),
   imports: z.array(z.string()),
-  prompt: text,
-  captions: z.record(z.string(), z.union([z.string(), z.array(z.string())])).nullable(),
-  videos: z.array(z.string()).describe("A clip's first videos."),
+  captions: z.record(z.string(), textOrList).nullable(),
+  inputs: z
+    .array(
+      z.object({
+        name: text.describe("Null for an input of an input."),
+        id: z.string(),
+        kind: paidKind,
+        state,
+        stale: z.boolean(),
+        prompt: text,
+        text: textOrList.nullable(),
+        model: z.string(),
+        cost: z.number(),
+      }),
+    )
+    .describe("All that was or is to be bought for it."),
+  videos: z.array(z.string()).describe("The first videos that are made from it."),
+  dependents: basketView.describe("What was bought on top of it, at the price of buying that again."),
   attempts: z.array(attemptView),
   charges: z.array(chargeView),
   timeline: z.array(z.object({ at: z.string(), event: z.string(), state: state.nullable(), by: text, note: text })),
@@ -241,6 +283,10 @@ export const decisionView = z.object({
       "Those for which it is recorded and must wait: for budget, or for a submit's reply. A cancel that waits is not in jobs.",
     ),
   cost: z.number(),
+  dependents: basketView.describe(
+    "For regenerate and edit: what becomes stale, and what renewing it would cost. That is not bought.",
+  ),
+  dependents_cost: z.number(),
 });
 
 export const providerView = z.object({
@@ -253,6 +299,8 @@ export const providerView = z.object({
 export const overviewView = z.object({
   counts: countsByState,
   clips: countsByState,
+  paid,
+  stale,
   dead_letter_depth: z.int(),
   awaiting_approval: z.int(),
   unknown_submits: z.int(),
@@ -289,6 +337,7 @@ export const totalsView = z.object({
       provider: z.string().optional(),
       model: z.string().optional(),
       catalog: z.string().optional(),
+      kind: paidKind.optional(),
       charges: z.int(),
       amount: z.number(),
       refunded: z.number(),
@@ -335,6 +384,7 @@ export interface Page<Item> {
   next_cursor: string | null;
 }
 
+export type BasketView = z.infer<typeof basketView>;
 export type FindingView = z.infer<typeof findingView>;
 export type StarterView = z.infer<typeof starterView>;
 export type CheckView = z.infer<typeof checkView>;

@@ -1,15 +1,17 @@
 import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import { type AssetHashes, lookOf } from "./brand.ts";
-import { type Cut, type Edition, editionsOf } from "./cuts.ts";
-import { clipId, videoId } from "./identity.ts";
+import { type Edition, editionsOf } from "./cuts.ts";
+import { videoId } from "./identity.ts";
+import { productIn } from "./locale.ts";
 import { BadRow, NoNumber, ProductTexts } from "./product-texts.ts";
+import { Purchases, purchasesBehind, type Script } from "./purchases.ts";
 import { clipSeconds, ownLocale } from "./rules.ts";
-import { LIMITED_FIELDS, type Plan, type Template } from "./schema.ts";
+import { LIMITED_FIELDS, type Plan } from "./schema.ts";
 import { Screening } from "./screening.ts";
 import { type Selected, Selection } from "./selection.ts";
 import { NEVER, type Period } from "./times.ts";
-import type { Airing, Captions, Ratio, WantedClip, WantedVideo } from "./wanted.ts";
+import type { Airing, WantedPurchase, WantedVideo } from "./wanted.ts";
 
 export interface ExpansionInputs extends AssetHashes {
   /** Whether a person has accepted the long text that this key names. */
@@ -19,7 +21,8 @@ export interface ExpansionInputs extends AssetHashes {
 }
 
 export interface Expansion {
-  clips: WantedClip[];
+  /** Each comes after its inputs. */
+  purchases: WantedPurchase[];
   videos: WantedVideo[];
   findings: Finding[];
   /** One for each `copy_review` finding, in their order. */
@@ -30,14 +33,6 @@ export interface Expander {
   photosWanted: number;
   /** `photos` are SHA-256s, at least one, the main one first. */
   expand(product: Product, photos: string[]): Expansion;
-}
-
-/** The texts of one video. */
-interface Script {
-  cut: Cut;
-  ratio: Ratio;
-  prompt: string;
-  captions: Captions;
 }
 
 const MAX_PHOTOS = 3;
@@ -75,9 +70,8 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
       .filter((cut) => screening.hasPrices(cut, period.product) && (isPriceKnown || cut.pricedIn.length === 0))
       .flatMap((cut) =>
         plan.aspect_ratios.map((ratio) => ({
-          cut,
-          ratio,
-          prompt: texts.prompt(cut, ratio),
+          ...{ template, cut, locale, ratio, texts },
+          prompt: texts.prompt(cut.prompt, ratio),
           captions: texts.captions(cut, edition.locale, ratio),
         })),
       );
@@ -108,35 +102,18 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   }
 
   function expandRow(product: Product, photos: string[]): Expansion {
-    const image = photos[0] as string;
     const shown = [...new Set(photos)].slice(0, MAX_PHOTOS);
     const texts = new Map<Period, ProductTexts>();
     const screening = new Screening(product, (key) => inputs.isAccepted(key));
-    const clips = new Map<string, WantedClip>();
+    const purchases = new Purchases(plan, product, photos[0] as string);
     const videos = new Map<string, WantedVideo>();
 
-    function clipFor(template: Template, { prompt, ratio }: Script): string | undefined {
-      const { name, footage } = template;
-      if (!footage) return undefined;
-      const shot = { prompt, ratio, duration: clipSeconds(template), image };
-      const id = clipId(footage, shot);
-      if (!clips.has(id)) {
-        const routes = [footage, ...footage.fallbacks].map(({ provider, model, params }) => ({
-          provider,
-          model,
-          params,
-        }));
-        clips.set(id, { kind: "clip", id, product: product.id, template: name, shot, routes });
-      }
-      return id;
-    }
-
-    function soundScriptsFor(selected: Selected): Script[] {
+    function soundScriptsFor(selected: Selected) {
       const { period, template } = selected;
-      const own = texts.get(period) ?? new ProductTexts(period.product);
+      const own = texts.get(period) ?? new ProductTexts((locale) => productIn(period.product, locale));
       texts.set(period, own);
       try {
-        return scriptsFor(selected, own, screening);
+        return scriptsFor(selected, own, screening).map((script) => ({ script, parts: purchases.addFor(script) }));
       } catch (error) {
         if (!(error instanceof NoNumber)) throw error;
         screening.skipTemplate(template, error);
@@ -146,8 +123,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
 
     for (const selected of selection.of(product)) {
       const { template, locale } = selected;
-      for (const script of soundScriptsFor(selected)) {
-        const clip = clipFor(template, script);
+      for (const { script, parts } of soundScriptsFor(selected)) {
         const video = {
           catalog: plan.catalog,
           product: product.id,
@@ -157,9 +133,9 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
           ratio: script.ratio,
           variant: script.cut.variant,
           duration: template.duration,
-          ...(clip && { clip }),
+          ...parts,
           ...(clipSeconds(template) !== template.duration && { footage: clipSeconds(template) }),
-          ...(template.captions && { photos: shown, captions: script.captions, look: looks.get(template) }),
+          ...(template.captions && { photos: shown, look: looks.get(template) }),
         };
         const id = videoId(video);
         const airing = airingWith(videos.get(id)?.airing, selected);
@@ -170,7 +146,13 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
       (finding): Finding =>
         finding.action === "skip_template" && videos.size === 0 ? { ...finding, action: "skip_row" } : finding,
     );
-    return { clips: [...clips.values()], videos: [...videos.values()], findings, copyKeys: screening.copyKeys };
+    const wanted = [...videos.values()];
+    return {
+      purchases: purchasesBehind(wanted, purchases.all),
+      videos: wanted,
+      findings,
+      copyKeys: screening.copyKeys,
+    };
   }
 
   return {
@@ -186,7 +168,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
           reason: error.message,
           action: "skip_row",
         });
-        return { clips: [], videos: [], findings: [finding], copyKeys: [] };
+        return { purchases: [], videos: [], findings: [finding], copyKeys: [] };
       }
     },
   };

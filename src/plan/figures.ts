@@ -119,10 +119,7 @@ export class PlanReader {
   constructor(plan: Plan) {
     const columns: (string | null)[] = [];
     this.#namesByEdition = editionsOf(plan).map(({ template, locale, cuts }) => {
-      const texts = cuts.flatMap(({ prompt, captions }) => [
-        ...(prompt ? [prompt] : []),
-        ...captions.flatMap(({ texts }) => texts.map((text) => ({ text, locale }))),
-      ]);
+      const texts = cuts.flatMap((cut) => cut.texts);
       const names = texts.flatMap(({ text, locale }) => {
         columns.push(...text.columns);
         const fields = [...text.fields].filter((field) => field !== "columns" && field !== "id");

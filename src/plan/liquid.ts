@@ -18,7 +18,8 @@ export interface Scope {
   product: ProductView;
   locale: string;
   aspect_ratio?: string;
-  variant?: Record<string, string>;
+  variant?: Record<string, string | string[]>;
+  copy?: Record<string, string | string[]>;
 }
 
 /** A variable as written: `product.name` is ["product", "name"]. A computed step is null. */
@@ -65,7 +66,16 @@ function equal(left: unknown, right: unknown, context: Context): boolean {
   return toValueSync(liquidEqual(left, right, context));
 }
 
+const RUNNING_LISTS = new WeakSet<object>();
+
+/** The list for use amid other text, where Liquid would run its items together. */
+export function withCommas(items: string[]): string[] {
+  RUNNING_LISTS.add(items);
+  return items;
+}
+
 const engine = new Liquid({
+  outputEscape: (value) => (RUNNING_LISTS.has(value) ? value.join(", ") : value),
   strictFilters: true,
   strictVariables: true,
   lenientIf: true,
@@ -137,7 +147,7 @@ export function compileText(source: string): Compiled<string> {
     return Array.isArray(value) ? value.map((item) => String(item ?? "").normalize()) : undefined;
   };
   const names = namesIn(source);
-  const readsList = names.variables.some(([, field]) => field === "bullets");
+  const readsList = names.variables.some(([root, field]) => root === "copy" || field === "bullets");
   const mayBeList =
     only instanceof Output &&
     others.length === 0 &&

@@ -1,11 +1,11 @@
 import { LiquidError } from "liquidjs";
 import { messageOf } from "../base/errors.ts";
+import { oncePerKey } from "../base/memoize.ts";
 import { NO_NUMBER } from "../base/sums.ts";
 import { isFormulaError } from "../catalog/id-checks.ts";
-import type { Product } from "../catalog/product.ts";
-import type { Cut } from "./cuts.ts";
+import type { Cut, LocalText } from "./cuts.ts";
 import { UnknownCurrency } from "./liquid.ts";
-import { type ProductView, productIn } from "./locale.ts";
+import type { ProductView } from "./locale.ts";
 import { formerPriceFor, markAsLowest } from "./price-captions.ts";
 import type { BoundText } from "./text.ts";
 import type { Captions, Ratio } from "./wanted.ts";
@@ -33,16 +33,6 @@ function showsFailedSum(text: string, cell: string): boolean {
   return cell === "Infinity" ? INFINITY_AS_NUMBER.test(text) : text.toLowerCase().includes(cell.toLowerCase());
 }
 
-/** `bullets[2]` of a product with fewer is empty, where Liquid would fail on it. */
-function withEmptyEnd(items: string[]): string[] {
-  const isBeyond = (key: string | symbol) => /^(?:-?\d+|first|last)$/.test(String(key)) && !items.at(Number(key) || 0);
-  return new Proxy(items, {
-    get: (list, key) => (isBeyond(key) ? "" : Reflect.get(list, key)),
-    getOwnPropertyDescriptor: (list, key) =>
-      isBeyond(key) ? { value: "", configurable: true } : Reflect.getOwnPropertyDescriptor(list, key),
-  });
-}
-
 interface Rendered {
   text: string;
   items?: string[];
@@ -50,25 +40,18 @@ interface Rendered {
 
 /** The finished prompts and captions of one product, each rendered once. */
 export class ProductTexts {
-  readonly #product: Product;
-  readonly #views = new Map<string, ProductView>();
+  readonly view: (locale: string) => ProductView;
   readonly #rendered = new Map<BoundText, Map<string, Rendered>>();
 
-  constructor(product: Product) {
-    this.#product = product;
+  constructor(viewIn: (locale: string) => ProductView) {
+    this.view = oncePerKey(viewIn);
   }
 
-  view(locale: string): ProductView {
-    const view = this.#views.get(locale) ?? productIn(this.#product, locale);
-    this.#views.set(locale, view);
-    return view;
-  }
-
-  prompt({ prompt }: Cut, ratio: Ratio): string {
+  prompt(prompt: LocalText | undefined, ratio: Ratio): string {
     return prompt ? this.#render("prompt", prompt.text, prompt.locale, ratio).text : "";
   }
 
-  captions(cut: Cut, locale: string, ratio: Ratio): Captions {
+  captions(cut: Pick<Cut, "captions" | "showsFormerPrice">, locale: string, ratio: Ratio): Captions {
     const view = this.view(locale);
     const captions: Captions = {};
     for (const { name, texts, isList } of cut.captions) {
@@ -105,10 +88,8 @@ export class ProductTexts {
   }
 
   #fill(field: string, text: BoundText, locale: string, ratio: Ratio): Rendered {
-    const view = this.view(locale);
-    const product = text.fields.has("bullets") ? { ...view, bullets: withEmptyEnd(view.bullets) } : view;
     try {
-      const scope = { product, locale, aspect_ratio: ratio };
+      const scope = { product: this.view(locale), locale, aspect_ratio: ratio };
       return { text: text.render(scope), items: text.items(scope) };
     } catch (error) {
       if (LiquidError.is(error) && error.originalError instanceof UnknownCurrency) {

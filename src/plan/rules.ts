@@ -3,9 +3,10 @@ import { splitColumnKey } from "../catalog/fields.ts";
 import { fold } from "../catalog/files/headers.ts";
 import { marketNames } from "../catalog/locales/locale-columns.ts";
 import { type Compiled, compileCondition, compileText, type VariablePath } from "./liquid.ts";
-import { BLANK_PRODUCT, textFor } from "./locale.ts";
+import { BLANK_PRODUCT, PRICE_FIELDS, textFor } from "./locale.ts";
+import { routesIn } from "./routes.ts";
 import type { Plan, Template } from "./schema.ts";
-import { propertiesRead } from "./text.ts";
+import { createBinder, propertiesRead } from "./text.ts";
 import { spanOf } from "./times.ts";
 import { isBuiltIn } from "./wanted.ts";
 
@@ -19,7 +20,8 @@ const MAX_VIDEOS_PER_PRODUCT = 2_000;
 const PRODUCT_FIELDS = Object.keys(BLANK_PRODUCT);
 const WHERE_VARIABLES = ["product", "locale"];
 const VALUE_VARIABLES = ["product", "locale", "aspect_ratio"];
-const TEXT_VARIABLES = [...VALUE_VARIABLES, "variant"];
+const COPY_VARIABLES = [...VALUE_VARIABLES, "variant"];
+const TEXT_VARIABLES = [...COPY_VARIABLES, "copy"];
 
 /** At most: findings can only lower it. */
 export function videosPerProduct(plan: Plan): number {
@@ -35,14 +37,21 @@ export function ownLocale(plan: Plan): string {
   return plan.locales[0] as string;
 }
 
-/** A template's prompt and captions, each with its path in the template. */
+/** A template's prompts, spoken text and captions, each with its path in the template. */
 export function textsOf(template: Template): { path: PropertyKey[]; source: string }[] {
   const captions = Object.entries(template.captions ?? {}).flatMap(([name, value]) =>
     Array.isArray(value)
       ? value.map((source, index) => ({ path: ["captions", name, index], source }))
       : { path: ["captions", name], source: value },
   );
-  return template.footage ? [{ path: ["footage", "prompt"], source: template.footage.prompt }, ...captions] : captions;
+  const { footage, photo, voice, copy = {} } = template;
+  return [
+    ...Object.entries(copy).map(([name, { prompt }]) => ({ path: ["copy", name, "prompt"], source: prompt })),
+    ...(photo ? [{ path: ["photo", "prompt"], source: photo.prompt }] : []),
+    ...(footage ? [{ path: ["footage", "prompt"], source: footage.prompt }] : []),
+    ...(voice ? [{ path: ["voice", "text"], source: voice.text }] : []),
+    ...captions,
+  ];
 }
 
 /** What is wrong between the fields of a plan, and inside its Liquid. */
@@ -53,9 +62,7 @@ export function* problemsOf(plan: Plan): Generator<Problem> {
     yield { path: ["templates"], message };
     return;
   }
-  if (plan.budget === undefined && plan.templates.some(isPaid)) {
-    yield { path: ["budget"], message: "is required for paid footage: the US dollars this catalog may spend a month" };
-  }
+  yield* modelProblems(plan);
   if (plan.where !== undefined) yield* liquidProblems(["where"], plan.where, WHERE_VARIABLES, compileCondition);
   yield* localeProblems(plan);
   for (const [index, template] of plan.templates.entries()) {
@@ -69,6 +76,19 @@ export function* problemsOf(plan: Plan): Generator<Problem> {
       yield { path: ["templates", index, ...path], message };
     }
   }
+}
+
+function* modelProblems(plan: Plan): Generator<Problem> {
+  const { models, missing_translation, review, templates, budget } = plan;
+  const paid = routesIn(plan).find(({ route }) => route.provider !== "sandbox");
+  if (paid && budget === undefined) {
+    const what = paid.kind === "clip" ? "footage" : "models";
+    yield { path: ["budget"], message: `is required for paid ${what}: the US dollars this catalog may spend a month` };
+  }
+  const writesFor = missing_translation === "translate" ? "translations" : templates.some(({ copy }) => copy) && "copy";
+  if (writesFor && !models?.text) yield { path: ["models", "text"], message: `is required to write ${writesFor}` };
+  if (review.product_check && !models?.vision)
+    yield { path: ["models", "vision"], message: "is required for review.product_check" };
 }
 
 function* localeProblems({ locales, markets = {}, columns }: Plan): Generator<Problem> {
@@ -113,6 +133,12 @@ function* templateProblems(template: Template, locale: string): Generator<Proble
   if (!template.captions && !isBuiltIn(template.style)) {
     yield { path: ["captions"], message: "is required with a style file; write `captions: {}` if it draws none" };
   }
+  if (!template.captions && template.footage && template.voice) {
+    yield {
+      path: ["voice"],
+      message: "needs captions, since without them the clip is the video; `captions: {}` will do",
+    };
+  }
   if (!template.captions && clipSeconds(template) !== template.duration) {
     yield { path: ["footage", "duration"], message: "needs captions, since without them the clip is the video" };
   }
@@ -131,10 +157,42 @@ function* templateProblems(template: Template, locale: string): Generator<Proble
     }
   }
   for (const { path, source } of textsOf(template)) {
-    const problems = liquidProblems(path, source, TEXT_VARIABLES);
+    const isCopy = path[0] === "copy";
+    const problems = liquidProblems(path, source, isCopy ? COPY_VARIABLES : TEXT_VARIABLES);
     if (problems.length > 0) yield* problems;
-    else for (const message of missingValues(compileText(source), template, locale)) yield { path, message };
+    else {
+      const text = compileText(source);
+      const aboutCopy = isCopy ? pricesInPrompt(source, template, locale) : unknownCopy(text, template);
+      for (const message of [...missingValues(text, template, locale), ...aboutCopy]) yield { path, message };
+    }
   }
+}
+
+function unknownCopy(text: Compiled<string>, { copy = {} }: Template): string[] {
+  return text.variables.flatMap(([root, name, next]) => {
+    if (root !== "copy" || !name) return [];
+    if (!Object.hasOwn(copy, name)) return `unknown variable copy.${name}: the template's copy has no ${name}`;
+    return next === undefined || next === "size" || copy[name]?.items
+      ? []
+      : `copy.${name} is no list; give it \`items\``;
+  });
+}
+
+function pricesInPrompt(source: string, { variants }: Template, locale: string): string[] {
+  const { bind } = createBinder(locale);
+  const read = (field: string) =>
+    Object.values(variants).some((variant) => {
+      // A value that is no Liquid has a problem of its own.
+      try {
+        return bind(source, variant, locale).fields.has(field);
+      } catch {
+        return false;
+      }
+    });
+  return PRICE_FIELDS.filter(read).map(
+    (field) =>
+      `cannot read product.${field}, since a model never supplies a price; put it in a caption, beside the copy`,
+  );
 }
 
 function liquidProblems(
@@ -146,7 +204,7 @@ function liquidProblems(
   try {
     const { variables, assigned } = compile(source);
     const messages = [
-      ...assigned.filter((name) => TEXT_VARIABLES.includes(name)).map((name) => `cannot assign to ${name}`),
+      ...assigned.filter((name) => COPY_VARIABLES.includes(name)).map((name) => `cannot assign to ${name}`),
       ...variables.flatMap((variable) => variableProblem(variable, known) ?? []),
     ];
     return [...new Set(messages)].map((message) => ({ path, message }));
@@ -161,7 +219,7 @@ function liquidProblems(
 
 function variableProblem([root, property, next]: VariablePath, known: string[]): string | undefined {
   if (!root || !known.includes(root)) return `unknown variable ${root ?? "in brackets"}; use ${known.join(", ")}`;
-  if (root !== "product" && root !== "variant") return undefined;
+  if (!["product", "variant", "copy"].includes(root)) return undefined;
   if (!property) return `${root} must be followed by a dot and the name of a field`;
   if (root === "product" && !PRODUCT_FIELDS.includes(property)) {
     return `unknown variable product.${property}; a product has ${PRODUCT_FIELDS.join(", ")}`;
@@ -169,7 +227,8 @@ function variableProblem([root, property, next]: VariablePath, known: string[]):
   if (root === "product" && property === "columns") {
     return next === undefined ? 'product.columns must name a column, as in product.columns["Material"]' : undefined;
   }
-  if (root === "product" && property === "bullets" && /^(?:-?\d+|first|last)$/.test(next ?? "")) return undefined;
+  if ((root === "copy" || (root === "product" && property === "bullets")) && /^(?:-?\d+|first|last)$/.test(next ?? ""))
+    return undefined;
   return next === undefined || next === "size" ? undefined : `unknown variable ${root}.${property}.${next}`;
 }
 
@@ -186,7 +245,8 @@ function* missingValues(text: Compiled<string>, template: Template, locale: stri
     }
     const variant = Object.fromEntries(keys.filter((other) => other !== key).map((other) => [other, "1"]));
     try {
-      text.run({ product: BLANK_PRODUCT, locale, aspect_ratio: "9:16", variant });
+      const copy = Object.fromEntries(Object.keys(template.copy ?? {}).map((name) => [name, ["1"]]));
+      text.run({ product: BLANK_PRODUCT, locale, aspect_ratio: "9:16", variant, copy });
     } catch (error) {
       if (messageOf(error).includes(`variant.${key}`)) yield `variant.${key} is missing from ${lacking.join(", ")}`;
     }

@@ -5,7 +5,7 @@ import { canonicalLocale } from "./locale.ts";
 import { PLATFORMS } from "./platforms.ts";
 import { BUILT_IN_STYLES, isBuiltIn, RATIOS } from "./wanted.ts";
 
-export const PROVIDER_NAMES = ["atlas", "fal", "replicate", "runway", "kling", "sandbox"] as const;
+export const PROVIDER_NAMES = ["atlas", "fal", "replicate", "runway", "kling", "openai", "sandbox"] as const;
 export const LIMITED_FIELDS = ["name", "description", "category", "brand"] as const;
 const LIMITED_TEXTS = ["headline", "title", "cta", "prompt"] as const;
 
@@ -85,6 +85,8 @@ const captions = z
   .record(captionName, z.union([liquid, z.array(liquid).max(MAX_LIST_ITEMS)]))
   .refine((all) => Object.keys(all).length <= MAX_CAPTIONS, `may be ${MAX_CAPTIONS} at most`);
 
+const unknownSubmit = z.enum(["hold", "resubmit"]);
+
 const routeFields = {
   provider: z.enum(PROVIDER_NAMES),
   // Some providers take the model as a path of their address.
@@ -95,6 +97,7 @@ const routeFields = {
     .optional(),
   params: z.record(z.string(), z.json()).default({}),
   price: usd.refine((amount) => Number(amount) !== 0, "must be above 0, or the budget would cap nothing").optional(),
+  unknown_submit: unknownSubmit.optional(),
 };
 
 function withModel<Route extends { provider: string; model?: string }>(route: Route, context: z.RefinementCtx) {
@@ -104,14 +107,26 @@ function withModel<Route extends { provider: string; model?: string }>(route: Ro
   return { ...route, model: route.model ?? "sandbox" };
 }
 
-const footage = z
-  .strictObject({
-    ...routeFields,
-    prompt: liquid.default(""),
-    duration: seconds.optional(),
-    fallbacks: z.array(z.strictObject(routeFields).transform(withModel)).max(5).default([]),
-  })
-  .transform(withModel);
+const route = z.strictObject({
+  ...routeFields,
+  fallbacks: z.array(z.strictObject(routeFields).transform(withModel)).max(5).default([]),
+});
+const plainRoute = route.transform(withModel);
+
+const footage = route.extend({ prompt: liquid.default(""), duration: seconds.optional() }).transform(withModel);
+const photo = route.extend({ prompt: liquid.default("") }).transform(withModel);
+const voice = route.extend({ text: liquid }).transform(withModel);
+
+const copy = z
+  .record(
+    captionName,
+    z.strictObject({
+      prompt: liquid,
+      max: z.int().positive().max(MAX_TEXT_LENGTH).optional(),
+      items: z.int().positive().max(MAX_LIST_ITEMS).optional(),
+    }),
+  )
+  .refine((all) => Object.keys(all).length <= MAX_CAPTIONS, `may be ${MAX_CAPTIONS} at most`);
 
 const variantValue = z.union([liquid, z.record(locale, liquid)]);
 
@@ -159,7 +174,10 @@ const template = z.strictObject({
     .record(name, z.record(z.string(), variantValue))
     .default({})
     .overwrite((variants) => (Object.keys(variants).length > 0 ? variants : { default: {} })),
+  copy: copy.optional(),
+  photo: photo.optional(),
   footage: footage.optional(),
+  voice: voice.optional(),
   captions: captions.optional(),
 });
 
@@ -172,12 +190,17 @@ export const planFields = z.strictObject({
   markets: z.record(locale, market).optional(),
   timezone: timezone.optional(),
   aspect_ratios: distinctList(z.enum(RATIOS)).min(1).default(["9:16"]),
-  missing_translation: z.enum(["skip", "fallback"]).default("skip"),
+  missing_translation: z.enum(["skip", "fallback", "translate"]).default("skip"),
+  models: z.strictObject({ text: plainRoute.optional(), vision: plainRoute.optional() }).optional(),
   where: liquid.optional(),
   budget: usd.optional(),
-  unknown_submit: z.enum(["hold", "resubmit"]).default("hold"),
+  unknown_submit: unknownSubmit.default("hold"),
   review: z
-    .strictObject({ approval: z.enum(["auto", "manual"]).default("auto"), decode: z.boolean().default(true) })
+    .strictObject({
+      approval: z.enum(["auto", "manual"]).default("auto"),
+      decode: z.boolean().default(true),
+      product_check: z.boolean().optional(),
+    })
     .prefault({}),
   brand: brand.default({}),
   platforms: distinctList(z.enum(PLATFORMS)).default([]),
@@ -187,3 +210,4 @@ export const planFields = z.strictObject({
 export type Plan = z.output<typeof planFields>;
 export type Template = Plan["templates"][number];
 export type Variant = Template["variants"][string];
+export type PlannedRoute = z.output<typeof plainRoute>;

@@ -21,7 +21,7 @@ export interface Adapter {
   variablePrefix: string;
   /** The key variable of the provider's own tools, where that differs. */
   customaryKeyVariable?: string;
-  /** The origin used when no base URL is set. */
+  /** Used when no base URL is set. Where it has a path, so may that. */
   address: string;
   rules: ProviderRules;
   headers(key: string): Record<string, string>;
@@ -29,6 +29,9 @@ export interface Adapter {
   classify?(reply: ApiReply): ErrorClass | undefined;
   connect(account: Account): Omit<Provider, "address" | "download">;
 }
+
+/** Undefined for a reply that it cannot make sense of. */
+type ReplyReader = (reply: ApiReply) => SubmitOutcome | undefined;
 
 export interface AccountSettings {
   address: string;
@@ -47,6 +50,10 @@ export class Account {
     this.#settings = settings;
   }
 
+  get address(): string {
+    return this.#settings.address;
+  }
+
   /**
    * A free call with the key: a GET, or a POST when there is a body. Any status is a reply.
    * `host` is another origin of the provider's API; a configured base URL stands in for it too.
@@ -54,7 +61,7 @@ export class Account {
   async call(path: string, { body, host }: { body?: object; host?: string } = {}): Promise<ApiReply> {
     const { address } = this.#settings;
     const origin = host && address === this.#adapter.address ? host : address;
-    const options = { headers: this.#headers(), trustedOrigin: origin, followRedirects: false };
+    const options = { headers: this.#headers(), trustedOrigin: new URL(origin).origin, followRedirects: false };
     if (!body) return this.#fetch(origin + path, options);
     if (body instanceof FormData) {
       return this.#fetch(origin + path, { ...options, method: "POST", body, timeoutMs: UPLOAD_TIMEOUT_MS });
@@ -97,8 +104,16 @@ export class Account {
     throw new FaultError(this.faultOf(reply));
   }
 
-  /** Serialises the paid request and connects, which leaves `send` only the writing. */
-  async prepareSubmit(path: string, body: object, task: z.ZodType<string>): Promise<PreparedSubmit["send"]> {
+  /** A paid request whose reply names a task. */
+  prepareSubmit(path: string, body: object, task: z.ZodType<string>): Promise<PreparedSubmit["send"]> {
+    return this.prepareCall(path, body, ({ json }) => {
+      const id = task.safeParse(json).data;
+      return id ? { outcome: "accepted", task: id } : undefined;
+    });
+  }
+
+  /** Serialises a paid request and connects, which leaves `send` only the writing. `read` gets a successful reply. */
+  async prepareCall(path: string, body: object, read: ReplyReader): Promise<PreparedSubmit["send"]> {
     const { address, http, submitTimeoutMs } = this.#settings;
     const post = await http
       .openSinglePost(new URL(address + path), {
@@ -112,7 +127,7 @@ export class Account {
     let outcome: Promise<SubmitOutcome> | undefined;
     return (onSent) => {
       if (outcome) onSent();
-      outcome ??= post(onSent).then((result) => this.#judge(result, task));
+      outcome ??= post(onSent).then((result) => this.#judge(result, read));
       return outcome;
     };
   }
@@ -136,20 +151,20 @@ export class Account {
     return wait ? { ...fault, retryAfterMs: wait } : fault;
   }
 
-  #judge(post: PostResult, task: z.ZodType<string>): SubmitOutcome {
+  #judge(post: PostResult, read: ReplyReader): SubmitOutcome {
     if (post.result === "unsent") return { outcome: "refused", fault: this.fault("network", post.message) };
     if (post.result === "unanswered") {
       return { outcome: "unknown", message: this.fault("unknown_submit", post.message).message };
     }
     const reply = apiReply(post.reply);
     const trace = this.#trace(reply);
+    const outcome = reply.ok ? read(reply) : undefined;
+    if (outcome) return { ...trace, ...outcome };
     if (isRefusal(reply.status)) return { ...trace, outcome: "refused", fault: this.faultOf(reply) };
-    const id = reply.ok ? task.safeParse(reply.json).data : undefined;
-    if (id) return { ...trace, outcome: "accepted", task: id };
     return {
       ...trace,
       outcome: "unknown",
-      message: this.fault("unknown_submit", `No task id in ${describe(reply)}`).message,
+      message: this.fault("unknown_submit", `No task id or result in ${describe(reply)}`).message,
     };
   }
 
@@ -190,7 +205,7 @@ export function photoForm(field: string, jpeg: Buffer, nonce: string, fields: Re
 }
 
 function apiReply({ status, headers, body }: HttpReply): ApiReply {
-  return { status, headers, ok: status >= 200 && status < 300, json: parseJson(body.toString()) };
+  return { status, headers, body, ok: status >= 200 && status < 300, json: parseJson(body.toString()) };
 }
 
 function describe({ status, json }: ApiReply): string {

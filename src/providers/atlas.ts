@@ -2,8 +2,10 @@ import { z } from "zod";
 import { toMicros } from "../base/money.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
 import { type Account, type Adapter, photoForm } from "./account.ts";
+import { prepareChat } from "./chat.ts";
 import type { ClipShape, TaskStatus } from "./contract.ts";
 import { compareInHistory, matchHistory, type PastTask, referenceOf } from "./history.ts";
+import { type MediaModel, mediaInput } from "./media-models.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
 import { amount, firstLink, lenient, listOf, parseJson, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
 
@@ -49,6 +51,12 @@ const MODELS: ModelTable = {
   },
 };
 
+const IMAGE_MODELS: MediaModel[] = [
+  { names: /\/edit/, promptField: "prompt", imageField: "images", takesList: true },
+  { names: /./, promptField: "prompt", imageField: "image" },
+];
+const SPEECH_MODELS: MediaModel[] = [{ names: /./, promptField: "text" }];
+
 const SUCCEEDED = ["completed", "succeeded", "success"];
 const FAILED = ["failed", "timeout", "error", "canceled", "cancelled"];
 const MODERATION_CODE = 1039;
@@ -91,23 +99,23 @@ export const atlas: Adapter = {
   title: "Atlas Cloud",
   variablePrefix: "ATLASCLOUD",
   address: "https://api.atlascloud.ai",
-  rules: { ...rulesOf(MODELS), reportsCost: true },
+  rules: { ...rulesOf(MODELS), makes: ["video", "text", "image", "speech"], reportsCost: true },
   headers: (key) => ({ authorization: `Bearer ${key}` }),
+  classify: ({ status, json }) => (status === 403 && soundsLikeModeration(reasonIn(json)) ? "moderation" : undefined),
 
   connect: (account) => ({
     version: 1,
     quote: (shape) => quote(account, shape),
 
-    async prepare(request, jpeg, nonce) {
+    async prepareClip(request, jpeg, nonce) {
       assertPossible(MODELS, request);
-      const upload = await account.call("/api/v1/model/uploadMedia", { body: photoForm("file", jpeg, nonce) });
-      const input = modelInput(MODELS, request, account.read(upload, Uploaded));
-      const body = { ...input, model: request.model };
-      return {
-        reference: referenceOf(request.model, input),
-        send: await account.prepareSubmit("/api/v1/model/generateVideo", body, Submitted),
-      };
+      return submit(account, "Video", request.model, modelInput(MODELS, request, await upload(account, jpeg, nonce)));
     },
+    prepareImage: async (request, jpeg, nonce) =>
+      submit(account, "Image", request.model, mediaInput(IMAGE_MODELS, request, await upload(account, jpeg, nonce))),
+    prepareSpeech: (request) => submit(account, "Audio", request.model, mediaInput(SPEECH_MODELS, request)),
+    prepareChat: (request, jpegs) =>
+      prepareChat(account, { path: "/v1/chat/completions", tokenLimit: "max_tokens" }, request, jpegs),
 
     poll: (task) => poll(account, task),
     findSubmissions: (sends) => matchHistory(sends, history(account, new Set(sends.map(({ model }) => model)))),
@@ -120,6 +128,25 @@ export const atlas: Adapter = {
     },
   }),
 };
+
+async function upload(account: Account, jpeg: Buffer, nonce: string): Promise<string> {
+  return account.read(
+    await account.call("/api/v1/model/uploadMedia", { body: photoForm("file", jpeg, nonce) }),
+    Uploaded,
+  );
+}
+
+async function submit(
+  account: Account,
+  what: "Video" | "Image" | "Audio",
+  model: string,
+  input: Record<string, unknown>,
+) {
+  return {
+    reference: referenceOf(model, input),
+    send: await account.prepareSubmit(`/api/v1/model/generate${what}`, { ...input, model }, Submitted),
+  };
+}
 
 async function quote(account: Account, shape: ClipShape) {
   const input = modelInput(MODELS, { ...shape, prompt: "A product on a table" }, "https://example.com/product.jpg");

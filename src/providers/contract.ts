@@ -1,8 +1,17 @@
 import type { Micros } from "../base/money.ts";
 import type { Fault } from "../lifecycle/error-classes.ts";
-import type { Route, Shot } from "../plan/wanted.ts";
+import type { Cue } from "../lifecycle/job.ts";
+import type { Capability } from "../lifecycle/kinds.ts";
+import type { ChatReply } from "../lifecycle/replies.ts";
+import type { Route, Shot, TextOrder } from "../plan/wanted.ts";
 
-export type ClipRequest = Omit<Route, "provider"> & Shot;
+type Asking = Pick<Route, "model" | "params"> & { prompt: string };
+
+export type ClipRequest = Asking & Omit<Shot, "late">;
+export type ImageRequest = Asking & { image: string };
+export type SpeechRequest = Asking & { locale: string };
+/** `order` is there where a text is asked for, and not a verdict. */
+export type ChatRequest = Asking & { instructions?: string; maxTokens: number; order?: TextOrder };
 
 /** A request before any product is chosen: enough to check and to price. */
 export type ClipShape = Omit<ClipRequest, "prompt" | "image">;
@@ -11,11 +20,18 @@ export interface Reply {
   httpStatus?: number;
   /** The provider's own id for the HTTP request, for its support desk. */
   requestId?: string;
+  /** What the provider says it cost. */
+  cost?: Micros;
+  usage?: Record<string, string | number>;
 }
 
 export type SubmitOutcome = Reply &
   (
     | { outcome: "accepted"; task: string }
+    /** The reply is the result, and nobody can give it again. */
+    | { outcome: "answered"; result: Buffer | ChatReply }
+    /** The model started and then failed. It may have been charged. */
+    | { outcome: "failed"; fault: Fault }
     /** A 4xx, or no connection was made: nothing can have been charged. */
     | { outcome: "refused"; fault: Fault }
     /** All else. It may have been charged. */
@@ -28,6 +44,7 @@ export interface PreparedSubmit {
    * Absent where the provider has no lookup.
    */
   reference?: string;
+  carriesResult?: true;
   /**
    * Makes the paid request, exactly once, and never throws.
    * Calls `onSent` as soon as the whole request is with the operating system.
@@ -38,12 +55,9 @@ export interface PreparedSubmit {
 export type TaskStatus = Reply & {
   /** The provider's own word, for the poll history. */
   status: string;
-  /** What the provider says the task cost. */
-  cost?: Micros;
-  usage?: Record<string, string | number>;
 } & (
     | { phase: "running" }
-    | { phase: "succeeded"; link: string }
+    | { phase: "succeeded"; link: string; timings?: Cue[] }
     /** Final. `refunded` only where the provider says so, in this reply or as its rule. */
     | { phase: "failed"; fault: Fault; refunded: boolean }
   );
@@ -67,9 +81,12 @@ export interface TaskQuestion {
 
 /** What a provider can make. Needs no account and no network. */
 export interface ProviderRules {
-  /** Why the model cannot make this shape; empty when it can, or when the model is not listed. */
-  problems(shape: ClipShape): string[];
-  limits(model: string): { minImageSide: number; maxPromptLength: number };
+  makes: Capability[];
+  /** For providers that put a model's name in a path, which a plan must not be able to leave. */
+  names?: { pattern: RegExp; example: string };
+  /** Why the model cannot make a clip of this shape; empty when it can, or when the model is not listed. */
+  problems?(shape: ClipShape): string[];
+  limits?(model: string): { minImageSide: number; maxPromptLength: number };
   free: boolean;
   /** Its finished tasks can say what they cost. */
   reportsCost?: true;
@@ -84,8 +101,11 @@ export interface Provider {
   address: string;
   /** Undefined where the provider gives no quote for this shape. */
   quote?(shape: ClipShape): Promise<Micros | undefined>;
-  /** Uploads the photo and builds the request. `nonce` is random and unique to this send. */
-  prepare(request: ClipRequest, jpeg: Buffer, nonce: string): Promise<PreparedSubmit>;
+  /** These upload the photo and build the request. `nonce` is random and unique to this send. */
+  prepareClip?(request: ClipRequest, jpeg: Buffer, nonce: string): Promise<PreparedSubmit>;
+  prepareImage?(request: ImageRequest, jpeg: Buffer, nonce: string): Promise<PreparedSubmit>;
+  prepareSpeech?(request: SpeechRequest): Promise<PreparedSubmit>;
+  prepareChat?(request: ChatRequest, jpegs: Buffer[]): Promise<PreparedSubmit>;
   poll(task: string, model: string): Promise<TaskStatus>;
   /** Streams a finished task's output into `file`, checking its length. */
   download(link: string, file: string, signal: AbortSignal): Promise<void>;

@@ -17,7 +17,7 @@ export function outputDownloader(http: HttpClient, address: string): Provider["d
     try {
       await http.download(link, file, { ...limits, signal });
       const start = await text(createReadStream(file, { end: 63 }));
-      if (/^\s*([<{]|$)/.test(start)) throw new Error("The reply is a page or is empty, not a video");
+      if (/^\s*([<{]|$)/.test(start)) throw new Error("The reply is a page or is empty");
     } catch (error) {
       if (error instanceof CannotWrite) {
         throw new FaultError({ class: "storage", message: redact(`Cannot write the download: ${error.message}`) });

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import type { Cue } from "../lifecycle/job.ts";
 import type { Account, Adapter } from "./account.ts";
 import type { LostSend, TaskStatus } from "./contract.ts";
 import { compareInHistory, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
+import { type MediaModel, mediaInput } from "./media-models.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
 import { type ApiReply, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
 
@@ -37,10 +39,51 @@ const MODELS: ModelTable = {
   },
 };
 
+const IMAGE_MODELS: MediaModel[] = [
+  { names: /\/product-shot$/, promptField: "scene_description", imageField: "image_url" },
+  {
+    names: /(nano-banana|seedream|gpt-image).*\/edit$/,
+    promptField: "prompt",
+    imageField: "image_urls",
+    takesList: true,
+  },
+  { names: /./, promptField: "prompt", imageField: "image_url" },
+];
+const SPEECH_MODELS: MediaModel[] = [
+  { names: /\/elevenlabs\/tts\//, promptField: "text", defaults: { timestamps: true } },
+  { names: /\/minimax\/speech-2\./, promptField: "prompt", defaults: { output_format: "url" } },
+  { names: /\/kokoro\//, promptField: "prompt" },
+  { names: /./, promptField: "text" },
+];
+
 const Upload = z.object({ upload_url: z.string(), file_url: z.string().min(1) });
 const Submitted = z.object({ request_id: taskId }).transform(({ request_id }) => request_id);
 const Status = z.object({ status: z.string(), error: z.unknown().optional() });
-const Result = z.object({ video: lenient(z.object({ url: z.string().min(1) })) });
+const file = z.object({ url: z.string().min(1) });
+const seconds = z.number().nonnegative();
+/** fal does not say what form these have. They have been seen as words, and as runs of characters. */
+const timing = z.union([
+  z.object({ text: z.string(), start: seconds, end: seconds }).transform((word) => [word]),
+  z
+    .object({ word: z.string(), start: seconds, end: seconds })
+    .transform(({ word, ...times }) => [{ text: word, ...times }]),
+  z
+    .object({
+      characters: z.array(z.string()),
+      character_start_times_seconds: z.array(seconds),
+      character_end_times_seconds: z.array(seconds),
+    })
+    .transform(({ characters, character_start_times_seconds: starts, character_end_times_seconds: ends }) =>
+      characters.map((text, at): Cue => ({ text, start: starts[at] ?? 0, end: ends[at] ?? 0 })),
+    ),
+]);
+const Result = z.object({
+  video: lenient(file),
+  audio: lenient(file),
+  image: lenient(file),
+  images: lenient(listOf(file)),
+  timestamps: lenient(z.array(timing).transform((runs) => runs.flat())),
+});
 const Failure = z.object({
   error_type: lenient(z.string()),
   /** A list where the model itself raised the error. */
@@ -56,23 +99,20 @@ export const fal: Adapter = {
   variablePrefix: "FAL",
   customaryKeyVariable: "FAL_KEY",
   address: "https://queue.fal.run",
-  rules: rulesOf(MODELS),
+  rules: { ...rulesOf(MODELS), makes: ["video", "image", "speech"] },
   headers: (key) => ({ authorization: `Key ${key}` }),
   classify: (reply) => (isLocked(reply) ? "balance" : undefined),
 
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, nonce) {
+    async prepareClip(request, jpeg, nonce) {
       assertPossible(MODELS, request);
-      const { upload_url, file_url } = account.read(await startUpload(account, nonce), Upload);
-      await account.upload(upload_url, { method: "PUT", headers: { "content-type": "image/jpeg" }, body: jpeg });
-      const input = modelInput(MODELS, request, file_url);
-      return {
-        reference: referenceOf(request.model, input),
-        send: await account.prepareSubmit(`/${request.model}`, input, Submitted),
-      };
+      return submit(account, request.model, modelInput(MODELS, request, await upload(account, jpeg, nonce)));
     },
+    prepareImage: async (request, jpeg, nonce) =>
+      submit(account, request.model, mediaInput(IMAGE_MODELS, request, await upload(account, jpeg, nonce))),
+    prepareSpeech: (request) => submit(account, request.model, mediaInput(SPEECH_MODELS, request)),
 
     poll: (task, model) => poll(account, task, model),
 
@@ -104,6 +144,16 @@ function startUpload(account: Account, name: string): Promise<ApiReply> {
   return account.call("/storage/upload/initiate?storage_type=fal-cdn-v3", { host: STORAGE_HOST, body });
 }
 
+async function upload(account: Account, jpeg: Buffer, nonce: string): Promise<string> {
+  const { upload_url, file_url } = account.read(await startUpload(account, nonce), Upload);
+  await account.upload(upload_url, { method: "PUT", headers: { "content-type": "image/jpeg" }, body: jpeg });
+  return file_url;
+}
+
+async function submit(account: Account, model: string, input: Record<string, unknown>) {
+  return { reference: referenceOf(model, input), send: await account.prepareSubmit(`/${model}`, input, Submitted) };
+}
+
 async function poll(account: Account, task: string, model: string): Promise<TaskStatus> {
   // Requests live under the app, without the rest of the endpoint's path.
   const app = model.split("/", /^(workflows|comfy)\//.test(model) ? 3 : 2).join("/");
@@ -128,9 +178,11 @@ async function poll(account: Account, task: string, model: string): Promise<Task
     return { ...seen, phase: "failed", fault, refunded: result.status >= 500 };
   }
 
-  const link = result.status === 404 || result.status === 410 ? undefined : account.readTask(result, Result).video?.url;
-  if (link) return { ...seen, phase: "succeeded", link };
-  const fault = account.fault("output_gone", "The request is complete but has no video output");
+  const isGone = result.status === 404 || result.status === 410;
+  const { video, audio, image, images, timestamps } = isGone ? {} : account.readTask(result, Result);
+  const link = (video ?? audio ?? image ?? images?.[0])?.url;
+  if (link) return { ...seen, phase: "succeeded", link, timings: timestamps };
+  const fault = account.fault("output_gone", "The request is complete but has no output");
   return { ...seen, phase: "failed", fault, refunded: false };
 }
 

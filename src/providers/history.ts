@@ -58,7 +58,8 @@ export async function matchHistory(sends: LostSend[], pages: AsyncIterable<PastT
 /** A provider may show a photo under another URL than it was sent with, so only another prompt proves a difference. */
 export function compareRequest(shown: Pick<PastTask, "model" | "input">, { prompt, references }: TaskQuestion) {
   if (references.some((reference) => reference === referenceTo(shown, fieldNamesIn(reference)))) return "same";
-  const hasOtherPrompt = typeof shown.input.prompt === "string" && shown.input.prompt.trim() !== prompt.trim();
+  const asked = shown.input.prompt ?? shown.input.text;
+  const hasOtherPrompt = typeof asked === "string" && asked.trim() !== prompt.trim();
   return hasOtherPrompt ? "different" : undefined;
 }
 

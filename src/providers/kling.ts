@@ -55,7 +55,7 @@ export const kling: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, nonce) {
+    async prepareClip(request, jpeg, nonce) {
       assertPossible(MODELS, request);
       const photo = jpeg.toString("base64");
       const { prompt, image: _, ...settings } = modelInput(MODELS, request, photo);

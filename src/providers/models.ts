@@ -22,8 +22,7 @@ export interface Model {
 export interface ModelTable {
   listed: Record<string, Model>;
   unlisted: Model;
-  /** For providers that put the model's name in a URL path, which a plan must not be able to leave. */
-  names?: { pattern: RegExp; example: string };
+  names?: ProviderRules["names"];
 }
 
 /** Values in `params` that stand for the photo and the ratio, for models with field names of their own. */
@@ -45,6 +44,8 @@ export function ratioField(field: string, ratios: Ratio[]): Model["ratio"] {
 export function rulesOf(table: ModelTable): ProviderRules {
   return {
     free: false,
+    makes: ["video"],
+    names: table.names,
     problems: (shape) => problems(table, shape),
     limits(name) {
       const model = modelOf(table, name);
@@ -91,10 +92,15 @@ function spellDuration(model: Model, seconds: number): number | string {
   return model.durationSuffix === undefined ? seconds : `${seconds}${model.durationSuffix}`;
 }
 
+export function nameProblem({ names }: Pick<ModelTable, "names">, model: string): string | undefined {
+  return !names || names.pattern.test(model)
+    ? undefined
+    : `${JSON.stringify(model)} is not a model name like ${names.example}.`;
+}
+
 function problems(table: ModelTable, shape: ClipShape): string[] {
-  if (table.names && !table.names.pattern.test(shape.model)) {
-    return [`${JSON.stringify(shape.model)} is not a model name like ${table.names.example}.`];
-  }
+  const badName = nameProblem(table, shape.model);
+  if (badName) return [badName];
   const model = modelOf(table, shape.model);
   const found: string[] = [];
   if (model.durations && !model.durations.includes(shape.duration)) {

@@ -1,5 +1,7 @@
 import { Refusal } from "../base/errors.ts";
+import { KINDS } from "../lifecycle/kinds.ts";
 import type { HttpClient } from "../net/http-client.ts";
+import type { PaidKind } from "../plan/wanted.ts";
 import type { Storage } from "../storage/storage.ts";
 import { Account, type Adapter } from "./account.ts";
 import { atlas } from "./atlas.ts";
@@ -7,16 +9,21 @@ import type { Provider, ProviderRules } from "./contract.ts";
 import { outputDownloader } from "./download.ts";
 import { fal } from "./fal.ts";
 import { kling } from "./kling.ts";
+import { openai } from "./openai.ts";
 import { replicate } from "./replicate.ts";
 import { runway } from "./runway.ts";
 import { createSandbox, sandboxRules } from "./sandbox.ts";
 
-const ADAPTERS = new Map<string, Adapter>(Object.entries({ atlas, fal, replicate, runway, kling }));
+const ADAPTERS = new Map<string, Adapter>(Object.entries({ atlas, fal, replicate, runway, kling, openai }));
 
 export const providerRules: Record<string, ProviderRules> = {
   ...Object.fromEntries([...ADAPTERS].map(([name, adapter]) => [name, adapter.rules])),
   sandbox: sandboxRules,
 };
+
+export function offers(provider: string, kind: PaidKind): boolean {
+  return providerRules[provider]?.makes.some((capability) => capability === KINDS[kind].capability) === true;
+}
 
 export interface Providers {
   /**
@@ -30,7 +37,7 @@ export interface Providers {
 
 type Env = Record<string, string | undefined>;
 
-/** Refuses a base URL that is not an origin. */
+/** Refuses a base URL that cannot be its provider's. */
 export function createProviders(deps: {
   env: Env;
   http: HttpClient;
@@ -73,8 +80,10 @@ function keyOf({ variablePrefix, customaryKeyVariable }: Adapter, env: Env): str
 function addressOf(adapter: Adapter, env: Env): string {
   const variable = `${adapter.variablePrefix}_BASE_URL`;
   const url = URL.parse(env[variable]?.trim() || adapter.address);
-  if (!url?.protocol.startsWith("http") || url.href !== `${url.origin}/`) {
-    throw new Refusal(`${variable} must be an origin with no path, such as ${adapter.address}.`);
+  const mayHavePath = new URL(adapter.address).pathname !== "/";
+  if (!url?.protocol.startsWith("http") || url.href !== url.origin + (mayHavePath ? url.pathname : "/")) {
+    const form = mayHavePath ? "an address with no query or password" : "an origin with no path";
+    throw new Refusal(`${variable} must be ${form}, such as ${adapter.address}.`);
   }
-  return url.origin;
+  return url.href.replace(/\/$/, "");
 }

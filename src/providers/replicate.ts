@@ -46,7 +46,7 @@ export const replicate: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, nonce) {
+    async prepareClip(request, jpeg, nonce) {
       assertPossible(MODELS, request);
       const upload = await account.call("/v1/files", { body: photoForm("content", jpeg, nonce) });
       const input = modelInput(MODELS, request, account.read(upload, Uploaded).urls.get);

@@ -8,6 +8,7 @@ export interface ApiReply {
   ok: boolean;
   /** Undefined where the body is not JSON. */
   json: unknown;
+  body: Buffer;
   headers: Record<string, string | undefined>;
 }
 
@@ -45,7 +46,7 @@ export function reasonIn(value: unknown, depth = 4): string {
 }
 
 export function soundsLikeModeration(reason: string): boolean {
-  return /nsfw|moderation|sensitive|safety|content.policy|risk.control/i.test(reason);
+  return /nsfw|moderation|sensitive|safety|content.policy|risk.control|flagged/i.test(reason);
 }
 
 /** What an HTTP status means at most providers. */

@@ -55,7 +55,7 @@ export const runway: Adapter = {
   connect: (account) => ({
     version: 1,
 
-    async prepare(request, jpeg, nonce) {
+    async prepareClip(request, jpeg, nonce) {
       assertPossible(MODELS, request);
       const started = await account.call("/v1/uploads", { body: { filename: `${nonce}.jpg`, type: "ephemeral" } });
       const { uploadUrl, fields, runwayUri } = account.read(started, Upload);

@@ -2,7 +2,7 @@ import { Conflict, Refusal, Unreachable } from "../base/errors.ts";
 import { taskHolder } from "../ledger/tasks.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
 import type { PaidJob, Send } from "../lifecycle/job.ts";
-import { requestOf } from "../lifecycle/kinds.ts";
+import { promptOf } from "../lifecycle/kinds.ts";
 import { currentSends, lastSend } from "../lifecycle/sends.ts";
 import type { Context } from "../runtime/context.ts";
 
@@ -13,12 +13,12 @@ import type { Context } from "../runtime/context.ts";
 export async function checkTask(context: Context, job: PaidJob, task: string): Promise<boolean> {
   const send = lastSend(job) as Send;
   const provider = context.providers.get(send.provider, send.address);
-  // A task that an earlier send of this generation made has the right footage too.
+  // A task that an earlier send of this generation made has the right output too.
   const sends = currentSends(job).filter(({ model }) => model === send.model);
   const question = {
     task,
     model: send.model,
-    prompt: requestOf(job, send).prompt,
+    prompt: promptOf(job) ?? "",
     references: sends.flatMap(({ reference }) => reference ?? []),
     since: Math.min(...sends.map(({ at }) => at)),
   };

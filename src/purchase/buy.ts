@@ -8,9 +8,9 @@ import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { type Lease, withLease } from "../runtime/lease.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { maySend } from "./may-send.ts";
-import { recordOutcome } from "./outcome.ts";
+import { keepReply, recordOutcome } from "./outcome.ts";
 import { choosePayer, type Payer } from "./payer.ts";
-import { prepareRequest } from "./request.ts";
+import { prepareRequest } from "./prepare.ts";
 import { reserve } from "./reserve.ts";
 import { sendLock } from "./send-lock.ts";
 
@@ -62,12 +62,16 @@ async function sendOnce(context: Context, lease: Lease<PaidJob>, payer: Payer): 
     if (intent === "taken") return await yieldNumber(context, job, send);
     if (intent !== "ours") return await noteUnsent(context, lease, send, intent.error);
 
-    // 4. The provider: send once. The reply says accepted, refused or unknown.
+    // 4. The provider: send once. The reply names a task, is the result, refuses, or says nothing that can be used.
     const outcome = await request.send(lock.release);
     lock.release();
 
-    // 5. Redis and storage, each whether or not the other answers.
-    await recordOutcome(context, stored, { ...send, ...outcome.send }, { facts: outcome.facts });
+    // 5. Storage: a result first, since it cannot be had again.
+    if (outcome.result) await keepReply(context, job.id, send, outcome.result);
+
+    // 6. Redis and storage, each whether or not the other answers.
+    const event = outcome.send.outcome === "failed" ? "task_failed" : undefined;
+    await recordOutcome(context, stored, { ...send, ...outcome.send }, { event, facts: outcome.facts });
   } finally {
     lock.release();
   }

@@ -8,13 +8,17 @@ import type { Context } from "../runtime/context.ts";
 import { holdFor, priceBook } from "./prices.ts";
 
 /** What jobs that were let go will reserve, and have not yet. */
-interface Promised {
+interface Underway {
   amount: number;
   trials: number;
+  /** The products whose whole price is in `amount`. */
+  products: Set<string>;
 }
 
+const nothingUnderway = (): Underway => ({ amount: 0, trials: 0, products: new Set() });
+
 /** The jobs that have waited longest in an index, each with why it must wait now. Those that need not use up the room. */
-async function judgeOldest(ledger: Ledger, catalog: string, index: string, promised: Promised) {
+async function judgeOldest(ledger: Ledger, catalog: string, index: string, underway: Underway) {
   const ids = await oldestIn(ledger, index);
   if (ids.length === 0) return [];
   const [budget, jobs] = await Promise.all([budgetOf(ledger, catalog, ledger.now()), ledger.readMany<PaidJob>(ids)]);
@@ -22,19 +26,23 @@ async function judgeOldest(ledger: Ledger, catalog: string, index: string, promi
   const judged: { from: Stored<PaidJob>; hold: ReturnType<typeof holdFor> }[] = [];
   for (const from of jobs.values()) {
     const price = await prices.nextPrice(from.record, budget);
-    const [trials, unpriced] = [budget.trials + promised.trials, budget.unpriced + promised.trials];
-    const hold = holdFor({ ...budget, committed: budget.committed + promised.amount, trials, unpriced }, price);
+    const [trials, unpriced] = [budget.trials + underway.trials, budget.unpriced + underway.trials];
+    const { product, purchase } = from.record;
+    const isCounted = purchase.needs !== undefined && underway.products.has(product);
+    const committed = budget.committed + (isCounted ? 0 : underway.amount);
+    const hold = holdFor({ ...budget, committed, trials, unpriced }, price);
     judged.push({ from, hold });
     if (hold) continue;
-    promised.amount += price.amount;
-    promised.trials += Number(price.isTrial);
+    if (purchase.needs) underway.products.add(product);
+    if (!isCounted) underway.amount += purchase.needs ?? price.amount;
+    underway.trials += Number(price.isTrial);
   }
   return judged;
 }
 
 /** Whether a job that is held for budget now fits in it, and so is about to go on. */
 export async function hasAffordableJobs(ledger: Ledger, catalog: string): Promise<boolean> {
-  const judged = await judgeOldest(ledger, catalog, keys.overBudget(catalog), { amount: 0, trials: 0 });
+  const judged = await judgeOldest(ledger, catalog, keys.overBudget(catalog), nothingUnderway());
   return judged.some(({ hold }) => hold !== "budget");
 }
 
@@ -42,7 +50,7 @@ export async function hasAffordableJobs(ledger: Ledger, catalog: string): Promis
 export function holdBacklog(context: Context, catalog: string, backlog: string): Promise<unknown> {
   const { ledger } = context;
   return context.holdLock(async () => {
-    const changes = (await judgeOldest(ledger, catalog, backlog, { amount: 0, trials: 0 }))
+    const changes = (await judgeOldest(ledger, catalog, backlog, nothingUnderway()))
       .filter(({ from: { record: job }, hold }) => hold && job.state === "ready" && !job.purchase.catalogs)
       .map(
         ({ from, hold }): Change => ({ from, to: moveTo(from.record, "held", ledger.now(), { hold }), event: "held" }),
@@ -54,17 +62,17 @@ export function holdBacklog(context: Context, catalog: string, backlog: string):
 /** Lets held jobs go after a raise, a refund, a trial's report or the turn of the month. Each still has to reserve. */
 export function releaseHeldJobs(context: Context, catalog: string): Promise<void> {
   return context.holdLock(async () => {
-    const promised = { amount: 0, trials: 0 };
+    const underway = nothingUnderway();
     for (const index of [keys.awaitingPrice(catalog), keys.overBudget(catalog)])
-      while (await releaseBatch(context, catalog, index, promised));
+      while (await releaseBatch(context, catalog, index, underway));
   });
 }
 
 /** True when the index's next batch is worth a look. */
-async function releaseBatch(context: Context, catalog: string, index: string, promised: Promised): Promise<boolean> {
+async function releaseBatch(context: Context, catalog: string, index: string, underway: Underway): Promise<boolean> {
   const now = context.ledger.now();
-  const before = { ...promised };
-  const judged = await judgeOldest(context.ledger, catalog, index, promised);
+  const before = structuredClone(underway);
+  const judged = await judgeOldest(context.ledger, catalog, index, underway);
   const changes = judged.flatMap(({ from, hold }): Change[] => {
     const job = from.record;
     if (job.hold !== "budget" && job.hold !== "price") return [];
@@ -73,7 +81,7 @@ async function releaseBatch(context: Context, catalog: string, index: string, pr
     return hold !== job.hold && job.catalog === catalog ? [{ from, to: { ...job, hold }, event: "held" }] : [];
   });
   if ((await commit(context, changes)) === "conflict") {
-    Object.assign(promised, before);
+    Object.assign(underway, before);
     return true;
   }
   // Behind a batch that only came to wait for a price there is none that could go.

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { addReceipt, ensureReceipt } from "../evidence/job-files.ts";
+import { addReceipt, ensureReceipt, storeReply } from "../evidence/job-files.ts";
 import type { AttemptFacts } from "../ledger/history/entries.ts";
 import { LedgerLost, type Stored, type Why } from "../ledger/ledger.ts";
 import type { PaidJob, Send } from "../lifecycle/job.ts";
+import type { ChatReply } from "../lifecycle/replies.ts";
 import { withSends } from "../lifecycle/resume.ts";
 import { type JobEvent, jobCanMove } from "../lifecycle/transitions.ts";
 import { commitOne, untilNoConflict } from "../runtime/advance.ts";
@@ -32,6 +33,20 @@ export async function recordOutcome(
   ]);
   for (const result of results) if (result.status === "rejected") throw result.reason;
   if (send.trial && outcome !== "accepted" && outcome !== "unknown") await releaseHeldJobs(context, send.catalog);
+}
+
+/** Holds the result in memory for as long as storage is away. A worker that is stopped meanwhile leaves the send unknown. */
+export async function keepReply(context: Context, id: string, send: Send, result: Buffer | ChatReply): Promise<void> {
+  for (;;) {
+    try {
+      return await storeReply(context.storage, id, send, result);
+    } catch (error) {
+      const fault = faultOf(error);
+      if (fault.class !== "storage" || context.stopping.aborted) throw error;
+      await pauseFor(context, fault).catch(() => {});
+      await sleep(RETRY_MS);
+    }
+  }
 }
 
 async function tellLedger(context: Context, stored: Stored<PaidJob>, send: Send, why: Why): Promise<void> {

@@ -15,6 +15,8 @@ import type { Later } from "../runtime/wake.ts";
 import { releaseHeldJobs } from "./held-jobs.ts";
 import { recordOutcome } from "./outcome.ts";
 
+const ANSWERED: TaskStatus = { phase: "succeeded", status: "answered", link: "" };
+
 /** For a job that is being polled or collected, which always has one. */
 export function acceptedSend(job: PaidJob): Send & { task: string } {
   return collectedSend(job) as Send & { task: string };
@@ -34,9 +36,10 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
   const send = acceptedSend(due.record);
   const provider = context.providers.get(send.provider, send.address);
   const [task, witnessed] = await Promise.all([
-    provider
-      .poll(send.task, send.model)
-      .catch((error) => ({ phase: "unanswered" as const, fault: faultOf(error, "network") })),
+    (send.carriesResult ? Promise.resolve(ANSWERED) : provider.poll(send.task, send.model)).catch((error) => ({
+      phase: "unanswered" as const,
+      fault: faultOf(error, "network"),
+    })),
     send.witnessed ?? witness(context, due.record.id, send),
   ]);
   if (task.phase === "failed") return void (await recordFailure(context, due, task));
@@ -58,7 +61,8 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
   };
 
   if (task.phase === "succeeded") {
-    await leaveLink(context.ledger, job.id, send, task.link);
+    // With no link left, the download asks again, and so gets the timings too.
+    if (task.link && !task.timings) await leaveLink(context.ledger, job.id, send, task.link);
     return change("finished", moveTo({ ...job, retries: undefined }, "downloading", clock.now, { dueAt: clock.now }));
   }
   if (fault?.class === "task_missing") return change("failed", afterFault(job, fault, "poll", clock), fault);

@@ -3,7 +3,7 @@ import type { Micros } from "../base/money.ts";
 import { type Budget, priceReports } from "../ledger/budget.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../lifecycle/job.ts";
-import { shapeOf } from "../lifecycle/kinds.ts";
+import { KINDS } from "../lifecycle/kinds.ts";
 import { nextRoute } from "../lifecycle/sends.ts";
 import { priceKey } from "../plan/identity.ts";
 import { providerRules } from "../providers/registry.ts";
@@ -26,6 +26,8 @@ export interface Price {
   planned: Micros;
   /** What a send reserves. */
   amount: Micros;
+  /** What must be left of the budget for it to go: more than that, where others come first or it needs others. */
+  room: Micros;
   isTrial: boolean;
   /** It is a trial, and its route has no report of any age. */
   isGuess: boolean;
@@ -47,13 +49,18 @@ export function priceBook(ledger: Ledger) {
     amountFor,
 
     /** The price of the job's next send. A report is fresh for a day, and until the catalog's next import. */
-    async nextPrice(job: PaidJob, budget: Pick<Budget, "importedAt">): Promise<Price> {
+    async nextPrice(job: PaidJob, budget: Pick<Budget, "catalog" | "importedAt" | "promised">): Promise<Price> {
       const route = nextRoute(job);
-      const key = priceKey(route, shapeOf(job));
+      const key = priceKey(route, job);
       const isFresh = async () => (await reportedFor(key)).at >= Math.max(budget.importedAt, ledger.now() - DAY_MS);
-      const isTrial = providerRules[route.provider]?.reportsCost === true && !(await isFresh());
+      // No chat reply shows a price.
+      const reportsCost = providerRules[route.provider]?.reportsCost === true && KINDS[job.kind].capability !== "text";
+      const isTrial = reportsCost && !(await isFresh());
       const isGuess = isTrial && (await reportedFor(key)).at === 0;
-      return { planned: route.amount, amount: await amountFor(key, route), isTrial, isGuess };
+      const amount = await amountFor(key, route);
+      const { promised, needs = 0 } = job.purchase;
+      const room = promised?.catalog === budget.catalog ? amount : budget.promised + Math.max(amount, needs);
+      return { planned: route.amount, amount, room, isTrial, isGuess };
     },
 
     /** The job with its routes at the prices that they would be bought at. For stating costs, never for committing. */
@@ -61,7 +68,7 @@ export function priceBook(ledger: Ledger) {
       if (!job.purchase) return job;
       const routes = job.purchase.routes.map(async (route) => ({
         ...route,
-        amount: await amountFor(priceKey(route, shapeOf(job)), route),
+        amount: await amountFor(priceKey(route, job), route),
       }));
       return patchPurchase(job, { routes: await Promise.all(routes) });
     },
@@ -83,7 +90,7 @@ export function mostFor({ limit, committed, trials }: Budget, { planned, amount,
 /** Why a send at this price must wait: for budget, or for open trials to report. Undefined when it may leave. */
 export function holdFor(budget: Budget, price: Price): "budget" | "price" | undefined {
   if (price.amount === 0) return undefined;
-  if (budget.committed + price.amount > budget.limit) return "budget";
+  if (budget.committed + price.room > budget.limit) return "budget";
   const most = mostFor(budget, price);
   // With no trial left open no report is coming, so it waits for a person or for more budget.
   if (budget.unpriced > most.unpriced) return budget.trials > 0 ? "price" : "budget";

@@ -5,7 +5,7 @@ import { moveTo, type PaidJob, type Send } from "../lifecycle/job.ts";
 import { wantersOf } from "../lifecycle/ownership.ts";
 import { resumeFromSends } from "../lifecycle/resume.ts";
 import { pollWait } from "../lifecycle/retry.ts";
-import { currentSends, lastSend } from "../lifecycle/sends.ts";
+import { currentSends, lastSend, nextRoute } from "../lifecycle/sends.ts";
 import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { decide } from "../runtime/decide.ts";
@@ -59,7 +59,9 @@ async function searchFor(context: Context, due: Stored<PaidJob>, send: Send): Pr
 
   const clock = clockOf(context);
   // A history that does not answer gets as long again.
-  const deadline = job.since + clock.reconcileMs * (search.result === "failed" ? 2 : 1);
+  const patience = clock.reconcileMs * (search.result === "failed" ? 2 : 1);
+  // With nothing to look up, only a frozen worker's own reply can still come.
+  const deadline = job.since + (send.carriesResult ? Math.min(patience, clock.leaseMs) : patience);
   if (askedAt < deadline) {
     // On a common beat, so that many unknowns share one lookup.
     const next = Math.ceil((clock.now + pollWait(job.since, clock)) / clock.pollMs) * clock.pollMs;
@@ -82,7 +84,13 @@ async function policyResubmits(context: Context, job: PaidJob, send: Send): Prom
   const next = await Promise.all(wantersOf(job).map((catalog) => importFor(context.ledger, job, catalog)));
   const ids = [...new Set([send.payer, ...next.map(({ id }) => id)])];
   const plans = await findImports(context, ids);
-  const isAllowed = plans.length === ids.length && plans.every(({ policy }) => policy.unknownSubmit === "resubmit");
+  // The plan's own `unknown_submit` is about footage. Asking the sandbox again is free.
+  const byPlan =
+    job.kind === "clip" &&
+    plans.length === ids.length &&
+    plans.every(({ policy }) => policy.unknownSubmit === "resubmit");
+  const otherwise = byPlan || (send.carriesResult && send.basis === "free") ? "resubmit" : "hold";
+  const isAllowed = [send, nextRoute(job)].every(({ unknownSubmit = otherwise }) => unknownSubmit === "resubmit");
   const resubmits = currentSends(job).filter(({ outcome, authorised }) => outcome === "unknown" && authorised).length;
   return isAllowed && resubmits < MOST_RESUBMITS && !job.purchase.cancelWanted;
 }

@@ -10,8 +10,8 @@ import type { Lease } from "../runtime/lease.ts";
 import { releaseHeldJobs } from "./held-jobs.ts";
 import { maySend } from "./may-send.ts";
 import { type Payer, readPayer } from "./payer.ts";
+import type { PreparedRequest } from "./prepare.ts";
 import { holdFor, mostFor } from "./prices.ts";
-import type { PreparedRequest } from "./request.ts";
 
 /** `not_now`: the job was put back or held, or this worker no longer has it. */
 export type Reservation = { stored: Stored<PaidJob>; send: Send } | "may_not_send" | "not_now";

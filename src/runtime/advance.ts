@@ -1,7 +1,7 @@
 import type { Change, CommitOptions, Ledger, Refused, Stored, Why } from "../ledger/ledger.ts";
 import { isJob, type LedgerRecord } from "../ledger/records.ts";
 import type { Clock, Job } from "../lifecycle/job.ts";
-import { laneOf } from "../lifecycle/next-action.ts";
+import { laneAt, laneOf } from "../lifecycle/next-action.ts";
 import { collectedSend } from "../lifecycle/sends.ts";
 import { type Context, clockOf } from "./context.ts";
 import { mirrorDeadLetter } from "./dead-letter.ts";
@@ -28,7 +28,8 @@ export async function commit(
     if (to.state === "ready") lanes.add(laneOf(to));
     if (before && (laneOf(before) !== laneOf(to) || to.state === "ready")) lanes.add(laneOf(before));
     // A lane also waits while too many downloads do.
-    if (before?.state === "downloading" && !to.lease) lanes.add(collectedSend(to)?.provider);
+    const collected = before?.state === "downloading" && !to.lease && collectedSend(to);
+    if (collected) lanes.add(laneAt(collected.provider, to.kind));
     if (before) logChange(context, before, to, event);
   });
   for (const lane of lanes) if (lane) followUps.push(feedLane(context, lane));

@@ -4,6 +4,7 @@ import { STORAGE, setPause } from "../ledger/pauses.ts";
 import { isRedisOutage } from "../ledger/redis/connection.ts";
 import { type ErrorClass, type Fault, FaultError } from "../lifecycle/error-classes.ts";
 import type { PricedRoute } from "../lifecycle/job.ts";
+import { BadRow } from "../plan/product-texts.ts";
 import { MissingObject, StorageUnavailable } from "../storage/storage.ts";
 import type { Context } from "./context.ts";
 
@@ -13,6 +14,7 @@ const MESSAGE_LENGTH = 500;
 export function faultOf(error: unknown, otherwise: ErrorClass = "internal"): Fault {
   if (error instanceof LedgerLost || isRedisOutage(error)) throw error;
   if (error instanceof FaultError) return error.fault;
+  if (error instanceof BadRow) return { class: "invalid_request", message: error.message.slice(0, MESSAGE_LENGTH) };
   const isStorage = error instanceof StorageUnavailable || (error as NodeJS.ErrnoException).code === "ENOSPC";
   const known = isStorage ? "storage" : error instanceof MissingObject && "file_missing";
   return { class: known || otherwise, message: messageOf(error).slice(0, MESSAGE_LENGTH) };

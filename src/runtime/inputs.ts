@@ -1,6 +1,6 @@
 import type { Ledger, Stored } from "../ledger/ledger.ts";
 import type { JobLookup } from "../lifecycle/dependencies.ts";
-import { inputIdsOf, type Seed } from "../lifecycle/job.ts";
+import { inputIdsOf, type Job, type Seed } from "../lifecycle/job.ts";
 import type { Context } from "./context.ts";
 import { findJobRecords } from "./ended.ts";
 
@@ -10,8 +10,14 @@ export async function readInputs(ledger: Ledger, jobs: Seed[]): Promise<{ find: 
   return { find: (id) => inputs.get(id)?.record, stored: [...inputs.values()] };
 }
 
-/** To look at, whether or not they have left Redis. */
+/** To look at, with their own inputs, whether or not they have left Redis. */
 export async function findInputs(context: Context, jobs: Seed[]): Promise<JobLookup> {
-  const inputs = await findJobRecords(context, [...new Set(jobs.flatMap(inputIdsOf))]);
-  return (id) => inputs.get(id);
+  const found = new Map<string, Job>();
+  for (let next = jobs; next.length > 0; ) {
+    const ids = [...new Set(next.flatMap(inputIdsOf))].filter((id) => !found.has(id));
+    const inputs = [...(await findJobRecords(context, ids)).values()];
+    for (const input of inputs) found.set(input.id, input);
+    next = inputs.filter((input) => input.inputs);
+  }
+  return (id) => found.get(id);
 }

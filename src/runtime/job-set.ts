@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { EndedJob } from "../evidence/ended.ts";
 import type { Change, Stored, Why } from "../ledger/ledger.ts";
 import type { LedgerRecord } from "../ledger/records.ts";
-import type { JobLookup } from "../lifecycle/dependencies.ts";
+import { type JobLookup, jobsBehind } from "../lifecycle/dependencies.ts";
 import { inputIdsOf, type Job, type Use } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { markedIfUnused, withUse } from "../lifecycle/ownership.ts";
@@ -61,10 +61,10 @@ export class JobSet {
     return this.#stored.get(id)?.record;
   }
 
-  /** Counts a slot that takes the video and its inputs, or lets go of them. Returns their ids, the inputs first. */
+  /** Counts a slot that takes the video and all that it is made from, or lets go of them. Returns their ids. */
   count(video: string, use: Use, slots: 1 | -1): string[] {
     const job = this.find(video);
-    const ids = job ? [...inputIdsOf(job), video] : [];
+    const ids = job ? [...jobsBehind(job, this.find).map(({ id }) => id), video] : [];
     for (const id of ids) {
       const counted = this.#counted.get(id) ?? {};
       this.#counted.set(id, { ...counted, [use]: (counted[use] ?? 0) + slots });
@@ -90,7 +90,7 @@ export class JobSet {
       const from = this.#stored.get(job.id);
       const to = markedIfUnused(job, now);
       // A step that has listed a job's dependents must learn that there are more, so that job is written regardless.
-      const isWritten = from ? from.record !== to || (stageOf(to) === "review" && !to.inputs) : to.uses;
+      const isWritten = from ? from.record !== to || (stageOf(to) === "review" && to.purchase) : to.uses;
       const event = this.#ended.has(job.id) ? "recalled" : eventOf(from?.record, to);
       return isWritten ? { from, to, event } : [];
     });

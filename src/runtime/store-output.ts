@@ -4,12 +4,12 @@ import { unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { commitManifest, outputKey, readManifest } from "../evidence/job-files.ts";
 import { newToken } from "../ledger/ledger.ts";
-import type { Job, Output } from "../lifecycle/job.ts";
+import type { Cue, Job, Output } from "../lifecycle/job.ts";
 import { type Manifest, withManifest } from "../lifecycle/restore.ts";
-import { probeVideo } from "../media/inspect/probe.ts";
 import { fullDiskAt } from "../storage/disk-space.ts";
 import type { Context } from "./context.ts";
 import type { Lease } from "./lease.ts";
+import { examineOutput } from "./outputs.ts";
 
 type Origin = Pick<Manifest, "send" | "task" | "cost" | "sources" | "attempt">;
 
@@ -26,9 +26,12 @@ export async function digestOf(stream: AsyncIterable<Buffer> | Buffer[]): Promis
   return { sha256: hash.digest("hex"), bytes };
 }
 
-function examine(file: string) {
-  const bytes = statSync(file).size <= READ_AT_ONCE_BYTES ? readFileSync(file) : undefined;
-  return Promise.all([probeVideo(bytes ?? file), digestOf(bytes ? [bytes] : createReadStream(file))]);
+async function examine(job: Job, file: string, timings: Cue[] | undefined) {
+  const whole = () => (statSync(file).size <= READ_AT_ONCE_BYTES ? readFileSync(file) : undefined);
+  const before = whole();
+  const facts = await examineOutput(job, { file, bytes: before, timings });
+  const bytes = facts.text === undefined ? before : whole();
+  return { ...facts, ...(await digestOf(bytes ? [bytes] : createReadStream(file))) };
 }
 
 /**
@@ -40,7 +43,7 @@ export async function storeOutput<J extends Job>(
   context: Context,
   lease: Lease<J>,
   origin: Origin,
-  make: (file: string) => Promise<Pick<Output, "posterAt" | "flaws"> | undefined>,
+  make: (file: string) => Promise<(Pick<Output, "posterAt" | "flaws"> & { timings?: Cue[] }) | undefined>,
 ) {
   const { storage, settings } = context;
   const job = lease.stored.record;
@@ -52,13 +55,13 @@ export async function storeOutput<J extends Job>(
     try {
       const made = await make(file);
       if (!made) return;
-      const [facts, digest] = await examine(file);
-      const key = outputKey(job, digest.sha256, "mp4");
+      const { extension, flaws = made.flaws, ...facts } = await examine(job, file, made.timings);
+      const key = outputKey(job, facts.sha256, extension);
       await storage.putFile(key, file);
       manifest = await commitManifest(storage, job, {
         ...origin,
         generation: job.generation,
-        output: { key, ...digest, ...facts, ...made },
+        output: { key, ...facts, posterAt: made.posterAt, flaws: flaws?.length ? flaws : undefined },
       });
     } catch (error) {
       // ffmpeg on a full disk fails like a bad render, or leaves half a file. That must not use up the retries.

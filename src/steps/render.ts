@@ -2,8 +2,11 @@ import { blobKey, readBlob } from "../evidence/blobs.ts";
 import { designOf } from "../evidence/designs.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Job } from "../lifecycle/job.ts";
+import { captionsOf } from "../lifecycle/kinds.ts";
+import { markAsGenerated } from "../media/render/provenance.ts";
 import { renderVideo, scriptOf } from "../media/render/render.ts";
 import type { Look } from "../plan/wanted.ts";
+import { readSource } from "../purchase/requests.ts";
 import type { Context } from "../runtime/context.ts";
 import { withLease } from "../runtime/lease.ts";
 import { storeOutput } from "../runtime/store-output.ts";
@@ -16,21 +19,27 @@ export function render(context: Context, due: Stored<Job<"video">>): Promise<voi
     key ? storage.withFile(key, use) : use();
 
   return withLease(context, due, (lease) => {
-    const { spec, sources, attempts } = lease.stored.record;
+    const job = lease.stored.record;
+    const { spec, inputs, sources, attempts } = job;
+    const { clip, photo, voice } = sources ?? {};
     const look = spec.look as Look;
     return storeOutput(context, lease, { sources, attempt: attempts }, async (file) => {
+      const photos = (spec.photos ?? []).map((own, at) => (photo && at === 0 ? readSource(context, photo) : read(own)));
+      const [design, ...pictures] = await Promise.all([designOf(look, read), ...photos]);
       const video = {
-        design: await designOf(look, read),
-        script: scriptOf(spec, sources?.clip !== undefined),
-        photos: await Promise.all((spec.photos ?? []).map(read)),
+        design,
+        script: scriptOf({ ...spec, inputs, captions: captionsOf(job) }, voice),
+        photos: pictures,
       };
-      const { posterAt, problems } = await withFile(sources?.clip?.key, (clipFile) =>
-        withFile(look.music && blobKey(look.music), (musicFile) =>
-          renderVideo({ ...video, clipFile, musicFile }, file, lease.signal),
+      const { posterAt, problems } = await withFile(clip?.key, (clipFile) =>
+        withFile(voice?.key, (voiceFile) =>
+          withFile(look.music && blobKey(look.music), (musicFile) =>
+            renderVideo({ ...video, clipFile, voiceFile, musicFile }, file, lease.signal),
+          ),
         ),
       );
-      const flaws = problems.map(({ caption, problem }) => `the ${caption} ${problem}`);
-      return { posterAt, flaws: flaws.length > 0 ? flaws : undefined };
+      if (clip || photo || voice) await markAsGenerated(file);
+      return { posterAt, flaws: problems.map(({ caption, problem }) => `the ${caption} ${problem}`) };
     });
   });
 }

@@ -1,25 +1,21 @@
-import { availableParallelism } from "node:os";
-import pLimit from "p-limit";
 import { notePassed, outputKey } from "../evidence/job-files.ts";
 import type { Stored, Why } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import { wasApproved } from "../lifecycle/decisions.ts";
-import { isPaid, type Job, moveTo, type Output } from "../lifecycle/job.ts";
-import { shapeOf } from "../lifecycle/kinds.ts";
+import { type Job, moveTo, type Output } from "../lifecycle/job.ts";
+import { KINDS } from "../lifecycle/kinds.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { afterPassing } from "../lifecycle/restore.ts";
 import { afterFault } from "../lifecycle/retry.ts";
 import { hasUnconfirmedTask } from "../lifecycle/sends.ts";
-import { factProblems, inspectFrames } from "../media/inspect/review.ts";
 import { advance } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { findImports } from "../runtime/ended.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
+import { inspect } from "./inspections.ts";
 import { commitWithDependents } from "./update-dependents.ts";
 
-const decoding = pLimit(availableParallelism());
-
-/** Applies the rules to a stored video. A broken rule goes to a person, and never buys again by itself. */
+/** Applies the rules to a stored output. A broken rule goes to a person, and never buys again by itself. */
 export async function review(context: Context, due: Stored): Promise<void> {
   const job = due.record;
   const output = job.output as Output;
@@ -65,20 +61,14 @@ export function policyOf(context: Context, { owner }: Job): Promise<Import["poli
 }
 
 async function judge(context: Context, job: Job, output: Output) {
-  const { storage, stopping } = context;
+  const { storage } = context;
   const policy = await policyOf(context, job);
-  // A job with inputs needs no approval of its own: they had it.
-  const awaitsApproval = (policy.approval === "manual" && !job.inputs) || hasUnconfirmedTask(job);
-  const problems = [...factProblems(output, shapeOf(job)), ...(output.flaws ?? [])];
-  if (!policy.decode) return { problems, awaitsApproval };
-
-  // A clip is judged once, by itself, so that its approval holds for what is drawn over it. A style may stand still.
-  const rules = { black: !job.inputs, frozen: isPaid(job) };
-  const inspect = (file: string) => inspectFrames(file, output, { rules, isOurs: !isPaid(job), signal: stopping });
-  const frames = await decoding(() => storage.withFile(output.key, inspect));
-  problems.push(...frames.problems);
-  const poster = frames.poster && outputKey(job, output.sha256, "jpg");
-  if (poster && frames.poster) await storage.put(poster, frames.poster);
-  if (problems.length === 0) await notePassed(storage, job, { awaitsApproval, poster });
+  // A video over footage needs no approval of its own: the clip had it.
+  const isForPerson = !KINDS[job.kind].isVerdict && !job.inputs?.clip;
+  const awaitsApproval = (policy.approval === "manual" && isForPerson) || hasUnconfirmedTask(job);
+  const { problems, poster: jpeg } = await inspect(context, job, output, policy.decode);
+  const poster = jpeg && outputKey(job, output.sha256, "jpg");
+  if (poster && jpeg) await storage.put(poster, jpeg);
+  if (policy.decode && problems.length === 0) await notePassed(storage, job, { awaitsApproval, poster });
   return { problems, poster, awaitsApproval };
 }

@@ -14,16 +14,22 @@ import { reclaim } from "../runtime/lease.ts";
 import { isLater, type Later, wake, wakeUpFor } from "../runtime/wake.ts";
 import { render } from "./render.ts";
 import { review } from "./review.ts";
-import { updateDependents } from "./update-dependents.ts";
+import { catchUpWithInputs, updateDependents } from "./update-dependents.ts";
+
+/** A paid job's inputs may have changed while it could not follow them. Whatever moves it here also wakes it. */
+function inStepWithInputs(step: (context: Context, due: Stored<never>) => Promise<unknown>) {
+  return async (context: Context, due: Stored<never>) =>
+    ((due as Stored).record.purchase && (await catchUpWithInputs(context, due))) || step(context, due);
+}
 
 /** A step that changed nothing returns a `Later`. */
 const STEPS: Record<Step, (context: Context, due: Stored<never>) => Promise<unknown>> = {
-  submit: buy,
+  submit: inStepWithInputs(buy),
   reconcile,
   poll,
   download: collect,
   render,
-  review,
+  review: inStepWithInputs(review),
   reclaim,
   update_dependents: updateDependents,
 };

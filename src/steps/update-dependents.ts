@@ -3,6 +3,7 @@ import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored, type Why } from "../ledger/ledger.ts";
 import { followInputs } from "../lifecycle/dependencies.ts";
 import { inputIdsOf, type Job } from "../lifecycle/job.ts";
+import { KINDS, kindOfId } from "../lifecycle/kinds.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
 import { commit, untilNoConflict } from "../runtime/advance.ts";
 import { updateSlot, withCarriedRejections } from "../runtime/carried-rejections.ts";
@@ -47,6 +48,15 @@ export function updateDependents(context: Context, due: Stored): Promise<void> {
   });
 }
 
+/** Also passes on what that does to the paid jobs among them, without waiting for a worker. */
+export async function updateAllDependents(context: Context, due: Stored): Promise<void> {
+  const { ledger } = context;
+  await updateDependents(context, due);
+  const ids = due.record.purchase ? await pageOf(ledger, keys.dependentsOf(due.record.id), undefined, BATCH) : [];
+  for (const next of (await ledger.readMany(ids.filter((id) => KINDS[kindOfId(id) ?? "video"].isInput))).values())
+    if (next.record.dependentsStale) await updateAllDependents(context, next);
+}
+
 /** Clears what a failed try at updating left on a job that has no other step to take. */
 const NOT_DUE = { dueAt: undefined, retries: undefined };
 
@@ -57,16 +67,16 @@ export async function commitWithDependents(context: Context, from: Stored, to: J
   return !next && (await commit(context, [own, ...changes], { unchanged: read })) !== "conflict";
 }
 
-/** For a job that comes back after its inputs have moved on without it. */
-export function catchUpWithInputs(context: Context, stored: Stored): Promise<void> {
+/** For a job whose inputs may have moved on without it. False when it was in step with them. */
+export function catchUpWithInputs(context: Context, stored: Stored): Promise<boolean> {
   const { ledger } = context;
-  return untilNoConflict<Job, void>(ledger, stored, async (from) => {
-    if (!from?.record.inputs) return;
+  return untilNoConflict<Job, boolean>(ledger, stored, async (from) => {
+    if (!from?.record.inputs) return false;
     const inputs = await readInputs(ledger, [from.record]);
     const to = followInputs(from.record, inputs.find, clockOf(context));
-    if (to === from.record) return;
+    if (to === from.record) return from.token !== stored.token;
     const changes = await withCarriedRejections(context, [{ from, to, event: "followed_input" }]);
     const written = await commit(context, changes, { unchanged: inputs.stored });
-    if (written === "conflict") return written;
+    return written === "conflict" ? written : true;
   });
 }

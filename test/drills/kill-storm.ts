@@ -20,9 +20,9 @@ export interface Storm {
 const LOST_REPLIES = 0.1;
 /** The last kill comes with this share of the work done, so that every kill meets a busy worker. */
 const STORMY_SHARE = 0.9;
-const NO_LIMIT = 86_400_000;
+export const NO_LIMIT = 86_400_000;
 
-async function openStormSite({ seed, leaseMs, env }: Storm) {
+export async function openStormSite({ seed, leaseMs, env }: Storm, sim = {}) {
   const waits = {
     REELQUEUE_LEASE_MS: `${leaseMs}`,
     REELQUEUE_RECONCILE_MS: `${3 * leaseMs}`,
@@ -30,28 +30,39 @@ async function openStormSite({ seed, leaseMs, env }: Storm) {
     REELQUEUE_RETRY_MS: "200",
   };
   const site = await openSite({
-    sim: { latencyMs: 300 },
+    sim: { latencyMs: 300, ...sim },
     redis: { args: ["--appendfsync", "always"] },
     env: { ...waits, REELQUEUE_MAX_IN_FLIGHT: "200", ...env },
   });
   const loses = randomOf(seed, "replies");
-  site.sim.fail("submit", "drop_reply", { times: Infinity, when: () => loses() < LOST_REPLIES });
-  return site;
+  // Nobody can find a chat's reply again, so only the kills lose those.
+  const when = ({ path }) => !path.includes("chat") && loses() < LOST_REPLIES;
+  return { ...site, keepReplies: site.sim.fail("submit", "drop_reply", { times: Infinity, when }) };
+}
+
+function clipWork({ sim }: Site, { videos }: Storm) {
+  return { whole: 2 * videos, done: () => sim.tasks.reduce((sum, { downloads }) => sum + (downloads > 0 ? 2 : 1), 0) };
 }
 
 /** Keeps workers running, and SIGKILLs one whenever the provider has seen a random stretch of the work. */
-async function rage(site: Site, storm: Storm, spawn: (options: object) => Command, isOver: () => Promise<boolean>) {
+export async function rage(
+  site: Site,
+  storm: Storm,
+  spawn: (options: object) => Command,
+  isOver: () => Promise<boolean>,
+  { work = clipWork(site, storm), afterKill = (_kills: number): unknown => undefined } = {},
+) {
   const random = randomOf(storm.seed, "kills");
   let kills = 0;
   // On S3 they share nothing else.
   const start = (place: number) =>
     spawn(site.env.S3_ENDPOINT ? { env: { REELQUEUE_DATA_DIR: join(site.dir, `worker-${place}`) } } : {});
   const workers = Array.from({ length: storm.workers }, (_, place) => start(place));
-  const progress = () => site.sim.tasks.reduce((sum, { downloads }) => sum + (downloads > 0 ? 2 : 1), 0);
+  const progress = work.done;
   const working = () => workers.filter(({ output }) => output.stderr.includes("workers_started"));
 
   for (let left = storm.kills; left > 0; left--) {
-    const goal = progress() + Math.max(1, (2 * random() * (2 * storm.videos * STORMY_SHARE - progress())) / left);
+    const goal = progress() + Math.max(1, (2 * random() * (work.whole * STORMY_SHARE - progress())) / left);
     for (let looks = 1; progress() < goal || working().length === 0; looks++) {
       if (looks % 200 === 0 && (await isOver())) return kills;
       await sleep(5);
@@ -60,6 +71,7 @@ async function rage(site: Site, storm: Storm, spawn: (options: object) => Comman
     const victim = working()[Math.floor(random() * working().length)];
     kills++;
     await victim.kill();
+    await afterKill(kills);
     workers[workers.indexOf(victim)] = start(workers.indexOf(victim));
     if (process.stderr.isTTY) process.stderr.write(`\r${kills} kills, ${site.sim.charges} charges `);
   }

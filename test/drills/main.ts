@@ -1,6 +1,7 @@
-// npm run drill -- [storm] [s3] [resume] [failover] [soak] [--videos N] [--nights N] [--kills N] [--workers N] [--seed N] [--lease MS]
+// npm run drill -- [storm] [chains] [s3] [resume] [failover] [soak] [--videos N] [--nights N] [--kills N] [--workers N] [--seed N] [--lease MS]
 import { parseArgs } from "node:util";
 import { startMinio } from "../support/minio.ts";
+import { brokenInChains, stormChains } from "./chain-storm.ts";
 import { loseWritesInFailover } from "./failover.ts";
 import { brokenPromises, stormBareBullmq, stormReelqueue } from "./kill-storm.ts";
 import { timeResuming } from "./resuming.ts";
@@ -36,6 +37,11 @@ const DRILLS = {
     const reelqueue = await stormReelqueue(storm);
     show(`Kill storm: ${weather}`, { reelqueue, "bare BullMQ": await stormBareBullmq(storm) });
     return brokenPromises(reelqueue);
+  },
+  async chains() {
+    const reelqueue = await stormChains({ ...storm, kills: 2 * storm.kills });
+    show(`Kill storm over chains of six purchases, with a wipe of Redis: ${weather}`, { reelqueue });
+    return brokenInChains(reelqueue);
   },
   async s3() {
     const minio = await startMinio();

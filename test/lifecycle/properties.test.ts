@@ -24,9 +24,9 @@ const forEachChange = (check) =>
     options,
   );
 
-test("the generated lives meet every decision", () => {
+test("the generated lives meet every decision about a clip", () => {
   const events = fc.sample(lives, options).flatMap((life) => life.map(({ event }) => event));
-  expect([...new Set(events)]).toEqual(expect.arrayContaining([...ACTIONS]));
+  expect([...new Set(events)]).toEqual(expect.arrayContaining(ACTIONS.filter((action) => action !== "edit")));
 });
 
 test("every move is in the table, under its own event", () => {

@@ -92,11 +92,14 @@ function gated(context: Context, actor: Actor): Context {
   }
   function get(...args) {
     const provider = providers.get(...args);
-    async function prepare(...request) {
-      const prepared = await provider.prepare(...request);
-      return { ...prepared, send: (onSent) => actor.gate("send", () => prepared.send(onSent)) };
-    }
-    return { ...provider, prepare };
+    const gatedSend =
+      (name) =>
+      async (...request) => {
+        const prepared = await provider[name](...request);
+        return { ...prepared, send: (onSent) => actor.gate("send", () => prepared.send(onSent)) };
+      };
+    const names = Object.keys(provider).filter((name) => name.startsWith("prepare"));
+    return { ...provider, ...Object.fromEntries(names.map((name) => [name, gatedSend(name)])) };
   }
   return { ...context, storage: { ...storage, ...Object.fromEntries(writes), list }, providers: { ...providers, get } };
 }

@@ -4,17 +4,9 @@ import * as guard from "../../src/purchase/may-send.ts";
 import { test } from "../support/site-test.ts";
 import { scenarios } from "./moves.ts";
 import { play } from "./play.ts";
-import { STILL_SITE } from "./world.ts";
+import { runOptions, STILL_SITE } from "./world.ts";
 
-// To go further, or to replay a failure: MODEL_SEED=7 MODEL_RUNS=1000 MODEL_PATH=… npx vitest run test/model/model -t any
-const { MODEL_SEED = 1, MODEL_RUNS = 15, MODEL_PATH, MODEL_SHRINK } = process.env;
-const options = {
-  seed: Number(MODEL_SEED),
-  numRuns: Number(MODEL_RUNS),
-  path: MODEL_PATH,
-  endOnFailure: !MODEL_SHRINK,
-};
-const timeout = options.numRuns * 6000 + 120_000;
+const { timeout, ...options } = runOptions(15);
 
 test("under any interleaving, faults and decisions, every promise holds", { timeout }, async ({ open }) => {
   const site = await open(STILL_SITE);

@@ -1,12 +1,15 @@
 import fc from "fast-check";
 import { HOUR } from "./world.ts";
 
-const which = fc.nat(23);
-const often = (times, value, ...others) => fc.constantFrom(...Array(times).fill(value), ...others);
-const move = (weight, kind, fields = {}) => ({ weight, arbitrary: fc.record({ kind: fc.constant(kind), ...fields }) });
+export const which = fc.nat(23);
+export const often = (times, value, ...others) => fc.constantFrom(...Array(times).fill(value), ...others);
+export const move = (weight, kind, fields = {}) => ({
+  weight,
+  arbitrary: fc.record({ kind: fc.constant(kind), ...fields }),
+});
 
 /** What the provider does to the next submit, and to the next task. */
-const weather = {
+export const weather = {
   reply: often(
     7,
     undefined,
@@ -22,7 +25,7 @@ const weather = {
 };
 
 /** How many effects an actor has before others move, or before which. Redis goes back there if `roll` is under the odds. */
-const course = {
+export const course = {
   steps: fc.constantFrom(...Array(4).fill("all"), "ledger", "ledger", 0, 1, 2, 3, 4, 5),
   roll: fc.nat(3),
   backup: which,

@@ -5,6 +5,7 @@ import { Refusal } from "../../src/base/errors.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { driveImport } from "../../src/imports/drive.ts";
 import { validate } from "../../src/imports/validate.ts";
+import { lanesOf } from "../../src/ledger/bookkeeping.ts";
 import { catalogNames } from "../../src/ledger/budget.ts";
 import { readyEpoch } from "../../src/ledger/health.ts";
 import { openImports, readImports, uncheckedChunks } from "../../src/ledger/imports.ts";
@@ -37,6 +38,19 @@ export const STILL_SITE = {
     REELQUEUE_RETRY_MS: "60000",
   },
 };
+
+/** To go further, or to replay a failure: MODEL_SEED=7 MODEL_RUNS=1000 MODEL_PATH=… npx vitest run test/model -t any */
+export function runOptions(runs: number) {
+  const { MODEL_SEED = 1, MODEL_RUNS = runs, MODEL_PATH, MODEL_SHRINK } = process.env;
+  const numRuns = Number(MODEL_RUNS);
+  return {
+    seed: Number(MODEL_SEED),
+    numRuns,
+    path: MODEL_PATH,
+    endOnFailure: !MODEL_SHRINK,
+    timeout: numRuns * 10_000 + 120_000,
+  };
+}
 
 /** The start of a month, so that no run meets the next. */
 const START = Date.UTC(new Date().getUTCFullYear() + 1, 2);
@@ -133,7 +147,7 @@ export class World {
     }
     await probePauses(context, true);
     for (const catalog of await catalogNames(context.ledger)) await releaseHeldJobs(context, catalog);
-    await feedLane(context, "atlas");
+    for (const lane of lanesOf("atlas")) await feedLane(context, lane);
   }
 
   async rebuild() {

@@ -7,9 +7,9 @@ const prompted = (prompt, top = {}) => campaign(top, { footage: { ...FOOTAGE, pr
 
 describe("clips and videos", () => {
   test("2 hooks, 3 locales and 2 ratios are 12 videos from 4 clips", () => {
-    const { clips, videos, findings } = expand(campaign());
+    const { purchases: clips, videos, findings } = expand(campaign());
     expect(new Set(videos.map(({ id }) => id)).size).toBe(12);
-    expect(new Set(videos.map(({ clip }) => clip))).toEqual(new Set(clips.map(({ id }) => id)));
+    expect(new Set(videos.map(({ inputs }) => inputs.clip))).toEqual(new Set(clips.map(({ id }) => id)));
     expect(clips.map(({ shot }) => `${shot.prompt} ${shot.ratio}`)).toEqual([
       "Slow orbit on Wool hat 9:16",
       "Slow orbit on Wool hat 1:1",
@@ -21,21 +21,23 @@ describe("clips and videos", () => {
   });
 
   test("a prompt that mentions the locale is written in each", () => {
-    const { clips } = expand(prompted("{{ locale }} {{ aspect_ratio }}: {{ variant.hook }} {{ product.name }}"));
+    const { purchases: clips } = expand(
+      prompted("{{ locale }} {{ aspect_ratio }}: {{ variant.hook }} {{ product.name }}"),
+    );
     expect(clips).toHaveLength(12);
-    expect(clips[5].shot.prompt).toBe("de-DE 1:1: Neu Wollmütze");
+    expect(clips[5].spec.prompt).toBe("de-DE 1:1: Neu Wollmütze");
   });
 
   test("templates that make the same request share its clip", () => {
     const bare = { ...TEMPLATE, name: "bare", captions: undefined };
-    const { clips, videos } = expand(campaign({ templates: [TEMPLATE, bare] }));
+    const { purchases: clips, videos } = expand(campaign({ templates: [TEMPLATE, bare] }));
     expect([clips.length, videos.length]).toEqual([4, 24]);
     expect(Object.keys(videos[12])).not.toContain("look");
   });
 
   test("routes carry no price", () => {
     const fallbacks = [{ provider: "fal", model: "a/b", price: 1 }];
-    expect(expand(campaign({}, { footage: { ...FOOTAGE, fallbacks } })).clips[0].routes).toEqual([
+    expect(expand(campaign({}, { footage: { ...FOOTAGE, fallbacks } })).purchases[0].routes).toEqual([
       { provider: "atlas", model: FOOTAGE.model, params: { resolution: "720p" } },
       { provider: "fal", model: "a/b", params: {} },
     ]);
@@ -44,7 +46,7 @@ describe("clips and videos", () => {
   test("a local video takes up to three different photos, and the brand", () => {
     const plan = captioned({ title: "x", cta: "{{ product.columns.cta }}" }, { brand: { color: "#0B5" } });
     const expander = expanderOf(plan, { brand: { logo: "L", font: undefined } });
-    const { clips, videos } = expander.expand(product({ columns: { cta: " " } }), ["a", "a", "b", "c", "d"]);
+    const { purchases: clips, videos } = expander.expand(product({ columns: { cta: " " } }), ["a", "a", "b", "c", "d"]);
     expect([
       expander.photosWanted,
       expanderOf(campaign({}, { captions: undefined })).photosWanted,
@@ -104,7 +106,11 @@ describe("translations", () => {
   test("a variant that lacks a value is skipped alone, and buys no clip", () => {
     const variants = { ...TEMPLATE.variants, "hook-b": { hook: { en: "Back" }, camera: "Push in" } };
     const footage = { ...FOOTAGE, prompt: "{{ locale }} {{ variant.camera }}" };
-    const { videos, clips, findings } = expand(campaign({ locales: ["en-US", "de-DE"] }, { variants, footage }));
+    const {
+      videos,
+      purchases: clips,
+      findings,
+    } = expand(campaign({ locales: ["en-US", "de-DE"] }, { variants, footage }));
     expect([videos.length, clips.length]).toEqual([6, 6]);
     expect(findings).toMatchObject([{ field: "variant.hook", value: "hook-b", locale: "de-DE" }]);
   });
@@ -132,7 +138,11 @@ describe("limits", () => {
 
   test("a long text holds its template until that very text is accepted", () => {
     const held = expand(plan);
-    expect(held).toMatchObject({ clips: [], videos: [], findings: [{ field: "description", action: "copy_review" }] });
+    expect(held).toMatchObject({
+      purchases: [],
+      videos: [],
+      findings: [{ field: "description", action: "copy_review" }],
+    });
     const inputs = { isAccepted: (key) => key === held.copyKeys[0] };
     expect(expand(plan, {}, inputs)).toEqual(expand(campaign()));
     expect(expand(plan, { description: "Warm and dry!" }, inputs).videos).toEqual([]);
@@ -147,7 +157,7 @@ describe("limits", () => {
   });
 
   test("a short translation does not let the long original into the shared prompt", () => {
-    expect(expand(campaign({}, { limits: { name: 9 } }), { name: "A very long name" }).clips).toEqual([]);
+    expect(expand(campaign({}, { limits: { name: 9 } }), { name: "A very long name" }).purchases).toEqual([]);
   });
 
   test("captions and prompts have limits too, and other templates go on", () => {
@@ -171,7 +181,7 @@ test.each([
   ["a text that keeps growing", captioned({ cta: growing }), {}, "cta", "limit exceeded"],
 ])("%s skips the row", (_, plan, fields, field, reason) => {
   expect(expanderOf(plan).expand(product(fields), [PHOTO])).toMatchObject({
-    clips: [],
+    purchases: [],
     videos: [],
     findings: [{ row: 2, product: "SKU-1", field, action: "skip_row", reason: expect.stringContaining(reason) }],
   });

@@ -6,20 +6,20 @@ import { campaign, captioned, expand, expanderOf, FOOTAGE, PHOTO, product, TEMPL
 const ids = (jobs) => jobs.map(({ id }) => id).sort();
 const footage = (fields) => campaign({}, { footage: { ...FOOTAGE, ...fields } });
 
-function newIn({ clips, videos }, before = expand(campaign())) {
-  const known = new Set(ids([...before.clips, ...before.videos]));
+function newIn({ purchases: clips, videos }, before = expand(campaign())) {
+  const known = new Set(ids([...before.purchases, ...before.videos]));
   return [clips, videos].map((jobs) => jobs.filter(({ id }) => !known.has(id)).length);
 }
 
 // If one of these fails, an upgrade would buy every user's clips again. Fix the code, not the id.
 test("ids are pinned", () => {
-  const { clips, videos } = expand(campaign());
+  const { purchases: clips, videos } = expand(campaign());
   expect(clips[0].id).toBe("c-d5026884f4265290e2221762c090ee29");
-  expect(videos[0].clip).toBe(clips[0].id);
+  expect(videos[0].inputs.clip).toBe(clips[0].id);
   expect(expand(campaign({}, { captions: undefined })).videos[0].id).toBe("v-b2c20eace9590dbed01c990d2a1ed3c4");
   expect(expand(captioned({ title: "{{ product.name }}" })).videos[0].id).toBe("v-274d789f654a831d6aa705b01d1a33a4");
   const prompt = "{{ product.description | truncatewords: 2 | upcase }} for {{ product.price | money }}";
-  expect(expand(footage({ prompt })).clips[0].id).toBe("c-35de7331af3eddb43f9110bd4983ba4c");
+  expect(expand(footage({ prompt })).purchases[0].id).toBe("c-35de7331af3eddb43f9110bd4983ba4c");
   expect(expand(campaign({}, { limits: { name: 1 } })).copyKeys[0]).toBe("cb30c8533dca33d3fb99e4061fa67d0f");
 });
 
@@ -27,7 +27,9 @@ test("a clip's id is the hash of its request as canonical JSON", () => {
   const request =
     `{"duration":6,"format":1,"image":"${PHOTO}","kind":"clip","model":"${FOOTAGE.model}",` +
     `"params":{"resolution":"720p"},"prompt":"Slow orbit on Wool hat","provider":"atlas","ratio":"9:16"}`;
-  expect(expand(campaign()).clips[0].id).toBe(`c-${createHash("sha256").update(request).digest("hex").slice(0, 32)}`);
+  expect(expand(campaign()).purchases[0].id).toBe(
+    `c-${createHash("sha256").update(request).digest("hex").slice(0, 32)}`,
+  );
 });
 
 const { "hook-a": hookA, "hook-b": hookB } = TEMPLATE.variants;
@@ -95,7 +97,7 @@ test("cells that no text uses, the row and the image's address change no id", ()
 test("the order of params changes no id", () => {
   const check = (params) => {
     const reversed = Object.fromEntries(Object.entries(params).reverse());
-    expect(ids(expand(footage({ params: reversed })).clips)).toEqual(ids(expand(footage({ params })).clips));
+    expect(ids(expand(footage({ params: reversed })).purchases)).toEqual(ids(expand(footage({ params })).purchases));
   };
   const params = fc.dictionary(fc.stringMatching(/^[a-z]{1,6}$/), fc.jsonValue({ maxDepth: 1 }), { maxKeys: 4 });
   fc.assert(fc.property(params, check), { seed: 3, numRuns: 25 });

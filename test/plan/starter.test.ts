@@ -8,7 +8,7 @@ const catalogOf = (...rows) => ({ layout: null, products: rows.map(product), fin
 test("makes one free video of a product, in the file's currency", () => {
   const text = starterPlan("shop", catalogOf({}));
   expect(parsePlan(text)).toMatchObject({ catalog: "shop", currency: "EUR", locales: ["en-US"] });
-  expect(expand(text)).toMatchObject({ clips: [], videos: [{ captions: { price: "€19.90" } }], findings: [] });
+  expect(expand(text)).toMatchObject({ purchases: [], videos: [{ captions: { price: "€19.90" } }], findings: [] });
 });
 
 test.each([
@@ -45,6 +45,6 @@ test.each([
 test("every commented setting works once uncommented", () => {
   const text = starterPlan("shop", catalogOf({ currency: null })).replace(/^( *)# ( *[a-z-]+:( |$))/gm, "$1$2");
   expect(parsePlan(text)).toMatchObject({ budget: "20", currency: "USD", platforms: ["meta", "google", "tiktok"] });
-  const { clips, videos } = expand(text);
+  const { purchases: clips, videos } = expand(text);
   expect([clips.length, videos.length, videos[0].captions.price]).toEqual([1, 2, "€19.90"]);
 });

@@ -100,7 +100,7 @@ describe.each(NAMES)("%s", (name) => {
     const keyless = providers.get(name);
     expect(providers.missingKey(name)).toBe(variable);
     for (const call of [
-      () => keyless.prepare(request, jpeg, "m"),
+      () => keyless.prepareClip(request, jpeg, "m"),
       () => keyless.poll("t", request.model),
       () => keyless.keyWorks(),
     ]) {

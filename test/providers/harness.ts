@@ -6,7 +6,7 @@ import { onTestFinished, vi } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
 import { createHttpClient } from "../../src/net/http-client.ts";
 import { createProviders } from "../../src/providers/registry.ts";
-import { simulators } from "../simulators/index.ts";
+import { allSimulators } from "../simulators/index.ts";
 import { MODELS, photoOf } from "../support/inputs.ts";
 
 export { MODELS };
@@ -29,7 +29,7 @@ export function providersFor(env, { storage = undefined, submitTimeoutMs = 5000 
 
 /** An adapter and its simulator, both closed with the test. */
 export async function setUp(name, { env = {}, submitTimeoutMs = 5000, ...options } = {}) {
-  const sim = await simulators[name](options);
+  const sim = await allSimulators[name](options);
   onTestFinished(() => sim.close());
   const provider = providersFor({ ...sim.env, ...env }, { submitTimeoutMs }).get(name);
   const request = {
@@ -40,7 +40,8 @@ export async function setUp(name, { env = {}, submitTimeoutMs = 5000, ...options
     duration: 4,
     image: sha256(jpeg),
   };
-  const prepare = (changes = {}) => provider.prepare({ ...request, ...changes }, jpeg, randomBytes(12).toString("hex"));
+  const prepare = (changes = {}) =>
+    provider.prepareClip({ ...request, ...changes }, jpeg, randomBytes(12).toString("hex"));
 
   async function submit(changes = {}) {
     const { reference, send } = await prepare(changes);

@@ -29,7 +29,7 @@ test("a key that cannot be a header is an auth fault", async () => {
 test("with no base URL, each of fal's calls is addressed to its own host", async () => {
   const fetch = vi.fn(async () => ({ status: 404, headers: {}, body: Buffer.alloc(0) }));
   const fal = createProviders({ env: { FAL_KEY: "k" }, http: { fetch } }).get("fal");
-  await faultOf(fal.prepare({ model: MODELS.fal, params: {}, ratio: "9:16", duration: 4 }, jpeg, "mark"));
+  await faultOf(fal.prepareClip({ model: MODELS.fal, params: {}, ratio: "9:16", duration: 4 }, jpeg, "mark"));
   await faultOf(fal.poll("t", MODELS.fal));
   await fal.findSubmissions([{ reference: "0:prompt", model: MODELS.fal, at: Date.now() }]);
   expect(fetch.mock.calls.map(([url]) => new URL(url).host)).toEqual(["rest.fal.ai", "queue.fal.run", "api.fal.ai"]);

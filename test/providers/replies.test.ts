@@ -14,7 +14,7 @@ async function answering(name, ...replies) {
   const prefix = name === "atlas" ? "ATLASCLOUD" : name.toUpperCase();
   const provider = providersFor({ [`${prefix}_API_KEY`]: KEY, [`${prefix}_BASE_URL`]: api.url }).get(name);
   const request = { model: MODELS[name], params: {}, prompt: "Orbit", ratio: "9:16", duration: 4 };
-  const prepare = () => provider.prepare(request, jpeg, "mark");
+  const prepare = () => provider.prepareClip(request, jpeg, "mark");
   const submit = async () => (await prepare()).send(() => {});
   return { api, provider, request, prepare, submit, poll: () => provider.poll("t", request.model) };
 }

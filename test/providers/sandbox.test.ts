@@ -13,11 +13,11 @@ test("a task that one worker sent is found, polled and rendered by another", asy
   const file = await scratchFile();
   const storage = diskStorage(dirname(file));
   const [first, second] = [1, 2].map(() => providersFor({}, { storage }).get("sandbox"));
-  const { reference, send } = await first.prepare(request, jpeg, "mark-1");
+  const { reference, send } = await first.prepareClip(request, jpeg, "mark-1");
   const onSent = vi.fn();
   const { task } = await send(onSent);
   expect(onSent).toHaveBeenCalledOnce();
-  expect((await first.prepare(request, jpeg, "mark-2")).reference).not.toBe(reference);
+  expect((await first.prepareClip(request, jpeg, "mark-2")).reference).not.toBe(reference);
   expect((await second.findSubmissions([{ reference, model: "any", at: 0 }])).get(reference)).toBe(task);
 
   const { link, cost } = await second.poll(task, "any");

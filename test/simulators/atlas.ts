@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { chatRoute } from "./chat.ts";
 import { Simulator, uploadedFile } from "./simulator.ts";
 import type { Options, Reply, Task, Wire } from "./types.ts";
 
@@ -15,6 +16,8 @@ const refusals = {
   no_credit: error(402, "insufficient balance"),
   bad_request: error(400, "invalid request body"),
   not_found: error(404, "not found"),
+  flagged: error(403, "the input was blocked by content moderation"),
+  no_credit_in_200: { ...error(402, "insufficient balance"), status: 200 },
 };
 
 function prediction(sim: Simulator, task: Task): Reply {
@@ -82,6 +85,24 @@ const wire = (sim: Simulator): Wire => ({
         return ok({ id, status: "processing", urls: { get: `${sim.url}/api/v1/model/prediction/${id}` } });
       },
     },
+    {
+      step: "submit",
+      method: "POST",
+      path: /^\/api\/v1\/model\/generate(?<what>Image|Audio)$/,
+      async handle({ call, params: { what }, json: input }) {
+        const { model, text, prompt = text, images: [image = input.image] = [] } = input ?? {};
+        if (!model || !(what === "Image" ? image : text)) return refusals.bad_request;
+        const { id } = await sim.accept(call, {
+          makes: what === "Image" ? "image" : "speech",
+          model,
+          prompt,
+          image,
+          input,
+        });
+        return ok({ id, status: "processing" });
+      },
+    },
+    chatRoute(sim, refusals.bad_request),
     {
       step: "poll",
       method: "GET",

@@ -21,13 +21,22 @@ function status(sim: Simulator, task: Task): Reply {
   return { status: word ? 202 : 200, body: { status: word ?? "COMPLETED", request_id: task.id, response_url } };
 }
 
+function outputOf({ makes, model, prompt, input }: Task, file: object) {
+  if (makes === "image") return /remove|birefnet/.test(model) ? { image: file } : { images: [file] };
+  if (!makes) return { video: file };
+  const characters = [...prompt];
+  const times = (shift: number) => characters.map((_, at) => 0.3 + (0.6 * (at + shift)) / characters.length);
+  const run = { characters, character_start_times_seconds: times(0), character_end_times_seconds: times(1) };
+  return { audio: file, timestamps: input.timestamps ? [run] : null };
+}
+
 function result(sim: Simulator, task: Task): Reply {
   switch (sim.stateOf(task)) {
     case "running":
     case "unknown_status":
       return error(400, "Request is still in progress");
     case "succeed":
-      return { body: { video: { url: sim.linkTo(task), content_type: "video/mp4" } } };
+      return { body: outputOf(task, { url: sim.linkTo(task) }) };
     case "output_gone":
       return refusals.not_found;
     case "fail":
@@ -77,12 +86,14 @@ const wire = (sim: Simulator): Wire => ({
       method: "POST",
       path: /^\/(?<model>[^/]+\/.+)$/,
       async handle({ call, params: { model }, json: input }) {
-        const image = input?.image_url ?? input?.start_image_url;
-        if (!image) return refusals.bad_request;
+        const image = input?.image_url ?? input?.start_image_url ?? input?.image_urls?.[0];
+        const makes = /tts|speech/.test(model) ? "speech" : /edit$|bria|birefnet/.test(model) ? "image" : undefined;
+        if (!(makes === "speech" ? (input.text ?? input.prompt) : image)) return refusals.bad_request;
         const duration = Number.parseFloat(input.duration ?? 5);
         const task = await sim.accept(call, {
+          makes,
           model,
-          prompt: input.prompt,
+          prompt: input.prompt ?? input.text,
           image,
           duration,
           ratio: input.aspect_ratio,

@@ -1,6 +1,7 @@
 // The providers' own clients speak to the simulators, so that an adapter and its simulator cannot share a mistake.
 import { createFalClient } from "@fal-ai/client";
 import RunwayML, { TaskFailedError } from "@runwayml/sdk";
+import OpenAI from "openai";
 import Replicate from "replicate";
 import { expect, test } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
@@ -81,4 +82,54 @@ test("Runway's client uploads, submits, polls and reads a failure", async () => 
   await expect(runway.tasks.retrieve(doomed.id).waitForTaskOutput()).rejects.toBeInstanceOf(TaskFailedError);
   expect((await runway.organization.retrieve()).creditBalance).toBeGreaterThan(0);
   await expectSameRequests(sim, submit, poll, "promptImage");
+});
+
+test.each(["openai", "atlas"])(
+  "the openai package chats with %s's simulator, and sends what the adapter does",
+  async (name) => {
+    const { sim, provider } = await setUp(name);
+    const client = new OpenAI({
+      apiKey: sim.options.key,
+      baseURL: `${sim.url}/v1`,
+      maxRetries: 0,
+      fetch: confinedTo(sim),
+    });
+    const picture = { type: "image_url", image_url: { url: `data:image/jpeg;base64,${jpeg.toString("base64")}` } };
+    const request = {
+      model: "some/model",
+      max_tokens: 50,
+      messages: [{ role: "user", content: [{ type: "text", text: "Same?" }, picture] }],
+    };
+    const { choices } = await client.chat.completions.create(request);
+    const prepared = await provider.prepareChat({ model: "some/model", params: {}, prompt: "Same?", maxTokens: 50 }, [
+      jpeg,
+    ]);
+    expect((await prepared.send(() => {})).result.text).toBe(choices[0].message.content);
+    const [theirs, ours] = sim.calls("submit").map(({ path, body, headers }) => [path, body, headers.authorization]);
+    expect(ours).toEqual(theirs);
+
+    sim.fail("submit", "no_credit");
+    const refusal = name === "openai" ? { status: 429, code: "insufficient_quota" } : { status: 402 };
+    await expect(client.chat.completions.create(request)).rejects.toMatchObject(refusal);
+  },
+);
+
+test("the openai package has a voice from the simulator, and sends what the adapter does", async () => {
+  const { sim, provider } = await setUp("openai");
+  const client = new OpenAI({
+    apiKey: sim.options.key,
+    baseURL: `${sim.url}/v1`,
+    maxRetries: 0,
+    fetch: confinedTo(sim),
+  });
+  const sound = await client.audio.speech.create({
+    model: "tts-1",
+    input: "Hats",
+    voice: "alloy",
+    response_format: "mp3",
+  });
+  expect(sha256(Buffer.from(await sound.arrayBuffer()))).toBe(sim.tasks[0].outputSha256);
+  await (await provider.prepareSpeech({ model: "tts-1", params: {}, prompt: "Hats", locale: "en-US" })).send(() => {});
+  const [theirs, ours] = sim.calls("submit").map(({ path, body }) => [path, body]);
+  expect(ours).toEqual(theirs);
 });

@@ -5,6 +5,7 @@ import { mkdir, readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import sharp from "sharp";
 
 const CACHE = fileURLToPath(new URL("../../node_modules/.cache/simulated-outputs", import.meta.url));
 const footage = new Map<string, Promise<Buffer>>();
@@ -49,4 +50,33 @@ async function encode(file: string, picture: Picture, size: string, seconds: num
     await rename(draft, file);
   }
   return readFile(file);
+}
+
+/** A WAV file with a tone during each span of seconds. */
+export function voiceOf(spans: number[][], seconds: number, { level = 0.3, hertz = 440 } = {}): Buffer {
+  const RATE = 8000;
+  const samples = Int16Array.from({ length: seconds * RATE }, (_, at) => {
+    const isHeard = spans.some(([from, until]) => at >= from * RATE && at < until * RATE);
+    return isHeard ? 32767 * level * Math.sin((2 * Math.PI * hertz * at) / RATE) : 0;
+  });
+  const words = (...values: number[]) => Buffer.from(Uint32Array.from(values).buffer);
+  const format = words(16, 0x10001, RATE, 2 * RATE, 0x100002);
+  const parts = [
+    "RIFF",
+    words(36 + samples.byteLength),
+    "WAVEfmt ",
+    format,
+    "data",
+    words(samples.byteLength),
+    samples.buffer,
+  ];
+  return Buffer.concat(parts.map((part) => Buffer.from(part)));
+}
+
+export function cutOutOf(background: string): Promise<Buffer> {
+  const clear = { top: 40, bottom: 40, left: 40, right: 40, background: "#0000" };
+  return sharp({ create: { width: 240, height: 240, channels: 4, background } })
+    .extend(clear)
+    .png()
+    .toBuffer();
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import sharp from "sharp";
-import { footageOf, padded, signatureOf } from "./outputs.ts";
+import { cutOutOf, footageOf, padded, signatureOf, voiceOf } from "./outputs.ts";
 import { type Rule, Script } from "./script.ts";
 import type { Call, CallFault, Fate, Incoming, Options, Order, Reply, Route, Step, Task, Wire } from "./types.ts";
 
@@ -11,6 +11,9 @@ const DEFAULTS: Options = {
   key: "apikey-simulated-5f2c81d0",
   latencyMs: 0,
   price: 0.6,
+  prices: {},
+  writer: ({ prompt, pictures }) => (pictures ? "PASS The same product." : `Re ${prompt.split(": ").at(-1)}`),
+  photoColor: "orange",
   balance: 1_000_000,
   quote: true,
   history: true,
@@ -64,7 +67,7 @@ export class Simulator {
     sim.filesUrl = await sim.#listen("files");
     sim.env = {
       [`${sim.#wire.variablePrefix}_API_KEY`]: sim.options.key,
-      [`${sim.#wire.variablePrefix}_BASE_URL`]: sim.url,
+      [`${sim.#wire.variablePrefix}_BASE_URL`]: sim.url + (sim.#wire.basePath ?? ""),
       REELQUEUE_ALLOW_HOSTS: new URL(sim.filesUrl).host,
     };
     return sim;
@@ -118,11 +121,11 @@ export class Simulator {
 
   /** Charges for an order and starts its task. */
   async accept(call: Call, { image, ...order }: Order) {
-    const photo = typeof image === "string" ? this.#photos.get(image) : await describePhoto(image);
+    const photo = typeof image === "string" ? this.#photos.get(image) : image && (await describePhoto(image));
     const ratio = order.ratio?.includes(":")
       ? lowestTerms(order.ratio.split(":").map(Number))
       : (photo?.ratio ?? "1:1");
-    const footage = await this.#footageFor({ ratio, duration: order.duration });
+    const footage = await this.#footageFor({ ...order, ratio });
     const id = this.#wire.newId();
     const task: Task = {
       ...order,
@@ -132,7 +135,7 @@ export class Simulator {
       outputSha256: createHash("sha256").update(footage).update(signatureOf(id)).digest("hex"),
       createdAt: Date.now(),
       fate: "succeed",
-      price: this.options.price,
+      price: this.options.prices[order.makes ?? "clip"] ?? this.options.price,
       polls: 0,
       downloads: 0,
       charged: true,
@@ -170,6 +173,10 @@ export class Simulator {
     return task.fate;
   }
 
+  outputOf(task: Task) {
+    return Buffer.concat([this.#footage.get(task), signatureOf(task.id)]);
+  }
+
   /** A signed link that expires. */
   linkTo(task: Task) {
     return `${this.filesUrl}/outputs/${task.id}.mp4?expires=${Date.now() + this.options.linkLifetimeMs}&signature=s3cr3t`;
@@ -181,7 +188,9 @@ export class Simulator {
     return this.tasks.filter((task) => task.createdAt <= until).reverse();
   }
 
-  async #footageFor({ ratio, duration }: Pick<Task, "ratio" | "duration">) {
+  async #footageFor({ makes, ratio, duration }: Pick<Task, "makes" | "ratio" | "duration">) {
+    if (makes === "image") return cutOutOf(this.options.photoColor);
+    if (makes) return makes === "speech" ? voiceOf([[0.1, 0.9]], 1) : Buffer.alloc(0);
     const { outputSide, picture, paddingBytes } = this.options;
     return padded(await footageOf(ratio, duration, outputSide, picture), paddingBytes);
   }
@@ -196,8 +205,7 @@ export class Simulator {
     if (!task || task.fate === "output_gone") return { status: 404 };
     if (Date.now() >= Number(query.get("expires"))) return { status: 403 };
     task.downloads++;
-    const body = Buffer.concat([this.#footage.get(task), signatureOf(task.id)]);
-    return { headers: { "content-type": "video/mp4" }, body };
+    return { headers: { "content-type": "video/mp4" }, body: this.outputOf(task) };
   }
 
   async #listen(host: Call["host"]) {

@@ -8,6 +8,8 @@ export type Refusal = "rate_limit" | "bad_key" | "no_credit" | "bad_request" | "
 
 export type CallFault =
   | Refusal
+  /** Not at every provider: moderation as a 403, and an empty balance told inside a 200. */
+  | ("flagged" | "no_credit_in_200")
   /** Nothing is done: HTTP 500; the connection is cut; a 307 to the file host. */
   | ("error" | "drop_request" | "redirect")
   /** The work is done, and then: the connection is cut; no answer ever; HTTP 500; 200 with `{}`; 200 with a page. */
@@ -29,6 +31,13 @@ export interface Options {
   latencyMs: number;
   /** USD for a task. */
   price: number;
+  /** By what is made, where that differs. */
+  prices: Partial<Record<NonNullable<Order["makes"]> | "clip", number>>;
+  /** USD that a chat reply reports. */
+  chatCost?: number;
+  /** A chat's reply. */
+  writer(task: Task): string | { content: string | null; finish_reason?: string; refusal?: string };
+  photoColor: string;
   /** USD. A charge lowers it and a refund raises it. */
   balance: number;
   quote: boolean;
@@ -47,13 +56,17 @@ export interface Options {
 
 /** What a submit asked for, in no provider's format. */
 export interface Order {
+  /** Left out for a clip. */
+  makes?: "text" | "check" | "image" | "speech";
+  /** How many a chat was shown. */
+  pictures?: number;
   model: string;
   prompt: string;
-  duration: number;
+  duration?: number;
   /** Left out, the output follows the photo. */
   ratio?: string;
   /** A URL of this simulator's, or the photo itself. */
-  image: string | Buffer;
+  image?: string | Buffer;
   /** The model's input as it was sent. */
   input: Record<string, unknown>;
   externalId?: string;
@@ -122,6 +135,7 @@ export interface Route {
 /** One provider's wire format. */
 export interface Wire {
   variablePrefix: string;
+  basePath?: string;
   scheme: string;
   newId(): string;
   refusals: Record<Refusal, Reply>;

@@ -9,7 +9,7 @@ import { localService } from "../../src/operations/local-service.ts";
 import { allPages } from "../../src/operations/service.ts";
 import type { Context } from "../../src/runtime/context.ts";
 import { startWorkers } from "../../workers/start.ts";
-import { simulators } from "../simulators/index.ts";
+import { allSimulators } from "../simulators/index.ts";
 import { startCommand } from "./command.ts";
 import { catalogOf, photoOf, planOf } from "./inputs.ts";
 import { startRedis } from "./redis.ts";
@@ -46,7 +46,7 @@ export async function openSite({
     "REDIS_URL" in extra
       ? undefined
       : startRedis({ ...redisOptions, args: [...UNSYNCED, ...(redisOptions.args ?? [])] }),
-    simulators[provider](simOptions),
+    allSimulators[provider](simOptions),
     photoOf().then((photo) => writeFile(join(dir, "photo.jpg"), photo)),
   ]);
   closers.push(() => Promise.all([redis?.stop(), sim.close()]));

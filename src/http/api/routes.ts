@@ -19,9 +19,10 @@ function filed(response: Response, view: views.ImportView): views.ImportView {
 }
 
 const DECISIONS: Record<Action, string> = {
-  approve: "Pass videos or clips that wait for a person, or take a carried rejection back",
-  reject: "Turn videos or clips down",
-  regenerate: "Make videos or clips anew, which buys new footage",
+  approve: "Pass jobs that wait for a person, keep stale ones, or take a carried rejection back",
+  reject: "Turn outputs down",
+  regenerate: "Make jobs anew, which buys those that are paid",
+  edit: "Replace a generated text with a person's, free",
   redrive: "Send dead jobs on from the last paid-for step",
   resubmit: "Resolve an unknown submit by sending it again, which may pay twice",
   attach: "Resolve an unknown submit by collecting a task of the provider's",
@@ -201,7 +202,7 @@ export const ROUTES: Route[] = [
     run: ({ service }) => service.overview(),
   }),
   route("listJobs", "GET /jobs", "read", {
-    summary: "List clips and videos. A page may be short, or empty, and still have a next_cursor",
+    summary: "List jobs. A page may be short, or empty, and still have a next_cursor",
     input: requests.jobsRequest,
     output: views.pageView(views.jobView),
     run: ({ service, input }) => service.listJobs(input),

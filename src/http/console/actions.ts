@@ -18,9 +18,18 @@ const importForm = importOptions.extend({ every: followOptions.shape.every.unwra
 
 /** The decision that a form or a link asks for, if the caller may make it. */
 export function allowedDecision(response: Response, fields: Fields) {
-  const { action, id, task, note, max_cost, seen_at, ...filter } = fields;
+  const { action, id, task, text, note, max_cost, seen_at, ...filter } = fields;
   const ids = id ? [id] : [];
-  const decision = parseRequest(decisionRequest, { action, ids, filter, task: task?.trim(), note, max_cost, seen_at });
+  const decision = parseRequest(decisionRequest, {
+    action,
+    ids,
+    filter,
+    task: task?.trim(),
+    text,
+    note,
+    max_cost,
+    seen_at,
+  });
   demand(response, permissionFor(decision.action));
   return decision;
 }
@@ -34,7 +43,7 @@ function outcomeOf({ action, jobs, skipped, waiting, cost }: DecisionView): stri
 
 export function actionsRouter(context: Context): Router {
   const router = Router();
-  const form = express.urlencoded({ limit: "32kb" });
+  const form = express.urlencoded({ limit: "128kb" });
 
   router.post("/imports", requires("create"), async (request, response) => {
     try {

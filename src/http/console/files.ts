@@ -1,3 +1,4 @@
+import { extname } from "node:path";
 import { Router } from "express";
 import { NotFound } from "../../base/errors.ts";
 import { photoForModel } from "../../media/photos/image.ts";
@@ -16,14 +17,15 @@ export function filesRouter(context: Context): Router {
   const { storage } = context;
   const router = Router();
 
-  for (const [part, type] of [
-    ["video", "video/mp4"],
-    ["poster", "image/jpeg"],
+  for (const [path, part] of [
+    ["video", "output"],
+    ["output", "output"],
+    ["poster", "poster"],
   ] as const) {
-    router.get(`/jobs/:id/${part}`, async (request, response) => {
+    router.get(`/jobs/:id/${path}`, async (request, response) => {
       const key = (await mediaOf(context, request.params.id))[part];
-      if (!key) throw new NotFound(`This job has no ${part}.`);
-      await sendStoredFile(request, response, storage, { key, type, cacheControl: "private, no-cache" });
+      if (!key) throw new NotFound(`This job has no ${path}.`);
+      await sendStoredFile(request, response, storage, { key, type: extname(key), cacheControl: "private, no-cache" });
     });
   }
 

@@ -16,7 +16,7 @@ export const STATE_WORDS: Record<State, { tone: Tone; meaning: string }> = {
   leased: { tone: "busy", meaning: "A worker has it" },
   retry_wait: { tone: "busy", meaning: "Will be tried again" },
   ready: { tone: "idle", meaning: "Waits for a free seat" },
-  held: { tone: "idle", meaning: "Waits for its clip, a go-ahead or budget" },
+  held: { tone: "idle", meaning: "Waits for its inputs, a go-ahead or budget" },
   needs_attention: { tone: "warn", meaning: "A person must decide" },
   dead: { tone: "bad", meaning: "Failed for good, until redriven" },
   rejected: { tone: "off", meaning: "A person said no" },
@@ -39,14 +39,17 @@ export const CAUSES: Record<ErrorClass, string> = {
   download: "The download failed",
   render: "The render failed",
   file_missing: "Storage lacks a file that it needs",
-  review: "The video broke a review rule",
+  review: "It broke a review rule",
   crash: "Workers kept dying on it",
   internal: "An internal error",
 };
 
 /** The ledger's advice for this case names command-line flags. */
-export const UNKNOWN_SUBMIT_ADVICE =
-  "Look for the task in the provider's dashboard. If it is there, attach its id. If not, resubmit (that may pay twice) or cancel.";
+export function adviceOnUnknown({ choices }: JobView): string {
+  return choices.includes("attach")
+    ? "Look for the task in the provider's dashboard. If it is there, attach its id. If not, resubmit (that may pay twice) or cancel."
+    : "The provider keeps no copy of the reply. Resubmit (that may pay twice), or cancel.";
+}
 
 export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: string }> = {
   approve: { verb: "Approve", done: "Approved", effect: "What is approved becomes complete and can be exported." },
@@ -54,18 +57,23 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
     verb: "Reject",
     done: "Rejected",
     effect:
-      "A rejected video leaves exports and feeds, with its other versions over the same footage. So does every video made from a rejected clip.",
+      "A rejected video leaves exports and feeds, with its other versions over the same footage. So does every video made from a rejected clip, text, photo or voice.",
   },
   regenerate: {
     verb: "Regenerate",
     done: "Regenerating",
     effect:
-      "A clip is bought anew, and its videos stay as they are until it is complete. A local video is drawn again.",
+      "What is paid is bought anew, and its videos stay as they are until it is complete. A local video is drawn again.",
+  },
+  edit: {
+    verb: "Edit",
+    done: "Edited",
+    effect: "Your text takes the place of the model's, and its videos are drawn again.",
   },
   redrive: {
     verb: "Redrive",
     done: "Redrove",
-    effect: "Work goes on from the last step that was paid for. Only a clip with nothing to collect is bought again.",
+    effect: "Work goes on from the last step that was paid for. Only a job with nothing to collect is bought again.",
   },
   resubmit: {
     verb: "Resubmit",
@@ -76,7 +84,7 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
     verb: "Attach",
     done: "Attached the task to",
     effect:
-      "The task's output is collected. It waits for approval unless the provider confirms that the task is this clip's.",
+      "The task's output is collected. It waits for approval unless the provider confirms that the task is this job's.",
   },
   detach: {
     verb: "Detach",
@@ -91,7 +99,7 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
   cancel: {
     verb: "Cancel",
     done: "Cancelled",
-    effect: "Videos made from a cancelled clip are cancelled too. A new import does not bring them back.",
+    effect: "Videos made from a cancelled job are cancelled too. A new import does not bring them back.",
   },
 };
 

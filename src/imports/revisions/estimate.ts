@@ -4,11 +4,13 @@ import { firstPriceKeyOf } from "../../ledger/footprint.ts";
 import { countsOf } from "../../ledger/imports.ts";
 import { BATCH } from "../../ledger/ledger.ts";
 import { catalogId } from "../../lifecycle/catalogs/catalog.ts";
+import { addToBasket, type Basket } from "../../lifecycle/catalogs/import.ts";
 import type { CatalogFacts } from "../../lifecycle/catalogs/known-products.ts";
 import { isPaid, type Job } from "../../lifecycle/job.ts";
 import { isUnbought } from "../../lifecycle/ownership.ts";
 import { priceKey } from "../../plan/identity.ts";
-import type { Route } from "../../plan/wanted.ts";
+import { purchasesBehind } from "../../plan/purchases.ts";
+import type { PaidKind, Route } from "../../plan/wanted.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findJobRecords } from "../../runtime/ended.ts";
@@ -18,18 +20,19 @@ function brief(id: string): number {
   return Number.parseInt(id.slice(-13), 16);
 }
 
-/** Prices a revision from the clips that it touches. The catalog's counters give those that it does not. */
+/** Prices a revision from the purchases that it touches. The catalog's counters give those that it does not. */
 export class Estimate {
   readonly #context: Context;
   readonly #catalog: string;
   readonly #prices: CatalogFacts["prices"];
   readonly #taken = new Set<number>();
-  /** By clip: the slots that let go of it. */
+  /** By purchase: the slots that let go of it. */
   readonly #dropped = new Map<string, number>();
-  /** By price key: the unbought clips that its products want, and those that the counters have and must not. */
+  /** By price key: the unbought jobs that its products want, and those that the counters have and must not. */
   readonly #own = new Map<string, number>();
   readonly #recounted = new Map<string, number>();
-  newClips = 0;
+  readonly #kinds = new Map<string, PaidKind>();
+  newPurchases = 0;
 
   constructor(context: Context, catalog: string, prices: CatalogFacts["prices"]) {
     this.#context = context;
@@ -37,25 +40,37 @@ export class Estimate {
     this.#prices = prices;
   }
 
-  drop({ videos }: Snapshot): void {
-    for (const { clip } of videos) if (clip) this.#dropped.set(clip, (this.#dropped.get(clip) ?? 0) + 1);
+  drop({ videos, purchases }: Snapshot): void {
+    for (const video of videos) for (const { id } of purchasesBehind([video], purchases)) add(this.#dropped, id, 1);
   }
 
   async take(snapshots: Snapshot[]): Promise<void> {
-    const clips = snapshots
-      .flatMap((snapshot) => snapshot.clips)
+    const purchases = snapshots
+      .flatMap((snapshot) => snapshot.purchases)
       .filter(({ id }) => !this.#taken.has(brief(id)) && this.#taken.add(brief(id)));
     const jobs = await findJobRecords(
       this.#context,
-      clips.map(({ id }) => id),
+      purchases.map(({ id }) => id),
     );
-    for (const { id, routes, shot } of clips) {
-      const job = jobs.get(id);
-      this.newClips += Number(!job?.uses);
-      if (!job || isUnbought(job)) add(this.#own, priceKey(routes[0] as Route, shot), 1);
+    for (const wanted of purchases) {
+      const job = jobs.get(wanted.id);
+      this.newPurchases += Number(!job?.uses);
+      if (!job || isUnbought(job)) {
+        const key = priceKey(wanted.routes[0] as Route, wanted);
+        add(this.#own, key, 1);
+        this.#kinds.set(key, wanted.kind);
+      }
       if (job && this.#slotsWith(job) > 0) this.#recount(job);
     }
-    for (const { id } of clips) this.#dropped.delete(id);
+    for (const { id } of purchases) this.#dropped.delete(id);
+  }
+
+  /** What its products have yet to buy. */
+  async byKind(): Promise<Basket> {
+    const basket: Basket = {};
+    for (const [key, count] of this.#own)
+      addToBasket(basket, this.#kinds.get(key) as PaidKind, count, await this.#priceOf([[key, count]]));
+    return basket;
   }
 
   /** `own`: for its products. `more`: beyond what the catalog was to pay before. `all`: for the whole catalog. */
@@ -68,8 +83,8 @@ export class Estimate {
         if (this.#slotsWith(job) > 0 && this.#slotsWith(job) <= (slots.get(job.id) ?? 0)) this.#recount(job);
     }
     const counters = Object.entries(await countsOf(ledger, catalogId(this.#catalog)));
-    const counted = counters.flatMap(([field, clips]) =>
-      field.startsWith("unbought:") ? [[field.split(":")[1], clips] as [string, number]] : [],
+    const counted = counters.flatMap(([field, jobs]) =>
+      field.startsWith("unbought:") ? [[field.split(":")[1], jobs] as [string, number]] : [],
     );
     const [own, recounted, before] = [
       await this.#priceOf(this.#own),
@@ -90,10 +105,10 @@ export class Estimate {
     if (isPaid(job) && isUnbought(job)) add(this.#recounted, firstPriceKeyOf(job), 1);
   }
 
-  async #priceOf(clips: Iterable<[key: string, count: number]>): Promise<Micros> {
+  async #priceOf(jobs: Iterable<[key: string, count: number]>): Promise<Micros> {
     const reported = priceBook(this.#context.ledger);
     let total = 0;
-    for (const [key, count] of clips) {
+    for (const [key, count] of jobs) {
       const planned = this.#prices[key];
       if (planned) total += count * (await reported.amountFor(key, planned));
     }

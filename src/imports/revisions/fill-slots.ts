@@ -13,17 +13,18 @@ import {
   slotName,
   useUnder,
 } from "../../lifecycle/catalogs/slots.ts";
-import { followInputs, inputsOf } from "../../lifecycle/dependencies.ts";
+import { depthOf, followInputs, inputsOf } from "../../lifecycle/dependencies.ts";
 import { type Clock, type Job, newJob, type Seed, type Use } from "../../lifecycle/job.ts";
 import { adopt, catalogsOf, isWanted, withdraw } from "../../lifecycle/ownership.ts";
 import { releaseHold } from "../../lifecycle/resume.ts";
 import { contradicts, editionOf } from "../../plan/figures.ts";
+import { purchasesBehind } from "../../plan/purchases.ts";
 import { NEVER } from "../../plan/times.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import { readSlotDecisions } from "../../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../../runtime/context.ts";
 import { JobSet } from "../../runtime/job-set.ts";
-import { clipSeed, videoSeed } from "../seeds.ts";
+import { hasChains, purchaseSeed, videoSeed } from "../seeds.ts";
 
 /** Some of one product's slots, to be brought to what the catalog knows of it. One with many takes several writes. */
 export interface Part {
@@ -89,9 +90,13 @@ export class SlotFiller {
       given.flatMap(({ video, standIn }) => (standIn ? [video, standIn.video] : video)),
     );
     const mustBeNew = new Set(this.#filling.isFirst ? videos.map(({ id }) => id) : []);
-    await this.jobs.read([...videos.flatMap(({ id, clip }) => (clip ? [clip, id] : id)), ...had], (id) =>
-      mustBeNew.has(id),
-    );
+    const purchases = work.flatMap(({ part, wanted }) => [
+      ...purchasesBehind(part.videos, part.source?.snapshot.purchases ?? []),
+      ...wanted.flatMap(({ candidates }) =>
+        candidates.flatMap((one) => purchasesBehind([one.video], one.snapshot.purchases)),
+      ),
+    ]);
+    await this.jobs.read([...[...purchases, ...videos].map(({ id }) => id), ...had], (id) => mustBeNew.has(id));
     this.#clock = clockOf(this.#context);
 
     for (const { part, given } of work) for (const slot of given) this.#letGo(slot, part);
@@ -102,12 +107,12 @@ export class SlotFiller {
       .filter(({ job }) => job);
     const decisions = await readSlotDecisions(this.#context, [
       ...touched.map(({ job }) => job),
-      ...videos.map((video) => this.#seedsOf(video).video),
+      ...videos.map((video) => this.#seedOf(video)),
     ]);
     const settle = (job: Job) =>
       this.jobs.set(carryRejection(followInputs(job, this.jobs.find, this.#clock), decisions, this.#clock));
-    for (const { job, touch } of touched.sort((a, b) => Number(!b.job.inputs) - Number(!a.job.inputs)))
-      settle(this.#settled(job, touch));
+    const inOrder = touched.map((one) => ({ ...one, depth: depthOf(one.job, this.jobs.find) }));
+    for (const { job, touch } of inOrder.sort((a, b) => a.depth - b.depth)) settle(this.#settled(job, touch));
 
     const changes = work.flatMap(({ part, slots, wanted }) => {
       for (const { name } of part.obsolete) slots.delete(name);
@@ -146,18 +151,18 @@ export class SlotFiller {
   #take(video: WantedVideo, part: Part): void {
     const { known, snapshot } = part.source as NonNullable<Part["source"]>;
     const use = this.#useOf(video, part) ?? "wanted";
-    const { video: own, clip } = this.#seedsOf(video, snapshot, known.import);
-    for (const seed of clip ? [clip, own] : [own]) {
+    const { catalog, prices, owner } = this.#filling;
+    const [by, isChained] = [{ id: known.import ?? owner, catalog }, hasChains(snapshot)];
+    const paid = purchasesBehind([video], snapshot.purchases).map((one) => purchaseSeed(one, prices, by, isChained));
+    for (const seed of [...paid, videoSeed(video, by)]) {
       if (!this.jobs.find(seed.id)) this.#make(seed, use === "wanted" || use === "sample");
       this.#touched.set(seed.id, { seed, part });
     }
     this.jobs.count(video.id, use, 1);
   }
 
-  #seedsOf(video: WantedVideo, snapshot?: VideoInSnapshot["snapshot"], owner = this.#filling.owner) {
-    const by = { id: owner, catalog: this.#filling.catalog };
-    const clip = snapshot?.clips.find(({ id }) => id === video.clip);
-    return { video: videoSeed(video, by), clip: clip && clipSeed(clip, this.#filling.prices, by) };
+  #seedOf(video: WantedVideo): Seed {
+    return videoSeed(video, { id: this.#filling.owner, catalog: this.#filling.catalog });
   }
 
   /** One that is not to be made may still be finished by its input, as after a loss of Redis. */
@@ -189,7 +194,7 @@ export class SlotFiller {
     if (candidates.length === 0 || isFit(find(video.id), find)) return undefined;
     for (const { video: older, at } of candidates) {
       if (!find(older.id)) {
-        this.#make(this.#seedsOf(older).video, false);
+        this.#make(this.#seedOf(older), false);
         settle(find(older.id) as Job);
       }
       if (!isFit(find(older.id), find)) continue;

@@ -7,6 +7,7 @@ import { importsOfCatalog } from "../../ledger/imports.ts";
 import { type CatalogRecord, standingIn } from "../../lifecycle/catalogs/catalog.ts";
 import { type KnownProduct, noKnowledge } from "../../lifecycle/catalogs/known-products.ts";
 import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
+import { jobsBehind } from "../../lifecycle/dependencies.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import type { Context } from "../../runtime/context.ts";
 import { JobSet } from "../../runtime/job-set.ts";
@@ -51,8 +52,8 @@ export async function reviseFromSlots(context: Context, record: CatalogRecord): 
     );
     const snapshotOf = (product: ProductSlots, ids: string[]): Snapshot => {
       const videos = ids.flatMap((id) => jobs.find(id) ?? []) as Job<"video">[];
-      const clips = [...new Set(videos.flatMap(({ inputs }) => jobs.find(inputs?.clip ?? "") ?? []))] as Job<"clip">[];
-      const { prices: own, ...wanted } = wantedBy(videos, clips);
+      const paid = [...new Set(videos.flatMap((video) => jobsBehind(video, jobs.find)))];
+      const { prices: own, ...wanted } = wantedBy(videos, paid);
       Object.assign(prices, own);
       for (const video of wanted.videos) video.airing = product.slots.find((slot) => slot.video === video.id)?.airing;
       return { product: productOf(product), photos: {}, ...wanted, findings: [], copyKeys: [] };

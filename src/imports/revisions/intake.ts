@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { createImportFile, type Setup, type Snapshot, snapshotFinder } from "../../evidence/import-files.ts";
 import { readSlots } from "../../ledger/catalogs.ts";
-import type { Doubt, Import } from "../../lifecycle/catalogs/import.ts";
+import type { Basket, Doubt, Import } from "../../lifecycle/catalogs/import.ts";
 import { byPlace, type Knowledge, type KnownProduct, type Place } from "../../lifecycle/catalogs/known-products.ts";
 import { isOver, slotName } from "../../lifecycle/catalogs/slots.ts";
 import { holdsRemovals } from "../../lifecycle/catalogs/trust.ts";
@@ -43,6 +43,7 @@ export class Intake {
   heldRemovals = 0;
   /** Set by `run`. */
   cost = { own: 0, more: 0, all: 0 };
+  basket: Basket = {};
   readonly #context: Context;
   readonly #knowledge: Knowledge;
   readonly #proposal: Proposal;
@@ -74,6 +75,7 @@ export class Intake {
       await this.#enter([holds && leaving.has(id) ? this.#held(verdict, undefined) : verdict]);
     }
     this.cost = await this.estimate.totals();
+    this.basket = await this.estimate.byKind();
     return this;
   }
 

@@ -3,6 +3,7 @@ import { type KnownProduct, lastGoodPhoto } from "../../lifecycle/catalogs/known
 import { slotName } from "../../lifecycle/catalogs/slots.ts";
 import { contradicts, editionOf, figuresIn, namesIn } from "../../plan/figures.ts";
 import type { Plan } from "../../plan/plan.ts";
+import { purchasesBehind } from "../../plan/purchases.ts";
 import { type Selected, Selection } from "../../plan/selection.ts";
 import { NEVER } from "../../plan/times.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
@@ -75,11 +76,7 @@ export function videosToKeep(
 }
 
 export function withVideos(snapshot: Snapshot, older: Snapshot, videos: WantedVideo[]): Snapshot {
-  const isNeeded = (id: string) =>
-    videos.some(({ clip }) => clip === id) && !snapshot.clips.some((clip) => clip.id === id);
-  return {
-    ...snapshot,
-    videos: [...snapshot.videos, ...videos],
-    clips: [...snapshot.clips, ...older.clips.filter(({ id }) => isNeeded(id))],
-  };
+  const has = new Set(snapshot.purchases.map(({ id }) => id));
+  const more = purchasesBehind(videos, older.purchases).filter(({ id }) => !has.has(id));
+  return { ...snapshot, videos: [...snapshot.videos, ...videos], purchases: [...snapshot.purchases, ...more] };
 }

@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import { note } from "../../catalog/findings.ts";
 import { FINDING_ACTIONS, type Finding } from "../../catalog/product.ts";
 import type { Report, Setup } from "../../evidence/import-files.ts";
-import type { Import, ImportSummary } from "../../lifecycle/catalogs/import.ts";
+import { addToBasket, type Import, type ImportSummary } from "../../lifecycle/catalogs/import.ts";
 import type { KnownProduct } from "../../lifecycle/catalogs/known-products.ts";
+import type { PaidKind } from "../../plan/wanted.ts";
 import { ChangeList } from "./changes.ts";
 import type { Intake } from "./intake.ts";
 
@@ -67,9 +68,12 @@ export function reportOn(
   const unnamed = intake.changes.count - intake.changes.named.length;
   const { cost } = intake;
   const estimated = earlier ? Math.max(0, earlier.summary.estimated + cost.more) : record.partial ? cost.own : cost.all;
+  const basket = structuredClone(earlier?.summary.basket ?? {});
+  for (const [kind, { count, amount }] of Object.entries(intake.basket))
+    addToBasket(basket, kind as PaidKind, count, amount);
   const heldRemovals = record.confirmed ? 0 : intake.heldRemovals + (earlier?.summary.heldRemovals ?? 0);
   const summary: ImportSummary = {
-    ...{ chunks: record.chunks, report: randomBytes(6).toString("hex"), diff, estimated, heldRemovals },
+    ...{ chunks: record.chunks, report: randomBytes(6).toString("hex"), diff, estimated, basket, heldRemovals },
     ...summariseFindings(findings),
     changes: changes.count + unnamed,
     firstChanges: changes.named.slice(0, FIRST_CHANGES),

@@ -209,7 +209,7 @@ async function takeIn(context: Context, catalog: CatalogRecord, record: Import, 
     prices: { ...knowledge.facts.prices, ...setup.prices },
     placeholders: intake.placeholders,
   };
-  const newJobs = diff.new + diff.changed + intake.estimate.newClips;
+  const newJobs = diff.new + diff.changed + intake.estimate.newPurchases;
   const taken = record.covers
     ? { standing: standingIn(catalog) }
     : await standingAfter(context, catalog, record, setup.plan, diff);

@@ -18,6 +18,7 @@ export async function readTallies(ledger: Ledger) {
     keys.unused("paid"),
     keys.charges,
     keys.awaitingApproval,
+    keys.stale,
     keys.unknownSends,
   ];
   const transaction = ledger.redis.multi().xrevrange(ledger.key(keys.stream), "+", "-", "COUNT", 1);

@@ -8,7 +8,8 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local meta = redis.call("HMGET", KEYS[1], "epoch", "status")
 local reply = { now, meta[1] or "" }
 
-local pauses = redis.call("HMGET", prefix .. "pauses", lane, "storage")
+-- A lane is named PROVIDER or PROVIDER.KIND.
+local pauses = redis.call("HMGET", prefix .. "pauses", string.match(lane, "^[^.]+"), "storage")
 if meta[2] ~= "ready" or pauses[1] or pauses[2] then return reply end
 -- Outputs expire, so stop buying while what is bought is not being collected.
 if ARGV[4] ~= "0" and redis.call("ZCARD", prefix .. "state:downloading") > tonumber(ARGV[4]) then return reply end

@@ -8,7 +8,7 @@
 --   seen        the last epoch and entry that the caller was told of
 --   rebuilding  the epoch that the caller is rebuilding, if it is
 --   expect      [id, write token] pairs; "" for a record that must not exist. Those to be written come first
---   reserve     the provider of a send, and its ceilings: [key, field, most] of counters
+--   reserve     the provider of a send, and its ceilings: [most, key, field…], each for the sum of some counters
 --   commands    [command, key, arguments…] for indexes and counts
 -- ARGV[3…], four for each record: "<revision> <lease token> <previous entry>", its JSON, the entry's cause, and its
 -- patch ("" where the patch is the whole record). With "" for its JSON, the record is deleted.
@@ -48,10 +48,12 @@ end
 
 local reserve = request.reserve
 if reserve then
-  local pauses = redis.call("HMGET", prefix .. "pauses", reserve.provider, "storage")
+  local pauses = reserve.provider and redis.call("HMGET", prefix .. "pauses", reserve.provider, "storage") or {}
   if pauses[1] or pauses[2] then return { "paused" } end
   for _, ceiling in ipairs(reserve.ceilings) do
-    if tonumber(redis.call("HGET", prefix .. ceiling[1], ceiling[2]) or 0) > ceiling[3] then return { "over_ceiling" } end
+    local sum = 0
+    for i = 2, #ceiling, 2 do sum = sum + tonumber(redis.call("HGET", prefix .. ceiling[i], ceiling[i + 1]) or 0) end
+    if sum > ceiling[1] then return { "over_ceiling" } end
   end
 end
 

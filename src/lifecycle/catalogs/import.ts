@@ -1,5 +1,6 @@
 import type { Micros } from "../../base/money.ts";
 import type { Finding } from "../../catalog/product.ts";
+import type { PaidKind } from "../../plan/wanted.ts";
 import { RETRY_LIMITS } from "../error-classes.ts";
 import type { Clock } from "../job.ts";
 
@@ -59,14 +60,23 @@ export interface ProductChange {
   held?: true;
 }
 
+/** What is to be bought, by kind. */
+export type Basket = Partial<Record<PaidKind, { count: number; amount: Micros }>>;
+
+export function addToBasket(basket: Basket, kind: PaidKind, count: number, amount: Micros): void {
+  basket[kind] = { count: count + (basket[kind]?.count ?? 0), amount: amount + (basket[kind]?.amount ?? 0) };
+}
+
 export interface ImportSummary {
   /** How many of the import's chunks it covers. */
   chunks: number;
   /** The name of its report, where that is not the number of chunks. */
   report?: string;
   diff: { new: number; changed: number; unchanged: number; removed: number };
-  /** The price of the clips that nobody had paid for. */
+  /** The price of what nobody had paid for. */
   estimated: Micros;
+  /** For the products that it changes. */
+  basket?: Basket;
   findings: Partial<Record<Finding["action"], number>>;
   /** Enough to show without reading the report. */
   firstFindings: Finding[];

@@ -2,10 +2,10 @@ import type { Product } from "../../catalog/product.ts";
 import { contradicts, editionOf, type Figures, numbersIn } from "../../plan/figures.ts";
 import { pricingIn } from "../../plan/locale.ts";
 import { productAt } from "../../plan/times.ts";
-import type { WantedClip, WantedVideo } from "../../plan/wanted.ts";
-import { inputsOf, type JobLookup } from "../dependencies.ts";
+import { type Inputs, isGate, type WantedPurchase, type WantedVideo } from "../../plan/wanted.ts";
+import type { JobLookup } from "../dependencies.ts";
 import { type Job, shownOutput } from "../job.ts";
-import { sendsOf } from "../sends.ts";
+import { isRehearsed } from "../sends.ts";
 import { isOnAir, isOver, type ProductSlots, partsOf, type Slot } from "./slots.ts";
 
 /* Which video a slot shows to the public, if any. */
@@ -19,16 +19,26 @@ export interface Notice {
 /** A video with the snapshot that wants it. */
 export interface VideoInSnapshot {
   video: WantedVideo;
-  snapshot: { product: Product; clips: WantedClip[] };
+  snapshot: { product: Product; purchases: WantedPurchase[] };
+}
+
+/** A model's text may hold any number of its prompt. A translation is left out: the draft that reads it has its numbers. */
+function promptsBehind(inputs: Inputs = {}, purchases: WantedPurchase[]): [path: string, prompt: string][] {
+  return Object.entries(inputs).flatMap(([name, id]) => {
+    const { spec = {}, inputs: own } = purchases.find((one) => one.id === id) ?? {};
+    if (!("prompt" in spec) || "from" in spec) return [];
+    const prompts = [["", spec.prompt], ...promptsBehind(own, purchases)];
+    return prompts.map(([path, prompt]) => [`${name}/${path}`, prompt] as [string, string]);
+  });
 }
 
 function numbersByText({ video, snapshot }: VideoInSnapshot): Map<string, string> {
-  const prompt = snapshot.clips.find(({ id }) => id === video.clip)?.shot.prompt ?? "";
   const captions = Object.entries(video.captions ?? {}).map(([name, text]) => [name, [text].flat().join(" ")] as const);
-  return new Map([["", prompt] as const, ...captions].map(([name, text]) => [name, numbersIn(text)]));
+  const texts = [...promptsBehind(video.inputs, snapshot.purchases), ...captions];
+  return new Map(texts.map(([name, text]) => [name, numbersIn(text)]));
 }
 
-/** Whether every number in the older video's captions and prompt is the same in its successor's, and means the same. */
+/** Whether every number in the older video's captions and prompts is the same in its successor's, and means the same. */
 export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): boolean {
   const numbers = [...numbersByText(older)].filter(([, found]) => found);
   if (numbers.length === 0) return true;
@@ -40,15 +50,13 @@ export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): 
   return meansTheSame && numbers.every(([name, found]) => now.get(name) === found);
 }
 
-/** Its footage is the sandbox's. A fallback may have led there, so the sends are asked, not the plan. */
-function isRehearsal(video: Job, find: JobLookup): boolean {
-  const generation = video.state === "complete" ? video.sources?.clip?.generation : undefined;
-  return inputsOf(video, find)
-    .flatMap(sendsOf)
-    .some(
-      (send) =>
-        send.basis === "free" && send.outcome === "accepted" && send.generation === (generation ?? send.generation),
-    );
+/** Something in it is the sandbox's. Sources of formats 1 to 3 do not say so, so its inputs are asked too. */
+function isRehearsal({ state, inputs = {}, sources = {} }: Job, find: JobLookup): boolean {
+  return Object.entries(inputs).some(([name, id]) => {
+    const input = isGate(name) ? undefined : find(id);
+    const generation = state === "complete" ? sources[name]?.generation : undefined;
+    return sources[name]?.rehearsal || (input && isRehearsed(input, generation));
+  });
 }
 
 /** Whether the video has an output that the public may see, whatever its slot says. */

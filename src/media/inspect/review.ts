@@ -3,18 +3,21 @@ import { tryFfmpeg, untrustedInput } from "../ffmpeg.ts";
 import { aspectOf, FPS, fitInside } from "../frame.ts";
 import { colorReader } from "./color-space.ts";
 import type { VideoFacts } from "./probe.ts";
+import { gridOf, someResembles } from "./resemblance.ts";
 
 /** Models round each side to a multiple of 16 or 32. The nearest wrong ratio, 3:4 for 4:5, is 6.7% off. */
 const RATIO_TOLERANCE = 0.05;
 /** Seconds, or this share of the wanted duration if that is more. */
 const DURATION_TOLERANCE = { seconds: 0.5, share: 0.1 };
 
-/** Frames are judged as grids of mean brightness (0-255), which averages compression noise away. */
+/** Frames are judged as grids of mean brightness (0-255) and colour, which averages compression noise away. */
 const GRID = 96;
 const SAMPLES_PER_SECOND = 5;
 const BLACK = { brightest: 14, share: 0.4 };
 const FROZEN = { change: 4, share: 0.6 };
 const MISSING_SECONDS = 0.5;
+/** Pixels on the short side, where a frame has 1080. Models that promise 360 round that down to 352. */
+const SMALLEST_SIDE = 320;
 
 /** `at` is for a clip, whose closing fade has not begun by then. */
 const POSTER = { at: 0.8, room: { x: 0, y: 0, width: 960, height: 960 } };
@@ -34,7 +37,8 @@ export function factProblems(facts: VideoFacts, wanted: { ratio: Ratio; duration
 }
 
 export interface Inspection {
-  rules?: { black: boolean; frozen: boolean };
+  /** `photo` is one that some frame must be like. */
+  rules?: { black: boolean; frozen: boolean; small?: boolean; photo?: Buffer };
   /** We encoded it, so its colours are known. */
   isOurs?: boolean;
   signal?: AbortSignal;
@@ -55,9 +59,10 @@ export async function inspectFrames(
   });
   const [grids, jpeg] = outputs;
   const cells = GRID * GRID;
-  const samples = Array.from({ length: Math.floor(grids.length / cells) }, (_, index) =>
-    grids.subarray(index * cells, (index + 1) * cells),
+  const frames = Array.from({ length: Math.floor(grids.length / 3 / cells) }, (_, index) =>
+    grids.subarray(3 * index * cells, 3 * (index + 1) * cells),
   );
+  const samples = frames.map((frame) => frame.subarray(0, cells));
   const poster = jpeg.length > 0 ? jpeg : undefined;
   const decoded = samples.length / SAMPLES_PER_SECOND;
   const cause = failure ? ` (${failure})` : "";
@@ -68,7 +73,23 @@ export async function inspectFrames(
     };
   }
   if (decoded === 0 || failure !== undefined) return { problems: [`the video does not decode${cause}`], poster };
-  return { problems: pictureProblems(samples, rules), poster };
+  const problems = pictureProblems(samples, rules);
+  if (rules.small && Math.min(facts.width, facts.height) < SMALLEST_SIDE)
+    problems.push(`the picture is only ${facts.width}x${facts.height}, far too small for the frame`);
+  if (rules.photo && !someResembles(frames, await gridOf(rules.photo, GRID)))
+    problems.push("no frame is anything like the photo that was sent");
+  return { problems, poster };
+}
+
+/** As PNG. Just before the end there may be no frame left, so it never asks for the last fifth of a second. */
+export async function frameAt(file: string, second: number): Promise<Buffer> {
+  const output = ["-map", "0:v:0", "-frames:v", "1", "-c:v", "png", "-f", "image2pipe", "pipe:1"];
+  const start = ["-ss", Math.max(0, second - 0.2).toFixed(2)];
+  const { outputs, failure } = await tryFfmpeg([...start, ...untrustedInput("video", file), ...output], {
+    timeLimit: 120,
+  });
+  if (outputs[0].length === 0) throw new Error(`The clip has no frame at ${seconds(second)} (${failure}).`);
+  return outputs[0];
 }
 
 function inspection(file: string, facts: Facts, colors: string): string[] {
@@ -77,7 +98,7 @@ function inspection(file: string, facts: Facts, colors: string): string[] {
   const posterAt = (facts.posterAt ?? Math.min(facts.duration * POSTER.at, facts.duration - 0.2)) - 0.5 / FPS;
   const graph = [
     `[0:v:0]setpts=PTS-STARTPTS,split[all][one]`,
-    `[all]fps=${SAMPLES_PER_SECOND},scale=${GRID}:${GRID}:flags=area:out_range=pc,format=gray[grids]`,
+    `[all]fps=${SAMPLES_PER_SECOND},scale=${GRID}:${GRID}:flags=area:out_range=pc,format=yuv444p[grids]`,
     // JPEG is always BT.601, whatever the video is.
     `[one]select='gte(t,${posterAt})*isnan(prev_selected_t)',${colors}:w=${width}:h=${height}:out_color_matrix=bt601:out_range=pc,setsar=1,format=yuvj420p[poster]`,
   ];

@@ -9,6 +9,9 @@ export interface Item {
   letters: string;
 }
 
+/** Starts a subtitle, which may repeat a part of a caption without being one. It is never drawn. */
+export const SPOKEN = "\u2063";
+
 /** Shorter beginnings are too common to tell a caption by. */
 const TELLING_PREFIX = 4;
 
@@ -44,7 +47,7 @@ function sharedStart(one: string, other: string): number {
 /** `begun` has what was printed so far of each item, in this scene. */
 export function itemsBehind(printed: string, items: Item[], begun: Map<Item, string>): Item[] {
   const letters = lettersOf(printed);
-  if (!letters) return [];
+  if (!letters || printed.includes(SPOKEN)) return [];
   const goesOn = [...begun].find(([item, soFar]) => item.letters.startsWith(soFar + letters))?.[0];
   if (goesOn) return [goesOn];
   const same = items.filter((item) => item.letters === letters);

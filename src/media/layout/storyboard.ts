@@ -1,5 +1,6 @@
 import type { Node } from "@takumi-rs/core";
 import type { Declarations } from "@takumi-rs/helpers";
+import type { Cue } from "../../lifecycle/job.ts";
 import type { Captions, Ratio } from "../../plan/wanted.ts";
 import { css } from "../color.ts";
 import { FPS, FRAME, safeZone } from "../frame.ts";
@@ -15,7 +16,7 @@ import type { PreparedDesign } from "./design.ts";
 import { fitTexts } from "./fit.ts";
 import { type CaptionProblem, Legibility, type Reading } from "./legibility.ts";
 import { describePhotos, LOGO_SRC, Pictures, photoSrc } from "./pictures.ts";
-import { isFragment, itemsOf } from "./printed-captions.ts";
+import { isFragment, itemsOf, SPOKEN } from "./printed-captions.ts";
 import { pinFontSizes } from "./probes.ts";
 import type { Sheet } from "./sheet.ts";
 import { resolveStylesheet } from "./stylesheet.ts";
@@ -30,6 +31,9 @@ export interface Script {
   captions: Captions;
   /** Seconds of its clip, if it has one. */
   footage?: number;
+  /** Seconds in all. A voice may need more than `duration`, and the last scene then waits for it. */
+  length?: number;
+  subtitles?: Cue[];
 }
 
 export interface Scene extends Span {
@@ -61,8 +65,21 @@ function drawableCaptions(captions: Captions, { coverage }: PreparedDesign): Cap
   return Object.fromEntries(entries);
 }
 
+/** An import has looked for them in every text but those that a model wrote. */
+function missingLetters(
+  captions: Captions,
+  { subtitles = [] }: Script,
+  { coverage }: PreparedDesign,
+): CaptionProblem[] {
+  const texts = { ...captions, subtitle: subtitles.map(({ text }) => coverage.withoutMissingEmoji(text)) };
+  return Object.entries(texts).flatMap(([caption, text]) => {
+    const missing = coverage.missing([text].flat().join("")).slice(0, 10);
+    return missing.length > 0 ? { caption, problem: `has letters that no font has: ${missing.join(" ")}` } : [];
+  });
+}
+
 function documentOf(design: PreparedDesign, script: Script, captions: Captions, photos: Photo[]): StyleDocument {
-  const { logo, colors, template } = design;
+  const { logo, colors, template, coverage } = design;
   const scope = {
     captions,
     photos: describePhotos(photos, colors),
@@ -72,10 +89,15 @@ function documentOf(design: PreparedDesign, script: Script, captions: Captions, 
     aspect_ratio: script.ratio,
     duration: script.duration,
     footage: script.footage,
-    subtitles: [],
+    subtitles: (script.subtitles ?? []).map((cue) => ({
+      ...cue,
+      text: SPOKEN + coverage.withoutMissingEmoji(cue.text),
+    })),
   };
   const [typeset, items] = [typesetter(script.locale), itemsOf(captions)];
-  return buildDocument(fillTemplate(template, scope), (text) => typeset(text, isFragment(text, items)));
+  return buildDocument(fillTemplate(template, scope), (text) =>
+    text.includes(SPOKEN) ? typeset(text.replaceAll(SPOKEN, ""), false) : typeset(text, isFragment(text, items)),
+  );
 }
 
 /** Makes the sheets of one document. Each keeps the others' top elements, hidden, so that `:nth-child` holds. */
@@ -132,10 +154,10 @@ export async function storyboardOf(
     script.duration,
   );
   const sheetOf = await sheetMaker(design, document, script);
-  const frames = frameCount(script.duration);
+  const frames = frameCount(script.length ?? script.duration);
 
   const scenes = sections.map((section, index): Scene => {
-    const span = spans[index] as Span;
+    const span = { ...(spans[index] as Span), ...(index === sections.length - 1 && { end: frames }) };
     const length = { "--scene-duration": `${((span.end - span.start) / FPS).toFixed(3)}s` };
     section.style = { ...length, ...section.style } as Declarations;
     return { ...span, sheet: sheetOf([section]), hasFootage: hasAttribute(section, "data-footage") };
@@ -156,7 +178,11 @@ export async function storyboardOf(
   for (const { sheet, start, end } of scenes) readings.push(await layOut(sheet, end - start));
   if (layers) await layOut(layers, frames);
 
-  const problems = [...legibility.problems, ...(document.lacksPhoto ? [LACKS_PHOTO] : [])];
+  const problems = [
+    ...legibility.problems,
+    ...(document.lacksPhoto ? [LACKS_PHOTO] : []),
+    ...missingLetters(captions, script, design),
+  ];
   return {
     frames,
     scenes,

@@ -19,10 +19,11 @@ export async function inspectImage(bytes: Buffer): Promise<Size> {
 }
 
 /** An upright, opaque JPEG of bounded size. With `fitTo` it is extended to that ratio, never cropped. */
-export async function photoForModel(bytes: Buffer, fitTo?: Ratio): Promise<Buffer> {
+export async function photoForModel(bytes: Buffer, fitTo?: Ratio, longest = FOR_MODEL.longest): Promise<Buffer> {
   const header = await readHeader(bytes);
-  if (bytes.length <= FOR_MODEL.bytes && suitsModel(header, fitTo)) return bytes;
-  const photo = await readPhoto(bytes, FOR_MODEL.longest);
+  if (bytes.length <= FOR_MODEL.bytes && suitsModel(header, fitTo) && Math.max(header.width, header.height) <= longest)
+    return bytes;
+  const photo = await readPhoto(bytes, longest);
   const image = fitTo ? await extend(photo, fitTo) : fromPixels(photo.pixels);
   image.flatten({ background: css(groundOf(photo)) });
   const jpeg = await image.jpeg({ quality: 90 }).toBuffer();
@@ -32,7 +33,7 @@ export async function photoForModel(bytes: Buffer, fitTo?: Ratio): Promise<Buffe
 function suitsModel({ format, space, orientation = 1, hasProfile, width, height }: Metadata, fitTo?: Ratio): boolean {
   const plainJpeg = format === "jpeg" && space === "srgb" && orientation === 1 && !hasProfile;
   const inShape = !fitTo || Math.abs(width / height / aspectOf(fitTo) - 1) < 0.005;
-  return plainJpeg && inShape && Math.max(width, height) <= FOR_MODEL.longest;
+  return plainJpeg && inShape;
 }
 
 function groundOf({ kind, edge, tone }: Photo): Rgb {

@@ -1,4 +1,4 @@
-import { fileUrl, untrustedInput } from "../ffmpeg.ts";
+import { fileUrl } from "../ffmpeg.ts";
 import { FPS, type Size } from "../frame.ts";
 
 /** Kilobits a second. A product on a plain ground moves in only part of the frame; footage and scenes move everywhere. */
@@ -13,10 +13,6 @@ export function rawInput({ width, height }: Size, pixelFormat: "yuv420p" | "yuva
   const shape = ["-pixel_format", pixelFormat, "-video_size", `${width}x${height}`, "-framerate", `${FPS}`];
   // ffmpeg would otherwise read several frames ahead, and hold them all.
   return ["-probesize", "32", "-thread_queue_size", "1", "-f", "rawvideo", ...shape, "-i", url];
-}
-
-export function musicInput(file: string): string[] {
-  return untrustedInput("audio", file);
 }
 
 export function musicSound(inputIndex: number, duration: number): string {

@@ -1,17 +1,31 @@
 import { mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Ratio, WantedVideo } from "../../plan/wanted.ts";
+import type { Cue } from "../../lifecycle/job.ts";
+import type { WantedVideo } from "../../plan/wanted.ts";
 import type { CaptionProblem } from "../layout/legibility.ts";
 import type { Script } from "../layout/storyboard.ts";
+import { timesWith } from "../sound/mix.ts";
 import { type Design, namingStyle } from "../styles/style.ts";
 import { inRenderer } from "./renderers.ts";
 import type { Drawn, Video } from "./tasks.ts";
 
 export type { CaptionProblem, Script, Video };
 
-export function scriptOf(video: Pick<WantedVideo, keyof Script>, hasClip: boolean): Script {
-  const { ratio, duration, locale, captions = {}, footage = duration } = video;
-  return { ratio, duration, locale, captions, footage: hasClip ? footage : undefined };
+/** Until there is a `voice`, one line stands for its subtitles, so that the style leaves room for them. */
+export function scriptOf(
+  video: Pick<WantedVideo, "ratio" | "duration" | "locale" | "captions" | "footage" | "inputs">,
+  voice?: { duration?: number; cues?: Cue[] },
+): Script {
+  const { ratio, duration, locale, captions = {}, footage = duration, inputs } = video;
+  const draft = inputs?.voice ? { cues: [{ text: "[voice]", start: 0, end: duration }] } : undefined;
+  return {
+    ratio,
+    duration,
+    locale,
+    captions,
+    footage: inputs?.clip ? footage : undefined,
+    ...timesWith(duration, voice ?? draft),
+  };
 }
 
 function blaming<Result>({ style }: { style: { name: string } }, work: Promise<Result>): Promise<Result> {
@@ -55,18 +69,3 @@ export const BARE_FOOTAGE: Design = {
   colors: { background: "#dfe3ea" },
   fonts: [],
 };
-
-/** Stands in for bought footage: the photo in motion, small, and marked so that nobody posts it by mistake. */
-export async function renderRehearsal(
-  photo: Buffer,
-  shape: { ratio: Ratio; duration: number },
-  outFile: string,
-  signal?: AbortSignal,
-): Promise<void> {
-  const script = { ...shape, locale: "en", captions: {} };
-  await renderVideo(
-    { design: BARE_FOOTAGE, script, photos: [photo], scale: 0.5, standInLabel: "REHEARSAL" },
-    outFile,
-    signal,
-  );
-}

@@ -3,7 +3,7 @@ import { memoize } from "../../base/memoize.ts";
 import { type Film, framesOf, stillsOf } from "../compose/film.ts";
 import type { Canvas } from "../compose/motion.ts";
 import { standInSheet } from "../compose/stand-in.ts";
-import { runFfmpeg } from "../ffmpeg.ts";
+import { runFfmpeg, untrustedInput } from "../ffmpeg.ts";
 import { FPS, FRAME } from "../frame.ts";
 import { colorReader } from "../inspect/color-space.ts";
 import { probeVideo } from "../inspect/probe.ts";
@@ -14,21 +14,13 @@ import { UnusableImage } from "../photos/decode.ts";
 import { readLogo } from "../photos/logo.ts";
 import { type Photo, readPhoto } from "../photos/photo.ts";
 import { trimmed } from "../photos/placement.ts";
+import { voiceOver } from "../sound/mix.ts";
 import { readSource, type StyleSource } from "../styles/source.ts";
 import type { Design, StyleProblem } from "../styles/style.ts";
 import { unsupportedCss } from "../styles/support.ts";
 import { joined } from "../styles/timeline.ts";
 import { rootVariables } from "../styles/variables.ts";
-import {
-  BIT_RATE,
-  DRAWN_PICTURE,
-  graphArgs,
-  musicInput,
-  musicSound,
-  outputArgs,
-  rawInput,
-  SILENCE,
-} from "./encoding.ts";
+import { BIT_RATE, DRAWN_PICTURE, graphArgs, musicSound, outputArgs, rawInput, SILENCE } from "./encoding.ts";
 import { type Clip, clipInput, clipPicture, clipSound } from "./footage.ts";
 import { drawSheetPage, type Row, type Still } from "./sheet-page.ts";
 import { allow } from "./watchdog.ts";
@@ -42,6 +34,7 @@ export interface Video {
   photos: Buffer[];
   clipFile?: string;
   musicFile?: string;
+  voiceFile?: string;
   /** Of the frame's size, for previews and rehearsals. */
   scale?: number;
   /** Written on the photo that stands in for a clip. */
@@ -117,7 +110,7 @@ async function* watched<Frame>(frames: AsyncIterable<Frame>, count: number): Asy
 }
 
 async function drawVideo(video: Video, outFile: string): Promise<Drawn> {
-  const { clipFile, musicFile, scale = 1 } = video;
+  const { clipFile, musicFile, voiceFile, script, scale = 1 } = video;
   const { film, photos } = await open(video);
   const { board, canvas } = film;
   const spans = joined(board.scenes.filter(({ hasFootage }) => hasFootage));
@@ -127,16 +120,22 @@ async function drawVideo(video: Video, outFile: string): Promise<Drawn> {
   const picture = clip
     ? `${clipPicture(clip, spans, canvas)}[clip];${DRAWN_PICTURE}[drawn];[clip][drawn]overlay`
     : DRAWN_PICTURE;
-  const sound = musicFile ? musicSound(clip ? 2 : 1, duration) : clip?.hasAudio ? clipSound(spans) : SILENCE;
+  const inputs = [
+    rawInput(canvas, clip ? "yuva420p" : "yuv420p", "pipe:0"),
+    ...(clip ? [clipInput(clip, spans)] : []),
+    ...[musicFile, voiceFile].flatMap((file) => (file ? [untrustedInput("audio", file)] : [])),
+  ];
+  const bed = musicFile
+    ? { filters: musicSound(clip ? 2 : 1, duration), input: untrustedInput("audio", musicFile) }
+    : clip?.hasAudio
+      ? { filters: clipSound(spans), input: untrustedInput("video", clip.file) }
+      : undefined;
+  allow("files");
+  const voice = voiceFile && { file: voiceFile, inputIndex: inputs.length - 1, subtitles: script.subtitles ?? [] };
+  const sound = voice ? await voiceOver(voice, bed, duration) : (bed?.filters ?? SILENCE);
   const isDetailed = clip || photos.some(({ kind }) => kind === "scene");
   const bitRate = BIT_RATE[scale < 1 ? "small" : isDetailed ? "detailed" : "plain"];
-  const args = [
-    ...rawInput(canvas, clip ? "yuva420p" : "yuv420p", "pipe:0"),
-    ...(clip ? clipInput(clip, spans) : []),
-    ...(musicFile ? musicInput(musicFile) : []),
-    ...graphArgs(picture, sound, board.frames),
-    ...outputArgs(outFile, bitRate),
-  ];
+  const args = [...inputs.flat(), ...graphArgs(picture, sound, board.frames), ...outputArgs(outFile, bitRate)];
   const input = watched(framesOf(film, clip !== undefined), board.frames);
   await runFfmpeg(args, { timeLimit: 120 + duration * 60, input });
   return { problems: board.problems, posterAt: board.posterFrame / FPS, bitRate };

@@ -90,7 +90,7 @@ async function auditJob(
   quick: boolean,
 ): Promise<void> {
   const problems: string[] = [];
-  if (job.state === "complete" && !job.output) problems.push("It is complete, and has no video.");
+  if (job.state === "complete" && !job.output) problems.push("It is complete, and has no output.");
   if (isPassThrough(job) && job.output) {
     const clip = (await context.ledger.read(inputIdsOf(job)[0] ?? ""))?.record;
     const isCurrent = clip?.state === "complete" && clip.generation === job.sources?.clip?.generation;
@@ -118,7 +118,8 @@ function evidenceProblems(job: Job, evidence: Evidence): string[] {
   if (evidence.decisions.at(-1)?.number !== job.lastDecision)
     problems.push("Storage and the ledger have different decisions about it.");
   const manifest = evidence.manifests.find(({ output }) => output.key === job.output?.key);
-  if (job.output && !manifest) problems.push("Its video has no manifest.");
+  const isEdited = evidence.decisions.some(({ edited }) => edited && edited.key === job.output?.key);
+  if (job.output && !manifest && !isEdited) problems.push("Its output has no manifest.");
 
   const charged = sendsOf(job).filter((send) => !madeNoTask(send) && send.outcome !== "pending");
   for (const send of charged) {
@@ -129,7 +130,7 @@ function evidenceProblems(job: Job, evidence: Evidence): string[] {
       problems.push(`Send ${send.number} may have been charged, and another followed that nobody allowed.`);
   }
   if (manifest && sendNumbered(job, manifest.send)?.task !== manifest.task)
-    problems.push("Its video is not from its own task.");
+    problems.push("Its output is not from its own task.");
   return problems;
 }
 

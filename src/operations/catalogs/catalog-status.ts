@@ -6,16 +6,18 @@ import { keys } from "../../ledger/keys.ts";
 import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import { isFailing } from "../../lifecycle/catalogs/source.ts";
 import type { Context } from "../../runtime/context.ts";
+import { paidIn } from "../reports/kinds.ts";
 import { slotsOf } from "../reports/slots.ts";
 import { type CatalogView, type ImportView, isoTime } from "../views.ts";
 import { getImport } from "./import-status.ts";
 
-function waitingIn({ counts, clips, finding_counts, settled }: ImportView): string[] {
+function waitingIn({ counts, paid, stale, finding_counts, settled }: ImportView): string[] {
   const findings = Object.entries(finding_counts).filter(([action]) => action !== "note" && action !== "stop_import");
   const states = (["dead", "needs_attention", ...(settled ? (["review", "held"] as const) : [])] as const).map(
-    (state) => [state, clips[state] ?? counts[state] ?? 0] as const,
+    (state) => [state, paidIn({ paid }, state) || (counts[state] ?? 0)] as const,
   );
   return [
+    ...(stale > 0 ? [`${counted(stale, "job")}: stale.`] : []),
     ...findings.map(([action, count]) => `${counted(count, "finding")}: ${action}.`),
     ...states.flatMap(([state, jobs]) => (jobs > 0 ? `${counted(jobs, "job")}: ${state}.` : [])),
   ];

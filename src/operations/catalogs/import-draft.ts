@@ -15,7 +15,7 @@ import type { Context } from "../../runtime/context.ts";
 import { type Assets, readAssets } from "../preparation/assets.ts";
 import { checkAssets } from "../preparation/check-assets.ts";
 import { chunksOf, inChunks, localImages } from "../preparation/chunks.ts";
-import { priceFootage } from "../preparation/footage.ts";
+import { priceRoutes } from "../preparation/routes.ts";
 import type { Reading, Submission } from "../preparation/submission.ts";
 import type { importOptions } from "../requests.ts";
 
@@ -40,7 +40,7 @@ export async function draftImport(
   const { plan, isStopped } = reading;
   const assets = await readAssets(plan, submission);
   const notes = await checkAssets(reading, assets);
-  const prices = isStopped ? {} : await priceFootage(plan, context.providers);
+  const prices = isStopped ? {} : await priceRoutes(plan, context.providers);
   const chunks = isStopped ? [] : await chunksOf(reading, submission, options.images_base, photoStoreOf(context));
   const { name, bytes } = submission.catalog;
   const file = { name: name.slice(0, 200), sha256: sha256(bytes), bytes: bytes.length };

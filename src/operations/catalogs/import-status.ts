@@ -11,12 +11,15 @@ import { pageOfImports } from "../../ledger/listings.ts";
 import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { newCatalog } from "../../lifecycle/catalogs/catalog.ts";
 import { holdsSample, type Import } from "../../lifecycle/catalogs/import.ts";
+import { idRangeOf } from "../../lifecycle/kinds.ts";
 import type { State } from "../../lifecycle/states.ts";
+import type { PaidKind } from "../../plan/wanted.ts";
 import { LEAST_UNPRICED } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findImports } from "../../runtime/ended.ts";
 import { findJobs } from "../jobs/find-jobs.ts";
 import { reasonOf } from "../jobs/job-view.ts";
+import { basketView, paidIn } from "../reports/kinds.ts";
 import type { importsRequest } from "../requests.ts";
 import { type ImportView, isoTime, type Page } from "../views.ts";
 import { describeHeldRemovals, LOST_FILES, troubleOf } from "./catalog-problems.ts";
@@ -52,11 +55,11 @@ export async function getImport(context: Context, name: string): Promise<ImportV
     ...view,
     problems,
     needs_person: view.needs_person || problems.length > 0,
-    blocked: await blockingClips(context, name, found, progress),
+    blocked: await blockingJobs(context, name, found, progress),
   };
 }
 
-/** Newest first, without the findings, changes and blocking clips that `getImport` adds. */
+/** Newest first, without the findings, changes and blocking jobs that `getImport` adds. */
 export async function listImports(
   context: Context,
   { catalog, cursor, limit }: z.output<typeof importsRequest>,
@@ -75,7 +78,16 @@ export function dryRunView(
   record: Import,
   { summary, findings, changes = [] }: Pick<Report, "findings"> & Partial<Report>,
 ): ImportView {
-  const progress = { settled: true, videos: {}, clips: {}, spent: 0, waitsFor: [], stalledTrials: 0, abovePlan: [] };
+  const progress = {
+    settled: true,
+    videos: {},
+    paid: {},
+    stale: 0,
+    spent: 0,
+    waitsFor: [],
+    stalledTrials: 0,
+    abovePlan: [],
+  };
   const work = { ...record, summary, heldRemovals: undefined };
   const imported = {
     record: work,
@@ -103,7 +115,7 @@ function viewOf(
   pauses: Record<string, Pause>,
 ): ImportView {
   const { record, catalog, status } = imported;
-  const { settled, videos, clips, waitsFor } = progress;
+  const { settled, videos, paid, stale, waitsFor } = progress;
   const heldRemovals = heldRemovalsOf(imported);
   const problems = [...waitsFor, ...(settled ? [] : [STORAGE])].flatMap((target) =>
     pauses[target] ? `${target} is paused: ${pauses[target].message}` : [],
@@ -122,15 +134,17 @@ function viewOf(
     settled,
     needs_person:
       problems.length > 0 ||
-      stuck.some((state) => videos[state] || clips[state]) ||
+      stuck.some((state) => videos[state] || paidIn(progress, state)) ||
+      stale > 0 ||
       Object.keys(findings).some((action) => action !== "note"),
     counts: videos,
-    clips,
+    ...{ clips: paid.clip ?? {}, paid, stale },
     diff: record.summary?.diff ?? { new: 0, changed: 0, unchanged: 0, removed: 0 },
     changes: record.summary?.firstChanges ?? [],
     change_count: record.summary?.changes ?? 0,
     held_removals: heldRemovals,
     cost: { estimated: toUsd(record.summary?.estimated ?? 0), spent: toUsd(progress.spent) },
+    by_kind: basketView(record.summary?.basket),
     products: record.products,
     finding_counts: findings,
     findings: firstFindings,
@@ -147,41 +161,37 @@ function viewOf(
 }
 
 function describeStalledTrials(count: number): string {
-  return `${count} first clips may have been charged and have shown no price, so the rest are held. Resolve or redrive those, or raise the budget.`;
+  return `${count} first purchases may have been charged and have shown no price, so the rest are held. Resolve or redrive those, or raise the budget.`;
 }
 
-function describeAbovePlan({ provider, clips, planned, reported }: Progress["abovePlan"][number]): string {
-  const each = (total: number) => formatUsd(toUsd(total / clips));
-  return `${provider} reports a price of ${each(reported)} for clips that were planned at ${each(planned)}. Further clips are reserved at the reported price.`;
+function describeAbovePlan({ provider, count, planned, reported }: Progress["abovePlan"][number]): string {
+  const each = (total: number) => formatUsd(toUsd(total / count));
+  return `${provider} reports a price of ${each(reported)} for what was planned at ${each(planned)}. Further ones are reserved at the reported price.`;
 }
 
-async function blockingClips(
+async function blockingJobs(
   context: Context,
   name: string,
   found: Found,
-  { clips }: Progress,
+  { paid }: Progress,
 ): Promise<ImportView["blocked"]> {
   const blocked: ImportView["blocked"] = [];
   if (found.status !== "live") return blocked;
   const own = keys.jobsOf(found.isCatalog ? found.catalog.id : found.work.id);
-  for (const state of BLOCKING.filter((candidate) => clips[candidate])) {
+  const waiting = BLOCKING.flatMap((state) =>
+    (Object.keys(paid) as PaidKind[]).flatMap((kind) => (paid[kind]?.[state] ? { kind, state } : [])),
+  );
+  for (const { kind, state } of waiting) {
     if (blocked.length === BLOCKED_SHOWN) break;
-    const { jobs } = await findJobs(
-      context,
-      { import: name, kind: "clip", state, awaiting_approval: false },
-      undefined,
-      BLOCKED_SHOWN - blocked.length,
-    );
-    const entries = jobs.map(async (clip) => {
-      const ids = await pageOf(context.ledger, keys.dependentsOf(clip.id), undefined, VIDEOS_SHOWN);
-      return {
-        clip: clip.id,
-        product_id: clip.product,
-        state: clip.state,
-        reason: reasonOf(clip),
-        videos: await membersAmong(context.ledger, own, ids),
-      };
-    });
+    const { jobs } = await findJobs(context, { import: name, kind, state }, undefined, BLOCKED_SHOWN - blocked.length);
+    // One that waits for another is not what holds things up.
+    const entries = jobs
+      .filter(({ hold }) => hold !== "input")
+      .map(async (job) => {
+        const ids = await pageOf(context.ledger, keys.dependentsOf(job.id), idRangeOf("video")[0], VIDEOS_SHOWN);
+        const videos = await membersAmong(context.ledger, own, ids);
+        return { clip: job.id, kind, product_id: job.product, state: job.state, reason: reasonOf(job), videos };
+      });
     blocked.push(...(await Promise.all(entries)));
   }
   return blocked;

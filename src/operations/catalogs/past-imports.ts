@@ -1,6 +1,6 @@
 import { type Snapshot, snapshotFiles, snapshotFinder } from "../../evidence/import-files.ts";
 import { readKnowledge } from "../../evidence/revisions.ts";
-import { clipSeed, videoSeed } from "../../imports/seeds.ts";
+import { purchaseSeed, videoSeed } from "../../imports/seeds.ts";
 import type { Import } from "../../lifecycle/catalogs/import.ts";
 import { byPlace } from "../../lifecycle/catalogs/known-products.ts";
 import { type Job, moveTo, newJob, type Seed } from "../../lifecycle/job.ts";
@@ -38,12 +38,15 @@ export async function* snapshotsOfImport({ storage }: Context, record: Import): 
 }
 
 /** To look at only, so their routes have no prices. */
-export function seedsIn({ clips, videos }: Snapshot, by: Import): Seed[] {
-  const unpriced = clips.flatMap(({ routes, shot }) =>
-    routes.map((route) => [priceKey(route, shot), { amount: 0, basis: "assumed" }]),
+export function seedsIn({ purchases, videos }: Snapshot, by: Import): Seed[] {
+  const unpriced = purchases.flatMap((wanted) =>
+    wanted.routes.map((route) => [priceKey(route, wanted), { amount: 0, basis: "assumed" }]),
   );
   const prices = Object.fromEntries(unpriced);
-  return [...clips.map((clip) => clipSeed(clip, prices, by)), ...videos.map((video) => videoSeed(video, by))];
+  return [
+    ...purchases.map((wanted) => purchaseSeed(wanted, prices, by)),
+    ...videos.map((video) => videoSeed(video, by)),
+  ];
 }
 
 /** Each job as it stands. One that left Redis before it was begun, or that was pruned, has no record but its seed. */

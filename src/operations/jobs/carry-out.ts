@@ -8,7 +8,7 @@ import { describeTaken, lookFor } from "../../purchase/lookup.ts";
 import type { Context } from "../../runtime/context.ts";
 import { decide } from "../../runtime/decide.ts";
 import { syncJobFromStorage } from "../../runtime/sync-job.ts";
-import { catchUpWithInputs, updateDependents } from "../../steps/update-dependents.ts";
+import { catchUpWithInputs, updateAllDependents } from "../../steps/update-dependents.ts";
 
 /** The list of the answer that the job belongs in. */
 export type Outcome = { list: "jobs" } | { list: "skipped" | "waiting"; reason: string };
@@ -58,8 +58,8 @@ export async function carryOut(
   if (effect === "overtaken") return skipped("Another decision about it came first.");
   if (effect === "none") return skipped(`It changed meanwhile and is ${now.record.state} now, so nothing was done.`);
 
-  // Here and now, so that a rejected clip's videos are out of the feed when the answer comes.
-  await updateDependents(context, now);
+  // Here and now, so that a rejected input's videos are out of the feed when the answer comes.
+  await updateAllDependents(context, now);
   if (action === "regenerate") await catchUpWithInputs(context, now);
   for (const catalog of new Set(struck && doubted.map((send) => send.catalog))) await releaseHeldJobs(context, catalog);
   return effect === "deferred" ? DEFERRED : { list: "jobs" };

@@ -8,7 +8,6 @@ import type { Ledger, Stored } from "../../ledger/ledger.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { costOf, routeBoughtBy } from "../../lifecycle/advice.ts";
 import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
-import { inputsOf } from "../../lifecycle/dependencies.ts";
 import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
 import { wantersOf } from "../../lifecycle/ownership.ts";
 import { hasUnconfirmedTask, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
@@ -17,16 +16,19 @@ import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findInputs } from "../../runtime/inputs.ts";
 import { syncJobFromStorage } from "../../runtime/sync-job.ts";
+import { basketView } from "../reports/kinds.ts";
 import type { decisionRequest } from "../requests.ts";
 import type { DecisionView } from "../views.ts";
 import { carryOut } from "./carry-out.ts";
+import { boughtOnTopOf } from "./dependents.ts";
+import { storeEdit } from "./edit.ts";
 import { findJobs, readJob } from "./find-jobs.ts";
 
 type Request = z.output<typeof decisionRequest>;
 
 const AT_ONCE = 32;
 
-const UNCONFIRMED = "The provider does not confirm that the task is this clip's, so its output will wait for approval.";
+const UNCONFIRMED = "The provider does not confirm that the task is this job's, so its output will wait for approval.";
 
 /** The jobs that the request is about. A video stands for its clip where the decision is really the clip's. */
 async function selectJobs(context: Context, { ids, filter, action }: Request): Promise<Stored[]> {
@@ -42,7 +44,7 @@ async function selectJobs(context: Context, { ids, filter, action }: Request): P
   const sparesCarried = action === "approve" && hasFilter && filter.state !== "rejected";
   const chosen = jobs.filter(({ carried }) => !(carried && sparesCarried));
   const find = await findInputs(context, chosen);
-  const targets = new Map(chosen.map((job) => targetOf(job, inputsOf(job, find), action)).map((job) => [job.id, job]));
+  const targets = new Map(chosen.map((job) => targetOf(job, find, action)).map((job) => [job.id, job]));
   const stored = await context.ledger.readMany([...targets.keys()]);
   // A decision is applied in the ledger, so a job that has left it comes back.
   for (const job of targets.values()) {
@@ -64,6 +66,8 @@ function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request):
   const isSingledOut = ids.length > 0 || filter.state === "needs_attention" || filter.error || filter.product;
   if (action === "approve" && job.state === "needs_attention" && !isSingledOut)
     return "It broke a review rule. Watch it, then approve it by its id or with --state needs_attention.";
+  if (action === "approve" && job.stale && ids.length === 0 && !filter.stale)
+    return "What it was made from has changed. To go on with it as it is, approve it by its id or with --stale.";
   const isDoubted = job.awaitsApproval && hasUnconfirmedTask(job);
   if (action === "approve" && isDoubted && !isSingledOut && !filter.awaiting_approval)
     return "Its task was attached unconfirmed. Watch it, then approve it by its id, or `resolve --detach` it.";
@@ -93,12 +97,20 @@ async function purchaseForecast(ledger: Ledger, action: Action) {
 /** Applies one decision to the jobs that it fits, and says what it did to each and what it buys. */
 export async function decideJobs(context: Context, by: string, request: Request): Promise<DecisionView> {
   const { ledger } = context;
-  const { action, task, note, send, dry_run, ids, max_cost } = request;
+  const { action, task, text, note, send, dry_run, ids, max_cost } = request;
   if ((action === "attach") !== (task !== undefined))
     throw new Refusal("A task id goes with attach, and only with it.");
+  if ((action === "edit") !== (text !== undefined)) throw new Refusal("A text goes with edit, and only with it.");
+  if (action === "edit" && ids.length !== 1) throw new Refusal("Name the one text to edit, by its id.");
   if (send && action !== "not_charged") throw new Refusal("A send's number goes only with not_charged.");
   const targets = await selectJobs(context, request);
-  const result: DecisionView = { action, dry_run, jobs: [], skipped: [], waiting: [], cost: 0 };
+  const result: Omit<DecisionView, `${"dependents" | "cost"}${string}`> = {
+    action,
+    dry_run,
+    jobs: [],
+    skipped: [],
+    waiting: [],
+  };
   const fitting = targets.filter(({ record: job }) => {
     const reason = objectionTo(job, request);
     // A filter is expected to take in jobs that the action is not for.
@@ -107,7 +119,7 @@ export async function decideJobs(context: Context, by: string, request: Request)
   });
   if (ids.length > 0 && fitting.length === 0)
     throw new Conflict(result.skipped.map(({ id, reason }) => `${id}: ${reason}`).join("\n"));
-  if (task && fitting.length !== 1) throw new Refusal(`A task belongs to one clip, and ${fitting.length} were named.`);
+  if (task && fitting.length !== 1) throw new Refusal(`A task belongs to one job, and ${fitting.length} were named.`);
 
   const [prices, forecast] = [priceBook(ledger), await purchaseForecast(ledger, action)];
   const orders: { stored: Stored; price: Micros; waitsFor: string | undefined }[] = [];
@@ -120,13 +132,17 @@ export async function decideJobs(context: Context, by: string, request: Request)
     throw new Conflict(`It would now cost ${formatUsd(toUsd(total))}, not ${formatUsd(max_cost)}. Nothing was done.`);
   const unconfirmed = (task && !(await checkTask(context, fitting[0]?.record as PaidJob, task))) || undefined;
 
+  const renewed = action === "regenerate" || action === "edit" ? fitting.map(({ record }) => record) : [];
+  const dependents = await boughtOnTopOf(ledger, renewed);
+  const edited = text !== undefined && !dry_run ? await storeEdit(context, renewed[0] as Job, text) : undefined;
+
   let cost = 0;
   await pLimit(AT_ONCE).map(orders, async ({ stored, price, waitsFor = unconfirmed && UNCONFIRMED }) => {
     const { id } = stored.record;
     const outcome = await carryOut(
       context,
       stored,
-      { action, by, note, task, unconfirmed },
+      { action, by, note, task, unconfirmed, edited },
       { send, isDryRun: dry_run },
     );
     if (outcome.list !== "jobs") return void result[outcome.list].push({ id, reason: outcome.reason });
@@ -134,5 +150,9 @@ export async function decideJobs(context: Context, by: string, request: Request)
     if (waitsFor) result.waiting.push({ id, reason: waitsFor });
     cost += price;
   });
-  return { ...result, jobs: result.jobs.sort(), cost: toUsd(cost) };
+  return {
+    ...{ ...result, jobs: result.jobs.sort(), cost: toUsd(cost) },
+    dependents: basketView(dependents),
+    dependents_cost: toUsd(Object.values(dependents).reduce((sum, { amount }) => sum + amount, 0)),
+  };
 }

@@ -14,7 +14,7 @@ import { findImport } from "../catalogs/find-import.ts";
 import { jobsFrom, seedsIn, snapshotsOfImport } from "../catalogs/past-imports.ts";
 import type { jobFilter } from "../requests.ts";
 
-export type JobFilter = z.output<typeof jobFilter>;
+export type JobFilter = Partial<z.output<typeof jobFilter>>;
 
 /** One call looks at no more ids than this. It may then return few jobs, or none, with a cursor to go on from. */
 const MOST_EXAMINED = 20_000;
@@ -54,6 +54,7 @@ async function sourceFor(context: Context, filter: JobFilter): Promise<Source> {
     filter.state && (isStopped && filter.error ? keys.stoppedBy(filter.state, filter.error) : keys.state(filter.state)),
     filter.product && keys.jobsOfProduct(filter.product),
     filter.awaiting_approval && keys.awaitingApproval,
+    filter.stale && keys.stale,
   ].filter((index) => typeof index === "string");
   const sizes = await Promise.all(indexes.map((index) => sizeOf(ledger, index)));
   const smallest = indexes[sizes.indexOf(Math.min(...sizes))];
@@ -68,12 +69,13 @@ async function sourceFor(context: Context, filter: JobFilter): Promise<Source> {
   };
 }
 
-function matches(job: Job, { state, product, error, awaiting_approval }: JobFilter): boolean {
-  const isAsked = (!state || job.state === state) && (!product || job.product === product);
+function matches(job: Job, { state, product, error, awaiting_approval, stale }: JobFilter): boolean {
+  const isAsked =
+    (!state || job.state === state) && (!product || job.product === product) && (!stale || job.stale !== undefined);
   return isAsked && (!error || job.fault?.class === error) && (!awaiting_approval || job.awaitsApproval === true);
 }
 
-/** Jobs in the order of their ids, so clips come before videos. Only an ended import lists jobs that have left Redis. */
+/** Jobs in the order of their ids, so videos come last. Only an ended import lists jobs that have left Redis. */
 export async function findJobs(context: Context, filter: JobFilter, start: string | undefined, limit: number) {
   const source = await sourceFor(context, filter);
   const jobs: Job[] = [];

@@ -1,10 +1,12 @@
 import { toUsd } from "../../base/money.ts";
 import { costOf } from "../../lifecycle/advice.ts";
-import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
-import { inputsOf } from "../../lifecycle/dependencies.ts";
-import type { Job } from "../../lifecycle/job.ts";
-import { describe } from "../../lifecycle/kinds.ts";
+import { blockerOf, choicesFor, targetOf } from "../../lifecycle/choices.ts";
+import { type JobLookup, jobsBehind } from "../../lifecycle/dependencies.ts";
+import { type Job, shownOutput } from "../../lifecycle/job.ts";
+import { captionsOf, describe, KINDS, promptOf } from "../../lifecycle/kinds.ts";
 import { hasUnconfirmedTask } from "../../lifecycle/sends.ts";
+import { BadRow } from "../../plan/product-texts.ts";
+import type { PaidKind } from "../../plan/wanted.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findInputs } from "../../runtime/inputs.ts";
@@ -14,12 +16,12 @@ import { isoTime, type JobView } from "../views.ts";
 const HOLDS = {
   sample: "It is outside the sample.",
   budget: "It is over the catalog's budget for this month.",
-  price: "It waits until the provider has reported what the first clips cost.",
+  price: "It waits until the provider has reported what the first ones cost.",
 };
 
 const ENDINGS = {
   person: "A person decided so.",
-  input: "Its clip was rejected or cancelled.",
+  input: "What it is made from was rejected or cancelled.",
   superseded: "A newer import superseded it.",
   import: "Its import was cancelled.",
   carried: "It carries the rejection of another video.",
@@ -30,22 +32,39 @@ function describeCarried({ job, by, at, note }: NonNullable<Job["carried"]>, has
   return `It carries a rejection: ${by} rejected ${job} at ${isoTime(at)}, which ${likeness}.${note ? ` Note: ${note}` : ""}`;
 }
 
-export function reasonOf(job: Job, input?: Job): string | null {
-  const aboutInput = input ? `, which is ${input.state}. ${reasonOf(input) ?? ""}`.trimEnd() : ".";
-  if (job.hold === "input") return `It waits for its clip${aboutInput}`;
+const STALE = "It was bought from an input that has changed since.";
+
+/** The job's texts, or their drafts where the plan's Liquid cannot finish them. Its step then says why. */
+export function textsOf(job: Job) {
+  const of = (one: Job) => ({ prompt: promptOf(one) ?? null, captions: captionsOf(one) ?? null });
+  try {
+    return of(job);
+  } catch (error) {
+    if (error instanceof BadRow) return of({ ...job, sources: undefined });
+    throw error;
+  }
+}
+
+export function reasonOf(job: Job, find: JobLookup = () => undefined): string | null {
+  const about = (input: Job) =>
+    `${KINDS[input.kind].noun}, which is ${input.state}. ${reasonOf(input) ?? ""}`.trimEnd();
+  const [blocker, clip] = [job.hold === "input" && blockerOf(job, find), !job.purchase && find(job.inputs?.clip ?? "")];
+  if (job.hold === "input") return `It waits for its ${blocker ? about(blocker) : "inputs."}`;
   if (job.hold) return HOLDS[job.hold];
-  if (job.state === "complete" && input?.earlier) return `It stays as it is until it has its new clip${aboutInput}`;
+  if (job.state === "complete" && clip && clip.earlier) return `It stays as it is until it has its new ${about(clip)}`;
+  if (job.stale && job.output) return STALE;
+  if (job.endedBy === "input" && clip && !shownOutput(clip)) return "Its clip was rejected or cancelled.";
   if (job.awaitsApproval) {
     const isUnconfirmed = hasUnconfirmedTask(job);
     return `It waits for approval${isUnconfirmed ? ", since the provider did not confirm that the attached task is its own" : ""}.`;
   }
-  if (job.carried) return describeCarried(job.carried, job.inputs !== undefined);
+  if (job.carried) return describeCarried(job.carried, job.inputs?.clip !== undefined);
   if (job.endedBy) return ENDINGS[job.endedBy];
   const wish = job.purchase?.cancelWanted && "It is cancelled if its submit turns out not to be charged.";
   return [job.fault?.message, wish].filter(Boolean).join(" ") || null;
 }
 
-/** Views of jobs, with each video's clip looked up. */
+/** Views of jobs, with their inputs looked up. */
 export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]> {
   const { ledger, storage } = context;
   const [find, linkTo, linkToSlot] = await Promise.all([
@@ -53,14 +72,14 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
     videoLinker(context),
     slotLinker(context),
   ]);
-  const inputs = [...new Set(jobs.flatMap((job) => inputsOf(job, find)))];
+  const inputs = [...new Set(jobs.flatMap((job) => jobsBehind(job, find)))];
   const prices = priceBook(ledger);
   const all = await Promise.all([...inputs, ...jobs].map(prices.priced));
   const priced = new Map(all.map((job) => [job.id, job]));
   return all.slice(inputs.length).map((job) => {
     const { ratio, version, locale, variant } = describe(job);
-    const own = inputsOf(job, (id) => priced.get(id));
-    const [clip] = own;
+    const findPriced = (id: string) => priced.get(id) ?? find(id);
+    const [clip, subject] = [job.inputs?.clip, job.inputs?.subject].map((id) => find(id ?? ""));
     const { output } = job;
     // A video whose clip is being made anew cannot be regenerated again.
     const choices = choicesFor(job).filter((action) => action !== "regenerate" || !clip?.earlier);
@@ -72,13 +91,17 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
       template: job.template,
       template_version: version ?? null,
       locale: locale ?? null,
-      aspect_ratio: ratio,
+      aspect_ratio: ratio ?? null,
       variant: variant ?? null,
       state: job.state,
-      reason: reasonOf(job, clip),
+      reason: reasonOf(job, find),
       error: job.fault?.class ?? null,
       generation: job.generation,
       clip: clip ? { id: clip.id, state: clip.state } : null,
+      stale: job.stale !== undefined,
+      prompt: job.purchase ? textsOf(job).prompt : null,
+      text: (output ?? job.earlier)?.text ?? null,
+      subject: subject ? { id: subject.id, kind: subject.kind as PaidKind } : null,
       asset: output
         ? {
             uri: storage.uri(output.key),
@@ -93,7 +116,9 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
         : null,
       product_url: linkToSlot(job),
       choices,
-      costs: Object.fromEntries(choices.map((action) => [action, toUsd(costOf(targetOf(job, own, action), action))])),
+      costs: Object.fromEntries(
+        choices.map((action) => [action, toUsd(costOf(targetOf(job, findPriced, action), action))]),
+      ),
       since: isoTime(job.since),
     };
   });

@@ -1,13 +1,13 @@
 import { blobKey } from "../../evidence/blobs.ts";
-import { inputsOf } from "../../lifecycle/dependencies.ts";
+import { jobsBehind } from "../../lifecycle/dependencies.ts";
 import { describe } from "../../lifecycle/kinds.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findInputs } from "../../runtime/inputs.ts";
 import { readJob } from "./find-jobs.ts";
 
-/** Storage keys. A job has no video until one is stored, and no poster unless its frames were decoded. */
+/** Storage keys. A job has no output until one is stored, and no poster unless its frames were decoded. */
 export interface JobMedia {
-  video?: string;
+  output?: string;
   poster?: string;
   photo?: string;
 }
@@ -15,7 +15,7 @@ export interface JobMedia {
 /** What there is to look at for a job in any state, for those who have signed in. */
 export async function mediaOf(context: Context, id: string): Promise<JobMedia> {
   const job = await readJob(context, id);
-  const inputs = inputsOf(job, await findInputs(context, [job]));
+  const inputs = jobsBehind(job, await findInputs(context, [job]));
   const photo = [job, ...inputs].map((one) => describe(one).photo).find(Boolean);
-  return { video: job.output?.key, poster: job.output?.poster, photo: photo ? blobKey(photo) : undefined };
+  return { output: job.output?.key, poster: job.output?.poster, photo: photo ? blobKey(photo) : undefined };
 }

@@ -6,19 +6,23 @@ import { historyOf, lastEntriesOf } from "../../ledger/history/history.ts";
 import { pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { adviceFor } from "../../lifecycle/advice.ts";
-import { inputsOf } from "../../lifecycle/dependencies.ts";
+import { blockerOf } from "../../lifecycle/choices.ts";
+import { jobsBehind } from "../../lifecycle/dependencies.ts";
 import type { Job } from "../../lifecycle/job.ts";
-import { describe, isPassThrough } from "../../lifecycle/kinds.ts";
+import { idRangeOf, isPassThrough, KINDS } from "../../lifecycle/kinds.ts";
 import { catalogsOf } from "../../lifecycle/ownership.ts";
 import { amountOf, sendsOf } from "../../lifecycle/sends.ts";
 import type { State } from "../../lifecycle/states.ts";
+import type { PaidKind } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findEndedJobs } from "../../runtime/ended.ts";
 import { findInputs } from "../../runtime/inputs.ts";
+import { basketView } from "../reports/kinds.ts";
 import { chargesOf } from "../reports/spend.ts";
 import { type AttemptView, isoTime, type JobDetailView, type JobView } from "../views.ts";
+import { boughtOnTopOf } from "./dependents.ts";
 import { readJob } from "./find-jobs.ts";
-import { jobViews } from "./job-view.ts";
+import { jobViews, textsOf } from "./job-view.ts";
 
 const VIDEOS_SHOWN = 100;
 
@@ -26,9 +30,9 @@ const VIDEOS_SHOWN = 100;
 export async function showJob(context: Context, id: string): Promise<JobDetailView> {
   const { ledger } = context;
   const job = await readJob(context, id);
-  const [input] = inputsOf(job, await findInputs(context, [job]));
-  const clip = input ?? job;
-  const { captions } = describe(job);
+  const find = await findInputs(context, [job]);
+  const [behind, clip] = [jobsBehind(job, find), find(job.inputs?.clip ?? "")];
+  const awaited = job.hold === "input" ? blockerOf(job, find) : job.state === "complete" && clip?.earlier && clip;
   const [view] = (await jobViews(context, [job])) as [JobView];
   const history = await historyOfJob(context, id);
   const current = await Promise.all(
@@ -36,17 +40,18 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
   );
   return {
     ...view,
-    next_action:
-      input && (job.hold === "input" || (job.state === "complete" && clip.earlier))
-        ? `Its clip ${clip.id} is ${clip.state}. ${adviceFor(clip)}`
-        : adviceFor(job),
+    next_action: awaited
+      ? `Its ${KINDS[awaited.kind].noun} ${awaited.id} is ${awaited.state}. ${adviceFor(awaited)}`
+      : adviceFor(job),
     imports: [...new Set([...importsCounting(job), ...current.flat()])],
-    prompt: describe(clip).prompt ?? null,
-    captions: captions ? { ...captions } : null,
-    videos: await pageOf(ledger, keys.dependentsOf(id), undefined, VIDEOS_SHOWN),
+    prompt: textsOf(clip ?? job).prompt,
+    captions: textsOf(job).captions,
+    inputs: behind.map((input) => inputView(job, input)),
+    videos: await pageOf(ledger, keys.dependentsOf(id), idRangeOf("video")[0], VIDEOS_SHOWN),
+    dependents: basketView(await boughtOnTopOf(ledger, [job])),
     attempts:
-      input && isPassThrough(job) ? attemptsOf(clip, await historyOfJob(context, input.id)) : attemptsOf(job, history),
-    charges: chargesOf(clip),
+      clip && isPassThrough(job) ? attemptsOf(clip, await historyOfJob(context, clip.id)) : attemptsOf(job, history),
+    charges: (job.purchase ? [job] : behind).flatMap(chargesOf),
     timeline: history.map(({ id: entry, event, patch, by, note }) => ({
       at: isoTime(timeOf(entry)),
       event,
@@ -54,6 +59,19 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
       by: by ?? null,
       note: note ?? null,
     })),
+  };
+}
+
+function inputView({ inputs = {} }: Job, input: Job): JobDetailView["inputs"][number] {
+  const { id, state, output, stale, purchase } = input;
+  const route = sendsOf(input).at(-1) ?? purchase?.routes[0];
+  return {
+    name: Object.keys(inputs).find((name) => inputs[name] === id) ?? null,
+    ...{ id, kind: input.kind as PaidKind, state, stale: stale !== undefined },
+    prompt: textsOf(input).prompt,
+    text: output?.text ?? null,
+    model: `${route?.provider} ${route?.model}`,
+    cost: toUsd(sendsOf(input).reduce((sum, send) => sum + amountOf(send), 0)),
   };
 }
 

@@ -42,7 +42,7 @@ export async function checkAssets({ plan, products, readAt }: Reading, assets: A
     if (!template.captions || isBuiltIn(template.style)) continue;
     const scripts = plan.aspect_ratios
       .flatMap((ratio) => samples.find((video) => video.template === template.name && video.ratio === ratio) ?? [])
-      .map((video) => scriptOf(video, video.clip !== undefined));
+      .map((video) => scriptOf(video));
     const found = await inspectStyle(await designOf(lookOf(plan, template, assets.hashes), assets.read), scripts);
     if (found.problems.length > 0) throw styleRefusal(template.style, found.problems);
     if (template.footage && !found.showsFootage) {

@@ -6,16 +6,19 @@ import { createCaptionChecker } from "../../imports/captions.ts";
 import { createPhotoFetcher, KEEP_NOTHING } from "../../imports/photos/fetch.ts";
 import { byRow } from "../../imports/revisions/report.ts";
 import { snapshotChunk } from "../../imports/snapshot.ts";
+import { addToBasket, type Basket } from "../../lifecycle/catalogs/import.ts";
 import type { HttpClient } from "../../net/http-client.ts";
 import { priceKey } from "../../plan/identity.ts";
+import type { Route } from "../../plan/wanted.ts";
 import type { Providers } from "../../providers/registry.ts";
+import { basketView } from "../reports/kinds.ts";
 import type { checkOptions } from "../requests.ts";
 import type { CheckView } from "../views.ts";
 import { readAssets } from "./assets.ts";
 import { checkAssets } from "./check-assets.ts";
 import { noteOnPaths, productView } from "./check-file.ts";
 import { chunksOf, inChunks, localImages } from "./chunks.ts";
-import { priceFootage } from "./footage.ts";
+import { priceRoutes } from "./routes.ts";
 import { type PlanlessSubmission, type Reading, readSubmission } from "./submission.ts";
 
 export interface CheckTools {
@@ -44,11 +47,11 @@ export async function check(
 
   const assets = await readAssets(plan, submission);
   findings.push(...(await checkAssets(reading, assets)));
-  const prices = await priceFootage(plan, tools.providers, options.offline);
+  const prices = await priceRoutes(plan, tools.providers, options.offline);
   const setup = { plan, ...assets.hashes, imagesBase: options.images_base, readAt: reading.readAt };
   const inputs = { setup, captions: await createCaptionChecker(setup, assets.read), acceptedCopy: new Set<string>() };
   const fetchPhoto = options.offline ? unseenPhoto : createPhotoFetcher(tools.http, KEEP_NOTHING, tools.retryMs);
-  const clips = new Map<string, number>();
+  const [basket, seen]: [Basket, Set<string>] = [{}, new Set()];
   let videos = 0;
   for (const chunk of options.offline
     ? unseenChunks(reading)
@@ -56,17 +59,16 @@ export async function check(
     for (const snapshot of await snapshotChunk(chunk, inputs, fetchPhoto)) {
       findings.push(...snapshot.findings);
       videos += snapshot.videos.length;
-      for (const {
-        id,
-        routes: [route],
-        shot,
-      } of snapshot.clips)
-        clips.set(id, (route && prices[priceKey(route, shot)]?.amount) ?? Number.NaN);
+      for (const wanted of snapshot.purchases.filter(({ id }) => !seen.has(id) && seen.add(id)))
+        addToBasket(basket, wanted.kind, 1, prices[priceKey(wanted.routes[0] as Route, wanted)]?.amount ?? Number.NaN);
     }
   }
-  const cost = [...clips.values()].reduce((sum, amount) => sum + amount, 0);
+  const total = Object.values(basket).reduce((sum, { amount }) => sum + amount, 0);
+  const cost = Number.isNaN(total) ? null : toUsd(total);
   const planned =
-    submission.plan !== undefined ? { videos, clips: clips.size, cost: Number.isNaN(cost) ? null : toUsd(cost) } : null;
+    submission.plan !== undefined
+      ? { videos, clips: basket.clip?.count ?? 0, cost, by_kind: basketView(basket) }
+      : null;
   return { ...report, findings: byRow(findings), planned };
 }
 

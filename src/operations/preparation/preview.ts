@@ -79,12 +79,12 @@ export async function preview(tools: CheckTools, submission: Submission, options
   const rows = await Promise.all(
     shown.map(async (wanted) => {
       const hashes =
-        wanted.photos ?? snapshot.clips.filter(({ id }) => id === wanted.clip).map(({ shot }) => shot.image);
+        wanted.photos ?? snapshot.purchases.flatMap((one) => (one.kind === "clip" ? one.spec.image : [])).slice(0, 1);
       const video: Video = {
         design: wanted.look ? await designOf(wanted.look, assets.read) : BARE_FOOTAGE,
-        script: scriptOf(wanted, wanted.clip !== undefined),
+        script: scriptOf(wanted),
         photos: hashes.flatMap((sha256) => photos.get(sha256) ?? []),
-        standInLabel: wanted.clip && "FOOTAGE GOES HERE",
+        standInLabel: wanted.inputs?.clip && "FOOTAGE GOES HERE",
       };
       const [start] = wanted.airing?.times[0] ?? [];
       const from = start ? [`from ${new Date(start).toISOString().slice(0, 16)}Z`] : [];

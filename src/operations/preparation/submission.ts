@@ -8,7 +8,7 @@ import { PlanReader } from "../../plan/figures.ts";
 import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../../plan/plan.ts";
 import { Selection } from "../../plan/selection.ts";
 import { isCampaign, spanOf } from "../../plan/times.ts";
-import { refuseImpossibleFootage } from "./footage.ts";
+import { refuseImpossibleRoutes } from "./routes.ts";
 
 /** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
 const ANY_PLAN = "catalog: check\ntemplates: [{ name: check, footage: { provider: sandbox } }]";
@@ -55,7 +55,7 @@ export async function readSubmission(
   readAt = Date.now(),
 ): Promise<Reading> {
   const plan = parsePlan(planText ?? ANY_PLAN);
-  refuseImpossibleFootage(plan);
+  refuseImpossibleRoutes(plan);
   const { columns, currency, locales, markets, timezone } = plan;
   const [selection, { headers }] = [new Selection(plan, readAt), new PlanReader(plan)];
   const catalog = await readCatalog(file.bytes, {

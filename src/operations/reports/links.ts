@@ -53,12 +53,16 @@ export async function openVideoLink(context: Context, signature: string, claim: 
   const video = live ?? (await findEndedJobs(context, [id]))[0]?.record;
   // Only a video that we drew is in its own folder, and only `prune` deletes one.
   if (jobIdIn(key) === id && (await context.storage.size(key)) === undefined) throw new Gone("This video was pruned.");
-  if (video?.carried) throw new NotFound("This video was withdrawn.");
+  if (video?.carried || (video?.state === "rejected" && video.endedBy === "input"))
+    throw new NotFound("This video was withdrawn.");
+  const { manifests } = await readEvidence(context.storage, id);
+  const sources = Object.values(manifests.find(({ output }) => output.key === key)?.sources ?? {});
   for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])])) {
     const withdrawn = (await readEvidence(context.storage, judged)).decisions.flatMap(
       (one) => outputWithdrawnBy(one) ?? [],
     );
-    if (withdrawn.some((sha256) => keyNames(key, sha256))) throw new NotFound("This video was withdrawn.");
+    if (withdrawn.some((sha256) => keyNames(key, sha256) || sources.some((source) => source.sha256 === sha256)))
+      throw new NotFound("This video was withdrawn.");
   }
   if (video && !live && (await carriesRejection(context, video))) throw new NotFound("This video was withdrawn.");
   return key;

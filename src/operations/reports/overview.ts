@@ -9,11 +9,13 @@ import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { liveWorkers } from "../../ledger/presence.ts";
 import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import { PAID_KINDS } from "../../lifecycle/kinds.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
 import { troubleOf } from "../catalogs/catalog-problems.ts";
 import { providerViews } from "../providers.ts";
 import type { OverviewView } from "../views.ts";
+import { paidIn } from "./kinds.ts";
 
 /** Everything at a glance, from counters and index sizes: it costs the same at any number of jobs. */
 export async function overview(context: Context): Promise<OverviewView> {
@@ -31,9 +33,10 @@ export async function overview(context: Context): Promise<OverviewView> {
       ...(await troubleOf(ledger, catalog)),
     };
   };
-  const [counts, clips, awaiting, unknown, causes, catalogs, providers, pauses, workers] = await Promise.all([
+  const [counts, byKind, stale, awaiting, unknown, causes, catalogs, providers, pauses, workers] = await Promise.all([
     countByState(ledger, "video"),
-    countByState(ledger, "clip"),
+    Promise.all(PAID_KINDS.map(async (kind) => [kind, await countByState(ledger, kind)] as const)),
+    size(keys.stale),
     size(keys.awaitingApproval),
     size(keys.unknownSends),
     readCounters(ledger, keys.causes),
@@ -42,10 +45,10 @@ export async function overview(context: Context): Promise<OverviewView> {
     readPauses(ledger),
     liveWorkers(ledger),
   ]);
+  const paid: OverviewView["paid"] = Object.fromEntries(byKind.filter(([, found]) => Object.keys(found).length > 0));
   return {
-    counts,
-    clips,
-    dead_letter_depth: (counts.dead ?? 0) + (clips.dead ?? 0),
+    ...{ counts, clips: paid.clip ?? {}, paid, stale },
+    dead_letter_depth: (counts.dead ?? 0) + paidIn({ paid }, "dead"),
     awaiting_approval: awaiting,
     unknown_submits: unknown,
     causes: Object.entries(causes)

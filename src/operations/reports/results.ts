@@ -71,7 +71,7 @@ async function* pastResults(context: Context, { record, work }: Named, choice: V
     const names = new Map(snapshots.map(({ product }) => [product.id, product.name]));
     const chosen = snapshots.map((snapshot) => ({
       ...snapshot,
-      clips: [],
+      purchases: [],
       videos: snapshot.videos.filter((video) => isChosen(video, choice) && isListed(video, record.at)),
     }));
     const videos = (await jobsFrom(

@@ -3,31 +3,34 @@ import { toUsd } from "../../base/money.ts";
 import { billDays, readBills } from "../../evidence/ended.ts";
 import { hasEndedJobs } from "../../ledger/catalogs.ts";
 import { pageOfCharges } from "../../ledger/listings.ts";
+import { kindOfId } from "../../lifecycle/kinds.ts";
 import { amountOf, type Bill, isCharge, isPossibleDuplicate, sendsOf } from "../../lifecycle/sends.ts";
+import type { PaidKind } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { chargesRequest, totalsRequest } from "../requests.ts";
 import { type ChargeView, isoTime, type Page, type TotalsView } from "../views.ts";
 import { addCharge, inUsd, NO_CHARGES } from "./sums.ts";
 
-/** Every send of the clip that may have been charged. An unknown one is listed, since it may be on the invoice. */
-export function chargesOf(clip: Bill): ChargeView[] {
-  return sendsOf(clip).flatMap((send) => {
+/** Every send of the job that may have been charged. An unknown one is listed, since it may be on the invoice. */
+export function chargesOf(job: Bill): ChargeView[] {
+  return sendsOf(job).flatMap((send) => {
     if (!isCharge(send)) return [];
     return {
       at: isoTime(send.at),
-      clip: clip.id,
+      clip: job.id,
+      kind: kindOfId(job.id) as PaidKind,
       send: send.number,
       provider: send.provider,
       model: send.model,
       task_id: send.task ?? null,
       catalog: send.catalog,
-      product_id: clip.product,
+      product_id: job.product,
       import: send.payer,
       outcome: send.outcome,
       amount: toUsd(amountOf(send)),
       refunded: send.refunded ? toUsd(send.amount) : 0,
       basis: send.cost === undefined || send.refunded ? (send.basis as "quoted" | "assumed") : "reported",
-      possible_duplicate: isPossibleDuplicate(clip, send),
+      possible_duplicate: isPossibleDuplicate(job, send),
     };
   });
 }
@@ -46,9 +49,9 @@ function inOrder(charges: ChargeView[]): ChargeView[] {
 async function chargesInRedis({ ledger }: Context, after: string, count: number): Promise<ChargeView[]> {
   const [time = "", charge = ""] = after.split(" ");
   const members = await pageOfCharges(ledger, Date.parse(time), charge, count);
-  const clips = await ledger.readMany([...new Set(members.map((member) => member.split("/")[0] as string))]);
+  const jobs = await ledger.readMany([...new Set(members.map((member) => member.split("/")[0] as string))]);
   const listed = new Set(members);
-  return [...clips.values()].flatMap(({ record }) =>
+  return [...jobs.values()].flatMap(({ record }) =>
     chargesOf(record).filter(({ clip, send }) => listed.has(`${clip}/${send}`)),
   );
 }
@@ -75,13 +78,13 @@ async function archivedCharges(
   return found;
 }
 
-/** Oldest first. Charges are kept on the clips, and in storage once those have left Redis. */
+/** Oldest first. Charges are kept on the jobs, and in storage once those have left Redis. */
 export async function listCharges(
   context: Context,
   { from = "1970-01-01", to, cursor, limit }: z.output<typeof chargesRequest>,
 ): Promise<Page<ChargeView>> {
   const after = cursor && Date.parse(cursor.split(" ")[0] ?? "") ? cursor : isoTime(Date.parse(from));
-  // In this order, so that a clip which leaves Redis meanwhile is not missed.
+  // In this order, so that a job which leaves Redis meanwhile is not missed.
   const both = [
     ...(await chargesInRedis(context, after, limit + 1)),
     ...(await archivedCharges(context, after, limit + 1)),

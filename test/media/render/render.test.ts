@@ -5,7 +5,8 @@ import { checkBrandFile } from "../../../src/media/brand.ts";
 import { FRAME } from "../../../src/media/frame.ts";
 import { probeVideo } from "../../../src/media/inspect/probe.ts";
 import { factProblems, inspectFrames } from "../../../src/media/inspect/review.ts";
-import { renderRehearsal, renderVideo } from "../../../src/media/render/render.ts";
+import { rehearseClip } from "../../../src/media/render/rehearsal.ts";
+import { renderVideo } from "../../../src/media/render/render.ts";
 import { RATIOS } from "../../../src/plan/wanted.ts";
 import {
   colorAt,
@@ -196,7 +197,7 @@ describe("over a clip", () => {
 
 test.each(RATIOS)("a rehearsal at %s passes review", async (ratio) => {
   const file = newFile();
-  await renderRehearsal(example("images/headphones.jpg"), { ratio, duration: 0.6 }, file);
+  await rehearseClip(example("images/headphones.jpg"), { ratio, duration: 0.6 }, "REHEARSAL", file);
   expect(await reviewOf(file, { ratio, duration: 0.6 })).toEqual([]);
 });
 

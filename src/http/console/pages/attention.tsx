@@ -5,7 +5,7 @@ import { Badge, Empty, Heading } from "../parts/basics.tsx";
 import { BulkLinks } from "../parts/decisions.tsx";
 import { JobsTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, CAUSES, figure, STATE_WORDS, UNKNOWN_SUBMIT_ADVICE } from "../words.ts";
+import { address, adviceOnUnknown, CAUSES, figure, STATE_WORDS } from "../words.ts";
 
 const SHOWN_PER_CAUSE = 5;
 
@@ -13,7 +13,7 @@ async function groupOf(visit: Visit, { state, error, count }: OverviewView["caus
   const { items } = await visit.service.listJobs({ state, error, limit: SHOWN_PER_CAUSE });
   if (!items[0]) return null;
   const advice =
-    error === "unknown_submit" ? UNKNOWN_SUBMIT_ADVICE : (await visit.service.showJob(items[0].id)).next_action;
+    error === "unknown_submit" ? adviceOnUnknown(items[0]) : (await visit.service.showJob(items[0].id)).next_action;
   return (
     <section class="panel" id={`${state}-${error}`}>
       <header>
@@ -42,8 +42,29 @@ async function groupOf(visit: Visit, { state, error, count }: OverviewView["caus
   );
 }
 
+async function staleGroup(visit: Visit) {
+  const { items } = await visit.service.listJobs({ stale: true, limit: SHOWN_PER_CAUSE });
+  return (
+    <section class="panel" id="stale">
+      <header>
+        <div>
+          <h2>
+            Bought from an input that has changed <Badge tone="warn">{counted(visit.overview.stale, "job")}</Badge>
+          </h2>
+          <p class="muted">Regenerate them to buy them anew, or approve them to go on with them as they are.</p>
+        </div>
+        <div class="buttons">
+          <BulkLinks visit={visit} filter={{ stale: true }} jobs={items} />
+        </div>
+      </header>
+      <JobsTable jobs={items} />
+    </section>
+  );
+}
+
 export async function attentionPage(visit: Visit): Promise<Page> {
   const groups = await Promise.all(visit.overview.causes.map((cause) => groupOf(visit, cause)));
+  if (visit.overview.stale > 0) groups.push(await staleGroup(visit));
   const body = (
     <>
       <Heading

@@ -1,5 +1,6 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
+import { describeBasket } from "../../../operations/reports/kinds.ts";
 import { jobFilter } from "../../../operations/requests.ts";
 import type { DecisionView } from "../../../operations/views.ts";
 import { ownPath } from "../../own-path.ts";
@@ -29,7 +30,7 @@ function Reasons({ title, jobs }: { title: string; jobs: DecisionView["skipped"]
 /** A dry run's result. Its form carries the price and the time, which bind the decision to what is stated here. */
 export async function confirmPage(
   { service, query, now }: Visit,
-  { action, jobs: atOnce, skipped, waiting, cost }: DecisionView,
+  { action, jobs: atOnce, skipped, waiting, cost, dependents }: DecisionView,
 ): Promise<Page> {
   const jobs = [...new Set([...atOnce, ...waiting.map(({ id }) => id)])];
   const named = await Promise.all(jobs.slice(0, JOBS_NAMED).map((job) => service.showJob(job)));
@@ -58,6 +59,12 @@ export async function confirmPage(
             )}
           </p>
           <p>{effect}</p>
+          {describeBasket(dependents) && (
+            <p>
+              What was bought on top becomes stale, and is not bought again until you say so:{" "}
+              {describeBasket(dependents)}.
+            </p>
+          )}
           <ul>
             {named.map((job) => (
               <li>

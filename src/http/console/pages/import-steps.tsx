@@ -2,6 +2,7 @@ import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { State } from "../../../lifecycle/states.ts";
 import { describeHeldRemovals } from "../../../operations/catalogs/catalog-problems.ts";
+import { paidIn } from "../../../operations/reports/kinds.ts";
 import type { ImportView } from "../../../operations/views.ts";
 import { Panel, PostButton, Task } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
@@ -10,7 +11,7 @@ import { address } from "../words.ts";
 /** What would move the parts of a live import that wait for a person. */
 export function NextSteps({ view, visit: { caller, overview } }: { view: ImportView; visit: Visit }) {
   const { id, sample, cost, finding_counts: findings, held_removals: held } = view;
-  const inState = (state: State) => (view.counts[state] ?? 0) + (view.clips[state] ?? 0);
+  const inState = (state: State) => (view.counts[state] ?? 0) + paidIn(view, state);
   const budget = overview.catalogs.find(({ name }) => name === view.catalog);
   const rest = formatUsd(Math.max(0, cost.estimated - cost.spent));
   const maySteer = caller.can("create");
@@ -57,10 +58,10 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
         )}
       </Task>
     ),
-    !sample && view.clips.held && budget?.over_budget && (
+    !sample && paidIn(view, "held") > 0 && budget?.over_budget && (
       <Task
         tone="warn"
-        title={`${counted(view.clips.held, "clip")} over this month's budget`}
+        title={`${counted(budget.over_budget, "purchase")} over this month's budget`}
         about={`${formatUsd(budget.committed)} of ${formatUsd(budget.budget)} is used. The rest of this import is estimated at ${rest}.`}
       >
         {maySteer && (

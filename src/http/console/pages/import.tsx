@@ -1,6 +1,7 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import { describeChange } from "../../../operations/reports/change-words.ts";
+import { describeBasket } from "../../../operations/reports/kinds.ts";
 import type { FindingView, ImportView } from "../../../operations/views.ts";
 import { PLATFORMS } from "../../../plan/platforms.ts";
 import { RATIOS } from "../../../plan/wanted.ts";
@@ -92,10 +93,7 @@ function Changes({ view: { changes, change_count } }: { view: ImportView }) {
 
 function Blocked({ view }: { view: ImportView }) {
   return (
-    <Panel
-      title="Clips that videos wait for"
-      aside={<a href={address("/jobs", { import: view.id, kind: "clip" })}>All clips</a>}
-    >
+    <Panel title="What videos wait for" aside={<a href={address("/jobs", { import: view.id })}>All jobs</a>}>
       <Table
         rows={view.blocked}
         columns={[
@@ -146,7 +144,7 @@ function Export({ id }: { id: string }) {
 }
 
 function Summary({
-  view: { id, diff, cost, products, previous, partial },
+  view: { id, diff, cost, by_kind, products, previous, partial },
   isRead,
 }: {
   view: ImportView;
@@ -168,6 +166,7 @@ function Summary({
         of={{
           Products: figure(products),
           Estimated: isRead && formatUsd(cost.estimated),
+          Buys: describeBasket(by_kind),
           Spent: id && formatUsd(cost.spent),
           [partial ? "Adds to" : "Previous import"]: previous && <IdLink id={previous} />,
           Id: id && <code>{id}</code>,
@@ -228,7 +227,7 @@ export function importPage(visit: Visit, view: ImportView): Page {
         <div class="columns">
           <Panel title="Progress" aside={<a href={address("/jobs", { import: id })}>All jobs</a>}>
             {phase === "validating" && <p class="lead muted">Rows and images are being checked.</p>}
-            <StateCounts counts={view.counts} clips={view.clips} importId={id} />
+            <StateCounts counts={view.counts} paid={view.paid} importId={id} />
           </Panel>
           <div>
             <Summary view={view} isRead={isRead} />

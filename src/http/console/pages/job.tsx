@@ -1,23 +1,15 @@
+import { extname } from "node:path";
 import { capitalised } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
+import { KINDS } from "../../../lifecycle/kinds.ts";
 import type { AttemptView, JobDetailView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
 import { Ago, Facts, Heading, IdLink, Moment, Panel, StateBadge, Table } from "../parts/basics.tsx";
-import { choicesOf, DecisionForm } from "../parts/decisions.tsx";
-import { Screen } from "../parts/screen.tsx";
+import { choicesOf, DecisionForm, EditForm } from "../parts/decisions.tsx";
+import { outputAddress, Screen } from "../parts/screen.tsx";
 import { ChargesTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import {
-  ACTION_WORDS,
-  address,
-  CAUSES,
-  cutOf,
-  figure,
-  price,
-  STATE_WORDS,
-  spaced,
-  UNKNOWN_SUBMIT_ADVICE,
-} from "../words.ts";
+import { ACTION_WORDS, address, adviceOnUnknown, CAUSES, cutOf, figure, price, STATE_WORDS, spaced } from "../words.ts";
 
 const code = (text: string | null | undefined) => text && <code>{text}</code>;
 const links = (ids: string[]) =>
@@ -31,9 +23,9 @@ const links = (ids: string[]) =>
 
 function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
   const choices = choicesOf(visit, job);
-  const isUnknown = job.choices.includes("attach");
+  const isUnknown = job.choices.includes("resubmit");
   const isStuck = job.state === "dead" || job.state === "needs_attention";
-  const waitsForClip = ["held", "complete"].includes(job.state) && job.clip && job.clip.state !== "complete";
+  const awaited = ["held", "complete"].includes(job.state) && job.inputs.find(({ state }) => state !== "complete");
   return (
     <section class={`callout stack ${STATE_WORDS[job.state].tone}`} aria-label="Next safe action">
       {job.reason && (
@@ -43,7 +35,7 @@ function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
         </div>
       )}
       <p>
-        <b>Next safe action:</b> {isUnknown && isStuck ? UNKNOWN_SUBMIT_ADVICE : job.next_action}
+        <b>Next safe action:</b> {isUnknown && isStuck ? adviceOnUnknown(job) : job.next_action}
       </p>
       {choices.includes("attach") && (
         <DecisionForm visit={visit} job={job} action="attach">
@@ -56,19 +48,20 @@ function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
           </button>
         </DecisionForm>
       )}
+      {choices.includes("edit") && <EditForm visit={visit} job={job} />}
       <div class="buttons">
-        {waitsForClip && (
-          <a class="button primary" href={`/jobs/${job.clip?.id}`}>
-            Open its clip
+        {awaited && (
+          <a class="button primary" href={`/jobs/${awaited.id}`}>
+            Open its {KINDS[awaited.kind].noun}
           </a>
         )}
-        {job.state === "held" && !waitsForClip && job.imports[0] && (
+        {job.state === "held" && !awaited && job.imports[0] && (
           <a class="button primary" href={`/imports/${job.imports.at(-1)}`}>
             Open its import
           </a>
         )}
         {choices
-          .filter((action) => action !== "attach")
+          .filter((action) => action !== "attach" && action !== "edit")
           .map((action) =>
             action === "approve" ? (
               <DecisionForm visit={visit} job={job} action={action}>
@@ -158,8 +151,10 @@ function About({ job }: { job: JobDetailView }) {
             .flat()
             .join(" · "),
           File: asset && (
-            <a href={`/jobs/${job.id}/video?v=${asset.sha256.slice(0, 16)}`} download={`${job.id}.mp4`}>
-              {asset.width} × {asset.height}, {asset.duration.toFixed(1)} s, {figure(Math.ceil(asset.bytes / 1000))} kB
+            <a href={outputAddress(job)} download={job.id + extname(asset.uri)}>
+              {asset.width > 0 && `${asset.width} × ${asset.height}, `}
+              {asset.duration > 0 && `${asset.duration.toFixed(1)} s, `}
+              {figure(Math.ceil(asset.bytes / 1000))} kB
             </a>
           ),
           "Stored at": code(asset?.uri),
@@ -212,8 +207,29 @@ export function jobPage(visit: Visit, job: JobDetailView): Page {
           <About job={job} />
         </div>
       </div>
+      {job.inputs.length > 0 && (
+        <Panel title="Made from">
+          <Table
+            rows={job.inputs}
+            columns={[
+              { name: "Input", cell: ({ id, name, kind }) => <a href={`/jobs/${id}`}>{name ?? kind}</a> },
+              {
+                name: "State",
+                cell: ({ state, stale }) => (
+                  <>
+                    <StateBadge state={state} /> {stale && "stale"}
+                  </>
+                ),
+              },
+              { name: "Text", kind: "prose", cell: ({ text, prompt }) => [text ?? prompt ?? []].flat().join(" · ") },
+              { name: "Model", kind: "minor", cell: ({ model }) => model },
+              { name: "Paid", kind: "number", cell: ({ cost }) => formatUsd(cost) },
+            ]}
+          />
+        </Panel>
+      )}
       {job.charges.length > 0 && (
-        <Panel title={job.clip ? "Charges of its clip" : "Charges"}>
+        <Panel title={job.kind === "video" ? "Charges of its inputs" : "Charges"}>
           <ChargesTable charges={job.charges} />
         </Panel>
       )}

@@ -28,14 +28,14 @@ export async function jobsPage(visit: Visit): Promise<Page> {
               Of import <IdLink id={filter.import} />
             </>
           ) : (
-            "A clip is footage from a provider. A video is what is delivered."
+            "Clips, texts, images, speech and checks come from providers. A video is what is delivered."
           )
         }
       >
         <BulkLinks visit={visit} filter={filter} jobs={items} />
       </Heading>
       <form class="inline" action="/jobs">
-        <Hidden fields={{ import: filter.import }} />
+        <Hidden fields={{ import: filter.import, stale: query.stale }} />
         <label>
           SKU
           <input type="search" name="product" value={filter.product} />

@@ -66,7 +66,7 @@ function tasksOf({ overview, caller }: Visit, imports: ImportView[]) {
           <Task
             tone="warn"
             title={`${name} has used this month's budget`}
-            about={`${counted(over_budget, "clip")} held`}
+            about={`${counted(over_budget, "purchase")} held`}
           >
             <a class="button" href={address("/imports", { catalog: name })}>
               See imports
@@ -121,7 +121,7 @@ function Providers({ overview, caller }: Visit) {
 }
 
 export async function overviewPage(visit: Visit): Promise<Page> {
-  const { counts, clips, catalogs, workers } = visit.overview;
+  const { counts, paid, catalogs, workers } = visit.overview;
   const { items: imports } = await visit.service.listImports({ limit: RECENT_IMPORTS });
   const tasks = tasksOf(visit, imports);
   const body = (
@@ -139,7 +139,7 @@ export async function overviewPage(visit: Visit): Promise<Page> {
       <div class="columns">
         <div>
           <Panel title="Jobs">
-            <StateCounts counts={counts} clips={clips} />
+            <StateCounts counts={counts} paid={paid} />
           </Panel>
           <Panel title="Workers" aside={counted(workers.length, "worker")}>
             {workers.length === 0 && <Empty>None is running.</Empty>}

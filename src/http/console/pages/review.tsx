@@ -1,8 +1,9 @@
 import { formatUsd } from "../../../base/money.ts";
+import { KINDS } from "../../../lifecycle/kinds.ts";
 import type { JobView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
 import { Empty, Heading, IdLink, Pager } from "../parts/basics.tsx";
-import { choicesOf, DecisionForm } from "../parts/decisions.tsx";
+import { choicesOf, DecisionForm, EditForm } from "../parts/decisions.tsx";
 import { Screen } from "../parts/screen.tsx";
 import type { Visit } from "../visit.ts";
 import { address, cutOf } from "../words.ts";
@@ -14,7 +15,7 @@ const SHELVES = [
   {
     show: "flagged",
     label: "Broke a rule",
-    empty: "No video has broken a rule.",
+    empty: "Nothing has broken a rule.",
     filter: { state: "needs_attention", error: "review" },
   },
   {
@@ -53,6 +54,12 @@ function Card({ visit, job }: { visit: Visit; job: JobView }) {
             </button>
           </DecisionForm>
         )}
+        {choices.includes("edit") && (
+          <details>
+            <summary class="button">Edit…</summary>
+            <EditForm visit={visit} job={job} />
+          </details>
+        )}
         {choices.includes("regenerate") && (
           <details>
             <summary class="button" aria-keyshortcuts="G">
@@ -62,7 +69,7 @@ function Card({ visit, job }: { visit: Visit; job: JobView }) {
               <DecisionForm visit={visit} job={job} action="regenerate">
                 <p>
                   {cost
-                    ? `A new clip costs ${formatUsd(cost)}, and renews every video made from it.`
+                    ? `A new ${KINDS[job.kind === "video" ? "clip" : job.kind].noun} costs ${formatUsd(cost)}, and renews every video made from it.`
                     : "Making it again is free."}
                 </p>
                 <button type="submit" class="primary">
@@ -97,7 +104,7 @@ export async function reviewPage(visit: Visit): Promise<Page> {
               Of import <IdLink id={importId} />
             </>
           ) : (
-            "Each video beside its product's photo."
+            "Each result beside what it was made from."
           )
         }
       >

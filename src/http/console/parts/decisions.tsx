@@ -8,11 +8,13 @@ import type { Visit } from "../visit.ts";
 import { ACTION_WORDS, address } from "../words.ts";
 import { Hidden } from "./basics.tsx";
 
-/** Approving needs watching, a task belongs to one clip, and regenerating would pay for what a redrive collects free. */
+/** Approving needs watching, a task belongs to one job, and regenerating would pay for what a redrive collects free. */
 const IN_BULK: Partial<Record<State, Action[]>> = {
   dead: ["redrive", "cancel"],
   needs_attention: ["resubmit", "not_charged", "regenerate", "reject", "cancel"],
 };
+
+const ON_STALE: Action[] = ["regenerate", "approve"];
 
 export function choicesOf({ caller }: Visit, job: JobView): Action[] {
   return job.choices.filter((action) => caller.can(permissionFor(action)));
@@ -29,9 +31,24 @@ export function DecisionForm(props: { visit: Visit; job: JobView; action: Action
   );
 }
 
+export function EditForm({ visit, job }: { visit: Visit; job: JobView }) {
+  const isList = Array.isArray(job.text);
+  return (
+    <DecisionForm visit={visit} job={job} action="edit">
+      <label>
+        {isList ? "Your text, one item a line" : "Your text"}
+        <textarea name="text" rows={isList ? 4 : 2} dir="auto" required>
+          {[job.text ?? []].flat().join("\n")}
+        </textarea>
+      </label>
+      <button type="submit">Use this text · free</button>
+    </DecisionForm>
+  );
+}
+
 /** Links to the price of each decision on all that `filter` finds. `jobs` are some of those. */
 export function BulkLinks({ visit, filter, jobs }: { visit: Visit; filter: Partial<JobFilter>; jobs: JobView[] }) {
-  const offered = (filter.state && IN_BULK[filter.state])?.filter((action) =>
+  const offered = (filter.stale ? ON_STALE : filter.state && IN_BULK[filter.state])?.filter((action) =>
     jobs.some((job) => choicesOf(visit, job).includes(action)),
   );
   return (

@@ -1,5 +1,8 @@
+import { capitalised } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
+import { KINDS, PAID_KINDS } from "../../../lifecycle/kinds.ts";
 import type { State } from "../../../lifecycle/states.ts";
+import { paidIn } from "../../../operations/reports/kinds.ts";
 import type { OverviewView } from "../../../operations/views.ts";
 import { address, figure, STATE_WORDS, sum, type Tone } from "../words.ts";
 import { Empty, StateBadge, Table } from "./basics.tsx";
@@ -36,9 +39,9 @@ export function ProgressBar({ counts }: { counts: Counts }) {
   return <Bar parts={parts} whole={sum(counts)} label={`${counts.complete ?? 0} of ${sum(counts)} complete`} />;
 }
 
-/** Videos and clips by state. Each count leads to its jobs. */
-export function StateCounts({ counts, clips, importId }: { counts: Counts; clips: Counts; importId?: string }) {
-  const states = IN_ORDER.filter((state) => counts[state] || clips[state]);
+/** Jobs by kind and state. Each count leads to its jobs. */
+export function StateCounts({ counts, paid, importId }: Pick<OverviewView, "counts" | "paid"> & { importId?: string }) {
+  const states = IN_ORDER.filter((state) => counts[state] || paidIn({ paid }, state));
   if (states.length === 0) return <Empty>No jobs yet.</Empty>;
   const link = (kind: string, of: Counts) => (state: State) =>
     of[state] ? <a href={address("/jobs", { import: importId, kind, state })}>{figure(of[state])}</a> : "–";
@@ -56,7 +59,11 @@ export function StateCounts({ counts, clips, importId }: { counts: Counts; clips
           { name: "State", cell: (state) => <StateBadge state={state} /> },
           { name: "Meaning", kind: "minor", cell: (state) => <span class="muted">{STATE_WORDS[state].meaning}</span> },
           { name: "Videos", kind: "number", cell: link("video", counts) },
-          { name: "Clips", kind: "number", cell: link("clip", clips) },
+          ...PAID_KINDS.filter((kind) => paid[kind]).map((kind) => ({
+            name: capitalised(`${KINDS[kind].noun}s`),
+            kind: "number" as const,
+            cell: link(kind, paid[kind] ?? {}),
+          })),
         ]}
       />
     </>

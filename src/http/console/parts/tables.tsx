@@ -95,6 +95,7 @@ export function ChargesTable({ charges }: { charges: ChargeView[] }) {
             </a>
           ),
         },
+        { name: "Kind", kind: "minor", cell: ({ kind }) => kind },
         { name: "Import", kind: "minor", cell: (charge) => <IdLink id={charge.import} /> },
         { name: "Provider", kind: "minor", cell: ({ provider, model }) => <span title={model}>{provider}</span> },
         { name: "Task", kind: "minor", cell: ({ task_id }) => <code>{task_id}</code> },

@@ -1,11 +1,16 @@
 // The review grid's keys. Its forms work without this; with it, a decision does not reload the page.
 const cards = [...document.querySelectorAll(".card")];
-const DONE = { approve: ["Approved", "good"], reject: ["Rejected", "bad"], regenerate: ["Being made again", "busy"] };
+const DONE = {
+  approve: ["Approved", "good"],
+  reject: ["Rejected", "bad"],
+  edit: ["Edited", "good"],
+  regenerate: ["Being made again", "busy"],
+};
 const mayAutoplay = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 let current;
 let unanswered = 0;
 
-const videoOf = (card) => card.querySelector("video");
+const videoOf = (card) => card.querySelector("video, audio") ?? document.createElement("video");
 const isOpen = (card) => !card.classList.contains("decided");
 // Moving on interrupts a video that is still loading, which is no fault.
 const play = (card) =>
@@ -73,8 +78,9 @@ const KEYS = {
   a: () => submit("approve"),
   x: () => submit("reject"),
   g() {
-    current.querySelector("details")?.setAttribute("open", "");
-    current.querySelector("details button")?.focus();
+    const button = current.querySelector("form[data-action=regenerate] button");
+    button?.closest("details").setAttribute("open", "");
+    button?.focus();
   },
   escape() {
     current.querySelector("details")?.removeAttribute("open");
@@ -88,7 +94,9 @@ const KEYS = {
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  const isForAControl = event.target.matches(key === " " ? "input, button, summary, video" : "input");
+  const isForAControl = event.target.matches(
+    key === " " ? "input, textarea, button, summary, video, audio" : "input, textarea",
+  );
   if (!KEYS[key] || isForAControl || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   // A key that is held down must not decide on videos that nobody saw.

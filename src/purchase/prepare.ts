@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hashJson } from "../base/hash.ts";
-import { readBlob } from "../evidence/blobs.ts";
+import { replyName } from "../evidence/job-files.ts";
 import { bookSubmit } from "../ledger/budget.ts";
 import type { AttemptFacts } from "../ledger/history/entries.ts";
 import { newToken } from "../ledger/ledger.ts";
+import { FaultError } from "../lifecycle/error-classes.ts";
 import type { PaidJob, Send } from "../lifecycle/job.ts";
-import { requestOf } from "../lifecycle/kinds.ts";
+import { promptOf } from "../lifecycle/kinds.ts";
+import type { ChatReply } from "../lifecycle/replies.ts";
 import { nextRoute } from "../lifecycle/sends.ts";
-import { photoForModel } from "../media/photos/image.ts";
+import type { PaidKind } from "../plan/wanted.ts";
 import type { SubmitOutcome } from "../providers/contract.ts";
 import { providerRules } from "../providers/registry.ts";
 import type { Context } from "../runtime/context.ts";
 import type { Lease } from "../runtime/lease.ts";
+import { REQUESTS } from "./requests.ts";
 
 const LAPSED: SubmitOutcome = {
   outcome: "refused",
@@ -20,10 +23,10 @@ const LAPSED: SubmitOutcome = {
 
 export interface PreparedRequest {
   /** What its send will be known by. */
-  identity: Pick<Send, "route" | "nonce" | "address" | "requestHash" | "reference">;
+  identity: Pick<Send, "route" | "nonce" | "address" | "requestHash" | "reference" | "sources" | "carriesResult">;
   adapter: number;
   /** Never retries, and never throws. Calls `onSent` once the whole request is with the operating system. */
-  send(onSent: () => void): Promise<{ send: Partial<Send>; facts: Partial<AttemptFacts> }>;
+  send(onSent: () => void): Promise<{ send: Partial<Send>; facts: Partial<AttemptFacts>; result?: Buffer | ChatReply }>;
 }
 
 /** Does all that can be done before paying: fits and uploads the photo, builds the request, and waits for its turn. */
@@ -31,25 +34,26 @@ export async function prepareRequest(context: Context, lease: Lease<PaidJob>): P
   const job = lease.stored.record;
   const route = nextRoute(job);
   const provider = context.providers.get(route.provider);
-  const request = requestOf(job, route);
-  // A model either follows its input's shape or crops the input to the ratio it is told.
-  const fitTo = providerRules[route.provider]?.free ? undefined : request.ratio;
-  const photo = await context.caches.fittedPhotos(`${request.image} ${fitTo}`, async () =>
-    photoForModel(await readBlob(context.storage, request.image), fitTo),
-  );
   const nonce = newToken();
-  const prepared = await provider.prepare(request, photo, nonce);
+  const { model, params } = route;
+  const prepared = await REQUESTS[job.kind as PaidKind](context, job as never, { provider, route, nonce });
+  if (!prepared) throw new FaultError({ class: "invalid_request", message: `${route.provider} makes no ${job.kind}.` });
   await keepPace(context, route.provider, lease.signal);
   lease.signal.throwIfAborted();
 
+  const { reference, carriesResult } = prepared;
+  const { sources } = job;
+  const request = { model, params, ...job.spec, prompt: promptOf(job), late: undefined, sources };
   const requestHash = hashJson({ provider: route.provider, ...request });
   return {
-    identity: { route: route.route, nonce, address: provider.address, requestHash, reference: prepared.reference },
+    identity: { route: route.route, nonce, address: provider.address, requestHash, reference, sources, carriesResult },
     adapter: provider.version,
     async send(onSent) {
       // A worker that was frozen past its lease must not send: a person may have been asked about this send meanwhile.
       const reply = lease.isLapsed() ? LAPSED : await prepared.send(onSent);
-      return { send: learnedFrom(reply), facts: { httpStatus: reply.httpStatus, requestId: reply.requestId } };
+      const { httpStatus, requestId, usage, cost } = reply;
+      const result = reply.outcome === "answered" ? reply.result : undefined;
+      return { send: { ...learnedFrom(reply, nonce), cost }, facts: { httpStatus, requestId, usage }, result };
     },
   };
 }
@@ -60,8 +64,9 @@ async function keepPace({ ledger, settings }: Context, provider: string, signal:
   if (waitMs > 0) await sleep(waitMs, undefined, { signal });
 }
 
-function learnedFrom(reply: SubmitOutcome): Partial<Send> {
+function learnedFrom(reply: SubmitOutcome, nonce: string): Partial<Send> {
   if (reply.outcome === "accepted") return { outcome: "accepted", task: reply.task };
-  if (reply.outcome === "refused") return { outcome: "refused", fault: reply.fault };
+  if (reply.outcome === "answered") return { outcome: "accepted", task: replyName({ nonce }) };
+  if (reply.outcome !== "unknown") return { outcome: reply.outcome, fault: reply.fault };
   return { outcome: "unknown", fault: { class: "unknown_submit", message: reply.message } };
 }

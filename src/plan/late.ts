@@ -1,0 +1,85 @@
+import type { CaptionText } from "./cuts.ts";
+import { BLANK_PRODUCT, PRICE_FIELDS, type ProductView } from "./locale.ts";
+import { ProductTexts } from "./product-texts.ts";
+import { type BoundText, createBinder } from "./text.ts";
+import type { Captions, Late, Ratio, Written } from "./wanted.ts";
+
+/*
+ * A text that reads what a model writes cannot be finished at import. Its job keeps the Liquid and the part of the
+ * product that it reads, and finishes it once its inputs are there. What a model wrote enters as data, never as Liquid.
+ */
+
+const PRICING = [...PRICE_FIELDS, "price_varies", "currency"];
+
+/** No more than that, since it is part of an id: a new price must not buy a voice that never says it. */
+function partRead(view: ProductView, texts: BoundText[], inputs: Record<string, string>): Partial<ProductView> {
+  const fields = new Set(texts.flatMap((text) => [...text.fields]));
+  if (PRICE_FIELDS.some((field) => fields.has(field))) for (const field of PRICING) fields.add(field);
+  if (texts.some(({ source, values }) => [source, ...Object.values(values)].some((one) => one.includes("money"))))
+    fields.add("currency");
+  const headers = texts.flatMap(({ columns }) => columns);
+  const columns = Object.entries(view.columns).filter(
+    ([header]) => (headers.includes(header) || headers.includes(null)) && !inputs[`product.columns.${header}`],
+  );
+  const whole = { ...view, columns: Object.fromEntries(columns) };
+  return Object.fromEntries(
+    Object.entries(whole).filter(([field]) => fields.has(field) && !inputs[`product.${field}`]),
+  );
+}
+
+export function lateOf(
+  captions: CaptionText[],
+  where: { view: ProductView; locale: string; ratio: Ratio },
+  inputs: Record<string, string>,
+): Late {
+  const texts = captions.flatMap((caption) => caption.texts);
+  const sources = captions.map(({ name, texts, isList }) => [
+    name,
+    isList ? texts.map((one) => one.source) : texts[0]?.source,
+  ]);
+  return {
+    texts: Object.fromEntries(sources),
+    variant: Object.assign({}, ...texts.map(({ values }) => values)),
+    product: partRead(where.view, texts, inputs),
+    locale: where.locale,
+    ...(texts.some(({ readsRatio }) => readsRatio) && { ratio: where.ratio }),
+  };
+}
+
+function viewOf({ product }: Late, written: Written): ProductView {
+  const under = (prefix: string) =>
+    Object.fromEntries(
+      Object.entries(written).flatMap(([name, text]) =>
+        name.startsWith(prefix) ? [[name.slice(prefix.length), text]] : [],
+      ),
+    );
+  const columns = { ...product.columns, ...under("product.columns.") } as ProductView["columns"];
+  return { ...BLANK_PRODUCT, ...product, ...under("product."), columns };
+}
+
+/** Throws `BadRow` where the Liquid cannot work with what was written. */
+function finish(late: Late, written: Written): Captions {
+  const { texts, variant, locale, ratio = "9:16", showsFormerPrice = false } = late;
+  const { bind } = createBinder(locale);
+  const captions = Object.entries(texts).map(([name, sources]) => ({
+    name,
+    texts: [sources].flat().map((source) => bind(source, variant, locale, written)),
+    isList: Array.isArray(sources),
+  }));
+  return new ProductTexts(() => viewOf(late, written)).captions({ captions, showsFormerPrice }, locale, ratio);
+}
+
+export function finishedCaptions({ captions, late }: { captions?: Captions; late?: Late }, written: Written) {
+  if (!captions || !late) return captions;
+  const early = Object.entries(captions).filter(([name]) => !Object.hasOwn(late.texts, name));
+  return { ...Object.fromEntries(early), ...finish(late, written) };
+}
+
+export function finishedPrompt({ prompt, late }: { prompt: string; late?: Late }, written: Written): string {
+  return late ? asOneText(Object.values(finish(late, written))[0]) : prompt;
+}
+
+/** The items of a list become sentences. */
+export function asOneText(text: string | string[] = ""): string {
+  return typeof text === "string" ? text : text.map((item) => item.replace(/[\p{L}\p{N}]$/u, "$&.")).join(" ");
+}
