@@ -14,7 +14,7 @@ export function findingsTable(findings: FindingView[]): string {
   return table([["row", "action", "field", "value", "reason"], ...rows], "  ");
 }
 
-export function describeCheck({ layout, products, findings, left_out, planned }: CheckView): string {
+export function describeCheck({ layout, products, findings, left_out, planned, by_kind }: CheckView): string {
   const stops = findings.filter(({ action }) => action === "stop_import");
   const shown = [...stops, ...findings.filter(({ action }) => action !== "stop_import")].slice(0, FINDINGS_SHOWN);
   const leftOut = [
@@ -40,7 +40,7 @@ export function describeCheck({ layout, products, findings, left_out, planned }:
           ? [
               [
                 "Plan",
-                `${counted(planned.videos, "video")}, ${describeBasket(planned.by_kind, { prices: Object.keys(planned.by_kind).length > 1 }) || "0 clips"} to buy, ${cost}`,
+                `${counted(planned.videos, "video")}, ${describeBasket(by_kind, { prices: Object.keys(by_kind).length > 1 }) || "0 clips"} to buy, ${cost}`,
               ],
             ]
           : []),

@@ -75,10 +75,10 @@ export const checkView = z.object({
       videos: z.int(),
       clips: z.int(),
       cost: z.number().nullable().describe("Null where it needs a quote."),
-      by_kind: basketView,
     })
     .nullable()
     .describe("With a plan: what a first import would make."),
+  by_kind: basketView.describe("What that would buy."),
 });
 
 export const previewView = z.object({

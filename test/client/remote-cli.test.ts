@@ -44,6 +44,7 @@ test("every command gives the same result through --server, with a token and no 
     [0, "export", id],
     [1, "export", id, "--format", "meta", "--match", "feed.csv"],
     [2, "approve", video.id],
+    [2, "edit", video.clip.id, "--text", "Hat"],
     [0, "reject", video.id, "--dry-run"],
     [0, "regenerate", "--product", "P3", "--dry-run"],
     [0, "redrive", "--state", "dead", "--dry-run"],

@@ -19,7 +19,7 @@ const press = (page: Page, name: string) => page.getByRole("button", { name }).c
 
 describe.skipIf(!executablePath)("in Chromium", () => {
   test("an operator uploads, approves by keyboard, and redrives a dead job found in Bull Board", async ({ open }) => {
-    const site = await open();
+    const site = await open({ sim: { outputSide: 216 } });
     site.sim.doom("fail", { when: ({ prompt }) => prompt.includes("P2") });
     await site.write(2, MANUAL);
     const { server, page, errors } = await browse(site);
@@ -63,7 +63,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
   });
 
   test("the review keys reject, state a new clip's cost first, and say when a decision came late", async ({ open }) => {
-    const site = await open();
+    const site = await open({ sim: { outputSide: 216 } });
     const { page, errors } = await browse(site);
     await site.make(4, MANUAL);
     const [first, second, third, fourth] = await site.jobs({ awaiting_approval: true });

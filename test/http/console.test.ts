@@ -144,7 +144,7 @@ test("an import's findings, budget and provider are dealt with from its pages", 
   const plan = planOf({ budget: 0.6, footage, template: { limits: { description: 20 } } });
   const view = await site.make([{}, {}, { description: "Far more words than the plan allows" }], plan);
   const path = `/imports/${view.id}`;
-  expect(await html(path)).toContain("1 clip over this month's budget");
+  expect(await html(path)).toContain("1 purchase over this month's budget");
   expect(await (await server.fetch(`${path}/findings.csv`)).text()).toMatch(/^4,P3,.*copy_review/m);
 
   await post("/providers/atlas/pause");

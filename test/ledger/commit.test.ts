@@ -97,7 +97,7 @@ describe("writes nothing at all", () => {
     const { ledger, a, refused } = await openLedger();
     await redis.client.hset(ledger.key("counter"), "field", 600);
     const send = (most) =>
-      ledger.commit([cancel(a)], { reserve: { provider: "atlas", ceilings: [["counter", "field", most]] } });
+      ledger.commit([cancel(a)], { reserve: { provider: "atlas", ceilings: [[most, "counter", "field"]] } });
     expect(await refused(() => send(599))).toBe("over_ceiling");
     expect(await send(600)).toHaveLength(1);
   });

@@ -10,7 +10,7 @@ describe("clips and videos", () => {
     const { purchases: clips, videos, findings } = expand(campaign());
     expect(new Set(videos.map(({ id }) => id)).size).toBe(12);
     expect(new Set(videos.map(({ inputs }) => inputs.clip))).toEqual(new Set(clips.map(({ id }) => id)));
-    expect(clips.map(({ shot }) => `${shot.prompt} ${shot.ratio}`)).toEqual([
+    expect(clips.map(({ spec }) => `${spec.prompt} ${spec.ratio}`)).toEqual([
       "Slow orbit on Wool hat 9:16",
       "Slow orbit on Wool hat 1:1",
       "Push in on Wool hat 9:16",

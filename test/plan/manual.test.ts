@@ -16,3 +16,14 @@ test("the manual's campaign is made for a product that will be on sale, and repl
   });
   expect(videos.at(-1)).toMatchObject({ captions: { badge: "−50%" }, airing: { replaces: ["evergreen"] } });
 });
+
+test("the plan with models buys what the manual says", () => {
+  const manual = readFileSync(new URL("../../docs/models.md", import.meta.url), "utf8");
+  const { purchases } = expand(/```yaml\n(.*?)```/s.exec(manual)[1]);
+  expect(
+    purchases
+      .map(({ kind }) => kind)
+      .sort()
+      .join(" "),
+  ).toBe("check image speech speech text text text text");
+});

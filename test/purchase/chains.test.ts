@@ -47,10 +47,8 @@ describe.concurrent("a chain of purchases", () => {
       catalog: join(site.dir, "catalog.csv"),
       plan: join(site.dir, "plan.yaml"),
     });
-    expect((await site.service.check(submission)).planned).toEqual({
-      videos: 1,
-      clips: 1,
-      cost: expect.closeTo(CHAIN_PRICE),
+    expect(await site.service.check(submission)).toMatchObject({
+      planned: { videos: 1, clips: 1, cost: expect.closeTo(CHAIN_PRICE) },
       by_kind,
     });
     expect(view).toMatchObject({

@@ -75,7 +75,7 @@ describe.concurrent("trials", () => {
     await site.work();
     const view = await site.make(20, cheapPlan({ budget: 10 }));
     expect([chargedBy(site), view.clips]).toEqual([15, { needs_attention: 3, held: 17 }]);
-    expect(view.problems).toEqual([expect.stringMatching(/^3 first clips .* have shown no price/)]);
+    expect(view.problems).toEqual([expect.stringMatching(/^3 first purchases .* have shown no price/)]);
     await expectCleanAudit(site);
 
     mend();

@@ -16,8 +16,8 @@ const SAMPLES_PER_SECOND = 5;
 const BLACK = { brightest: 14, share: 0.4 };
 const FROZEN = { change: 4, share: 0.6 };
 const MISSING_SECONDS = 0.5;
-/** Pixels on the short side, where a frame has 1080. Models that promise 360 round that down to 352. */
-const SMALLEST_SIDE = 320;
+/** Pixels on the short side: a fifth of a frame's. */
+const SMALLEST_SIDE = 216;
 
 /** `at` is for a clip, whose closing fade has not begun by then. */
 const POSTER = { at: 0.8, room: { x: 0, y: 0, width: 960, height: 960 } };

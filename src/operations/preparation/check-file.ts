@@ -51,5 +51,6 @@ export async function checkFile(
     findings: [...noteOnPaths(products, options.images_base), ...findings],
     left_out: { inactive: products.filter(({ active }) => !active).length, filtered: 0 },
     planned: null,
+    by_kind: {},
   };
 }

@@ -41,6 +41,7 @@ export async function check(
     findings,
     left_out: { inactive: leftOut.inactive.length, filtered: leftOut.filtered.length },
     planned: null,
+    by_kind: {},
   };
   if (options.offline) findings.push(...noteOnPaths(reading.products, options.images_base));
   if (reading.isStopped) return { ...report, findings: byRow(findings) };
@@ -65,11 +66,8 @@ export async function check(
   }
   const total = Object.values(basket).reduce((sum, { amount }) => sum + amount, 0);
   const cost = Number.isNaN(total) ? null : toUsd(total);
-  const planned =
-    submission.plan !== undefined
-      ? { videos, clips: basket.clip?.count ?? 0, cost, by_kind: basketView(basket) }
-      : null;
-  return { ...report, findings: byRow(findings), planned };
+  const planned = submission.plan !== undefined ? { videos, clips: basket.clip?.count ?? 0, cost } : null;
+  return { ...report, findings: byRow(findings), planned, by_kind: basketView(planned ? basket : {}) };
 }
 
 /** Offline, an image is taken to be good, and to differ from those with other names. */
