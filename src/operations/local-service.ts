@@ -1,6 +1,7 @@
 import { toMilliseconds } from "../base/duration.ts";
+import { readyEpoch } from "../ledger/health.ts";
 import { prune } from "../maintenance/prune.ts";
-import { checkpoint, openForWriting } from "../maintenance/rebuild.ts";
+import { checkpoint, ensureLedger, openForWriting } from "../maintenance/rebuild.ts";
 import type { Context } from "../runtime/context.ts";
 import { audit } from "./audit/audit.ts";
 import { doctor } from "./audit/doctor.ts";
@@ -37,6 +38,16 @@ export function localService(context: Context, actor: string): Service {
     return result;
   }
 
+  /** A ledger that is being rebuilt would answer "settled" and "none", so an answer counts only if it was whole throughout. */
+  async function reading<Result>(read: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      const epoch = (await readyEpoch(context.ledger)) ?? (await ensureLedger(context)).epoch;
+      const answer = read();
+      await answer.catch(() => {});
+      if ((await readyEpoch(context.ledger)) === epoch) return answer;
+    }
+  }
+
   return {
     ...localPreparation({ ...context, retryMs: context.settings.retryMs }),
     importCatalog: (sent, options = {}) =>
@@ -66,25 +77,23 @@ export function localService(context: Context, actor: string): Service {
     resume: (provider) => writing(() => setPaused(context, actor, provider, false)),
     audit: (request = {}) => writing(() => audit(context, actor, parse(requests.auditRequest, request))),
 
-    listCatalogs: () => listCatalogs(context),
-    getPlan: async (catalog) => ({ plan: (await setupOfCatalog(context, catalog)).planText }),
-    getImport: (id) => getImport(context, id),
-    listImports: async (request = {}) => listImports(context, parse(requests.importsRequest, request)),
-    listFindings: (id) => listFindings(context, id),
-    exportImport: async (id, request = {}, match) =>
-      exportImport(context, id, parse(requests.exportRequest, request), match),
-    overview: () => overview(context),
-    async listJobs(request = {}) {
-      const { cursor, limit, ...filter } = parse(requests.jobsRequest, request);
-      const page = await findJobs(context, filter, cursor, limit);
-      return {
-        items: await jobViews(context, page.jobs),
-        next_cursor: page.cursor ?? null,
-      };
-    },
-    showJob: (id) => showJob(context, id),
-    listCharges: async (request = {}) => listCharges(context, parse(requests.chargesRequest, request)),
-    spendTotals: async (request = {}) => spendTotals(context, parse(requests.totalsRequest, request)),
+    listCatalogs: () => reading(() => listCatalogs(context)),
+    getPlan: (catalog) => reading(async () => ({ plan: (await setupOfCatalog(context, catalog)).planText })),
+    getImport: (id) => reading(() => getImport(context, id)),
+    listImports: (request = {}) => reading(async () => listImports(context, parse(requests.importsRequest, request))),
+    listFindings: (id) => reading(() => listFindings(context, id)),
+    exportImport: (id, request = {}, match) =>
+      reading(async () => exportImport(context, id, parse(requests.exportRequest, request), match)),
+    overview: () => reading(() => overview(context)),
+    listJobs: (request = {}) =>
+      reading(async () => {
+        const { cursor, limit, ...filter } = parse(requests.jobsRequest, request);
+        const page = await findJobs(context, filter, cursor, limit);
+        return { items: await jobViews(context, page.jobs), next_cursor: page.cursor ?? null };
+      }),
+    showJob: (id) => reading(() => showJob(context, id)),
+    listCharges: (request = {}) => reading(async () => listCharges(context, parse(requests.chargesRequest, request))),
+    spendTotals: (request = {}) => reading(async () => spendTotals(context, parse(requests.totalsRequest, request))),
     doctor: () => doctor(context),
   };
 }

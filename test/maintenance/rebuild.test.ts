@@ -1,10 +1,11 @@
 import { describe, expect } from "vitest";
 import { recordOutcome } from "../../src/purchase/outcome.ts";
 import { backUp } from "../drills/backup.ts";
-import { onlyClip } from "../drills/halting.ts";
+import { onlyClip, workerHalted } from "../drills/halting.ts";
 import { planOf } from "../support/inputs.ts";
 import { expectCleanAudit, expectEachPaidOnce } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
+import { until } from "../support/until.ts";
 
 async function loseRedis(site, stopWorkers) {
   await stopWorkers();
@@ -150,4 +151,19 @@ describe.concurrent("with every process gone", () => {
     await loseRedis(site, stop);
     expect((await site.settled(repeat)).cost.spent).toBe(0);
   });
+});
+
+test.concurrent("whoever waits for an import is never told that it has settled by a ledger that is half rebuilt", async ({
+  open,
+}) => {
+  const site = await open({ sim: { latencyMs: Infinity } });
+  const view = await site.submit(3);
+  const stop = await site.work();
+  await until(() => site.sim.charges === 3);
+  await stop();
+  await site.redis.client.flushall();
+  const rebuilder = await workerHalted(site, "before", "read", "intent");
+  const answer = site.service.getImport(view.id);
+  await rebuilder.kill();
+  expect(await answer).toMatchObject({ settled: false, counts: { held: 3 } });
 });
