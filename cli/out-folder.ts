@@ -1,10 +1,10 @@
 import { constants, copyFile, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { findImport } from "../src/operations/catalogs/find-import.ts";
 import { listFindings } from "../src/operations/catalogs/findings.ts";
-import { type Result, resultRow, resultsCsv, resultsOf } from "../src/operations/reports/results.ts";
+import { resultRow, resultsCsv, resultsOf, videoPathOf } from "../src/operations/reports/results.ts";
 import type { ImportView } from "../src/operations/views.ts";
 import type { Context } from "../src/runtime/context.ts";
 import { type GalleryItem, galleryPage, MOST_IN_GALLERY } from "./gallery.tsx";
@@ -12,28 +12,11 @@ import { type GalleryItem, galleryPage, MOST_IN_GALLERY } from "./gallery.tsx";
 /** Names what the last run wrote, so that the next removes its outdated copies and nothing of the user's. */
 const INVENTORY = ".reelqueue-files.json";
 const COPIES_AT_ONCE = 8;
-const PART_LENGTH = 40;
 
 const inventory = z.object({
   catalog: z.string(),
   files: z.array(z.string().regex(/^(videos|posters)\/[^/\\]+\.(mp4|jpg)$/)),
 });
-
-/** ASCII, so that the name survives a zip, an upload form and every file system. */
-export function fileSafe(text: string): string {
-  const words = text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .match(/[a-z0-9]+/gi) ?? ["x"];
-  return words.join("-").slice(0, PART_LENGTH);
-}
-
-/** The ids keep apart names that differ only in what was dropped. The checksum renames a video that was made anew. */
-function baseNameOf({ video }: Result): string {
-  const { variant, locale, ratio } = video.spec;
-  const parts = [video.product, video.template, variant, locale, ratio.replace(":", "x")];
-  return `${parts.map(fileSafe).join("_")}_${video.id.slice(2, 8)}${video.output?.sha256.slice(0, 6)}`;
-}
 
 /** Copies an import's videos to a folder, with results.csv and a gallery. Returns the gallery's path. */
 export async function writeOutFolder(context: Context, view: ImportView, folder: string): Promise<string> {
@@ -43,10 +26,9 @@ export async function writeOutFolder(context: Context, view: ImportView, folder:
   const items: GalleryItem[] = [];
   const copies = new Map<string, string>();
   for await (const result of resultsOf(context, imported)) {
-    const [{ state }, asset] = [result.view, result.video.output];
+    const [file, asset] = [videoPathOf(result), result.video.output];
     const isShown = items.length < MOST_IN_GALLERY;
-    const file = state === "complete" && asset ? `videos/${baseNameOf(result)}.mp4` : undefined;
-    const poster = file && isShown && asset?.poster ? `posters/${baseNameOf(result)}.jpg` : undefined;
+    const poster = file && isShown && asset?.poster ? `posters/${basename(file, ".mp4")}.jpg` : undefined;
     if (file && asset) copies.set(file, asset.key);
     if (poster && asset?.poster) copies.set(poster, asset.poster);
     rows.push(resultRow(result, file));

@@ -1,5 +1,6 @@
-import { access, constants, mkdir, writeFile } from "node:fs/promises";
+import { access, constants, mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import type { Readable } from "node:stream";
 import { fileProblem, Refusal } from "../src/base/errors.ts";
 
 /** Makes the folder that `--out` names or lies in. Call it before the work, so that a bad path costs nothing. */
@@ -19,6 +20,21 @@ export async function writeOutFile(path: string, content: string | Buffer, { ove
     const problem = isInTheWay(error) ? "exists" : `cannot be written: ${fileProblem(error)}`;
     throw new Refusal(`${path} ${problem}. Name another file with --out.`);
   });
+}
+
+/** The file appears only once it is whole. Returns its size. */
+export async function streamOutFile(path: string, open: () => Promise<Readable>): Promise<number> {
+  const draft = `${path}.${process.pid}.part`;
+  await writeOutFile(draft, "");
+  try {
+    await writeFile(draft, await open());
+    await rename(draft, path).catch((error) => {
+      throw new Refusal(`${path} cannot be written: ${fileProblem(error)}. Name another file with --out.`);
+    });
+    return (await stat(path)).size;
+  } finally {
+    await rm(draft, { force: true });
+  }
 }
 
 function isInTheWay(error: unknown): boolean {

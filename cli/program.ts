@@ -45,6 +45,7 @@ function filtersJobs(command: Command): Command {
     .option("--import <id>", "of this import or catalog")
     .option("--state <state>", "in this state")
     .option("--product <id>", "of this product")
+    .option("--search <text>", "by part of a product's name or id, in any case, or the start of a job's id")
     .option("--error <class>", "stopped by this class of error")
     .option("--kind <kind>", "video, clip, text, image, speech or check")
     .option("--stale", "bought from an input that has changed since")
@@ -125,7 +126,7 @@ export function createProgram(): Command {
   namesRows(command("accept", "let rows with long text or a doubted price through")).action(from(imports, "accept"));
   namesRows(command("retry", "fetch failed images again")).action(from(imports, "retry"));
   command("export <import>", "print the results, or an ad platform's supplemental feed")
-    .option("--format <format>", "csv, meta, google or tiktok", "csv")
+    .option("--format <format>", "csv, meta, google, tiktok, or zip for the videos themselves", "csv")
     .option("--match <feed>", "join on the platform's own feed")
     .option("--locale <locale>", "only this locale (a feed's default: the catalog's own)")
     .option("--ratio <ratio>", "only this aspect ratio")
@@ -157,6 +158,7 @@ export function createProgram(): Command {
       .action(from(decisions, "decide"));
   decision("approve", "pass jobs that wait for a person, keep stale ones, or take a carried rejection back");
   decision("reject", "turn their outputs down");
+  decision("reinstate", "undo a rejection, free");
   decision("regenerate", "make them anew, which buys those that are paid");
   command("edit <job>", "replace a generated text with your own, free")
     .requiredOption("--text <text>", "the text; a list has one item a line")

@@ -20,6 +20,8 @@ export function hintIfJobsWait(service: Service): Promise<void> {
 async function hint(service: Service, hasWork: (overview: OverviewView) => boolean): Promise<void> {
   // The command is done by now, and must not be reported as failed for want of a hint.
   const overview = await service.overview().catch(() => undefined);
-  if (overview?.workers.length === 0 && hasWork(overview))
+  if (!overview || !hasWork(overview)) return;
+  for (const { problem } of overview.stopped_queues) say(problem);
+  if (overview.workers.length === 0)
     say("No worker is running, so the work waits. Use `reelqueue run`, or start `reelqueue worker` or `serve`.");
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { mkdir } from "node:fs/promises";
 import type { Worker } from "bullmq";
-import type { WorkedQueue } from "../queues/names.ts";
+import { WORKED_QUEUES, type WorkedQueue } from "../queues/names.ts";
 import { Refusal } from "../src/base/errors.ts";
 import { announceWorker, retireWorker } from "../src/ledger/presence.ts";
 import { evictionProblem } from "../src/ledger/redis/memory.ts";
@@ -11,6 +11,7 @@ import { removeAbandonedFiles } from "../src/maintenance/sweep.ts";
 import { reviveWakeUps } from "../src/maintenance/wake-ups.ts";
 import { assertFfmpeg } from "../src/media/ffmpeg.ts";
 import { NOT_EXCLUSIVE } from "../src/operations/audit/doctor.ts";
+import { PROVIDER_NAMES } from "../src/plan/plan.ts";
 import type { Context } from "../src/runtime/context.ts";
 import { honoursExclusiveCreate } from "../src/storage/exclusive-check.ts";
 import { startDownloadWorker } from "./download.ts";
@@ -37,8 +38,6 @@ const STARTERS: Record<WorkedQueue, (context: Context) => Worker> = {
   maintenance: startMaintenanceWorker,
 };
 
-export const WORKED_QUEUES = Object.keys(STARTERS) as WorkedQueue[];
-
 /** Refuses a set-up in which the promise would not hold. */
 export async function checkSetUp(context: Context, queues = WORKED_QUEUES): Promise<void> {
   const [eviction, isExclusive] = await Promise.all([
@@ -64,7 +63,12 @@ export async function startWorkers(
   await removeAbandonedFiles(context);
   await openForWriting(context);
 
-  const presence = { name: context.worker, queues, renders: queues.includes("render") ? RENDERS_AT_ONCE : 0 };
+  const presence = {
+    name: context.worker,
+    queues,
+    renders: queues.includes("render") ? RENDERS_AT_ONCE : 0,
+    lacksKeys: PROVIDER_NAMES.filter((name) => context.providers.missingKey(name)),
+  };
   await announceWorker(ledger, presence, settings.leaseMs);
   await probePauses(context, true);
   await reviveWakeUps(context);

@@ -7,7 +7,7 @@ import type { Service } from "../../src/operations/service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import type { Config } from "../config.ts";
 import { keepsDataOnDisk, stopAtPauseForRoom, watchDisk } from "../disk/full-disk.ts";
-import { writeOutFile } from "../out-paths.ts";
+import { streamOutFile, writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, say, table, write } from "../output.ts";
 import { followImport } from "../progress.ts";
 import { findingsTable } from "../text/findings.ts";
@@ -138,11 +138,22 @@ export async function findings(id: string, options: CommonOptions & { format?: s
 
 type ExportRequest = NonNullable<Parameters<Service["exportImport"]>[1]>;
 
-export async function exportImport(
-  id: string,
-  options: CommonOptions & ExportRequest & { match?: string; out?: string },
-) {
+type ExportOptions = CommonOptions &
+  Omit<ExportRequest, "format"> & { format?: ExportRequest["format"] | "zip"; match?: string; out?: string };
+
+async function exportZip(id: string, options: ExportOptions): Promise<void> {
+  const { locale, ratio, variant, template, out, match } = options;
+  if (!out) throw new Refusal("Name the zip file with --out.");
+  if (match) throw new Refusal("Only a platform's feed can be matched. Choose another format.");
+  const bytes = await withService(options, (service) =>
+    streamOutFile(out, () => service.exportZip(id, { locale, ratio, variant, template })),
+  );
+  await print(options, { file: out, bytes }, () => `Wrote ${out}, ${(bytes / 1e6).toFixed(1)} MB.`);
+}
+
+export async function exportImport(id: string, options: ExportOptions) {
   const { format, locale, ratio, variant, template, out } = options;
+  if (format === "zip") return exportZip(id, options);
   const match = options.match ? await readInput("feed", options.match, CATALOG_LIMITS.fileBytes) : undefined;
   const view = await withService(options, (service) =>
     service.exportImport(id, { format, locale, ratio, variant, template }, match),

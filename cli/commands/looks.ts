@@ -1,6 +1,6 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { addCharge, inUsd, NO_CHARGES } from "../../src/operations/reports/sums.ts";
-import { CHARGE_COLUMNS, viewsCsv } from "../../src/operations/reports/tables.ts";
+import { CHARGE_COLUMNS, TOTAL_COLUMNS, viewsCsv } from "../../src/operations/reports/tables.ts";
 import { allCharges, allPages, type Service } from "../../src/operations/service.ts";
 import type { JobView } from "../../src/operations/views.ts";
 import { print, printJsonArray, say, write } from "../output.ts";
@@ -18,8 +18,9 @@ type Filter = NonNullable<Parameters<Service["decide"]>[0]["filter"]>;
 
 export type FilterOptions = CommonOptions & Filter & { awaitingApproval?: boolean };
 
-export function filterOf({ import: id, state, product, error, kind, stale, awaitingApproval }: FilterOptions): Filter {
-  return { import: id, state, product, error, kind, stale, awaiting_approval: awaitingApproval };
+export function filterOf(options: FilterOptions): Filter {
+  const { import: id, state, product, search, error, kind, stale, awaitingApproval } = options;
+  return { import: id, state, product, search, error, kind, stale, awaiting_approval: awaitingApproval };
 }
 
 export function status(id: string | undefined, options: CommonOptions): Promise<void> {
@@ -62,8 +63,7 @@ export function spend(options: CommonOptions & { from?: string; to?: string; by?
     if (by) {
       const view = await service.spendTotals({ from, to, by });
       const fields = by.split(",");
-      if (isCsv)
-        return write(viewsCsv([...fields, "charges", "amount", "refunded", "confirmed", "unconfirmed"], view.totals));
+      if (isCsv) return write(viewsCsv([...fields, ...TOTAL_COLUMNS], view.totals));
       return print({ json }, view, () => describeTotals(fields, view));
     }
     const charges = await allCharges(service, { from, to });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Refusal } from "../../src/base/errors.ts";
 import { ROLES, type Tokens } from "../../src/http/auth.ts";
-import { BOARD_PATH } from "../../src/http/board.ts";
+import { BOARD_PATH } from "../../src/http/board/index.ts";
 import { listen } from "../../src/http/server.ts";
 import { LONG_TOKEN } from "../../src/http/sign-in.ts";
 import { ensureLedger } from "../../src/maintenance/rebuild.ts";

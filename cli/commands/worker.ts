@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
 import type { WorkedQueue } from "../../queues/names.ts";
+import { WORKED_QUEUES } from "../../queues/names.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import type { Context } from "../../src/runtime/context.ts";
-import { checkSetUp, startWorkers, WORKED_QUEUES } from "../../workers/start.ts";
+import { checkSetUp, startWorkers } from "../../workers/start.ts";
 import { readConfig } from "../config.ts";
 import { noteDataFolder } from "../data-folders/notes.ts";
 import { outlastFullDisk } from "../disk/outlast.ts";

@@ -82,6 +82,7 @@ export function describeImport(view: ImportView): string {
     isRead && ["Cost", `${formatUsd(cost.estimated)} estimated${id ? `, ${formatUsd(cost.spent)} spent` : ""}`],
     describeBasket(view.by_kind) !== "" && ["Buys", describeBasket(view.by_kind)],
     ...view.problems.map((problem) => ["Problem", problem]),
+    ...view.warnings.map((warning) => ["Warning", warning]),
   ];
   const allFindings = Object.values(view.finding_counts).reduce((sum, count) => sum + count, 0);
   const waits = blocked.map(({ clip, product_id, state, videos, reason }) => [
@@ -121,6 +122,7 @@ export function describeOverview(view: OverviewView & { imports: ImportView[] })
       ...paidRows(view),
       ["Workers", workers.length],
       ...(view.storage_problem ? [["Storage", view.storage_problem]] : []),
+      ...(view.rebuilt_at ? [["Rebuilt", `${view.rebuilt_at}, from storage, after Redis had lost data`]] : []),
     ]),
     section("Waiting for a person", [
       ...causes.map(({ count, state, error }) => [count, state, error]),
@@ -148,6 +150,7 @@ export function describeOverview(view: OverviewView & { imports: ImportView[] })
       ]),
     ),
     section("Problems", [
+      ...view.stopped_queues.map(({ queue, problem }) => [queue, problem]),
       ...catalogs.flatMap(({ name, problems }) => problems.map((problem) => [name, problem])),
       ...imports.flatMap(({ id, status, problems }) =>
         status === "live" ? problems.flatMap((problem) => (told.has(problem) ? [] : [[id, problem]])) : [],

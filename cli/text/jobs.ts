@@ -5,6 +5,7 @@ import type { AttemptView, DecisionView, JobDetailView, JobView } from "../../sr
 import { type Cell, lines, table } from "../output.ts";
 
 const REASONS_SHOWN = 20;
+const NAME_SHOWN = 30;
 const TEXT_SHOWN = 80;
 
 function inOneLine(text: string | string[] | null, most = Number.POSITIVE_INFINITY): string {
@@ -15,10 +16,11 @@ function inOneLine(text: string | string[] | null, most = Number.POSITIVE_INFINI
 export function jobsTable(jobs: JobView[]): string {
   if (jobs.length === 0) return "No jobs.";
   return table([
-    ["id", "product", "template", "locale", "ratio", "variant", "state", "reason"],
+    ["id", "product", "name", "template", "locale", "ratio", "variant", "state", "reason"],
     ...jobs.map((job) => [
       job.id,
       job.product_id,
+      job.product_name && inOneLine(job.product_name, NAME_SHOWN),
       job.template,
       job.locale,
       job.aspect_ratio,
@@ -106,7 +108,8 @@ export function describeJob(job: JobDetailView): string {
   );
 }
 
-export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost, dependents }: DecisionView): string {
+export function describeDecision(view: DecisionView): string {
+  const { action, dry_run, jobs, skipped, waiting, cost, dependents, given_up } = view;
   const price = cost > 0 ? `${dry_run ? "would cost" : "costs"} ${formatUsd(cost)}` : "free";
   const reasons = (list: DecisionView["skipped"], are: string) => {
     const rows = list.slice(0, REASONS_SHOWN).map(({ id, reason }) => [id, reason]);
@@ -116,6 +119,7 @@ export function describeDecision({ action, dry_run, jobs, skipped, waiting, cost
     `${action}${dry_run ? " (dry run)" : ""}: ${counted(jobs.length, "job")}, ${price}.`,
     jobs.length + waiting.length + skipped.length === 0 &&
       "The filter selects no job that this applies to. `reelqueue show JOB` lists a job's choices.",
+    given_up > 0 && `That gives up ${formatUsd(given_up)} that was paid already.`,
     describeBasket(dependents) !== "" &&
       `What was bought on top becomes stale: ${describeBasket(dependents)}. \`regenerate --stale\` buys that; nothing else does.`,
     reasons(waiting, "must wait"),

@@ -1,4 +1,5 @@
 import Big from "big.js";
+import { Conflict } from "./errors.ts";
 
 /** Spend is counted in whole millionths of a US dollar, so sums are exact. */
 export type Micros = number;
@@ -16,4 +17,10 @@ export function toUsd(micros: Micros): number {
 
 export function formatUsd(usd: number): string {
   return usd.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
+}
+
+/** Binds an action to the price that its sender was shown. Both are in US dollars. */
+export function refuseIfDearer(cost: number, shown: number): void {
+  if (toMicros(cost) > toMicros(shown))
+    throw new Conflict(`It would now cost ${formatUsd(cost)}, not ${formatUsd(shown)}. Nothing was done.`);
 }

@@ -129,6 +129,7 @@ export interface Catalog {
     delimiter: string;
     columns: Record<string, string>;
   } | null;
+  headers?: string[];
   /** Every product read, with or without findings, inactive ones too. */
   products: Product[];
   findings: Finding[];

@@ -40,6 +40,7 @@ export function catalogOf(table: Table, options: ReadOptions, translations?: Tab
   const { products, lastProduct } = readProducts(table, layout, options, rowFindings, translations);
   const read = {
     layout: { format: layout.format.name, container, encoding, delimiter, columns: chosenHeaders(layout) },
+    headers: table.headers,
     products,
     lastRow: {
       hash: nameKey(JSON.stringify(table.rows.at(-1)?.cells ?? [])),

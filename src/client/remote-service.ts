@@ -60,6 +60,8 @@ export function remoteService(send: Send): Service {
     retryImages: async (id, json) => send("POST", `/imports/${segment(id)}/retry`, { json }),
     exportImport: async (id, query, body) =>
       send(body ? "POST" : "GET", `/imports/${segment(id)}/export`, { query, body }),
+    exportZip: async (id, choice) =>
+      send("GET", `/imports/${segment(id)}/export`, { query: { ...choice, format: "zip" } }),
     overview: () => send("GET", "/overview"),
     listJobs: (query) => send("GET", "/jobs", { query }),
     showJob: async (id) => send("GET", `/jobs/${segment(id)}`),

@@ -70,8 +70,9 @@ export function transport({ server, token, actor }: ClientOptions): Send {
       body: json ? JSON.stringify(json) : body,
       headersTimeout: ANSWER_MS[method],
     }).catch(unreachable);
-    const text = await reply.body.text().catch(unreachable);
     const [status, type] = [reply.statusCode, String(reply.headers["content-type"])];
+    if (status === 200 && type === "application/zip") return reply.body;
+    const text = await reply.body.text().catch(unreachable);
 
     if (status < 300 && type.startsWith("application/json")) return JSON.parse(text);
     if (type.startsWith("application/problem+json")) {

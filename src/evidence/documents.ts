@@ -45,6 +45,7 @@ const UPGRADES = {
   linkSecret: [],
   idempotency: [],
   probe: [],
+  draft: [],
 } satisfies Record<string, ((older: never) => object)[]>;
 
 export type DocumentType = keyof typeof UPGRADES;

@@ -40,6 +40,32 @@ export async function readStoredPause(storage: Storage, provider: string): Promi
   return (await readDocument<{ pause?: Pause }>(storage, "pause", `pauses/${provider}.json`))?.pause;
 }
 
+export function storeQueuePause(storage: Storage, queue: string, pause: Pause | undefined): Promise<void> {
+  return storePause(storage, `queues/${queue}`, pause);
+}
+
+export function readStoredQueuePause(storage: Storage, queue: string): Promise<Pause | undefined> {
+  return readStoredPause(storage, `queues/${queue}`);
+}
+
+const ENDED_SESSIONS = "sessions/ended";
+
+/** `session` is `UNTIL-HASH`. The name says all, so the file is empty. */
+export function storeEndedSession(storage: Storage, session: string): Promise<void> {
+  return storage.put(`${ENDED_SESSIONS}/${session}`, Buffer.alloc(0));
+}
+
+/** Those that have not run out by `now`. The others are deleted. */
+export async function readEndedSessions(storage: Storage, now: number): Promise<string[]> {
+  const sessions: string[] = [];
+  for await (const key of storage.list(ENDED_SESSIONS)) {
+    const session = key.slice(ENDED_SESSIONS.length + 1);
+    if (Number.parseInt(session, 10) > now) sessions.push(session);
+    else await storage.remove(key);
+  }
+  return sessions;
+}
+
 export function writeProbe(storage: Storage, at: number): Promise<void> {
   return storage.put("probes/write.json", toDocument("probe", { at }));
 }

@@ -1,10 +1,12 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type RequestHandler } from "express";
 import helmet from "helmet";
 import { messageOf, NotFound } from "../base/errors.ts";
+import { LedgerLost } from "../ledger/ledger.ts";
+import { isRedisOutage } from "../ledger/redis/connection.ts";
 import type { Context } from "../runtime/context.ts";
 import { apiRouter } from "./api/router.ts";
 import { callerIfAny, requires, type Tokens } from "./auth.ts";
-import { BOARD_PATH, boardApp } from "./board.ts";
+import { BOARD_PATH, boardProblem, boardRouter } from "./board/index.ts";
 import { consoleRouter, errorPage, publicConsoleRouter, signInPage } from "./console/index.ts";
 import { ledgerGate } from "./ledger-gate.ts";
 import { metricsHandler } from "./metrics.ts";
@@ -63,15 +65,18 @@ function answerErrors({ log }: Context): ErrorRequestHandler {
 
     if (!request.complete) setTimeout(() => request.complete || request.socket.destroy(), LINGER_MS).unref();
     // The cause may name a host or a folder.
-    if (status === 503 && !caller && !(error instanceof HttpRefusal)) problem.detail = "Try again in a moment.";
+    const isSafeToTell = caller || error instanceof HttpRefusal || error instanceof LedgerLost || isRedisOutage(error);
+    if (status === 503 && !isSafeToTell) problem.detail = "Try again in a moment.";
     if (status === 503) response.set("Retry-After", "5");
     if (status === 401) response.set("WWW-Authenticate", 'Bearer realm="reelqueue"');
     response.status(status).set("Cache-Control", "no-store");
+    if (request.path.startsWith(`${BOARD_PATH}/api/`)) return void response.json(boardProblem(problem));
     if (!wantsPage(request)) return void response.type("application/problem+json").json(problem);
     const next = request.method === "GET" ? request.originalUrl : "/";
+    const retries = status === 503 && request.method === "GET";
     response
       .type("html")
-      .send(status === 401 ? signInPage({ next }) : errorPage({ status, message: problem.detail, caller }));
+      .send(status === 401 ? signInPage({ next }) : errorPage({ status, message: problem.detail, caller, retries }));
   };
 }
 
@@ -85,12 +90,12 @@ export function createApp(context: Context, tokens: Tokens): Express {
       .use(publicRouter(context, believeLedger))
       .use(["/v", "/feeds"], nothingHere)
       .use(publicConsoleRouter())
-      .use(uncached, identifyCallers(tokens, context.log, context.settings.publicUrl))
+      .use(uncached, identifyCallers(context, tokens, believeLedger))
       // Nothing below this line opens without a token.
       .use(requires("read"))
       .use("/api", apiRouter(context, needsLedger))
       .get("/metrics", needsLedger, metricsHandler(context))
-      .use(BOARD_PATH, requires("operate"), needsLedger, boardApp(context))
+      .use(BOARD_PATH, requires("operate"), needsLedger, boardRouter(context))
       .use(needsLedger, consoleRouter(context))
       .use(nothingHere)
       .use(answerErrors(context))

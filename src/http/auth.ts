@@ -9,7 +9,7 @@ export type Tokens = Record<Role, string>;
 
 /**
  * - create: init, check, preview, import, release, cancel an import, accept, retry, export
- * - review: approve, reject, regenerate
+ * - review: approve, reject, reinstate, regenerate, edit
  * - operate: resolve, redrive, pause, resume, audit, doctor, Bull Board
  */
 export type Permission = "read" | "create" | "review" | "operate";
@@ -31,7 +31,7 @@ const HOLDERS: Record<Permission, Role[]> = {
 const NAME_CHARACTERS = 60;
 
 export function permissionFor(action: Action): Permission {
-  return ["approve", "reject", "regenerate", "edit"].includes(action) ? "review" : "operate";
+  return ["approve", "reject", "reinstate", "regenerate", "edit"].includes(action) ? "review" : "operate";
 }
 
 export function holdersOf(permission: Permission): Role[] {

@@ -3,6 +3,8 @@ import express, { type Request, type RequestHandler, type Response, Router } fro
 import type { Logger } from "pino";
 import { z } from "zod";
 import { sha256 } from "../base/hash.ts";
+import { endSession, hasSessionEnded } from "../ledger/ended-sessions.ts";
+import type { Context } from "../runtime/context.ts";
 import { admit, boundedName, ROLES, type Role, type Tokens } from "./auth.ts";
 import { signInPage } from "./console/index.ts";
 import { ownPath } from "./own-path.ts";
@@ -66,7 +68,9 @@ function refuseCrossSiteWrites(publicUrl: string | undefined): RequestHandler {
 }
 
 /** Signs in and out, and names the caller of any other request that has a token or a session. */
-export function identifyCallers(tokens: Tokens, log: Logger, publicUrl: string | undefined): Router {
+export function identifyCallers(context: Context, tokens: Tokens, believeLedger: () => Promise<void>): Router {
+  const { ledger, storage, log, settings } = context;
+  const sessionOf = (request: Request) => openSession(tokens, request.get("cookie")?.match(SESSION_COOKIE)?.[1] ?? "");
   const roleOf = tokenChecker(tokens, log);
   const cookieOptions = (request: Request) => ({
     httpOnly: true,
@@ -76,7 +80,7 @@ export function identifyCallers(tokens: Tokens, log: Logger, publicUrl: string |
   });
 
   return Router()
-    .use(refuseCrossSiteWrites(publicUrl))
+    .use(refuseCrossSiteWrites(settings.publicUrl))
     .post("/sign-in", express.urlencoded({ limit: "16kb" }), (request, response) => {
       const { token, name, next } = signInForm.parse(request.body ?? {});
       try {
@@ -87,18 +91,20 @@ export function identifyCallers(tokens: Tokens, log: Logger, publicUrl: string |
         response.status(error.status).send(signInPage({ next, problem: error.message }));
       }
     })
-    .post("/sign-out", (request, response) => {
+    .post("/sign-out", async (request, response) => {
+      const session = sessionOf(request);
+      if (session) await endSession(ledger, storage, session.id);
       response.clearCookie(COOKIE, cookieOptions(request)).redirect(303, "/sign-in");
     })
-    .use((request, response, next) => {
+    .use(async (request, response, next) => {
       const token = request.get("authorization")?.match(/^Bearer +(.+)/i)?.[1];
       if (token) {
         admit(response, roleOf(token, request, response), percentDecode(request.get("x-reelqueue-actor") ?? ""));
         return next();
       }
-      const sealed = request.get("cookie")?.match(SESSION_COOKIE)?.[1];
-      const session = sealed && openSession(tokens, sealed);
-      if (session) admit(response, session.role, session.name);
+      const session = sessionOf(request);
+      if (session) await believeLedger();
+      if (session && !(await hasSessionEnded(ledger, session.id))) admit(response, session.role, session.name);
       next();
     });
 }

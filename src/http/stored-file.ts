@@ -1,8 +1,8 @@
-import { pipeline } from "node:stream/promises";
 import type { Request, Response } from "express";
 import { NotFound } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import type { Storage } from "../storage/storage.ts";
+import { sendStream } from "./download.ts";
 import { HttpRefusal } from "./problems.ts";
 
 export interface StoredFile {
@@ -32,6 +32,5 @@ export async function sendStoredFile(request: Request, response: Response, stora
   if (range) response.status(206).set("Content-Range", `bytes ${range.start}-${range.end}/${size}`);
   response.type(file.type).set("Content-Length", String(range ? range.end - range.start + 1 : size));
   if (!body) return void response.end();
-  // A player that seeks drops its connection, which is no fault.
-  await pipeline(body, response).catch((error) => error.code === "ERR_STREAM_PREMATURE_CLOSE" || Promise.reject(error));
+  await sendStream(body, response);
 }

@@ -1,9 +1,11 @@
 import { wakeUpId } from "../../queues/ids.ts";
 import { addImportFlow, type ImportFlow, isFlowAlive, removeImportFlow } from "../../queues/import-flow.ts";
+import { allCatalogs } from "../ledger/catalogs.ts";
 import { openImports, uncheckedChunks } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Context } from "../runtime/context.ts";
+import { watchImport } from "./watch.ts";
 
 async function flowOf({ ledger }: Context, { record, epoch, revision }: Stored<Import>): Promise<ImportFlow> {
   const hasTurn = record.phase === "validating" && (await openImports(ledger, record.catalog))[0]?.id === record.id;
@@ -11,9 +13,21 @@ async function flowOf({ ledger }: Context, { record, epoch, revision }: Stored<I
   return { id: record.id, epoch, revision, label: `${record.catalog} · import ${record.sequence}`, chunks };
 }
 
-/** Adds the import's parent job, over a child for each chunk that is still to be validated once it has its turn. */
+/**
+ * Adds the import's parent job, over a child for each chunk that is still to be validated once it has its turn. That of
+ * an import that is done only shows its progress.
+ */
 export async function wakeImport(context: Context, stored: Stored<Import>): Promise<void> {
-  if (stored.record.phase !== "done") await addImportFlow(context.queues, await flowOf(context, stored));
+  await addImportFlow(context.queues, await flowOf(context, stored));
+}
+
+/** After a rebuild: gives each catalog whose videos are still being made a job that shows it. */
+export async function reopenImports(context: Context): Promise<void> {
+  for (const { current } of await allCatalogs(context.ledger)) {
+    const stored = current && (await context.ledger.read<Import>(current));
+    if (stored && stored.record.phase === "done" && (await watchImport(context, current))?.isOpen)
+      await wakeImport(context, stored);
+  }
 }
 
 /** A flow cannot be mended in place, so the import takes a new revision, and with it new ids. */

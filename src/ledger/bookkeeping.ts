@@ -13,6 +13,7 @@ import { offers } from "../providers/registry.ts";
 import { type Footprint, footprintOf, importsCounting, moneyOf, slotsFootprint } from "./footprint.ts";
 import { keys } from "./keys.ts";
 import { isJob, type LedgerRecord } from "./records.ts";
+import { searchMembersOf } from "./search.ts";
 
 export function lanesOf(provider: string): string[] {
   return PAID_KINDS.filter((kind) => offers(provider, kind)).map((kind) => laneAt(provider, kind));
@@ -26,8 +27,6 @@ export const MOST_ATTEMPTS = 10;
 /** Well under what commit.lua can pass to one command. */
 const MOST_ARGUMENTS = 1000;
 const PRICES_KEPT = 8;
-
-const NOTHING: Footprint = { members: [], counts: [] };
 
 export function taskField(provider: string, task: string): string {
   return `${provider}:${task}`;
@@ -43,6 +42,7 @@ function asArgument(value: string | number): string {
 export class Bookkeeping {
   readonly #commands: string[][] = [];
   readonly #counts = new Map<string, number>();
+  readonly #endings = new Set<string>();
 
   /** By command and key. A batch of jobs shares most of its indexes. */
   readonly #indexing = new Map<string, string[]>();
@@ -60,7 +60,7 @@ export class Bookkeeping {
     else if (after.kind === "source") this.#setDue(after.id, after.dueAt);
     else {
       this.#count(keys.feedVersions, catalogId(after.catalog), 1);
-      if (after.kind === "slots") this.#move(slotsFootprint(before as ProductSlots | undefined), slotsFootprint(after));
+      if (after.kind === "slots") this.#slots(before as ProductSlots | undefined, after);
     }
   }
 
@@ -75,7 +75,7 @@ export class Bookkeeping {
     } else if (record.kind === "import") this.#run("ZREM", keys.recentImports(record.catalog), record.id);
     else if (record.kind === "slots") {
       this.#count(keys.feedVersions, catalogId(record.catalog), 1);
-      this.#move(slotsFootprint(record), NOTHING);
+      this.#slots(record, undefined);
     } else this.#setDue(record.id, undefined);
   }
 
@@ -88,6 +88,18 @@ export class Bookkeeping {
     for (const one of is.members) if (!isIn(was.members, one)) this.#index("ZADD", one[0], asArgument(one[2]), one[1]);
     for (const [key, field, amount] of was.counts) this.#count(key, field, -amount);
     for (const [key, field, amount] of is.counts) this.#count(key, field, amount);
+  }
+
+  #slots(before: ProductSlots | undefined, after: ProductSlots | undefined): void {
+    this.#move(slotsFootprint(before), slotsFootprint(after));
+    if (before && before.name === after?.name) return;
+    const [was, is] = [before, after].map((one) => one && searchMembersOf(one.id, one.product, one.name));
+    for (const phrase of was?.phrases ?? [])
+      if (!is?.phrases.includes(phrase)) this.#index("ZREM", keys.phrases, phrase);
+    for (const phrase of is?.phrases ?? []) this.#index("ZADD", keys.phrases, "0", phrase);
+    // Other products may have the word, so it is never taken out. A language has only so many.
+    for (const ending of is?.endings ?? [])
+      if (!this.#endings.has(ending) && this.#endings.add(ending)) this.#index("ZADD", keys.wordEndings, "0", ending);
   }
 
   /** An import that lets go of a job keeps it in its counts, as it last stood. */

@@ -105,3 +105,12 @@ export async function startRebuild(ledger: Ledger, health: LedgerHealth, storeId
 export async function continueRebuild(ledger: Ledger, move: "keep" | "finish", epoch: number, claimMs: number) {
   return (await ledger.run<number>("epoch", move, epoch, claimMs)) !== 0;
 }
+
+export async function noteRebuild(ledger: Ledger): Promise<void> {
+  await ledger.redis.hset(ledger.key(keys.meta), "rebuiltAt", Math.round(ledger.now()));
+}
+
+/** When the ledger was last rebuilt after a loss. */
+export async function lastRebuildOf(ledger: Ledger): Promise<number | undefined> {
+  return Number(await ledger.redis.hget(ledger.key(keys.meta), "rebuiltAt")) || undefined;
+}

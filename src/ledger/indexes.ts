@@ -12,9 +12,14 @@ export function pageOf(ledger: Ledger, index: string, cursor: string | undefined
   return ledger.redis.zrangebylex(ledger.key(index), cursor ? `(${cursor}` : "-", "+", "LIMIT", 0, count);
 }
 
+/** By their places in the index. `end` is included. */
+export function rangeOf(ledger: Ledger, index: string, start: number, end: number): Promise<string[]> {
+  return ledger.redis.zrange(ledger.key(index), String(start), String(end));
+}
+
 /** The batch of ids that has waited longest, in an index by time. */
 export function oldestIn(ledger: Ledger, index: string): Promise<string[]> {
-  return ledger.redis.zrange(ledger.key(index), "0", String(BATCH - 1));
+  return rangeOf(ledger, index, 0, BATCH - 1);
 }
 
 /** A batch of the ids that have waited since `time` or longer, in an index by time. */

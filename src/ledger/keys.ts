@@ -45,6 +45,11 @@ export const keys = {
   /** Products that have a slot that ends, by when the first does. */
   expiringSlots: "expiring-slots",
   catalogs: "catalogs",
+  /** These two are the search index: see search.ts. */
+  phrases: "phrases",
+  wordEndings: "word-endings",
+  /** Sessions that were signed out of, by when they would have run out. */
+  endedSessions: "ended-sessions",
   awaitingApproval: "awaiting-approval",
   /** Paid jobs whose inputs have changed since they were bought. */
   stale: "stale",

@@ -16,6 +16,13 @@ export async function pageOfAny(ledger: Ledger, indexes: string[], cursor: strin
     .slice(0, count);
 }
 
+/** Up to `count` jobs whose ids start with the prefix. */
+export async function idsStartingWith(ledger: Ledger, prefix: string, count: number): Promise<string[]> {
+  const inState = (state: State) =>
+    ledger.redis.zrangebylex(ledger.key(keys.state(state)), `[${prefix}`, `(${prefix}g`, "LIMIT", 0, count);
+  return (await Promise.all(STATES.map(inState))).flat().slice(0, count);
+}
+
 /** The jobs of some indexes, or all, a batch at a time in the order of their ids. */
 export async function* jobBatches(ledger: Ledger, indexes = STATES.map(keys.state)): AsyncGenerator<Stored[]> {
   for (let ids: string[] = []; ; ) {

@@ -1,4 +1,6 @@
 import type { Pause } from "../evidence/installation-files.ts";
+import type { Job } from "../lifecycle/job.ts";
+import { providerOf } from "../lifecycle/next-action.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -23,4 +25,10 @@ export async function setPause(ledger: Ledger, target: string, pause: Pause): Pr
 
 export async function liftPause(ledger: Ledger, target: string): Promise<void> {
   await ledger.redis.hdel(ledger.key(keys.pauses), target);
+}
+
+/** What is paused, if that is why the job's request does not leave. */
+export function pauseHolding(job: Job, pauses: Record<string, Pause>): string | undefined {
+  const targets = job.state === "ready" ? [providerOf(job), STORAGE] : [];
+  return targets.find((target) => target && pauses[target]);
 }

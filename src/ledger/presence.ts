@@ -6,6 +6,8 @@ export interface WorkerPresence {
   queues: string[];
   /** How many videos it renders at once. */
   renders: number;
+  /** The providers that it has no key for. */
+  lacksKeys?: string[];
 }
 
 export async function announceWorker(ledger: Ledger, worker: WorkerPresence, forMs: number): Promise<void> {

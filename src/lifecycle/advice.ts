@@ -1,5 +1,5 @@
 import type { Micros } from "../base/money.ts";
-import { hasUnknownSend } from "./choices.ts";
+import { choicesFor, hasUnknownSend } from "./choices.ts";
 import { applyDecision, decisionAbout } from "./decisions.ts";
 import type { ErrorClass } from "./error-classes.ts";
 import { type Action, type Clock, isPaid, type Job } from "./job.ts";
@@ -65,7 +65,10 @@ export function adviceFor(job: Job): string {
       : "A change to its photos or captions starts afresh.";
     return `Nothing, if that rejection holds. Approve it to take the rejection back, free. ${otherwise}`;
   }
-  if (job.endedBy === "person") return "Nothing. Regenerate it to try again.";
+  if (job.endedBy === "person") {
+    const undo = choicesFor(job).includes("reinstate") ? " Reinstate it to undo the rejection, free." : "";
+    return `Nothing.${undo} Regenerate it to try again.`;
+  }
   if (job.endedBy === "input") return "Nothing. It comes back if what it is made from does.";
   if (job.state === "complete") return job.purchase ? "Nothing to do." : "Export it.";
   return WHILE_MOVING[job.state] ?? "Nothing. An import that wants it brings it back.";

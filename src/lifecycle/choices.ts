@@ -44,6 +44,7 @@ function choicesInState(job: Job): Action[] {
     case "retry_wait":
       return job.stage === "submit" || job.stage === "render" ? ["cancel"] : [];
     case "rejected":
+      return job.endedBy === "person" ? [...(job.output ? (["reinstate"] as const) : []), "regenerate"] : [];
     case "cancelled":
       return job.endedBy === "person" ? ["regenerate"] : [];
     default:

@@ -36,6 +36,10 @@ export function decisionAbout(job: Job, choice: Choice, at: number): Decision {
     waives: (renews && action === "approve") || undefined,
     authorises: action === "resubmit" || (action === "redrive" && isOver) || undefined,
     wasComplete: job.state === "complete" || undefined,
+    waited:
+      action === "reject" && job.state !== "complete"
+        ? { awaitsApproval: job.awaitsApproval, fault: job.fault }
+        : undefined,
     keepsEarlier: job.earlier && true,
     takesBack: (action === "approve" && job.carried && true) || undefined,
   };
@@ -54,6 +58,15 @@ const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Jo
   reject(job, decision, clock) {
     const isMadeAnew = revisionOf(job.sources) > revisionOf(decision.sources);
     return isMadeAnew ? undefined : end(job, "rejected", decision, clock);
+  },
+
+  reinstate(job, { output }, clock) {
+    if (job.state !== "rejected" || job.endedBy !== "person" || !output || job.output?.sha256 !== output)
+      return undefined;
+    const { wasComplete, waited } = job.decisions?.findLast(({ action }) => action === "reject") ?? {};
+    if (wasComplete) return complete(job, clock.now);
+    const state = waited?.awaitsApproval ? "review" : waited?.fault?.class === "review" && "needs_attention";
+    return markDependentsStale(state ? moveTo(job, state, clock.now, waited) : resume(job, clock));
   },
 
   cancel(job, decision, clock) {
@@ -115,7 +128,7 @@ export function applyDecision(before: Job, decision: Decision, clock: Clock): Jo
   const after = fits ? EFFECTS[action](before, decision, clock) : undefined;
   const effect = !after ? "none" : action === "cancel" && after.purchase?.cancelWanted ? "deferred" : "applied";
   const concernsSlot =
-    !KINDS[before.kind].isInput && (decision.takesBack || action === "reject" || action === "regenerate");
+    !KINDS[before.kind].isInput && (decision.takesBack || ["reject", "reinstate", "regenerate"].includes(action));
   return {
     ...(after ?? before),
     ...(after && concernsSlot && { dependentsStale: true }),
@@ -128,9 +141,14 @@ export function wasApproved({ decisions }: Pick<Job, "decisions">, sha256: strin
   return decisions?.some(({ action, output }) => action === "approve" && output === sha256) === true;
 }
 
-/** The SHA-256 of the output that the decision takes out of use. */
-export function outputWithdrawnBy({ action, output }: Decision): string | undefined {
-  return action === "reject" || action === "detach" ? output : undefined;
+/** The SHA-256s of the outputs that a job's decisions have taken out of use. */
+export function outputsWithdrawnBy(decisions: Decision[] = []): string[] {
+  const withdrawn = new Set<string | undefined>();
+  for (const { action, output } of decisions) {
+    if (action === "reject" || action === "detach") withdrawn.add(output);
+    if (action === "reinstate") withdrawn.delete(output);
+  }
+  return [...withdrawn].filter((output) => output !== undefined);
 }
 
 function allowAnother(before: Job, { authorises, send }: Decision): Job {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isGate } from "../plan/wanted.ts";
-import { outputWithdrawnBy } from "./decisions.ts";
+import { outputsWithdrawnBy } from "./decisions.ts";
 import { type Clock, type Job, markDependentsStale, moveTo, type Source, type Sources, shownOutput } from "./job.ts";
 import { isPassThrough } from "./kinds.ts";
 import { isWanted, wasWithdrawn } from "./ownership.ts";
@@ -74,7 +74,7 @@ function stillFits(link: Omit<Link, "name">): boolean {
 function wasTakenBack(link: Link): boolean {
   const { has, input } = link;
   if (isCurrent(link)) return input.state === "rejected";
-  return has !== undefined && (input.decisions ?? []).some((one) => outputWithdrawnBy(one) === has.sha256);
+  return has !== undefined && outputsWithdrawnBy(input.decisions).includes(has.sha256);
 }
 
 /** A check counts only for the output that it saw. It learns of a newer one in the same write as the job, so too late. */

@@ -130,6 +130,7 @@ export type Sources = Record<string, Source>;
 export const ACTIONS = [
   "approve",
   "reject",
+  "reinstate",
   "regenerate",
   "edit",
   "redrive",
@@ -166,6 +167,8 @@ export interface Decision {
   /** It allows another purchase after `send`. A redrive that only polls again does not, whatever the task comes to. */
   authorises?: true;
   wasComplete?: true;
+  /** For a rejection: how the job had been waiting for a person. */
+  waited?: Pick<Circumstances, "awaitsApproval" | "fault">;
   /** The job had an earlier output, which stays shown. */
   keepsEarlier?: true;
   /** An approval of a video that carried a rejection. It lifts that for the whole slot. */
@@ -277,7 +280,9 @@ export function shownOutput(job: Job): Output | undefined {
 export function labelOf(job: Seed): string {
   const { locale, ratio, variant } = describe(job);
   const kind = KINDS[job.kind].isInput && job.kind;
-  return [job.product.slice(0, 80), job.template, kind, locale, ratio, variant].filter(Boolean).join(" · ");
+  return [job.catalog, job.product.slice(0, 80), job.template, kind, locale, ratio, variant]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 export function moveTo<J extends Job>(job: J, state: State, now: number, circumstances: Circumstances = {}): J {

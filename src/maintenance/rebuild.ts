@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { QUEUE_NAMES, type QueueName } from "../../queues/names.ts";
 import { filedCatalogs } from "../evidence/catalog-files.ts";
-import { linkSecretOf, readStoredPause, storeIdOf } from "../evidence/installation-files.ts";
+import { linkSecretOf, readStoredPause, readStoredQueuePause, storeIdOf } from "../evidence/installation-files.ts";
+import { reopenImports } from "../imports/flow.ts";
 import { catchUp } from "../imports/revisions/apply.ts";
+import { restoreEndedSessions } from "../ledger/ended-sessions.ts";
 import {
   continueRebuild,
   healthOf,
   type LedgerHealth,
+  noteRebuild,
   recordCheckpoint,
   startRebuild,
   storageIsBehind,
@@ -31,6 +35,7 @@ export async function checkLedger(context: Context, { rebuildAnyway = false } = 
   if (!epoch) return { ...health, status: "rebuilding" };
   await rebuild({ ...context, ledger: ledger.forRebuild(epoch) }, epoch, health.nextEpoch > 1);
   await reviveWakeUps(context);
+  await reopenImports(context);
   return { epoch, nextEpoch: epoch + 1, status: "ready" };
 }
 
@@ -69,6 +74,9 @@ async function rebuild(context: Context, epoch: number, isLoss: boolean): Promis
     settings.leaseMs / 3,
   );
   try {
+    // Before there is any wake-up for a worker to take.
+    await restoreQueuePauses(context);
+    await restoreEndedSessions(ledger, storage);
     if (await storageIsBehind(ledger, storage)) await answerRestore(context);
     // Now and not at the first link, so that every backup has it.
     await linkSecretOf(storage);
@@ -80,6 +88,7 @@ async function rebuild(context: Context, epoch: number, isLoss: boolean): Promis
     if (!(await continueRebuild(ledger, "keep", epoch, settings.leaseMs))) throw new LedgerLost();
     await settleJobs(context);
     await restorePauses(context);
+    if (isLoss) await noteRebuild(ledger);
     await recordCheckpoint(ledger, storage, epoch, ledger.seen?.entry);
     if (!(await continueRebuild(ledger, "finish", epoch, 0))) throw new LedgerLost();
     if (isLoss) log.warn({ epoch }, "rebuilt_ledger");
@@ -95,4 +104,9 @@ async function restorePauses({ ledger, storage }: Context): Promise<void> {
     if (pause) await setPause(ledger, provider, pause);
     else if (waitsForPerson(pauses[provider])) await liftPause(ledger, provider);
   }
+}
+
+async function restoreQueuePauses({ storage, queues }: Context): Promise<void> {
+  const restore = async (name: QueueName) => (await readStoredQueuePause(storage, name)) && queues.get(name).pause();
+  await Promise.all(QUEUE_NAMES.map(restore));
 }

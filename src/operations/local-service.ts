@@ -84,6 +84,10 @@ export function localService(context: Context, actor: string): Service {
     listFindings: (id) => reading(() => listFindings(context, id)),
     exportImport: (id, request = {}, match) =>
       reading(async () => exportImport(context, id, parse(requests.exportRequest, request), match)),
+    exportZip: (id, choice = {}) =>
+      reading(async () =>
+        (await import("./reports/zip.ts")).exportZip(context, id, parse(requests.videoChoice, choice)),
+      ),
     overview: () => reading(() => overview(context)),
     listJobs: (request = {}) =>
       reading(async () => {

@@ -18,6 +18,12 @@ const count = z.coerce.number<number | string>(WHOLE).int(WHOLE).positive(WHOLE)
 const name = z.string().min(1).max(1000);
 const day = z.iso.date({ error: "must be a day, such as 2027-01-31" });
 
+const mostCost = z.coerce
+  .number<number | string>()
+  .nonnegative()
+  .optional()
+  .describe("USD. If it would buy more, nothing is done.");
+
 const duration = z.string().regex(DURATION, "must be a time such as 30s, 15m, 6h or 30d");
 const SHORTEST_SCHEDULE_MS = 5000;
 
@@ -77,6 +83,7 @@ export const releaseRequest = z.object({
 export const amendRequest = z.object({
   rows: z.array(count).default([]),
   products: z.array(name).default([]),
+  max_cost: mostCost,
   dry_run: flag.describe("Says what it would make and buy, and changes nothing."),
 });
 
@@ -84,6 +91,7 @@ export const jobFilter = z.object({
   import: name.optional(),
   state: z.enum(STATES).optional(),
   product: name.optional(),
+  search: z.string().trim().min(1).max(200).optional().describe("Part of a product's name or id, or a job id's start."),
   error: z.enum(ERROR_CLASSES).optional(),
   kind: z.enum(KIND_NAMES).optional(),
   awaiting_approval: flag,
@@ -103,11 +111,7 @@ export const decisionRequest = z.object({
   send: count.optional().describe("For not_charged: only this send of the job. The default is each unknown one."),
   text: z.string().max(LONGEST_TEXT).optional().describe("For edit. A list has one item a line."),
   note: z.string().max(500).optional(),
-  max_cost: z.coerce
-    .number<number | string>()
-    .nonnegative()
-    .optional()
-    .describe("USD. If it would buy more, nothing is decided."),
+  max_cost: mostCost,
   seen_at: z.iso.datetime().optional().describe("Jobs that changed state after this time are left alone."),
   dry_run: flag,
 });
@@ -131,7 +135,9 @@ export const videoChoice = z.object({
   template: name.optional(),
 });
 
-export const exportRequest = videoChoice.extend({ format: z.enum(["csv", ...PLATFORMS]).default("csv") });
+export const EXPORT_FORMATS = ["csv", ...PLATFORMS] as const;
+
+export const exportRequest = videoChoice.extend({ format: z.enum(EXPORT_FORMATS).default("csv") });
 
 export const auditRequest = z.object({
   quick: flag.describe("Checks the sizes of stored videos, not their checksums."),

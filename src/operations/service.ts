@@ -1,9 +1,10 @@
+import type { Readable } from "node:stream";
 import type { z } from "zod";
 import type { PlanlessSubmission, SentCatalog, Submission } from "./preparation/submission.ts";
 import type * as requests from "./requests.ts";
 import type * as views from "./views.ts";
 
-type Request<Name extends Exclude<keyof typeof requests, "parseRequest" | "GROUPINGS">> = z.input<
+type Request<Name extends Exclude<keyof typeof requests, "parseRequest" | "GROUPINGS" | "EXPORT_FORMATS">> = z.input<
   (typeof requests)[Name]
 >;
 
@@ -40,6 +41,8 @@ export interface Service extends Preparation {
   acceptCopy(id: string, request?: Request<"amendRequest">): Promise<views.ImportView>;
   retryImages(id: string, request?: Request<"amendRequest">): Promise<views.ImportView>;
   exportImport(id: string, request?: Request<"exportRequest">, match?: Uint8Array): Promise<views.ExportView>;
+  /** The finished videos and results.csv, as a stream. */
+  exportZip(id: string, choice?: Request<"videoChoice">): Promise<Readable>;
   overview(): Promise<views.OverviewView>;
   listJobs(request?: Request<"jobsRequest">): Promise<views.Page<views.JobView>>;
   showJob(id: string): Promise<views.JobDetailView>;

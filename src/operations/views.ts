@@ -127,6 +127,7 @@ export const importView = z.object({
         clip: z.string(),
         kind: paidKind,
         product_id: z.string(),
+        product_name: text,
         state,
         reason: text,
         videos: z.array(z.string()),
@@ -136,6 +137,7 @@ export const importView = z.object({
   problems: z
     .array(z.string())
     .describe("What a person must know: a paused provider, a price above the plan, or why it has stopped."),
+  warnings: z.array(z.string()).describe("For a dry run: what would hold its purchases up."),
   partial: z.boolean(),
   sample: z.int().nullable().describe("Set while the rest is held."),
   previous: text,
@@ -169,6 +171,11 @@ export const jobView = z.object({
   kind: z.enum(KIND_NAMES),
   catalog: z.string(),
   product_id: z.string(),
+  product_name: text.describe("Null once the product has left its catalog."),
+  unwanted: z
+    .enum(["removed", "changed"])
+    .nullable()
+    .describe("What became of its product, where no catalog has a use for it any more."),
   template: z.string(),
   template_version: text,
   locale: text,
@@ -186,6 +193,7 @@ export const jobView = z.object({
   asset: z
     .object({
       uri: z.string(),
+      file_name: z.string().describe("What downloads of it are called."),
       sha256: z.string(),
       bytes: z.int(),
       duration: z.number(),
@@ -287,6 +295,7 @@ export const decisionView = z.object({
     "For regenerate and edit: what becomes stale, and what renewing it would cost. That is not bought.",
   ),
   dependents_cost: z.number(),
+  given_up: z.number().describe("For cancel, reject and regenerate: what was paid for the outputs that it gives up."),
 });
 
 export const providerView = z.object({
@@ -320,6 +329,8 @@ export const overviewView = z.object({
   ),
   providers: z.array(providerView),
   storage_problem: text,
+  stopped_queues: z.array(z.object({ queue: z.string(), cause: z.enum(["paused", "unserved"]), problem: z.string() })),
+  rebuilt_at: text.describe("When the ledger was last rebuilt from storage, after Redis had lost data."),
   workers: z.array(z.object({ name: z.string(), queues: z.array(z.string()) })),
 });
 

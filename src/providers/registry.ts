@@ -25,6 +25,10 @@ export function offers(provider: string, kind: PaidKind): boolean {
   return providerRules[provider]?.makes.some((capability) => capability === KINDS[kind].capability) === true;
 }
 
+export function keyVariableOf(provider: string): string {
+  return `${ADAPTERS.get(provider)?.variablePrefix}_API_KEY`;
+}
+
 export interface Providers {
   /**
    * Cached. `address` overrides the configured one: a task is polled where it was accepted.
@@ -68,7 +72,7 @@ export function createProviders(deps: {
 
     missingKey(name) {
       const adapter = ADAPTERS.get(name);
-      return adapter && !keyOf(adapter, env) ? `${adapter.variablePrefix}_API_KEY` : undefined;
+      return adapter && !keyOf(adapter, env) ? keyVariableOf(name) : undefined;
     },
   };
 }

@@ -60,8 +60,11 @@ async function searchFor(context: Context, due: Stored<PaidJob>, send: Send): Pr
   const clock = clockOf(context);
   // A history that does not answer gets as long again.
   const patience = clock.reconcileMs * (search.result === "failed" ? 2 : 1);
+  // An epoch is the time of its rebuild. The wait for a person does not begin anew with one.
+  const wasRebuilt = due.epoch > send.at && !(await policyResubmits(context, job, send));
   // With nothing to look up, only a frozen worker's own reply can still come.
-  const deadline = job.since + (send.carriesResult ? Math.min(patience, clock.leaseMs) : patience);
+  const deadline =
+    (wasRebuilt ? send.at : job.since) + (send.carriesResult ? Math.min(patience, clock.leaseMs) : patience);
   if (askedAt < deadline) {
     // On a common beat, so that many unknowns share one lookup.
     const next = Math.ceil((clock.now + pollWait(job.since, clock)) / clock.pollMs) * clock.pollMs;

@@ -30,16 +30,17 @@ export async function commit(
     // A lane also waits while too many downloads do.
     const collected = before?.state === "downloading" && !to.lease && collectedSend(to);
     if (collected) lanes.add(laneAt(collected.provider, to.kind));
-    if (before) logChange(context, before, to, event);
+    if (before) reportChange(context, before, to, event);
   });
   for (const lane of lanes) if (lane) followUps.push(feedLane(context, lane));
   await Promise.all(followUps);
   return written;
 }
 
-function logChange({ log }: Context, before: Job, job: Job, event: string): void {
-  const isTrouble = job.fault && job.fault !== before.fault;
-  log[isTrouble ? "warn" : "debug"](
+function reportChange({ log, onFault }: Context, before: Job, job: Job, event: string): void {
+  const trouble = job.fault !== before.fault && job.fault;
+  if (trouble) onFault?.(job.id, trouble);
+  log[trouble ? "warn" : "debug"](
     { job: job.id, state: job.state, error: job.fault?.class, reason: job.fault?.message },
     event,
   );

@@ -8,6 +8,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Difference, EarlierPhotos, Knowledge } from "../lifecycle/catalogs/known-products.ts";
 import type { Notice } from "../lifecycle/catalogs/showing.ts";
+import type { Fault } from "../lifecycle/error-classes.ts";
 import type { Clock, Seed, Send, Timing } from "../lifecycle/job.ts";
 import type { Bill } from "../lifecycle/sends.ts";
 import type { HttpClient } from "../net/http-client.ts";
@@ -60,6 +61,8 @@ export interface Context extends Parts {
     endedImportJobs: Memo<Seed[]>;
     /** Those of the archived day that was last listed. */
     bills: Memo<Bill[]>;
+    /** A player asks for a preview several times while it is being drawn. */
+    previews: Memo<string>;
   };
   /** By provider: held from a send's intent until its request has left. */
   sendLocks: (provider: string) => LimitFunction;
@@ -69,6 +72,8 @@ export interface Context extends Parts {
   admissions: (lane: string) => (admit: () => Promise<void>) => Promise<void>;
   /** By provider and address: gathers the unknown sends of a moment into one search of its history. */
   lookups: Map<string, (send: Send) => Promise<Map<string, string> | undefined>>;
+  /** Told of each fault that is written on a job, while a step is being taken. */
+  onFault?: (job: string, fault: Fault) => void;
   /** One for the process, so that its limit for each host holds over all the chunks under way. */
   fetchPhoto?: (url: string) => Promise<Photo>;
 }
@@ -87,6 +92,7 @@ export function createContext(parts: Parts): Context {
       notices: memoize(8),
       endedImportJobs: memoize(1),
       bills: memoize(1),
+      previews: memoize(32),
     },
     sendLocks: oncePerKey(() => pLimit(1)),
     holdLock: pLimit(1),

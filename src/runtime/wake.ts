@@ -13,6 +13,15 @@ export interface Later {
   againInMs: number;
 }
 
+/** What a step answers when it failed. The ledger has the fault, and says what comes next. */
+export interface Failed {
+  failure: string;
+}
+
+export function isFailed(result: unknown): result is Failed {
+  return typeof result === "object" && result !== null && "failure" in result;
+}
+
 export function isLater(result: unknown): result is Later {
   return typeof result === "object" && result !== null && "againInMs" in result;
 }

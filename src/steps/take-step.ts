@@ -11,7 +11,7 @@ import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { reclaim } from "../runtime/lease.ts";
-import { isLater, type Later, wake, wakeUpFor } from "../runtime/wake.ts";
+import { type Failed, isLater, type Later, wake, wakeUpFor } from "../runtime/wake.ts";
 import { render } from "./render.ts";
 import { review } from "./review.ts";
 import { catchUpWithInputs, updateDependents } from "./update-dependents.ts";
@@ -40,7 +40,7 @@ export async function takeStep(
   queue: Stage,
   id: string,
   wakeUpId?: string,
-): Promise<Later | undefined> {
+): Promise<Later | Failed | undefined> {
   const { ledger } = context;
   const stored = await ledger.read(id);
   const action = stored && nextAction(stored.record, stored, ledger.now());
@@ -54,10 +54,17 @@ export async function takeStep(
   };
   if (action.queue !== queue || action.waitMs > 0) return comeBack(stored);
 
-  const result = await STEPS[action.step](context, stored as Stored<never>).catch((error) =>
-    countFailure(context, stored, action, error),
+  let failed: Failed | undefined;
+  const watched: Context = {
+    ...context,
+    onFault(job, fault) {
+      if (job === id) failed = { failure: `${fault.class}: ${fault.message}` };
+    },
+  };
+  const result = await STEPS[action.step](watched, stored as Stored<never>).catch((error) =>
+    countFailure(watched, stored, action, error),
   );
-  if (!isLater(result)) return undefined;
+  if (!isLater(result)) return failed;
   const dueAt = await ledger.reschedule(id, stored.token, result.againInMs);
   return dueAt === undefined ? undefined : comeBack({ ...stored, dueAt });
 }

@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { sha256 } from "../../src/base/hash.ts";
-import { UPLOAD_LIMITS } from "../../src/http/upload.ts";
+import { UPLOAD_LIMITS } from "../../src/http/multipart.ts";
 import { serve } from "../net/server.ts";
 import { catalogOf, localPlanOf, photoOf, planOf } from "../support/inputs.ts";
 import { serveSite } from "../support/server.ts";

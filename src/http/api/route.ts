@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { Service } from "../../operations/service.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { Permission } from "../auth.ts";
+import type { Download } from "../download.ts";
 
 export interface Call<Input> {
   service: Service;
@@ -33,7 +34,7 @@ export interface Route<Input extends z.ZodObject = z.ZodObject, Output extends z
   file?: { type: string; of(output: z.output<Output>): string | Buffer };
   /** It runs whatever state the ledger is in. */
   needsNoLedger?: true;
-  run(call: Call<z.input<Input>>): Promise<z.output<Output>>;
+  run(call: Call<z.input<Input>>): Promise<z.output<Output> | Download>;
 }
 
 export function route<Input extends z.ZodObject, Output extends z.ZodType>(

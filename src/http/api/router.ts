@@ -6,6 +6,7 @@ import { localService } from "../../operations/local-service.ts";
 import { parseRequest } from "../../operations/requests.ts";
 import type { Context } from "../../runtime/context.ts";
 import { callerOf, requires } from "../auth.ts";
+import { Download } from "../download.ts";
 import { HttpRefusal } from "../problems.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { Route } from "./route.ts";
@@ -36,7 +37,8 @@ function handler(context: Context, route: Route): RequestHandler<{ id?: string }
     const service = localService(context, callerOf(response).name);
     const output = await route.run({ service, id: request.params.id ?? "", input, request, response, context });
     const { file } = route;
-    if (file && request.accepts("json", file.type) === file.type) response.type(file.type).send(file.of(output));
+    if (output instanceof Download) await output.send(response);
+    else if (file && request.accepts("json", file.type) === file.type) response.type(file.type).send(file.of(output));
     else response.json(output);
   };
 }

@@ -1,8 +1,10 @@
 import type { Response } from "express";
+import { z } from "zod";
 import { ACTIONS, type Action } from "../../lifecycle/job.ts";
 import * as requests from "../../operations/requests.ts";
 import * as views from "../../operations/views.ts";
 import { permissionFor } from "../auth.ts";
+import { Download } from "../download.ts";
 import { HttpRefusal } from "../problems.ts";
 import { withItsPlan, withItsUrl, withUpload } from "../upload.ts";
 import { type Route, route } from "./route.ts";
@@ -21,6 +23,7 @@ function filed(response: Response, view: views.ImportView): views.ImportView {
 const DECISIONS: Record<Action, string> = {
   approve: "Pass jobs that wait for a person, keep stale ones, or take a carried rejection back",
   reject: "Turn outputs down",
+  reinstate: "Undo a rejection, free",
   regenerate: "Make jobs anew, which buys those that are paid",
   edit: "Replace a generated text with a person's, free",
   redrive: "Send dead jobs on from the last paid-for step",
@@ -187,8 +190,10 @@ export const ROUTES: Route[] = [
   }),
   route("exportImport", "GET /imports/:id/export", "create", {
     ...exported,
-    summary: "Export the results, or an ad platform's supplemental feed",
-    run: ({ service, id, input }) => service.exportImport(id, input),
+    summary: "Export the results, or an ad platform's supplemental feed. `format=zip` answers with the videos, zipped",
+    input: requests.exportRequest.extend({ format: z.enum([...requests.EXPORT_FORMATS, "zip"]).optional() }),
+    run: async ({ service, id, input: { format, ...choice } }) =>
+      format === "zip" ? Download.zip(service, id, choice) : service.exportImport(id, { format, ...choice }),
   }),
   route("exportMatched", "POST /imports/:id/export", "create", {
     ...exported,

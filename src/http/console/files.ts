@@ -1,21 +1,32 @@
 import { extname } from "node:path";
-import { Router } from "express";
+import { type Response, Router } from "express";
 import { NotFound } from "../../base/errors.ts";
 import { photoForModel } from "../../media/photos/image.ts";
 import { formatOf } from "../../media/photos/image-format.ts";
 import { mediaOf } from "../../operations/jobs/media.ts";
-import { CHARGE_COLUMNS, findingsCsv, viewsCsv } from "../../operations/reports/tables.ts";
-import { exportRequest, parseRequest } from "../../operations/requests.ts";
+import { fileSafe } from "../../operations/reports/file-names.ts";
+import { CHARGE_COLUMNS, findingsCsv, TOTAL_COLUMNS, viewsCsv } from "../../operations/reports/tables.ts";
+import { exportRequest, parseRequest, totalsRequest } from "../../operations/requests.ts";
 import { allCharges } from "../../operations/service.ts";
 import type { Context } from "../../runtime/context.ts";
 import { requires } from "../auth.ts";
+import { Download } from "../download.ts";
+import { IMPORT_PARTS, withFiles } from "../multipart.ts";
 import { sendStoredFile } from "../stored-file.ts";
-import { fieldsOf, serviceOf } from "./visit.ts";
+import { type Fields, fieldsOf, serviceOf } from "./visit.ts";
+
+const MATCH_FORM = { parts: { feed: IMPORT_PARTS.catalog }, fields: 0, fieldSize: 0 };
 
 /** What pages show and offer for download. */
 export function filesRouter(context: Context): Router {
   const { storage } = context;
   const router = Router();
+
+  async function sendExport(response: Response, id: string, query: Fields, match?: Buffer): Promise<void> {
+    const choice = parseRequest(exportRequest, query);
+    const { csv } = await serviceOf(context, response).exportImport(id, choice, match);
+    response.attachment(`${choice.format === "csv" ? "results" : choice.format}-${fileSafe(id)}.csv`).send(csv);
+  }
 
   for (const [path, part] of [
     ["video", "output"],
@@ -23,8 +34,13 @@ export function filesRouter(context: Context): Router {
     ["poster", "poster"],
   ] as const) {
     router.get(`/jobs/:id/${path}`, async (request, response) => {
-      const key = (await mediaOf(context, request.params.id))[part];
+      const { [part]: key, fileName } = await mediaOf(context, request.params.id);
       if (!key) throw new NotFound(`This job has no ${path}.`);
+      // Named, for a player's own "save", and still shown in the page.
+      if (part === "output")
+        response
+          .attachment(fileName)
+          .set("Content-Disposition", String(response.get("Content-Disposition")).replace("attachment", "inline"));
       await sendStoredFile(request, response, storage, { key, type: extname(key), cacheControl: "private, no-cache" });
     });
   }
@@ -47,13 +63,28 @@ export function filesRouter(context: Context): Router {
     })
     .get("/imports/:id/findings.csv", async ({ params: { id } }, response) => {
       const csv = findingsCsv(await serviceOf(context, response).listFindings(id));
-      response.attachment(`findings-${id}.csv`).send(csv);
+      response.attachment(`findings-${fileSafe(id)}.csv`).send(csv);
     })
     .get("/imports/:id/export", requires("create"), async (request, response) => {
       const id = String(request.params.id);
-      const choice = parseRequest(exportRequest, fieldsOf(request.query));
-      const { csv } = await serviceOf(context, response).exportImport(id, choice);
-      response.attachment(`${choice.format === "csv" ? "results" : choice.format}-${id}.csv`).send(csv);
+      const [service, query] = [serviceOf(context, response), fieldsOf(request.query)];
+      if (query.format === "zip") return (await Download.zip(service, id, query)).send(response);
+      await sendExport(response, id, query);
+    })
+    .post("/imports/:id/export", requires("create"), (request, response) =>
+      withFiles(request, context, MATCH_FORM, async (filesIn) => {
+        const [feed] = filesIn("feed");
+        await sendExport(response, String(request.params.id), fieldsOf(request.query), await feed?.read());
+      }),
+    )
+    .get("/catalogs/:name/plan.yaml", async ({ params: { name } }, response) => {
+      const { plan } = await serviceOf(context, response).getPlan(name);
+      response.attachment(`${fileSafe(name)}.yaml`).send(plan);
+    })
+    .get("/spend/totals.csv", async (request, response) => {
+      const choice = parseRequest(totalsRequest, fieldsOf(request.query));
+      const { totals } = await serviceOf(context, response).spendTotals(choice);
+      response.attachment("totals.csv").send(viewsCsv([...choice.by, ...TOTAL_COLUMNS], totals));
     })
     .get("/spend/charges.csv", async (request, response) => {
       const { from, to } = fieldsOf(request.query);

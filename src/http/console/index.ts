@@ -3,9 +3,12 @@ import express, { type ErrorRequestHandler, Router } from "express";
 import type { Context } from "../../runtime/context.ts";
 import { callerOf } from "../auth.ts";
 import { ownPath } from "../own-path.ts";
-import { problemOf } from "../problems.ts";
+import { HttpRefusal, problemOf } from "../problems.ts";
 import { actionsRouter } from "./actions.ts";
+import { decisionsRouter } from "./decisions.ts";
+import { draftsRouter } from "./drafts/router.ts";
 import { filesRouter } from "./files.ts";
+import { inFormWords } from "./form-words.ts";
 import { errorPage, signInPage } from "./pages/entrance.tsx";
 import { pagesRouter } from "./pages.ts";
 import { fieldsOf } from "./visit.ts";
@@ -16,14 +19,18 @@ export { errorPage, signInPage } from "./pages/entrance.tsx";
 const explainRefusal: ErrorRequestHandler = (error, request, response, next) => {
   const from = URL.parse(request.get("referer") ?? "");
   const { status, detail: message } = problemOf(error);
-  if (!from || ![400, 409].includes(status) || request.accepts("json", "html") !== "html") return next(error);
+  if (![400, 409].includes(status)) return next(error);
+  if (!from || request.accepts("json", "html") !== "html") return next(new HttpRefusal(status, inFormWords(message)));
   const back = ownPath(from.pathname + from.search);
   response.status(status).send(errorPage({ status, message, caller: callerOf(response), back }));
 };
 
 /** For callers who may read. Each route that needs more asks for it. */
 export function consoleRouter(context: Context): Router {
-  return Router().use(pagesRouter(context), actionsRouter(context), filesRouter(context), explainRefusal);
+  return Router().use(
+    [draftsRouter, pagesRouter, actionsRouter, decisionsRouter, filesRouter].map((of) => of(context)),
+    explainRefusal,
+  );
 }
 
 export function publicConsoleRouter(): Router {

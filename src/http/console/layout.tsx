@@ -10,6 +10,8 @@ export interface Page {
   section?: string;
   /** How often it renews itself, while what it shows can move. */
   refreshSeconds?: number;
+  /** It is an error that passes, and loads itself again. */
+  retrySeconds?: number;
   body: ComponentChildren;
 }
 
@@ -19,7 +21,7 @@ interface Frame {
   notice?: string;
 }
 
-const STYLES = ["base", "layout", "parts", "media"];
+const STYLES = ["base", "layout", "parts", "media", "drafts"];
 
 function Navigation({ caller, overview, section }: Frame & { caller: Caller; section?: string }) {
   const stopped = overview?.causes.reduce((all, { count }) => all + count, 0);
@@ -44,7 +46,7 @@ function Navigation({ caller, overview, section }: Frame & { caller: Caller; sec
       </nav>
       <search>
         <form action="/search">
-          <input type="search" name="q" placeholder="SKU or id" aria-label="Search by SKU or id" required />
+          <input type="search" name="q" placeholder="Product or id" aria-label="Search by name or id" required />
         </form>
       </search>
       <form class="who" method="post" action="/sign-out">
@@ -57,7 +59,8 @@ function Navigation({ caller, overview, section }: Frame & { caller: Caller; sec
   );
 }
 
-export function htmlOf({ title, section, refreshSeconds, body }: Page, { caller, overview, notice }: Frame): string {
+export function htmlOf(page: Page, { caller, overview, notice }: Frame): string {
+  const { title, section, refreshSeconds, retrySeconds, body } = page;
   const html = (
     <html lang="en">
       <head>
@@ -68,6 +71,7 @@ export function htmlOf({ title, section, refreshSeconds, body }: Page, { caller,
         {STYLES.map((name) => (
           <link rel="stylesheet" href={`/static/${name}.css`} />
         ))}
+        {retrySeconds && <meta http-equiv="refresh" content={String(retrySeconds)} />}
         {refreshSeconds && <script type="module" src="/static/refresh.js" />}
         {refreshSeconds && (
           <noscript>

@@ -1,70 +1,67 @@
 import { type RequestHandler, Router } from "express";
+import { NotFound } from "../../base/errors.ts";
+import { isJobId } from "../../lifecycle/kinds.ts";
 import type { Context } from "../../runtime/context.ts";
 import { requires } from "../auth.ts";
-import { allowedDecision } from "./actions.ts";
 import type { Page } from "./layout.tsx";
 import { attentionPage } from "./pages/attention.tsx";
+import { catalogPage } from "./pages/catalog.tsx";
 import { catalogsPage } from "./pages/catalogs.tsx";
-import { confirmPage } from "./pages/confirm.tsx";
 import { feedPage } from "./pages/feed.tsx";
+import { amendPage, findingsPage } from "./pages/findings.tsx";
 import { cancelImportPage, importPage, revertPage } from "./pages/import.tsx";
-import { importsPage, uploadPage } from "./pages/imports.tsx";
+import { importsPage } from "./pages/imports.tsx";
 import { jobPage } from "./pages/job.tsx";
 import { jobsPage } from "./pages/jobs.tsx";
 import { overviewPage } from "./pages/overview.tsx";
 import { reviewPage } from "./pages/review.tsx";
 import { spendPage } from "./pages/spend.tsx";
 import { stylesPage } from "./pages/styles.tsx";
-import { fieldsOf, show, type Visit } from "./visit.ts";
-import { address, pathOf } from "./words.ts";
+import { fieldsOf, serviceOf, show, type Visit } from "./visit.ts";
+import { address, isImportId, pathOf } from "./words.ts";
+
+type PageOf = (visit: Visit, id: string) => Page | Promise<Page>;
+
+const FOR_READERS: Record<string, PageOf> = {
+  "/": overviewPage,
+  "/attention": attentionPage,
+  "/review": reviewPage,
+  "/spend": spendPage,
+  "/styles": stylesPage,
+  "/jobs": jobsPage,
+  "/jobs/:id": async (visit, id) => jobPage(visit, await visit.service.showJob(id)),
+  "/catalogs": catalogsPage,
+  "/catalogs/:id": catalogPage,
+  "/imports": importsPage,
+  "/imports/:id": (visit, id) => (isImportId(id) ? importPage : catalogPage)(visit, id),
+  "/imports/:id/findings": findingsPage,
+};
+
+const FOR_CREATORS: Record<string, PageOf> = {
+  "/imports/:id/accept": (visit, id) => amendPage(visit, id, "accept"),
+  "/imports/:id/retry": (visit, id) => amendPage(visit, id, "retry"),
+  "/imports/:id/cancel": async ({ service }, id) => cancelImportPage(await service.getImport(id)),
+  "/imports/:id/revert": async ({ service }, id) => revertPage(id, await service.revert(id, { dry_run: true })),
+  "/imports/:id/feed": feedPage,
+};
 
 export function pagesRouter(context: Context): Router {
+  const router = Router();
   const page =
-    (pageOf: (visit: Visit, id: string) => Page | Promise<Page>): RequestHandler =>
+    (pageOf: PageOf): RequestHandler =>
     (request, response) =>
       show(context, request, response, (visit) => pageOf(visit, String(request.params.id)));
+  for (const [path, pageOf] of Object.entries(FOR_READERS)) router.get(path, page(pageOf));
+  for (const [path, pageOf] of Object.entries(FOR_CREATORS)) router.get(path, requires("create"), page(pageOf));
 
-  return Router()
-    .get("/", page(overviewPage))
-    .get("/attention", page(attentionPage))
-    .get("/review", page(reviewPage))
-    .get("/spend", page(spendPage))
-    .get("/styles", page(stylesPage))
-    .get("/jobs", page(jobsPage))
-    .get(
-      "/jobs/:id",
-      page(async (visit, id) => jobPage(visit, await visit.service.showJob(id))),
-    )
-    .get("/catalogs", page(catalogsPage))
-    .get("/imports", page(importsPage))
-    .get(
-      "/imports/new",
-      requires("create"),
-      page(() => uploadPage()),
-    )
-    .get(
-      "/imports/:id",
-      page(async (visit, id) => importPage(visit, await visit.service.getImport(id))),
-    )
-    .get(
-      "/imports/:id/cancel",
-      requires("create"),
-      page(async ({ service }, id) => cancelImportPage(await service.getImport(id))),
-    )
-    .get(
-      "/imports/:id/revert",
-      requires("create"),
-      page(async ({ service }, id) => revertPage(id, await service.revert(id, { dry_run: true }))),
-    )
-    .get("/imports/:id/feed", requires("create"), page(feedPage))
-    .get("/decide", (request, response) => {
-      const decision = allowedDecision(response, fieldsOf(request.query));
-      return show(context, request, response, async (visit) =>
-        confirmPage(visit, await visit.service.decide({ ...decision, seen_at: visit.now, dry_run: true })),
-      );
-    })
-    .get("/search", (request, response) => {
-      const text = fieldsOf(request.query).q?.trim() ?? "";
-      response.redirect(303, /^[cvi]-[0-9a-f]{16,}$/.test(text) ? pathOf(text) : address("/jobs", { product: text }));
-    });
+  return router.get("/search", async (request, response) => {
+    const [service, text] = [serviceOf(context, response), fieldsOf(request.query).q?.trim() ?? ""];
+    const id = text.toLowerCase();
+    const isImport = /^i-[0-9a-f]{4,}$/.test(id);
+    const imports = isImport && id.length < 18 ? (await service.listImports({ limit: 1000 })).items : [];
+    const whole = imports.find((one) => one.id?.startsWith(id))?.id ?? id;
+    const named = isImport ? service.getImport(whole) : isJobId(id) ? service.showJob(id) : undefined;
+    const isFound = await named?.catch((error) => (error instanceof NotFound ? undefined : Promise.reject(error)));
+    response.redirect(303, isFound ? pathOf(whole) : address("/jobs", { search: text }));
+  });
 }

@@ -5,6 +5,7 @@ import type { OverviewView } from "../../operations/views.ts";
 import type { Context } from "../../runtime/context.ts";
 import { type Caller, callerOf } from "../auth.ts";
 import { ownPath } from "../own-path.ts";
+import { inFormWords } from "./form-words.ts";
 import { htmlOf, type Page } from "./layout.tsx";
 
 /** The filled-in fields of a form or a query string. Operations parse them. */
@@ -13,6 +14,8 @@ export type Fields = Record<string, string | undefined>;
 /** What a page is made from. */
 export interface Visit {
   service: Service;
+  /** For the operations that only the console has. */
+  context: Context;
   caller: Caller;
   overview: OverviewView;
   query: Fields;
@@ -43,6 +46,7 @@ export async function show(
   const overview = await service.overview();
   const page = await pageOf({
     service,
+    context,
     caller,
     overview,
     query: fieldsOf(request.query),
@@ -56,6 +60,6 @@ export async function show(
 
 /** Ends a form's request. The next page shows the notice once; a cookie carries it so that no link can put words there. */
 export function goTo(response: Response, path: string | undefined, notice: string): void {
-  response.cookie(NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "strict", maxAge: 30_000 });
+  response.cookie(NOTICE_COOKIE, inFormWords(notice), { httpOnly: true, sameSite: "strict", maxAge: 30_000 });
   response.redirect(303, ownPath(path));
 }

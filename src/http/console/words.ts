@@ -2,20 +2,20 @@ import { formatUsd } from "../../base/money.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
 import type { Action } from "../../lifecycle/job.ts";
 import type { State } from "../../lifecycle/states.ts";
-import type { JobView } from "../../operations/views.ts";
+import type { FindingView, ImportView, JobView } from "../../operations/views.ts";
 
 export type Tone = "good" | "busy" | "warn" | "bad" | "idle" | "off";
 
 /** In the order in which bars and lists show them. */
 export const STATE_WORDS: Record<State, { tone: Tone; meaning: string }> = {
-  complete: { tone: "good", meaning: "Stored and ready to export" },
+  complete: { tone: "good", meaning: "Made and stored" },
   review: { tone: "busy", meaning: "Rules or a person decide" },
   downloading: { tone: "busy", meaning: "The output is being stored" },
   accepted: { tone: "busy", meaning: "The provider is making it" },
   submitting: { tone: "busy", meaning: "The request may have left" },
   leased: { tone: "busy", meaning: "A worker has it" },
   retry_wait: { tone: "busy", meaning: "Will be tried again" },
-  ready: { tone: "idle", meaning: "Waits for a free seat" },
+  ready: { tone: "idle", meaning: "Waits its turn, or for a pause to end" },
   held: { tone: "idle", meaning: "Waits for its inputs, a go-ahead or budget" },
   needs_attention: { tone: "warn", meaning: "A person must decide" },
   dead: { tone: "bad", meaning: "Failed for good, until redriven" },
@@ -44,12 +44,29 @@ export const CAUSES: Record<ErrorClass, string> = {
   internal: "An internal error",
 };
 
-/** The ledger's advice for this case names command-line flags. */
-export function adviceOnUnknown({ choices }: JobView): string {
-  return choices.includes("attach")
-    ? "Look for the task in the provider's dashboard. If it is there, attach its id. If not, resubmit (that may pay twice) or cancel."
-    : "The provider keeps no copy of the reply. Resubmit (that may pay twice), or cancel.";
+/** The gravest first. */
+export const FINDING_WORDS: Record<FindingView["action"], { tone: Tone; effect: string }> = {
+  stop_import: { tone: "bad", effect: "stops the import" },
+  skip_row: { tone: "bad", effect: "row left out" },
+  price_review: { tone: "warn", effect: "price to check" },
+  copy_review: { tone: "warn", effect: "text to check" },
+  image_review: { tone: "warn", effect: "photo not usable" },
+  skip_locale: { tone: "warn", effect: "language left out" },
+  skip_template: { tone: "warn", effect: "template left out" },
+  caption_review: { tone: "warn", effect: "text does not fit" },
+  note: { tone: "off", effect: "note" },
+};
+
+/** The findings that keep videos from being made, and about how many videos that is. */
+export function leftOutIn({ finding_counts, counts, products }: ImportView) {
+  const { note, caption_review, stop_import, ...hindering } = finding_counts;
+  return { findings: sum(hindering), videos: sum(hindering) * Math.max(1, sum(counts) / Math.max(1, products)) };
 }
+
+export const UNWANTED = {
+  removed: "Its product has left the catalog, so no feed will show this.",
+  changed: "Its product or plan has changed since, so no feed will show this.",
+};
 
 export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: string }> = {
   approve: { verb: "Approve", done: "Approved", effect: "What is approved becomes complete and can be exported." },
@@ -58,6 +75,11 @@ export const ACTION_WORDS: Record<Action, { verb: string; done: string; effect: 
     done: "Rejected",
     effect:
       "A rejected video leaves exports and feeds, with its other versions over the same footage. So does every video made from a rejected clip, text, photo or voice.",
+  },
+  reinstate: {
+    verb: "Undo the rejection",
+    done: "Undid the rejection of",
+    effect: "It is as it was before it was rejected, and so are the videos that are made from it.",
   },
   regenerate: {
     verb: "Regenerate",
@@ -108,9 +130,14 @@ export const figure = (count: number) => count.toLocaleString("en-US");
 export const price = (usd: number | undefined) => (usd ? formatUsd(usd) : "free");
 export const sum = (counts: Record<string, number>) => Object.values(counts).reduce((all, count) => all + count, 0);
 
-export function cutOf({ kind, template, locale, aspect_ratio, variant }: JobView): string {
-  return [kind, template, locale, aspect_ratio, variant].filter(Boolean).join(" · ");
+export function slotOf({ template, locale, aspect_ratio, variant }: JobView): string {
+  return [template, locale, aspect_ratio, variant].filter(Boolean).join(" · ");
 }
+
+export const cutOf = (job: JobView) => `${job.kind} · ${slotOf(job)}`;
+
+export const nameOf = ({ product_name, product_id }: Pick<JobView, "product_name" | "product_id">) =>
+  product_name || product_id;
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
@@ -125,3 +152,8 @@ export function pathOf(id: string): string {
   if (id.startsWith("s-")) return "/catalogs";
   return `/${id.startsWith("i-") ? "imports" : "jobs"}/${id}`;
 }
+
+export const isImportId = (name: string) => /^i-[0-9a-f]{16}$/.test(name);
+export const catalogPath = (name: string) => `/catalogs/${encodeURIComponent(name)}`;
+/** A catalog's name is taken wherever an import's id is. */
+export const importPath = (name: string) => `/imports/${encodeURIComponent(name)}`;

@@ -1,6 +1,9 @@
 import { messageOf, Unreachable } from "../../base/errors.ts";
 import { storeIdOf } from "../../evidence/installation-files.ts";
 import { healthOf, NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
+import { sizeOf } from "../../ledger/indexes.ts";
+import { keys } from "../../ledger/keys.ts";
+import { liveWorkers } from "../../ledger/presence.ts";
 import { evictionProblem } from "../../ledger/redis/memory.ts";
 import { redisInfo, syncSetting } from "../../ledger/redis/server.ts";
 import { assertFfmpeg } from "../../media/ffmpeg.ts";
@@ -8,6 +11,7 @@ import { PROVIDER_NAMES } from "../../plan/plan.ts";
 import { providerRules } from "../../providers/registry.ts";
 import type { Context } from "../../runtime/context.ts";
 import { honoursExclusiveCreate } from "../../storage/exclusive-check.ts";
+import { stoppedQueues } from "../queues.ts";
 import type { DoctorView } from "../views.ts";
 
 type Verdict = [DoctorView["checks"][number]["status"], string];
@@ -59,6 +63,18 @@ async function ledgerHealth({ ledger, storage }: Context): Promise<Verdict> {
   ];
 }
 
+async function queueHealth(context: Context): Promise<Verdict> {
+  const workers = await liveWorkers(context.ledger);
+  const problems = (await stoppedQueues(context, workers)).map(({ problem }) => problem);
+  if (workers.length === 0 && (await sizeOf(context.ledger, keys.due)) > 0)
+    problems.push("No worker is running, so the work waits.");
+  if (problems.length > 0) return ["warning", problems.join(" ")];
+  return [
+    "ok",
+    workers.length > 0 ? "Each has a worker, and none is paused." : "None is paused. No worker is running.",
+  ];
+}
+
 function providerKey(name: string) {
   return async ({ providers }: Context): Promise<Verdict> => {
     const variable = providers.missingKey(name);
@@ -77,6 +93,7 @@ export async function doctor(context: Context): Promise<DoctorView> {
     ["redis persistence", persistence],
     ["storage", exclusiveCreate],
     ["ledger", ledgerHealth],
+    ["queues", queueHealth],
     ["ffmpeg", () => assertFfmpeg().then(() => ["ok", "H.264 and AAC"])],
   ];
   for (const name of PROVIDER_NAMES) if (!providerRules[name]?.free) examinations.push([name, providerKey(name)]);

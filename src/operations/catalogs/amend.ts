@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
+import { refuseIfDearer } from "../../base/money.ts";
 import type { Finding } from "../../catalog/product.ts";
 import { acceptCopy } from "../../evidence/catalog-files.ts";
 import {
@@ -88,7 +89,7 @@ async function addChunks(context: Context, by: string, record: Import, snapshots
   const { ledger, storage } = context;
   const { plan, imagesBase } = await setupOf(context, record);
   if (how === "retry" && !snapshots.some(({ product }) => imageUrl(product.images[0] ?? "", imagesBase)))
-    throw new Refusal("Those images are files, not URLs. Put them right and import the catalog again.");
+    throw new Refusal("Those images are files, not URLs. Import the catalog again, with those files.");
   for (const key of how === "accept" ? snapshots.flatMap(({ copyKeys }) => copyKeys) : [])
     await acceptCopy(storage, record.catalog, key, by, ledger.now());
   let chunks = record.chunks;
@@ -121,8 +122,10 @@ export async function amend(
   if (open) throw new Conflict(`Import ${open.id} is still ${open.phase}. Try again when its findings are in.`);
   const chosen = await choose(context, found, how, request);
   const withChunks = (on: Context, record: Import, snapshots: Chosen[]) => addChunks(on, by, record, snapshots, how);
-  if (request.dry_run)
-    return onScratch(context, (scratch) => dryRun(scratch, found.record, found.catalog, chosen, withChunks));
+  const rehearsal = () =>
+    onScratch(context, (scratch) => dryRun(scratch, found.record, found.catalog, chosen, withChunks));
+  if (request.dry_run) return rehearsal();
+  if (request.max_cost !== undefined) refuseIfDearer((await rehearsal()).cost.estimated, request.max_cost);
 
   for (const [record, snapshots] of chosen) {
     const chunks = await withChunks(context, record, snapshots);

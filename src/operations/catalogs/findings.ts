@@ -51,3 +51,9 @@ export async function listFindings(context: Context, name: string): Promise<Find
   const { record, catalog, isByName } = await findImport(context, name);
   return byRow(await (isByName ? findingsOfCatalog(context, catalog) : findingsOf(context, record)));
 }
+
+/** Whether the import's paths of photos are below an address, and so are fetched and not uploaded. */
+export async function hasPhotoBase(context: Context, name: string): Promise<boolean> {
+  const { record } = await findImport(context, name);
+  return (await findImportFile(context.storage, record.id, "setup"))?.imagesBase !== undefined;
+}

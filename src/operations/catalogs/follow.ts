@@ -6,7 +6,7 @@ import { readBlob } from "../../evidence/blobs.ts";
 import { readFollowed, storeFetches, storeFollowed } from "../../evidence/catalog-files.ts";
 import { named } from "../../imports/named.ts";
 import { wakeUpForSource } from "../../imports/sources.ts";
-import { readCatalogRecord } from "../../ledger/catalogs.ts";
+import { findSource, readCatalogRecord } from "../../ledger/catalogs.ts";
 import { importsOfCatalog, latestImport, openImports } from "../../ledger/imports.ts";
 import type { Stored } from "../../ledger/ledger.ts";
 import { RECENT_IMPORTS } from "../../lifecycle/catalogs/catalog.ts";
@@ -22,10 +22,10 @@ import {
 import { commitOne, untilNoConflict } from "../../runtime/advance.ts";
 import { type Context, clockOf } from "../../runtime/context.ts";
 import { faultOf } from "../../runtime/faults.ts";
-import type { Later } from "../../runtime/wake.ts";
-import { fetchCatalog } from "../preparation/fetch-catalog.ts";
+import type { Failed, Later } from "../../runtime/wake.ts";
+import { fetchCatalog, type Validators } from "../preparation/fetch-catalog.ts";
 import type { CatalogFile, PlanlessSubmission } from "../preparation/submission.ts";
-import { type followOptions, importOptions } from "../requests.ts";
+import { followOptions, importOptions, parseRequest } from "../requests.ts";
 import type { CatalogView, ImportView } from "../views.ts";
 import { catalogView } from "./catalog-status.ts";
 import { catalogNamed, importOfCatalog } from "./find-import.ts";
@@ -44,23 +44,51 @@ export async function follow(
   sent: PlanlessSubmission<{ url: string }>,
   { every, ...given }: z.output<typeof followOptions>,
 ): Promise<ImportView> {
-  const { ledger, storage, http } = context;
   const { url } = sent.catalog;
   const { submission, options } = await withPlan(context, sent, importOptions.parse(given));
-  const { file, validators } = (await fetchCatalog(http, url)) as NonNullable<Awaited<ReturnType<typeof fetchCatalog>>>;
+  const fetched = await fetchCatalog(context.http, url);
+  const { file, validators } = fetched as NonNullable<typeof fetched>;
   const view = await importCatalog(context, by, { ...submission, catalog: file }, { ...options, isFetched: true });
-  if (view.status === "rejected") return view;
+  if (view.status !== "rejected") await startFollowing(context, by, view, { url, every, validators });
+  return view;
+}
 
-  const followed = { url, everyMs: toMilliseconds(every), by, since: ledger.now() };
-  const fetches = { fetchedAt: followed.since, failures: 0, file: { sha256: view.file.sha256, ...validators } };
+/** For a catalog whose import `view` has just come from the address. */
+export async function startFollowing(
+  context: Context,
+  by: string,
+  view: ImportView,
+  { url, every, validators }: { url: string; every: string; validators?: Validators },
+): Promise<void> {
+  const { ledger, storage } = context;
+  const fetches = { fetchedAt: ledger.now(), failures: 0, file: { sha256: view.file.sha256, ...validators } };
   await storeFetches(storage, view.catalog, fetches);
-  await storeFollowed(storage, view.catalog, followed);
-  const to = newSource(view.catalog, followed, fetches, clockOf(context));
+  await schedule(context, by, view.catalog, { url, every }, fetches);
+}
+
+/** For a catalog that follows an address. */
+export async function changeSchedule(context: Context, by: string, name: string, given: string | undefined) {
+  const { every } = parseRequest(followOptions, { every: given });
+  const [source, followed] = await Promise.all([findSource(context.ledger, name), readFollowed(context.storage, name)]);
+  if (!source || !followed?.url) throw new Conflict(`The catalog ${name} follows no address.`);
+  await schedule(context, by, name, { url: followed.url, every }, fetchesOf(source.record));
+}
+
+async function schedule(
+  context: Context,
+  by: string,
+  catalog: string,
+  { url, every }: { url: string; every: string },
+  fetches: Fetches,
+) {
+  const { ledger, storage } = context;
+  const followed = { url, everyMs: toMilliseconds(every), by, since: ledger.now() };
+  await storeFollowed(storage, catalog, followed);
+  const to = newSource(catalog, followed, fetches, clockOf(context));
   const stored = await untilNoConflict<Source, Stored<Source>>(ledger, to.id, (from) =>
     commitOne(context, { from, to, event: "followed", by }),
   );
   await context.queues.wake(wakeUpForSource(context, stored));
-  return view;
 }
 
 /** Its videos and feeds stay as they are. */
@@ -89,7 +117,7 @@ export async function refresh(context: Context, by: string, name: string): Promi
 }
 
 /** Answers a source's wake-up. Of several workers, the one whose claim is written first fetches. */
-export async function fetchIfDue(context: Context, id: string): Promise<Later | undefined> {
+export async function fetchIfDue(context: Context, id: string): Promise<Later | Failed | undefined> {
   const { ledger, settings } = context;
   const from = await ledger.read<Source>(id);
   if (!from) return undefined;
@@ -100,8 +128,8 @@ export async function fetchIfDue(context: Context, id: string): Promise<Later | 
     return { againInMs: settings.pollMs * 1.1 };
   }
   const claimed = await claim(context, from, undefined);
-  if (claimed !== "conflict") await fetchSource(context, claimed, SENDER);
-  return undefined;
+  const outcome = claimed === "conflict" ? {} : await fetchSource(context, claimed, SENDER);
+  return "error" in outcome ? { failure: faultOf(outcome.error).message } : undefined;
 }
 
 function claim(context: Context, from: Stored<Source>, by: string | undefined) {

@@ -30,10 +30,11 @@ import { importOptions, type revertRequest } from "../requests.ts";
 import type { ImportView } from "../views.ts";
 import { onScratch, rehearse } from "./dry-run.ts";
 import { findImport, setupOf, setupOfCatalog } from "./find-import.ts";
-import { draftImport, type ImportOptions, storeComparison, storeDraft } from "./import-draft.ts";
 import { dryRunView, getImport } from "./import-status.ts";
 import { driveForAMoment } from "./steer-import.ts";
 import { readingOptionsOf, storedPlan, storedSubmission } from "./stored-submission.ts";
+import { type ImportOptions, prepareImport, storeComparison, storeUnfiled } from "./unfiled-import.ts";
+import { warningsFor } from "./warnings.ts";
 
 /** What was sent, with the catalog's stored plan where none was, and the options that it was last read with. */
 export async function withPlan<Sent extends SentCatalog>(
@@ -101,26 +102,26 @@ export async function importCatalog(
   const { ledger, storage } = context;
   const reading = await readSubmission(submission, options.encoding, ledger.now());
   if (options.dry_run) return onScratch(context, (scratch) => dryRun(scratch, sender, submission, reading, options));
-  const draft = await draftImport(context, sender, submission, reading, options);
-  const { catalog } = draft.filed;
+  const unfiled = await prepareImport(context, sender, submission, reading, options);
+  const { catalog } = unfiled.filed;
   await enterFiled(context, catalog);
-  const underWay = (await sameUnderWay(context, draft.filed)) ?? draft.filed;
+  const underWay = (await sameUnderWay(context, unfiled.filed)) ?? unfiled.filed;
   const id = options.idempotency_key ? await idForKey(context, underWay, options.idempotency_key) : underWay.id;
   if ((await findImports(context, [id])).length > 0) return getImport(context, id);
-  if (!draft.filed.rejected) await refuseIfTooLarge(context, reading);
+  if (!unfiled.filed.rejected) await refuseIfTooLarge(context, reading);
 
-  await keepBlob(storage, draft.filed.file.sha256, submission.catalog.bytes);
+  await keepBlob(storage, unfiled.filed.file.sha256, submission.catalog.bytes);
   if (submission.translations) await keepBlob(storage, sha256(submission.translations), submission.translations);
-  await storeDraft(context, id, draft);
+  await storeUnfiled(context, id, unfiled);
   for (let isFiled = false; !isFiled; ) {
     const latest = await latestImport(ledger, catalog);
     // The same import, sent twice at once.
-    const twin = (await ledger.read<Import>(id))?.record ?? (await sameUnderWay(context, draft.filed));
+    const twin = (await ledger.read<Import>(id))?.record ?? (await sameUnderWay(context, unfiled.filed));
     if (twin) return getImport(context, twin.id);
     // In this order: with none open, the catalog has taken in every import up to the latest.
     const isBehindOthers = await hasOpenImports(ledger, catalog);
     const standing = (await findCatalog(ledger, catalog))?.record ?? newCatalog(catalog);
-    const filed = await storeComparison(context, { ...draft.filed, id }, draft, standing, isBehindOthers);
+    const filed = await storeComparison(context, { ...unfiled.filed, id }, unfiled, standing, isBehindOthers);
     const sequence = (latest?.sequence ?? 0) + 1;
     const budget = await budgetOf(ledger, catalog, ledger.now());
     const budgetSetBy = filed.budget === budget.planned ? budget.setBy : sequence;
@@ -128,7 +129,7 @@ export async function importCatalog(
     await enterFiled(context, catalog);
   }
   // No worker may be coming, and until it is done the catalog's other work would wait.
-  if (draft.filed.rejected) await driveForAMoment(context, id);
+  if (unfiled.filed.rejected) await driveForAMoment(context, id);
   return getImport(context, id);
 }
 
@@ -140,16 +141,17 @@ async function dryRun(
   options: ImportOptions,
 ) {
   const { ledger } = scratch;
-  const draft = await draftImport(scratch, sender, submission, reading, options);
-  const { id, catalog: name } = draft.filed;
+  const unfiled = await prepareImport(scratch, sender, submission, reading, options);
+  const { id, catalog: name } = unfiled.filed;
   const catalog = (await findCatalog(ledger, name))?.record ?? newCatalog(name);
-  await storeDraft(scratch, id, draft);
-  const filed = await storeComparison(scratch, draft.filed, draft, catalog, false);
+  await storeUnfiled(scratch, id, unfiled);
+  const filed = await storeComparison(scratch, unfiled.filed, unfiled, catalog, false);
   const record = { ...newImport(filed, filed.at), previous: (await latestImport(ledger, name))?.id };
-  return dryRunView(
-    record,
-    (await rehearse(scratch, catalog, record)).report ?? { findings: draft.rows.setup.findings },
-  );
+  const { report } = await rehearse(scratch, catalog, record);
+  return {
+    ...dryRunView(record, report ?? { findings: unfiled.rows.setup.findings }),
+    warnings: await warningsFor(scratch, reading.plan, report?.summary?.estimated ?? 0),
+  };
 }
 
 /** Also enters an import whose sender died between filing it and telling the ledger. */

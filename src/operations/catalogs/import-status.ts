@@ -19,6 +19,7 @@ import type { Context } from "../../runtime/context.ts";
 import { findImports } from "../../runtime/ended.ts";
 import { findJobs } from "../jobs/find-jobs.ts";
 import { reasonOf } from "../jobs/job-view.ts";
+import { productFinder } from "../jobs/search.ts";
 import { basketView, paidIn } from "../reports/kinds.ts";
 import type { importsRequest } from "../requests.ts";
 import { type ImportView, isoTime, type Page } from "../views.ts";
@@ -55,7 +56,7 @@ export async function getImport(context: Context, name: string): Promise<ImportV
     ...view,
     problems,
     needs_person: view.needs_person || problems.length > 0,
-    blocked: await blockingJobs(context, name, found, progress),
+    blocked: await blockingJobs(context, name, found, progress, pauses),
   };
 }
 
@@ -150,6 +151,7 @@ function viewOf(
     findings: firstFindings,
     blocked: [],
     problems,
+    warnings: [],
     partial: record.partial,
     sample: holdsSample(record) ? (record.sample ?? null) : null,
     previous: record.previous ?? null,
@@ -174,6 +176,7 @@ async function blockingJobs(
   name: string,
   found: Found,
   { paid }: Progress,
+  pauses: Record<string, Pause>,
 ): Promise<ImportView["blocked"]> {
   const blocked: ImportView["blocked"] = [];
   if (found.status !== "live") return blocked;
@@ -184,13 +187,22 @@ async function blockingJobs(
   for (const { kind, state } of waiting) {
     if (blocked.length === BLOCKED_SHOWN) break;
     const { jobs } = await findJobs(context, { import: name, kind, state }, undefined, BLOCKED_SHOWN - blocked.length);
+    const productOf = await productFinder(context.ledger, jobs);
     // One that waits for another is not what holds things up.
     const entries = jobs
       .filter(({ hold }) => hold !== "input")
       .map(async (job) => {
         const ids = await pageOf(context.ledger, keys.dependentsOf(job.id), idRangeOf("video")[0], VIDEOS_SHOWN);
         const videos = await membersAmong(context.ledger, own, ids);
-        return { clip: job.id, kind, product_id: job.product, state: job.state, reason: reasonOf(job), videos };
+        return {
+          clip: job.id,
+          kind,
+          product_id: job.product,
+          product_name: productOf(job)?.name ?? null,
+          state: job.state,
+          reason: reasonOf(job, pauses),
+          videos,
+        };
       });
     blocked.push(...(await Promise.all(entries)));
   }

@@ -89,6 +89,8 @@ export async function release(
     if (what.length > 0) await driveForAMoment(context, record.id);
   }
   await releaseHeldJobs(context, catalog);
+  const released = await ledger.read<Import>(found.work.id);
+  if (released) await wakeImport(context, released);
   return getImport(context, name);
 }
 

@@ -1,7 +1,7 @@
 import type { Stored } from "../../ledger/ledger.ts";
 import { claimTask, releaseTask } from "../../ledger/tasks.ts";
 import type { Choice } from "../../lifecycle/decisions.ts";
-import type { PaidJob, Send } from "../../lifecycle/job.ts";
+import type { Action, Decision, PaidJob, Send } from "../../lifecycle/job.ts";
 import { isUnconfirmed, lastSend, sendsOf } from "../../lifecycle/sends.ts";
 import { releaseHeldJobs } from "../../purchase/held-jobs.ts";
 import { describeTaken, lookFor } from "../../purchase/lookup.ts";
@@ -19,6 +19,25 @@ const DEFERRED: Outcome = {
 };
 
 const skipped = (reason: string): Outcome => ({ list: "skipped", reason });
+
+const DONE: Record<Action, string> = {
+  approve: "approved",
+  reject: "rejected",
+  reinstate: "reinstated",
+  regenerate: "regenerated",
+  edit: "edited",
+  redrive: "redriven",
+  resubmit: "resubmitted",
+  attach: "given a task",
+  detach: "detached",
+  not_charged: "struck from spend",
+  cancel: "cancelled",
+};
+
+/** For someone who comes second. */
+export function describeEarlier({ action, by }: Decision): string {
+  return `It was ${DONE[action]} by ${by} after you looked at it.`;
+}
 
 /** Makes one decision about one job, and says what came of it. `send` narrows `not_charged`. */
 export async function carryOut(
@@ -55,12 +74,13 @@ export async function carryOut(
   // The send's own reply may have come while another task was attached, and then only its receipt has it.
   const now = (action === "detach" ? await syncJobFromStorage(context, id) : await ledger.read(id)) ?? stored;
   if (task && !sendsOf(now.record).some((send) => send.task === task)) await releaseTask(ledger, last, task);
-  if (effect === "overtaken") return skipped("Another decision about it came first.");
+  const first = effect === "overtaken" && now.record.decisions?.at(-1);
+  if (effect === "overtaken") return skipped(first ? describeEarlier(first) : "Another decision about it came first.");
   if (effect === "none") return skipped(`It changed meanwhile and is ${now.record.state} now, so nothing was done.`);
 
   // Here and now, so that a rejected input's videos are out of the feed when the answer comes.
   await updateAllDependents(context, now);
-  if (action === "regenerate") await catchUpWithInputs(context, now);
+  if (action === "regenerate" || action === "reinstate") await catchUpWithInputs(context, now);
   for (const catalog of new Set(struck && doubted.map((send) => send.catalog))) await releaseHeldJobs(context, catalog);
   return effect === "deferred" ? DEFERRED : { list: "jobs" };
 }

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
 import { oncePerKey } from "../../base/memoize.ts";
-import { formatUsd, type Micros, toMicros, toUsd } from "../../base/money.ts";
+import { type Micros, refuseIfDearer, toUsd } from "../../base/money.ts";
 import { budgetOf } from "../../ledger/budget.ts";
 import type { Ledger, Stored } from "../../ledger/ledger.ts";
 import { readPauses } from "../../ledger/pauses.ts";
@@ -10,7 +10,7 @@ import { costOf, routeBoughtBy } from "../../lifecycle/advice.ts";
 import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
 import { wantersOf } from "../../lifecycle/ownership.ts";
-import { hasUnconfirmedTask, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
+import { amountOf, currentSends, hasUnconfirmedTask, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
 import { checkTask } from "../../purchase/attach.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -19,7 +19,7 @@ import { syncJobFromStorage } from "../../runtime/sync-job.ts";
 import { basketView } from "../reports/kinds.ts";
 import type { decisionRequest } from "../requests.ts";
 import type { DecisionView } from "../views.ts";
-import { carryOut } from "./carry-out.ts";
+import { carryOut, describeEarlier } from "./carry-out.ts";
 import { boughtOnTopOf } from "./dependents.ts";
 import { storeEdit } from "./edit.ts";
 import { findJobs, readJob } from "./find-jobs.ts";
@@ -27,6 +27,8 @@ import { findJobs, readJob } from "./find-jobs.ts";
 type Request = z.output<typeof decisionRequest>;
 
 const AT_ONCE = 32;
+
+const GIVING_UP: Action[] = ["cancel", "reject", "regenerate"];
 
 const UNCONFIRMED = "The provider does not confirm that the task is this job's, so its output will wait for approval.";
 
@@ -59,6 +61,9 @@ async function selectJobs(context: Context, { ids, filter, action }: Request): P
 
 function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request): string | undefined {
   const choices = choicesFor(job);
+  const isUnseen = (time: number) => seen_at !== undefined && time > Date.parse(seen_at);
+  const last = job.decisions?.findLast(({ effect }) => effect !== "none");
+  if (last && isUnseen(last.at)) return describeEarlier(last);
   if (action === "not_charged" && !choices.includes(action)) return "It has no unknown submit that counts in spend.";
   if (!choices.includes(action)) {
     return `It is ${job.state}, so ${action} does not apply${choices.length > 0 ? `; ${choices.join(", ")} would` : ""}.`;
@@ -71,12 +76,18 @@ function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request):
   const isDoubted = job.awaitsApproval && hasUnconfirmedTask(job);
   if (action === "approve" && isDoubted && !isSingledOut && !filter.awaiting_approval)
     return "Its task was attached unconfirmed. Watch it, then approve it by its id, or `resolve --detach` it.";
-  if (seen_at && job.since > Date.parse(seen_at)) return "It has changed since you looked at it. Look again.";
+  if (isUnseen(job.since)) return "It has changed since you looked at it. Look again.";
   const named = sendNumbered(job, send);
   if (send && !(named && isUnconfirmed(named))) return `It has no unknown send ${send}.`;
   return routeBoughtBy(job, action) !== undefined && wantersOf(job).length === 0
     ? "No live import wants it, so nobody would pay for it. Cancel it, or import it again."
     : undefined;
+}
+
+/** What was paid, or may have been, for an output that the job has or could still collect. */
+function usableValueOf(job: Job): Micros {
+  const usable = currentSends(job).filter(({ outcome }) => outcome === "accepted" || outcome === "unknown");
+  return job.fault?.class === "output_gone" ? 0 : usable.reduce((sum, send) => sum + amountOf(send), 0);
 }
 
 /** Says, of each job in turn, why what the action buys for it must wait. The jobs before it have used up budget. */
@@ -104,7 +115,7 @@ export async function decideJobs(context: Context, by: string, request: Request)
   if (action === "edit" && ids.length !== 1) throw new Refusal("Name the one text to edit, by its id.");
   if (send && action !== "not_charged") throw new Refusal("A send's number goes only with not_charged.");
   const targets = await selectJobs(context, request);
-  const result: Omit<DecisionView, `${"dependents" | "cost"}${string}`> = {
+  const result: Omit<DecisionView, `${"dependents" | "cost" | "given"}${string}`> = {
     action,
     dry_run,
     jobs: [],
@@ -128,15 +139,14 @@ export async function decideJobs(context: Context, by: string, request: Request)
     orders.push({ stored, price, waitsFor: await forecast(stored.record, price) });
   }
   const total = orders.reduce((sum, { price }) => sum + price, 0);
-  if (max_cost !== undefined && total > toMicros(max_cost))
-    throw new Conflict(`It would now cost ${formatUsd(toUsd(total))}, not ${formatUsd(max_cost)}. Nothing was done.`);
+  if (max_cost !== undefined) refuseIfDearer(toUsd(total), max_cost);
   const unconfirmed = (task && !(await checkTask(context, fitting[0]?.record as PaidJob, task))) || undefined;
 
   const renewed = action === "regenerate" || action === "edit" ? fitting.map(({ record }) => record) : [];
   const dependents = await boughtOnTopOf(ledger, renewed);
   const edited = text !== undefined && !dry_run ? await storeEdit(context, renewed[0] as Job, text) : undefined;
 
-  let cost = 0;
+  let [cost, givenUp] = [0, 0];
   await pLimit(AT_ONCE).map(orders, async ({ stored, price, waitsFor = unconfirmed && UNCONFIRMED }) => {
     const { id } = stored.record;
     const outcome = await carryOut(
@@ -149,9 +159,11 @@ export async function decideJobs(context: Context, by: string, request: Request)
     result.jobs.push(id);
     if (waitsFor) result.waiting.push({ id, reason: waitsFor });
     cost += price;
+    if (GIVING_UP.includes(action)) givenUp += usableValueOf(stored.record);
   });
   return {
     ...{ ...result, jobs: result.jobs.sort(), cost: toUsd(cost) },
+    given_up: toUsd(givenUp),
     dependents: basketView(dependents),
     dependents_cost: toUsd(Object.values(dependents).reduce((sum, { amount }) => sum + amount, 0)),
   };

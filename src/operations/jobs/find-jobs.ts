@@ -13,6 +13,7 @@ import { findJobRecords } from "../../runtime/ended.ts";
 import { findImport } from "../catalogs/find-import.ts";
 import { jobsFrom, seedsIn, snapshotsOfImport } from "../catalogs/past-imports.ts";
 import type { jobFilter } from "../requests.ts";
+import { type Search, searchFor } from "./search.ts";
 
 export type JobFilter = Partial<z.output<typeof jobFilter>>;
 
@@ -44,7 +45,7 @@ async function endedImportSource(context: Context, { record, work }: Named): Pro
 }
 
 /** Pages through the smallest index that the filter names, and asks the others about each page. */
-async function sourceFor(context: Context, filter: JobFilter): Promise<Source> {
+async function sourceFor(context: Context, filter: JobFilter, search: Search | undefined): Promise<Source> {
   const { ledger } = context;
   const named = filter.import ? await findImport(context, filter.import) : undefined;
   if (named?.record.summary && hasEnded(named)) return endedImportSource(context, named);
@@ -57,10 +58,9 @@ async function sourceFor(context: Context, filter: JobFilter): Promise<Source> {
     filter.stale && keys.stale,
   ].filter((index) => typeof index === "string");
   const sizes = await Promise.all(indexes.map((index) => sizeOf(ledger, index)));
-  const smallest = indexes[sizes.indexOf(Math.min(...sizes))];
-  const walked = smallest
-    ? [smallest]
-    : STATES.filter((state) => !filter.error || !FAULTLESS.includes(state)).map(keys.state);
+  const smallest = search?.indexes ? undefined : indexes[sizes.indexOf(Math.min(...sizes))];
+  const states = STATES.filter((state) => !filter.error || !FAULTLESS.includes(state));
+  const walked = search?.indexes ?? (smallest ? [smallest] : states.map(keys.state));
   return async (cursor, count, end) => {
     const page = (await pageOfAny(ledger, walked, cursor, count)).filter((id) => !end || id < end);
     let ids = page;
@@ -77,13 +77,15 @@ function matches(job: Job, { state, product, error, awaiting_approval, stale }: 
 
 /** Jobs in the order of their ids, so videos come last. Only an ended import lists jobs that have left Redis. */
 export async function findJobs(context: Context, filter: JobFilter, start: string | undefined, limit: number) {
-  const source = await sourceFor(context, filter);
+  const search = filter.search ? await searchFor(context.ledger, filter.search) : undefined;
+  const source = await sourceFor(context, filter, search);
   const jobs: Job[] = [];
   const [first, end] = filter.kind ? idRangeOf(filter.kind) : [];
   let cursor = first && (start ?? "") < first ? first : start;
   for (let examined = 0, count = limit + 1; examined < MOST_EXAMINED; examined += count, count = SCAN_PAGE) {
     const page = await source(cursor, count, end);
-    for (const job of page.jobs.filter((one) => matches(one, filter))) {
+    const fitting = page.jobs.filter((one) => matches(one, filter));
+    for (const job of (await search?.among(fitting)) ?? fitting) {
       if (jobs.length === limit) return { jobs, cursor: jobs.at(-1)?.id };
       jobs.push(job);
     }

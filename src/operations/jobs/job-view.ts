@@ -1,4 +1,6 @@
 import { toUsd } from "../../base/money.ts";
+import type { Pause } from "../../evidence/installation-files.ts";
+import { pauseHolding, readPauses } from "../../ledger/pauses.ts";
 import { costOf } from "../../lifecycle/advice.ts";
 import { blockerOf, choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import { type JobLookup, jobsBehind } from "../../lifecycle/dependencies.ts";
@@ -10,8 +12,10 @@ import type { PaidKind } from "../../plan/wanted.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findInputs } from "../../runtime/inputs.ts";
+import { fileNameOf } from "../reports/file-names.ts";
 import { slotLinker, videoLinker } from "../reports/links.ts";
 import { isoTime, type JobView } from "../views.ts";
+import { productFinder } from "./search.ts";
 
 const HOLDS = {
   sample: "It is outside the sample.",
@@ -45,9 +49,11 @@ export function textsOf(job: Job) {
   }
 }
 
-export function reasonOf(job: Job, find: JobLookup = () => undefined): string | null {
+export function reasonOf(job: Job, pauses: Record<string, Pause>, find: JobLookup = () => undefined): string | null {
   const about = (input: Job) =>
-    `${KINDS[input.kind].noun}, which is ${input.state}. ${reasonOf(input) ?? ""}`.trimEnd();
+    `${KINDS[input.kind].noun}, which is ${input.state}. ${reasonOf(input, pauses) ?? ""}`.trimEnd();
+  const paused = pauseHolding(job, pauses);
+  if (paused) return `It waits for ${paused}, which is paused: ${pauses[paused]?.message}`;
   const [blocker, clip] = [job.hold === "input" && blockerOf(job, find), !job.purchase && find(job.inputs?.clip ?? "")];
   if (job.hold === "input") return `It waits for its ${blocker ? about(blocker) : "inputs."}`;
   if (job.hold) return HOLDS[job.hold];
@@ -67,8 +73,10 @@ export function reasonOf(job: Job, find: JobLookup = () => undefined): string | 
 /** Views of jobs, with their inputs looked up. */
 export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]> {
   const { ledger, storage } = context;
-  const [find, linkTo, linkToSlot] = await Promise.all([
+  const [find, productOf, pauses, linkTo, linkToSlot] = await Promise.all([
     findInputs(context, jobs),
+    productFinder(ledger, jobs),
+    readPauses(ledger),
     videoLinker(context),
     slotLinker(context),
   ]);
@@ -80,7 +88,7 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
     const { ratio, version, locale, variant } = describe(job);
     const findPriced = (id: string) => priced.get(id) ?? find(id);
     const [clip, subject] = [job.inputs?.clip, job.inputs?.subject].map((id) => find(id ?? ""));
-    const { output } = job;
+    const [{ output }, product] = [job, productOf(job)];
     // A video whose clip is being made anew cannot be regenerated again.
     const choices = choicesFor(job).filter((action) => action !== "regenerate" || !clip?.earlier);
     return {
@@ -88,13 +96,15 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
       kind: job.kind,
       catalog: job.catalog,
       product_id: job.product,
+      product_name: product?.name ?? null,
+      unwanted: job.uses ? null : product ? "changed" : "removed",
       template: job.template,
       template_version: version ?? null,
       locale: locale ?? null,
       aspect_ratio: ratio ?? null,
       variant: variant ?? null,
       state: job.state,
-      reason: reasonOf(job, find),
+      reason: reasonOf(job, pauses, find),
       error: job.fault?.class ?? null,
       generation: job.generation,
       clip: clip ? { id: clip.id, state: clip.state } : null,
@@ -105,6 +115,7 @@ export async function jobViews(context: Context, jobs: Job[]): Promise<JobView[]
       asset: output
         ? {
             uri: storage.uri(output.key),
+            file_name: fileNameOf(job, output, product?.name),
             sha256: output.sha256,
             bytes: output.bytes,
             duration: output.duration,

@@ -5,6 +5,7 @@ import { type Entry, timeOf } from "../../ledger/history/entries.ts";
 import { historyOf, lastEntriesOf } from "../../ledger/history/history.ts";
 import { pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
+import { pauseHolding, readPauses } from "../../ledger/pauses.ts";
 import { adviceFor } from "../../lifecycle/advice.ts";
 import { blockerOf } from "../../lifecycle/choices.ts";
 import { jobsBehind } from "../../lifecycle/dependencies.ts";
@@ -38,11 +39,11 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
   const current = await Promise.all(
     catalogsOf(job).map(async (name) => (await findCatalog(ledger, name))?.record.current ?? []),
   );
+  const paused = pauseHolding(awaited || job, await readPauses(ledger));
+  const advice = paused ? `It goes on once ${paused} is no longer paused.` : adviceFor(awaited || job);
   return {
     ...view,
-    next_action: awaited
-      ? `Its ${KINDS[awaited.kind].noun} ${awaited.id} is ${awaited.state}. ${adviceFor(awaited)}`
-      : adviceFor(job),
+    next_action: awaited ? `Its ${KINDS[awaited.kind].noun} ${awaited.id} is ${awaited.state}. ${advice}` : advice,
     imports: [...new Set([...importsCounting(job), ...current.flat()])],
     prompt: textsOf(clip ?? job).prompt,
     captions: textsOf(job).captions,

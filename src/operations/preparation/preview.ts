@@ -54,9 +54,9 @@ function smallVideo(video: Video, { blobs }: Assets, musicHash = ""): Promise<Bu
   return music ? withTemporaryFile(music, draw) : draw();
 }
 
-/** One product's videos through time. The photo stands in for footage, so nothing is bought. */
-export async function preview(tools: CheckTools, submission: Submission, options: Options): Promise<PreviewView> {
-  const whole = await readSubmission(submission, options.encoding);
+/** One product's videos, ready to be drawn. The photo stands in for footage, so nothing is bought. */
+export async function previewVideos(tools: CheckTools, submission: Submission, options: Options, known?: Reading) {
+  const whole = known ?? (await readSubmission(submission, options.encoding));
   const product = chosenProduct(whole, options);
   const reading = { ...whole, products: [product] };
   const assets = await readAssets(reading.plan, submission);
@@ -91,18 +91,25 @@ export async function preview(tools: CheckTools, submission: Submission, options
       return { label: [wanted.template, wanted.locale, wanted.ratio, wanted.variant, ...from].join(" · "), video };
     }),
   );
+  const film = () => smallVideo(rows[0]?.video as Video, assets, shown[0]?.look?.music);
+  return { product, videos, shown, rows, film, findings: [...notes, ...snapshot.findings] };
+}
+
+/** The first of the videos, at half size. */
+export async function previewFilm(tools: CheckTools, submission: Submission, options: Options): Promise<Buffer> {
+  return (await previewVideos(tools, submission, { ...options, format: "mp4" })).film();
+}
+
+/** Frames through each video's time. */
+export async function preview(tools: CheckTools, submission: Submission, options: Options): Promise<PreviewView> {
+  const { product, videos, shown, rows, film, findings } = await previewVideos(tools, submission, options);
   const { jpeg, problems } = await contactSheet(rows);
-  const filmed = options.format === "mp4" && rows[0]?.video;
   return {
     product: product.id,
     jpeg: jpeg.toString("base64"),
-    mp4: filmed ? (await smallVideo(filmed, assets, shown[0]?.look?.music)).toString("base64") : null,
+    mp4: options.format === "mp4" ? (await film()).toString("base64") : null,
     shown: shown.length,
     videos: videos.length,
-    findings: [
-      ...notes,
-      ...snapshot.findings,
-      ...shown.flatMap((video, at) => captionFindings(product, video, problems[at] ?? [])),
-    ],
+    findings: [...findings, ...shown.flatMap((video, at) => captionFindings(product, video, problems[at] ?? []))],
   };
 }

@@ -10,7 +10,21 @@ import { findingsOfCatalog } from "../catalogs/findings.ts";
 import type { exportRequest } from "../requests.ts";
 import type { ExportView } from "../views.ts";
 import { currentFeed } from "./feeds.ts";
-import { resultRow, resultsCsv, resultsOf } from "./results.ts";
+import { resultRow, resultsCsv, resultsOf, type VideoChoice } from "./results.ts";
+
+/** Refuses an import that has no videos, and a choice that its plan does not have. */
+export async function findExportable(context: Context, name: string, choice: VideoChoice, isFeed = false) {
+  const found = await findImport(context, name);
+  const { record, catalog, status } = found;
+  if (!catalog.current || (!record.summary && !found.isByName))
+    throw new Conflict(`Import ${record.id} has no videos: it is ${status === "live" ? record.phase : status}.`);
+  for (const field of !isFeed && hasEnded(found) ? [] : (["locale", "ratio", "template", "variant"] as const)) {
+    const values = catalog.choices[field];
+    if (choice[field] && !values.includes(choice[field]))
+      throw new Refusal(`The plan has no ${field} ${choice[field]}. It has ${values.join(", ")}.`);
+  }
+  return found;
+}
 
 /** The results, or a platform's supplemental feed of the catalog as it stands. `match` is that platform's own feed. */
 export async function exportImport(
@@ -19,18 +33,8 @@ export async function exportImport(
   { format, ...choice }: z.output<typeof exportRequest>,
   match?: Uint8Array,
 ): Promise<ExportView> {
-  const found = await findImport(context, name);
-  const { record, catalog, status } = found;
-  if (!catalog.current || (!record.summary && !found.isByName))
-    throw new Conflict(`Import ${record.id} has no videos: it is ${status === "live" ? record.phase : status}.`);
-  for (const field of format === "csv" && hasEnded(found)
-    ? []
-    : (["locale", "ratio", "template", "variant"] as const)) {
-    const values = catalog.choices[field];
-    if (choice[field] && !values.includes(choice[field]))
-      throw new Refusal(`The plan has no ${field} ${choice[field]}. It has ${values.join(", ")}.`);
-  }
-
+  const found = await findExportable(context, name, choice, format !== "csv");
+  const { record, catalog } = found;
   if (format === "csv") {
     if (match) throw new Refusal("Only a platform's feed can be matched. Choose a format.");
     const rows = [];

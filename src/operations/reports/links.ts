@@ -5,7 +5,7 @@ import { jobIdIn, keyNames, readEvidence } from "../../evidence/job-files.ts";
 import { readSlots } from "../../ledger/catalogs.ts";
 import { carryRejection, fillsSlot } from "../../lifecycle/carried-rejections.ts";
 import { isOnAir, partsOf, placeName } from "../../lifecycle/catalogs/slots.ts";
-import { outputWithdrawnBy } from "../../lifecycle/decisions.ts";
+import { outputsWithdrawnBy } from "../../lifecycle/decisions.ts";
 import { inputIdsOf, type Job, shownOutput } from "../../lifecycle/job.ts";
 import { KINDS } from "../../lifecycle/kinds.ts";
 import type { Platform } from "../../plan/platforms.ts";
@@ -58,9 +58,7 @@ export async function openVideoLink(context: Context, signature: string, claim: 
   const { manifests } = await readEvidence(context.storage, id);
   const sources = Object.values(manifests.find(({ output }) => output.key === key)?.sources ?? {});
   for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])])) {
-    const withdrawn = (await readEvidence(context.storage, judged)).decisions.flatMap(
-      (one) => outputWithdrawnBy(one) ?? [],
-    );
+    const withdrawn = outputsWithdrawnBy((await readEvidence(context.storage, judged)).decisions);
     if (withdrawn.some((sha256) => keyNames(key, sha256) || sources.some((source) => source.sha256 === sha256)))
       throw new NotFound("This video was withdrawn.");
   }

@@ -1,5 +1,5 @@
 import type { Job as QueuedJob } from "bullmq";
-import { QUEUE_NAMES, type QueueName } from "../../../queues/names.ts";
+import { type QueueName, WORKED_QUEUES } from "../../../queues/names.ts";
 import { LANES } from "../../ledger/bookkeeping.ts";
 import { backlogsOf, earliestTimeIn, readCounters, seatsInUse, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
@@ -18,7 +18,7 @@ export async function measure(context: Context) {
     readCounters(ledger, keys.counters),
     earliestTimeIn(ledger, keys.due),
     Promise.all(LANES.map((lane) => measureLane(ledger, lane))),
-    Promise.all(QUEUE_NAMES.filter((name) => name !== "dead-letter").map((name) => measureQueue(context, name))),
+    Promise.all(WORKED_QUEUES.map((name) => measureQueue(context, name))),
     redisInfo(ledger),
   ]);
   return {
@@ -51,11 +51,11 @@ async function measureQueue({ ledger, queues }: Context, name: QueueName) {
     queue.isPaused(),
     // Only a worker moves a delayed job on, so one that is overdue is waiting too.
     queue.getJobs(["waiting", "prioritized", "delayed"], 0, 0, true),
-    queue.getJobs(["completed"], 0, 0, false),
+    queue.getJobs(["completed", "failed"], 0, 0, false),
   ]);
   // A job may be gone between the reading of its id and of its data.
   const waitingSince = Math.min(...firsts.filter(Boolean).map(dueTimeOf));
-  const finishedAt = lasts[0]?.finishedOn ?? 0;
+  const finishedAt = Math.max(0, ...lasts.map((job) => job?.finishedOn ?? 0));
   return {
     name,
     depth,

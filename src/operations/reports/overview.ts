@@ -1,7 +1,7 @@
 import { toUsd } from "../../base/money.ts";
 import { budgetOf } from "../../ledger/budget.ts";
 import { allCatalogs } from "../../ledger/catalogs.ts";
-import { NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
+import { lastRebuildOf, NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
 import { readCounters, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { countByState } from "../../ledger/listings.ts";
@@ -14,7 +14,8 @@ import type { State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
 import { troubleOf } from "../catalogs/catalog-problems.ts";
 import { providerViews } from "../providers.ts";
-import type { OverviewView } from "../views.ts";
+import { stoppedQueues } from "../queues.ts";
+import { isoTime, type OverviewView } from "../views.ts";
 import { paidIn } from "./kinds.ts";
 
 /** Everything at a glance, from counters and index sizes: it costs the same at any number of jobs. */
@@ -45,6 +46,7 @@ export async function overview(context: Context): Promise<OverviewView> {
     readPauses(ledger),
     liveWorkers(ledger),
   ]);
+  const rebuiltAt = await lastRebuildOf(ledger);
   const paid: OverviewView["paid"] = Object.fromEntries(byKind.filter(([, found]) => Object.keys(found).length > 0));
   return {
     ...{ counts, clips: paid.clip ?? {}, paid, stale },
@@ -61,6 +63,8 @@ export async function overview(context: Context): Promise<OverviewView> {
     catalogs: await Promise.all(catalogs.map(catalogView)),
     providers,
     storage_problem: pauses[STORAGE]?.message ?? ((await needsRepair(ledger)) ? NEEDS_REPAIR : null),
+    stopped_queues: await stoppedQueues(context, workers),
+    rebuilt_at: rebuiltAt ? isoTime(rebuiltAt) : null,
     workers: workers.map(({ name, queues }) => ({ name, queues })),
   };
 }

@@ -106,6 +106,11 @@ const COLUMNS = [
   "until",
 ];
 
+/** Where a video that may be used lies in a folder or a zip of results. */
+export function videoPathOf({ view: { state, asset } }: Result): string | undefined {
+  return state === "complete" && asset ? `videos/${asset.file_name}` : undefined;
+}
+
 /** `file` is where a complete video is: its place in storage, unless the caller has a copy. */
 export function resultRow({ name, view, span = [0, NEVER] }: Result, file?: string): (string | number | null)[] {
   const asset = view.state === "complete" ? view.asset : null;

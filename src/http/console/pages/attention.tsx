@@ -1,19 +1,20 @@
 import { counted } from "../../../base/counted.ts";
 import type { OverviewView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Badge, Empty, Heading } from "../parts/basics.tsx";
-import { BulkLinks } from "../parts/decisions.tsx";
+import { Badge, Empty, Heading, Said } from "../parts/basics.tsx";
+import { BulkLinks, FreeRedrive } from "../parts/decisions.tsx";
 import { JobsTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, adviceOnUnknown, CAUSES, figure, STATE_WORDS } from "../words.ts";
+import { address, CAUSES, figure, STATE_WORDS } from "../words.ts";
 
 const SHOWN_PER_CAUSE = 5;
+
+const forOperators = ({ caller }: Visit) => (caller.can("operate") ? null : " That takes the operator token.");
 
 async function groupOf(visit: Visit, { state, error, count }: OverviewView["causes"][number]) {
   const { items } = await visit.service.listJobs({ state, error, limit: SHOWN_PER_CAUSE });
   if (!items[0]) return null;
-  const advice =
-    error === "unknown_submit" ? adviceOnUnknown(items[0]) : (await visit.service.showJob(items[0].id)).next_action;
+  const advice = (await visit.service.showJob(items[0].id)).next_action;
   return (
     <section class="panel" id={`${state}-${error}`}>
       <header>
@@ -21,7 +22,10 @@ async function groupOf(visit: Visit, { state, error, count }: OverviewView["caus
           <h2>
             {CAUSES[error]} <Badge tone={STATE_WORDS[state].tone}>{counted(count, "job")}</Badge>
           </h2>
-          <p class="muted">{advice}</p>
+          <p class="muted">
+            <Said>{advice}</Said>
+            {state === "dead" || error === "unknown_submit" ? forOperators(visit) : null}
+          </p>
         </div>
         <div class="buttons">
           {error === "review" && (
@@ -32,6 +36,7 @@ async function groupOf(visit: Visit, { state, error, count }: OverviewView["caus
           <BulkLinks visit={visit} filter={{ state, error }} jobs={items} />
         </div>
       </header>
+      <FreeRedrive visit={visit} job={items[0]} />
       <JobsTable jobs={items} />
       {count > items.length && (
         <footer>
@@ -62,16 +67,33 @@ async function staleGroup(visit: Visit) {
   );
 }
 
+/** They are not stopped yet, and money may be at stake. */
+async function soughtGroup({ service }: Visit) {
+  const { items } = await service.listJobs({ state: "submitting", error: "unknown_submit", limit: SHOWN_PER_CAUSE });
+  return items.length > 0 ? (
+    <section class="panel" id="sought">
+      <header>
+        <div>
+          <h2>{CAUSES.unknown_submit}, and is being looked for</h2>
+          <p class="muted">Nothing to do yet. If the provider does not list it, a person must decide.</p>
+        </div>
+      </header>
+      <JobsTable jobs={items} />
+    </section>
+  ) : null;
+}
+
 export async function attentionPage(visit: Visit): Promise<Page> {
   const groups = await Promise.all(visit.overview.causes.map((cause) => groupOf(visit, cause)));
   if (visit.overview.stale > 0) groups.push(await staleGroup(visit));
+  if (visit.overview.unknown_submits > 0) groups.push(await soughtGroup(visit));
   const body = (
     <>
       <Heading
         title="Attention"
         about="Jobs that have stopped, by cause. Every decision states its cost before it is made."
       />
-      {groups.length > 0 ? (
+      {groups.some(Boolean) ? (
         groups
       ) : (
         <div class="panel">

@@ -1,24 +1,15 @@
 import { counted } from "../../../base/counted.ts";
 import type { CatalogView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Ago, Empty, Facts, Heading, Moment, Panel, PostButton, Task } from "../parts/basics.tsx";
+import { Ago, Empty, Facts, Heading, Moment, Panel, Task } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
-import { address } from "../words.ts";
+import { catalogPath } from "../words.ts";
 import { UploadLink } from "./imports.tsx";
 
-function Catalog({ view, maySteer }: { view: CatalogView; maySteer: boolean }) {
+function Catalog({ view }: { view: CatalogView }) {
   const { name, source, last_fetch, next_fetch, problems } = view;
-  const path = `/catalogs/${encodeURIComponent(name)}`;
-  const links = (
-    <>
-      <a href={`/imports/${view.import}`}>Current import</a>
-      <a href={address("/imports", { catalog: name })}>All imports</a>
-      {source && maySteer && <PostButton to={`${path}/refresh`}>Fetch now</PostButton>}
-      {source && maySteer && <PostButton to={`${path}/unfollow`}>Stop following</PostButton>}
-    </>
-  );
   return (
-    <Panel title={name} aside={links}>
+    <Panel title={<a href={catalogPath(name)}>{name}</a>}>
       <Facts
         of={{
           Shows: `${counted(view.videos_shown, "video")}, of ${counted(view.products, "product")}`,
@@ -62,10 +53,11 @@ export async function catalogsPage({ service, caller }: Visit): Promise<Page> {
   const body = (
     <>
       <Heading title="Catalogs" about="What each shows now, and where it comes from.">
+        <a href="/styles">Styles</a>
         <UploadLink caller={caller} />
       </Heading>
       {catalogs.map((view) => (
-        <Catalog view={view} maySteer={caller.can("create")} />
+        <Catalog view={view} />
       ))}
       {catalogs.length === 0 && <Empty>No catalog has been imported yet.</Empty>}
       {catalogs.length > 0 && caller.can("operate") && <Prune />}

@@ -5,9 +5,10 @@ import { jobFilter } from "../../../operations/requests.ts";
 import type { DecisionView } from "../../../operations/views.ts";
 import { ownPath } from "../../own-path.ts";
 import type { Page } from "../layout.tsx";
-import { Hidden, IdLink } from "../parts/basics.tsx";
+import { Hidden, IdLink, Said } from "../parts/basics.tsx";
+import { FreeRedrive } from "../parts/decisions.tsx";
 import type { Visit } from "../visit.ts";
-import { ACTION_WORDS, cutOf, figure, price, spaced } from "../words.ts";
+import { ACTION_WORDS, cutOf, figure, nameOf, price, spaced } from "../words.ts";
 
 const JOBS_NAMED = 5;
 
@@ -20,7 +21,7 @@ function Reasons({ title, jobs }: { title: string; jobs: DecisionView["skipped"]
       </h2>
       {jobs.slice(0, JOBS_NAMED).map((job) => (
         <p class="muted">
-          <IdLink id={job.id} /> {job.reason}
+          <IdLink id={job.id} /> <Said>{job.reason}</Said>
         </p>
       ))}
     </div>
@@ -29,9 +30,10 @@ function Reasons({ title, jobs }: { title: string; jobs: DecisionView["skipped"]
 
 /** A dry run's result. Its form carries the price and the time, which bind the decision to what is stated here. */
 export async function confirmPage(
-  { service, query, now }: Visit,
-  { action, jobs: atOnce, skipped, waiting, cost, dependents }: DecisionView,
+  visit: Visit,
+  { action, jobs: atOnce, skipped, waiting, cost, dependents, given_up }: DecisionView,
 ): Promise<Page> {
+  const { service, query, now } = visit;
   const jobs = [...new Set([...atOnce, ...waiting.map(({ id }) => id)])];
   const named = await Promise.all(jobs.slice(0, JOBS_NAMED).map((job) => service.showJob(job)));
   const { verb, effect } = ACTION_WORDS[action];
@@ -39,7 +41,7 @@ export async function confirmPage(
   const { id, back } = query;
   const filter = Object.fromEntries(Object.keys(jobFilter.shape).map((name) => [name, query[name]]));
   const scope = Object.entries(filter).flatMap(([name, value]) =>
-    value ? `${spaced(name)}: ${name === "product" ? value : spaced(value)}` : [],
+    value ? `${spaced(name)}: ${name === "product" || name === "search" ? value : spaced(value)}` : [],
   );
   const body = (
     <form class="panel medium stack" method="post" action="/decide">
@@ -49,15 +51,24 @@ export async function confirmPage(
       </div>
       {jobs.length > 0 && (
         <>
-          <p class={`callout ${cost > 0 ? "warn" : "good"}`}>
+          <p class={`callout ${cost + given_up > 0 ? "warn" : "good"}`}>
             {cost > 0 ? (
               <>
                 This costs <b class="large">{formatUsd(cost)}</b>.
               </>
+            ) : given_up > 0 ? (
+              "This buys nothing."
             ) : (
               "This is free."
             )}
+            {given_up > 0 && (
+              <>
+                {" "}
+                It gives up <b>{formatUsd(given_up)}</b> that has been paid for, and is not refunded.
+              </>
+            )}
           </p>
+          {named[0] && (action === "regenerate" || action === "cancel") && <FreeRedrive visit={visit} job={named[0]} />}
           <p>{effect}</p>
           {describeBasket(dependents) && (
             <p>
@@ -68,7 +79,7 @@ export async function confirmPage(
           <ul>
             {named.map((job) => (
               <li>
-                <a href={`/jobs/${job.id}`}>{job.product_id}</a> <span class="muted">{cutOf(job)}</span>
+                <a href={`/jobs/${job.id}`}>{nameOf(job)}</a> <span class="muted">{cutOf(job)}</span>
               </li>
             ))}
             {jobs.length > JOBS_NAMED && <li class="muted">and {figure(jobs.length - JOBS_NAMED)} more</li>}
@@ -87,7 +98,7 @@ export async function confirmPage(
       <div class="buttons">
         {jobs.length > 0 && (
           <button type="submit" class={action === "cancel" || action === "reject" ? "danger" : "primary"}>
-            {what} · {price(cost)}
+            {what} · {cost === 0 && given_up > 0 ? `gives up ${formatUsd(given_up)}` : price(cost)}
           </button>
         )}
         <a href={ownPath(back)}>Go back</a>

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { Caller } from "../../auth.ts";
 import { htmlOf } from "../layout.tsx";
+import { Said } from "../parts/basics.tsx";
 
 export function signInPage({ next, problem }: { next?: string; problem?: string }): string {
   const body = (
@@ -36,18 +37,22 @@ interface Failure {
   caller?: Caller;
   /** The page whose form was refused. */
   back?: string;
+  retries?: boolean;
 }
 
-export function errorPage({ status, message, caller, back }: Failure): string {
+export function errorPage({ status, message, caller, back, retries }: Failure): string {
   const title = status === 400 || status === 409 ? "That could not be done" : (STATUS_CODES[status] ?? "Error");
   const body = (
     <div class="panel narrow stack">
       <h1>{title}</h1>
-      <p class="message">{message}</p>
+      <p class="message">
+        <Said>{message}</Said>
+      </p>
+      {retries && <p class="muted">This page tries again by itself.</p>}
       <p>
         <a href={back ?? "/"}>{back ? "Go back" : "Go to the overview"}</a>
       </p>
     </div>
   );
-  return htmlOf({ title, body }, { caller });
+  return htmlOf({ title, body, retrySeconds: retries ? 3 : undefined }, { caller });
 }

@@ -5,16 +5,20 @@ import { describeHeldRemovals } from "../../../operations/catalogs/catalog-probl
 import { paidIn } from "../../../operations/reports/kinds.ts";
 import type { ImportView } from "../../../operations/views.ts";
 import { Panel, PostButton, Task } from "../parts/basics.tsx";
+import { stoppagesOf } from "../parts/stoppages.tsx";
 import type { Visit } from "../visit.ts";
-import { address } from "../words.ts";
+import { address, importPath, price } from "../words.ts";
 
-/** What would move the parts of a live import that wait for a person. */
-export function NextSteps({ view, visit: { caller, overview } }: { view: ImportView; visit: Visit }) {
-  const { id, sample, cost, finding_counts: findings, held_removals: held } = view;
+/** What would move the parts that wait for a person. `name` is the import's id, or its catalog's name. */
+export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visit; name: string }) {
+  const { caller, overview } = visit;
+  const { sample, cost, finding_counts: findings, held_removals: held } = view;
+  const path = importPath(name);
   const inState = (state: State) => (view.counts[state] ?? 0) + paidIn(view, state);
   const budget = overview.catalogs.find(({ name }) => name === view.catalog);
-  const rest = formatUsd(Math.max(0, cost.estimated - cost.spent));
-  const maySteer = caller.can("create");
+  const unspent = Math.max(0, cost.estimated - cost.spent);
+  const rest = formatUsd(unspent);
+  const maySteer = caller.can("create") && view.status === "live";
   const mayAmend = maySteer && view.phase === "done";
   const toCheck = [
     findings.price_review && counted(findings.price_review, "price"),
@@ -22,10 +26,12 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
   ]
     .filter(Boolean)
     .join(" and ");
+  const skipped = (findings.skip_row ?? 0) + (findings.skip_locale ?? 0) + (findings.skip_template ?? 0);
+  const photos = view.findings.filter(({ action }) => action === "image_review");
+  const hasFetchedPhotos =
+    photos.length === 0 || photos.some(({ value, reason }) => value && !/upload|came with/.test(reason));
   const steps = [
-    !view.settled && overview.workers.length === 0 && (
-      <Task tone="bad" title="No worker is running, so this import waits" />
-    ),
+    ...(view.settled ? [] : stoppagesOf(visit)),
     ...view.problems.flatMap((problem) =>
       problem === describeHeldRemovals(held) ? [] : <Task tone="bad" title={problem} />,
     ),
@@ -36,7 +42,7 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
         about="They stay until you confirm, or a file has them again."
       >
         {maySteer && (
-          <PostButton to={`/imports/${id}/release`} look="danger">
+          <PostButton to={`${path}/release`} look="danger">
             Remove them
           </PostButton>
         )}
@@ -48,12 +54,12 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
         title={`Held beyond a sample of ${counted(sample, "product")}`}
         about={`The rest is estimated at ${rest}.`}
       >
-        <a class="button" href={address("/review", { import: id, show: inState("review") ? undefined : "complete" })}>
+        <a class="button" href={address("/review", { import: name, show: inState("review") ? undefined : "complete" })}>
           Watch the sample
         </a>
         {maySteer && (
-          <PostButton to={`/imports/${id}/release`} look="primary">
-            Release the rest
+          <PostButton to={`${path}/release`} look="primary">
+            Release the rest · {price(unspent)}
           </PostButton>
         )}
       </Task>
@@ -65,7 +71,7 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
         about={`${formatUsd(budget.committed)} of ${formatUsd(budget.budget)} is used. The rest of this import is estimated at ${rest}.`}
       >
         {maySteer && (
-          <form class="inline" method="post" action={`/imports/${id}/release`}>
+          <form class="inline" method="post" action={`${path}/release`}>
             <label>
               New total for {budget.month}, USD
               <input type="number" name="budget" min={budget.budget} step="any" required />
@@ -84,31 +90,56 @@ export function NextSteps({ view, visit: { caller, overview } }: { view: ImportV
             tone={state === "dead" ? "bad" : "warn"}
             title={`${counted(inState(state), "job")} ${state === "dead" ? "failed" : "for a person to decide"}`}
           >
-            <a class="button" href={address("/jobs", { import: id, state })}>
+            <a class="button" href={address("/jobs", { import: name, state })}>
               See jobs
             </a>
           </Task>
         ),
     ),
     inState("review") && overview.awaiting_approval && (
-      <Task tone="busy" title={`${counted(inState("review"), "video")} in review`}>
-        <a class="button" href={address("/review", { import: id })}>
-          Review
+      <Task tone="busy" title={`${counted(inState("review"), "result")} in review`}>
+        <a class="button" href={address("/review", { import: name })}>
+          {caller.can("review") ? "Review" : "Watch"}
+        </a>
+      </Task>
+    ),
+    view.stale > 0 && (
+      <Task tone="warn" title={`${counted(view.stale, "job")} bought from an input that has changed`}>
+        <a class="button" href={address("/jobs", { import: name, stale: true })}>
+          See jobs
         </a>
       </Task>
     ),
     toCheck && (
-      <Task tone="warn" title={`${toCheck} to check`} about="Accepting makes their videos, at the plan's price.">
-        {mayAmend && <PostButton to={`/imports/${id}/accept`}>Accept all</PostButton>}
+      <Task
+        tone="warn"
+        title={`${toCheck} to check`}
+        about="Their videos wait until you accept them, or correct the file."
+      >
+        {mayAmend && (
+          <a class="button" href={`${path}/accept`}>
+            Accept all…
+          </a>
+        )}
       </Task>
     ),
     findings.image_review && (
-      <Task
-        tone="warn"
-        title={`${counted(findings.image_review, "image")} could not be used`}
-        about="Rows whose image can be fetched now get their videos, at the plan's price."
-      >
-        {mayAmend && <PostButton to={`/imports/${id}/retry`}>Retry all</PostButton>}
+      <Task tone="warn" title={`${counted(findings.image_review, "photo")} could not be used`}>
+        <a class="button" href={address(`${path}/findings`, { action: "image_review" })}>
+          See which
+        </a>
+        {mayAmend && hasFetchedPhotos && (
+          <a class="button" href={`${path}/retry`}>
+            Retry all…
+          </a>
+        )}
+      </Task>
+    ),
+    skipped > 0 && (
+      <Task tone="warn" title={`${counted(skipped, "finding")} left videos out`} about="Correct the file or the plan.">
+        <a class="button" href={`${path}/findings`}>
+          See which
+        </a>
       </Task>
     ),
   ].filter(Boolean);

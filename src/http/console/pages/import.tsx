@@ -1,95 +1,19 @@
 import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
-import { describeChange } from "../../../operations/reports/change-words.ts";
-import { describeBasket } from "../../../operations/reports/kinds.ts";
-import type { FindingView, ImportView } from "../../../operations/views.ts";
+import type { Choices } from "../../../lifecycle/catalogs/catalog.ts";
+import { outlineOf } from "../../../operations/catalogs/catalog-status.ts";
+import type { ImportView } from "../../../operations/views.ts";
 import { PLATFORMS } from "../../../plan/platforms.ts";
-import { RATIOS } from "../../../plan/wanted.ts";
 import type { Page } from "../layout.tsx";
-import { Ago, Badge, Choice, Facts, Heading, IdLink, Panel, PostButton, StateBadge, Table } from "../parts/basics.tsx";
+import { Ago, Heading, Panel, PostButton, Said, Select, StateBadge, Table } from "../parts/basics.tsx";
+import { Findings } from "../parts/findings.tsx";
 import { StateCounts } from "../parts/progress.tsx";
-import { Standing } from "../parts/tables.tsx";
+import { Changes, Summary } from "../parts/summary.tsx";
+import { ProductLink, Standing } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, figure, spaced, sum, type Tone } from "../words.ts";
+import { address, catalogPath, importPath, leftOutIn } from "../words.ts";
+import { remediesFor } from "./findings.tsx";
 import { NextSteps } from "./import-steps.tsx";
-
-/** A dry run comes with all its findings. */
-const FINDINGS_SHOWN = 200;
-
-const FINDING_TONES: Record<FindingView["action"], Tone> = {
-  stop_import: "bad",
-  skip_row: "bad",
-  copy_review: "warn",
-  skip_locale: "warn",
-  skip_template: "warn",
-  image_review: "warn",
-  price_review: "warn",
-  caption_review: "warn",
-  note: "off",
-};
-
-function Findings({ view, mayAmend }: { view: ImportView; mayAmend: boolean }) {
-  const all = sum(view.finding_counts);
-  const stopsFirst = (finding: FindingView) => Number(finding.action !== "stop_import");
-  const shown = view.findings.toSorted((a, b) => stopsFirst(a) - stopsFirst(b)).slice(0, FINDINGS_SHOWN);
-  const remedy = ({ action, row }: FindingView) =>
-    mayAmend && row && (action === "copy_review" || action === "price_review" || action === "image_review") ? (
-      <PostButton to={`/imports/${view.id}/${action === "image_review" ? "retry" : "accept"}`} fields={{ row }}>
-        {action === "image_review" ? "Retry" : "Accept"}
-        <span class="unseen"> row {row}</span>
-      </PostButton>
-    ) : null;
-  return (
-    <Panel
-      title={counted(all, "finding")}
-      aside={view.id && <a href={`/imports/${view.id}/findings.csv`}>Download all as CSV</a>}
-    >
-      <p class="lead muted buttons">
-        {Object.entries(view.finding_counts).map(([action, count]) => (
-          <Badge tone={FINDING_TONES[action as FindingView["action"]]}>
-            {spaced(action)}: {figure(count)}
-          </Badge>
-        ))}
-        {all > shown.length && `${shown.length} are shown.`}
-      </p>
-      <Table
-        rows={shown}
-        columns={[
-          { name: "Row", cell: ({ row }) => row ?? "file" },
-          { name: "Product", cell: ({ product }) => <span class="name">{product}</span> },
-          { name: "Effect", cell: ({ action }) => <Badge tone={FINDING_TONES[action]}>{spaced(action)}</Badge> },
-          { name: "Field", kind: "minor", cell: ({ field }) => field },
-          {
-            name: "Value",
-            kind: "minor",
-            cell: ({ value }) => (
-              <code class="value" title={value}>
-                {value}
-              </code>
-            ),
-          },
-          { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
-          { name: "Remedy", kind: "number", cell: remedy },
-        ]}
-      />
-    </Panel>
-  );
-}
-
-function Changes({ view: { changes, change_count } }: { view: ImportView }) {
-  const shown = changes.slice(0, FINDINGS_SHOWN);
-  return (
-    <Panel title={counted(change_count, "change")} aside={change_count > shown.length && `${shown.length} are shown.`}>
-      <Table
-        rows={shown}
-        columns={[
-          { name: "Product", cell: ({ product }) => <span class="name">{product}</span> },
-          { name: "Change", kind: "prose", cell: describeChange },
-        ]}
-      />
-    </Panel>
-  );
-}
 
 function Blocked({ view }: { view: ImportView }) {
   return (
@@ -99,14 +23,10 @@ function Blocked({ view }: { view: ImportView }) {
         columns={[
           {
             name: "Product",
-            cell: ({ clip, product_id }) => (
-              <a class="name" href={`/jobs/${clip}`}>
-                {product_id}
-              </a>
-            ),
+            cell: ({ clip, ...product }) => <ProductLink job={{ id: clip, ...product }} />,
           },
           { name: "State", cell: ({ state }) => <StateBadge state={state} /> },
-          { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
+          { name: "Reason", kind: "prose", cell: ({ reason }) => <Said>{reason}</Said> },
           { name: "Holds up", kind: "number", cell: ({ videos }) => counted(videos.length, "video") },
         ]}
       />
@@ -114,79 +34,61 @@ function Blocked({ view }: { view: ImportView }) {
   );
 }
 
-function Export({ id }: { id: string }) {
+export function Export({ name, choices }: { name: string; choices: Choices }) {
+  const path = importPath(name);
+  const named = (values: readonly string[]) => Object.fromEntries(values.map((value) => [value, value]));
+  const narrowing = Object.entries({ ratio: "Shape", template: "Template", variant: "Variant" } as const);
   return (
-    <Panel title="Export" aside={<a href={`/imports/${id}/export`}>Download results as CSV</a>}>
-      <form class="inline lead" action={`/imports/${id}/feed`}>
-        <label>
-          Ad feed
-          <select name="format">
-            {PLATFORMS.map((platform) => (
-              <option>{platform}</option>
-            ))}
-          </select>
-        </label>
-        <label>
-          Locale
-          <input name="locale" size={8} placeholder="default" />
-        </label>
-        <Choice label="Ratio" name="ratio" options={RATIOS} />
-        {["Template", "Variant"].map((label) => (
-          <label>
-            {label}
-            <input name={label.toLowerCase()} size={8} placeholder="any" />
-          </label>
-        ))}
+    <Panel title="Export">
+      <div class="buttons lead">
+        <a class="button" href={`${path}/export?format=zip`}>
+          Download videos as zip
+        </a>
+        <a href={`${path}/export`}>Download results as CSV</a>
+      </div>
+      <form class="inline lead" action={`${path}/feed`}>
+        <Select label="Ad feed" name="format" value={PLATFORMS[0]} options={named(PLATFORMS)} />
+        {choices.locale.length > 1 && (
+          <Select label="Language" name="locale" value={choices.locale[0]} options={named(choices.locale)} />
+        )}
+        {narrowing.map(([field, label]) => {
+          const values = choices[field as keyof Choices];
+          return values.length > 1 && <Select label={label} name={field} options={{ "": "any", ...named(values) }} />;
+        })}
         <button type="submit">Build feed</button>
       </form>
     </Panel>
   );
 }
 
-function Summary({
-  view: { id, diff, cost, by_kind, products, previous, partial },
-  isRead,
-}: {
-  view: ImportView;
-  isRead: boolean;
-}) {
+/** The form for a corrected file starts as this one was sent, so that a partial import does not become a whole one. */
+function Rejected({ view: { id, catalog, partial, sample }, maySteer }: { view: ImportView; maySteer: boolean }) {
   return (
-    <Panel title="Changed videos and cost">
-      {isRead && (
-        <dl class="figures">
-          {Object.entries(diff).map(([change, count]) => (
-            <div>
-              <dt>{change}</dt>
-              <dd>{figure(count)}</dd>
-            </div>
-          ))}
-        </dl>
+    <div class="callout bad stack">
+      <p>This file cannot be imported as it is, and nothing was started.</p>
+      {maySteer && (
+        <div class="buttons">
+          <a class="button" href={address("/imports/new", { from: catalog, partial, sample })}>
+            Import a corrected file…
+          </a>
+          <PostButton to={`/imports/${id}/draft`}>Correct a column or the plan…</PostButton>
+        </div>
       )}
-      <Facts
-        of={{
-          Products: figure(products),
-          Estimated: isRead && formatUsd(cost.estimated),
-          Buys: describeBasket(by_kind),
-          Spent: id && formatUsd(cost.spent),
-          [partial ? "Adds to" : "Previous import"]: previous && <IdLink id={previous} />,
-          Id: id && <code>{id}</code>,
-        }}
-      />
-    </Panel>
+    </div>
   );
 }
 
-/** An import, or with no id the result of a dry run. */
-export function importPage(visit: Visit, view: ImportView): Page {
-  const { id, status, phase } = view;
-  const isRead = status !== "rejected" && phase !== "validating";
-  const maySteer = status === "live" && visit.caller.can("create");
+export async function importPage(visit: Visit, id: string): Promise<Page> {
+  const view = await visit.service.getImport(id);
+  const { status, phase, catalog } = view;
+  const mayCreate = visit.caller.can("create");
+  const mayExport = mayCreate && status !== "rejected" && phase !== "validating";
   const body = (
     <>
       <Heading
         title={
           <>
-            {view.catalog} <Standing of={view} />
+            <a href={catalogPath(catalog)}>{catalog}</a> <Standing of={view} />
           </>
         }
         about={
@@ -195,55 +97,51 @@ export function importPage(visit: Visit, view: ImportView): Page {
           </>
         }
       >
-        {id && view.counts.complete && (
+        {view.counts.complete && (
           <a class="button" href={address("/review", { import: id, show: "complete" })}>
             Watch videos
           </a>
         )}
-        {status === "superseded" && visit.caller.can("create") && (
+        {status === "superseded" && mayCreate && (
           <a class="button" href={`/imports/${id}/revert`}>
             Go back to this…
           </a>
         )}
-        {maySteer && (
+        {status === "live" && mayCreate && (
           <a class="button danger" href={`/imports/${id}/cancel`}>
             Cancel import…
           </a>
         )}
       </Heading>
-      {status === "rejected" && (
-        <p class="callout bad">
-          This file cannot be imported as it is, and nothing was started. Correct it and import it again.
-        </p>
-      )}
-      {status === "dry_run" && (
-        <p class="callout busy">
-          Nothing was started. Importing would cost an estimated <b>{formatUsd(view.cost.estimated)}</b>. The form is
-          still open in its own tab.
-        </p>
-      )}
-      {status === "live" && <NextSteps view={view} visit={visit} />}
-      {id && status !== "rejected" ? (
+      {status === "live" && <NextSteps view={view} visit={visit} name={id} />}
+      {status === "rejected" ? (
+        <Rejected view={view} maySteer={mayCreate} />
+      ) : (
         <div class="columns">
           <Panel title="Progress" aside={<a href={address("/jobs", { import: id })}>All jobs</a>}>
             {phase === "validating" && <p class="lead muted">Rows and images are being checked.</p>}
-            <StateCounts counts={view.counts} paid={view.paid} importId={id} />
+            <StateCounts counts={view.counts} paid={view.paid} importId={id} leftOut={leftOutIn(view)} />
           </Panel>
           <div>
-            <Summary view={view} isRead={isRead} />
-            {isRead && visit.caller.can("create") && <Export id={id} />}
+            <Summary view={view} />
+            {mayExport && <Export name={id} choices={(await outlineOf(visit.context, catalog)).choices} />}
           </div>
         </div>
-      ) : (
-        isRead && <Summary view={view} isRead />
       )}
-      {view.findings.length > 0 && <Findings view={view} mayAmend={maySteer && phase === "done"} />}
+      {view.findings.length > 0 && (
+        <Findings
+          findings={view.findings}
+          counts={view.finding_counts}
+          all={`/imports/${id}/findings`}
+          {...(await remediesFor(visit, view, id))}
+        />
+      )}
       {view.changes.length > 0 && <Changes view={view} />}
       {view.blocked.length > 0 && <Blocked view={view} />}
     </>
   );
-  const refreshSeconds = id && (!view.settled || view.problems.length > Number(view.held_removals > 0)) ? 2 : undefined;
-  return { title: `${id ? "Import" : "Dry run"} of ${view.catalog}`, section: "/imports", refreshSeconds, body };
+  const refreshSeconds = !view.settled || view.problems.length > Number(view.held_removals > 0) ? 2 : undefined;
+  return { title: `Import of ${catalog}`, section: "/imports", refreshSeconds, body };
 }
 
 /** `view` is the dry run of going back to the import `id`. */
@@ -259,7 +157,10 @@ export function revertPage(id: string, view: ImportView): Page {
         </PostButton>
         <a href={`/imports/${id}`}>Go back</a>
       </Heading>
-      <Summary view={view} isRead />
+      {view.warnings.map((warning) => (
+        <p class="callout warn">{warning}</p>
+      ))}
+      <Summary view={view} />
       {view.changes.length > 0 && <Changes view={view} />}
     </>
   );

@@ -1,15 +1,27 @@
-import { extname } from "node:path";
 import { capitalised } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import { KINDS } from "../../../lifecycle/kinds.ts";
 import type { AttemptView, JobDetailView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Ago, Facts, Heading, IdLink, Moment, Panel, StateBadge, Table } from "../parts/basics.tsx";
-import { choicesOf, DecisionForm, EditForm } from "../parts/decisions.tsx";
+import { Ago, Facts, Heading, IdLink, Moment, Panel, Said, StateBadge, Table } from "../parts/basics.tsx";
+import { choicesOf, DecisionForm, EditForm, FreeRedrive } from "../parts/decisions.tsx";
 import { outputAddress, Screen } from "../parts/screen.tsx";
+import { stoppagesOf } from "../parts/stoppages.tsx";
 import { ChargesTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { ACTION_WORDS, address, adviceOnUnknown, CAUSES, cutOf, figure, price, STATE_WORDS, spaced } from "../words.ts";
+import {
+  ACTION_WORDS,
+  address,
+  CAUSES,
+  catalogPath,
+  cutOf,
+  figure,
+  nameOf,
+  price,
+  STATE_WORDS,
+  spaced,
+  UNWANTED,
+} from "../words.ts";
 
 const code = (text: string | null | undefined) => text && <code>{text}</code>;
 const links = (ids: string[]) =>
@@ -23,7 +35,6 @@ const links = (ids: string[]) =>
 
 function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
   const choices = choicesOf(visit, job);
-  const isUnknown = job.choices.includes("resubmit");
   const isStuck = job.state === "dead" || job.state === "needs_attention";
   const awaited = ["held", "complete"].includes(job.state) && job.inputs.find(({ state }) => state !== "complete");
   return (
@@ -31,12 +42,16 @@ function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
       {job.reason && (
         <div>
           {isStuck && job.error && <h2>{CAUSES[job.error]}</h2>}
-          <p class="message">{job.reason}</p>
+          <p class="message">
+            <Said>{job.reason}</Said>
+          </p>
         </div>
       )}
       <p>
-        <b>Next safe action:</b> {isUnknown && isStuck ? adviceOnUnknown(job) : job.next_action}
+        <b>Next safe action:</b> <Said>{job.next_action}</Said>
       </p>
+      {job.unwanted && <p>{UNWANTED[job.unwanted]}</p>}
+      <FreeRedrive visit={visit} job={job} />
       {choices.includes("attach") && (
         <DecisionForm visit={visit} job={job} action="attach">
           <label>
@@ -55,28 +70,36 @@ function NextAction({ visit, job }: { visit: Visit; job: JobDetailView }) {
             Open its {KINDS[awaited.kind].noun}
           </a>
         )}
-        {job.state === "held" && !awaited && job.imports[0] && (
-          <a class="button primary" href={`/imports/${job.imports.at(-1)}`}>
-            Open its import
+        {job.state === "held" && !awaited && (
+          <a class="button primary" href={catalogPath(job.catalog)}>
+            Open its catalog
           </a>
         )}
         {choices
           .filter((action) => action !== "attach" && action !== "edit")
           .map((action) =>
-            action === "approve" ? (
+            action === "approve" || action === "reinstate" ? (
               <DecisionForm visit={visit} job={job} action={action}>
                 <button type="submit" class="primary">
-                  Approve
+                  {ACTION_WORDS[action].verb}
                 </button>
               </DecisionForm>
             ) : (
               <a class="button" href={address("/decide", { action, id: job.id, back: visit.url })}>
-                {ACTION_WORDS[action].verb}… <span class="muted">{price(job.costs[action])}</span>
+                {ACTION_WORDS[action].verb}…{" "}
+                <span class="muted">{action !== "cancel" && action !== "reject" && price(job.costs[action])}</span>
               </a>
             ),
           )}
         {choices.length < job.choices.length && (
-          <small>Your token may not {job.choices.filter((action) => !choices.includes(action)).join(", ")}.</small>
+          <small>
+            Your token may not{" "}
+            {job.choices
+              .filter((action) => !choices.includes(action))
+              .map((action) => ACTION_WORDS[action].verb.toLowerCase())
+              .join(", ")}
+            .
+          </small>
         )}
       </div>
     </section>
@@ -151,13 +174,14 @@ function About({ job }: { job: JobDetailView }) {
             .flat()
             .join(" · "),
           File: asset && (
-            <a href={outputAddress(job)} download={job.id + extname(asset.uri)}>
+            <a href={outputAddress(job)} download={asset.file_name}>
               {asset.width > 0 && `${asset.width} × ${asset.height}, `}
               {asset.duration > 0 && `${asset.duration.toFixed(1)} s, `}
               {figure(Math.ceil(asset.bytes / 1000))} kB
             </a>
           ),
           "Stored at": code(asset?.uri),
+          "Product's link": job.product_url && <a href={job.product_url}>{code(job.product_url)}</a>,
           "Public link": asset?.url && <a href={asset.url}>{code(asset.url)}</a>,
         }}
       />
@@ -166,18 +190,21 @@ function About({ job }: { job: JobDetailView }) {
 }
 
 export function jobPage(visit: Visit, job: JobDetailView): Page {
-  const kind = capitalised(job.kind);
+  const [kind, stoppages] = [capitalised(job.kind), stoppagesOf(visit)];
+  const isMoving =
+    job.state === "review" ? job.choices.length === 0 : ["busy", "idle"].includes(STATE_WORDS[job.state].tone);
   const body = (
     <>
       <Heading
         title={
           <>
-            {job.product_id} <StateBadge state={job.state} />
+            {nameOf(job)} <StateBadge state={job.state} />
           </>
         }
         about={
           <>
-            {job.catalog} · {cutOf(job)} · changed <Ago at={job.since} />
+            <a href={catalogPath(job.catalog)}>{job.catalog}</a> · {job.product_id} · {cutOf(job)} · changed{" "}
+            <Ago at={job.since} />
           </>
         }
       >
@@ -185,6 +212,7 @@ export function jobPage(visit: Visit, job: JobDetailView): Page {
           All jobs of this product
         </a>
       </Heading>
+      {isMoving && stoppages.length > 0 && <ul class="panel rows">{stoppages}</ul>}
       <NextAction visit={visit} job={job} />
       <div class="columns">
         <div>
@@ -230,12 +258,13 @@ export function jobPage(visit: Visit, job: JobDetailView): Page {
       )}
       {job.charges.length > 0 && (
         <Panel title={job.kind === "video" ? "Charges of its inputs" : "Charges"}>
-          <ChargesTable charges={job.charges} />
+          <ChargesTable
+            charges={job.charges}
+            names={({ product_id }) => (product_id === job.product_id ? job.product_name : null)}
+          />
         </Panel>
       )}
     </>
   );
-  const isMoving =
-    job.state === "review" ? job.choices.length === 0 : ["busy", "idle"].includes(STATE_WORDS[job.state].tone);
-  return { title: `${kind} of ${job.product_id}`, section: "/jobs", refreshSeconds: isMoving ? 2 : undefined, body };
+  return { title: `${kind} of ${nameOf(job)}`, section: "/jobs", refreshSeconds: isMoving ? 2 : undefined, body };
 }

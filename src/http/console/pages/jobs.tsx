@@ -3,7 +3,7 @@ import { KIND_NAMES } from "../../../lifecycle/kinds.ts";
 import { STATES } from "../../../lifecycle/states.ts";
 import { jobFilter, parseRequest } from "../../../operations/requests.ts";
 import type { Page } from "../layout.tsx";
-import { Choice, Empty, Heading, Hidden, IdLink, Pager } from "../parts/basics.tsx";
+import { Choice, Empty, Heading, Hidden, ImportLink, Pager } from "../parts/basics.tsx";
 import { BulkLinks } from "../parts/decisions.tsx";
 import { JobsTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
@@ -13,11 +13,7 @@ export async function jobsPage(visit: Visit): Promise<Page> {
   const filter = parseRequest(jobFilter.omit({ awaiting_approval: true }), query);
   const { items, next_cursor } = await visit.service.listJobs({ ...filter, cursor: query.cursor, limit: 50 });
   const isFiltered = Object.values(filter).some(Boolean);
-  const nothing = filter.product
-    ? `No job matches. The SKU must be exact, and is the product's id, not a variant's.`
-    : isFiltered
-      ? "No job matches."
-      : "No jobs yet. They come from an import.";
+  const nothing = isFiltered ? "No job matches." : "No jobs yet. They come from an import.";
   const body = (
     <>
       <Heading
@@ -25,8 +21,10 @@ export async function jobsPage(visit: Visit): Promise<Page> {
         about={
           filter.import ? (
             <>
-              Of import <IdLink id={filter.import} />
+              Of <ImportLink name={filter.import} />
             </>
+          ) : filter.product ? (
+            `Of the product ${filter.product}`
           ) : (
             "Clips, texts, images, speech and checks come from providers. A video is what is delivered."
           )
@@ -35,10 +33,10 @@ export async function jobsPage(visit: Visit): Promise<Page> {
         <BulkLinks visit={visit} filter={filter} jobs={items} />
       </Heading>
       <form class="inline" action="/jobs">
-        <Hidden fields={{ import: filter.import, stale: query.stale }} />
+        <Hidden fields={{ import: filter.import, product: filter.product, stale: query.stale }} />
         <label>
-          SKU
-          <input type="search" name="product" value={filter.product} />
+          Name or id
+          <input type="search" name="search" value={filter.search} />
         </label>
         <Choice label="State" name="state" value={filter.state} options={STATES} />
         <Choice label="Kind" name="kind" value={filter.kind} options={KIND_NAMES} />

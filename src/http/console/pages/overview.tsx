@@ -2,14 +2,17 @@ import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { ImportView, ProviderView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Badge, Empty, Heading, Panel, PostButton, Table, Task } from "../parts/basics.tsx";
+import { Ago, Badge, Empty, Heading, Panel, PostButton, Table, Task } from "../parts/basics.tsx";
 import { Budgets, StateCounts } from "../parts/progress.tsx";
+import { stoppagesOf } from "../parts/stoppages.tsx";
 import { ImportsTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, CAUSES, STATE_WORDS, spaced } from "../words.ts";
+import { CAUSES, catalogPath, leftOutIn, STATE_WORDS, spaced } from "../words.ts";
 import { UploadLink } from "./imports.tsx";
 
 const RECENT_IMPORTS = 6;
+const CATALOGS_LOOKED_AT = 50;
+const REBUILD_TOLD_MS = 3_600_000;
 
 function Switch({ provider: { name, paused } }: { provider: ProviderView }) {
   return (
@@ -21,16 +24,17 @@ function Switch({ provider: { name, paused } }: { provider: ProviderView }) {
 }
 
 /** What stops everything comes first, then what stops some jobs, then what merely waits. */
-function tasksOf({ overview, caller }: Visit, imports: ImportView[]) {
-  const { workers, storage_problem, providers, causes, catalogs, awaiting_approval } = overview;
+function tasksOf(visit: Visit, imports: ImportView[]) {
+  const { overview, caller } = visit;
+  const { storage_problem, providers, causes, catalogs, awaiting_approval, unknown_submits, stale } = overview;
+  const sought = unknown_submits - (causes.find(({ error }) => error === "unknown_submit")?.count ?? 0);
+  const open = (href: string, label = "Open") => (
+    <a class="button" href={href}>
+      {label}
+    </a>
+  );
   return [
-    workers.length === 0 && (
-      <Task
-        tone="bad"
-        title="No worker is running"
-        about="Nothing moves, and nothing is lost. Start one with “reelqueue worker”."
-      />
-    ),
+    ...stoppagesOf(visit),
     storage_problem && <Task tone="bad" title="Storage has a problem, so submits are paused" about={storage_problem} />,
     ...providers.map(
       (provider) =>
@@ -46,50 +50,54 @@ function tasksOf({ overview, caller }: Visit, imports: ImportView[]) {
     ),
     ...causes.map(({ state, error, count }) => (
       <Task tone={STATE_WORDS[state].tone} title={CAUSES[error]} about={`${counted(count, "job")} · ${spaced(state)}`}>
-        <a class="button" href={`/attention#${state}-${error}`}>
-          Decide
-        </a>
+        {open(`/attention#${state}-${error}`, caller.can(error === "review" ? "review" : "operate") ? "Decide" : "See")}
       </Task>
     )),
-    ...catalogs.flatMap(({ name, problems }) =>
-      problems.map((problem) => (
+    sought > 0 && (
+      <Task tone="warn" title={CAUSES.unknown_submit} about={`${counted(sought, "job")} · being looked for`}>
+        {open("/attention#sought", "See")}
+      </Task>
+    ),
+    stale > 0 && (
+      <Task tone="warn" title="Bought from an input that has changed" about={counted(stale, "job")}>
+        {open("/attention#stale", caller.can("review") ? "Decide" : "See")}
+      </Task>
+    ),
+    ...catalogs.flatMap(({ name, problems, over_budget }) => [
+      ...problems.map((problem) => (
         <Task tone="warn" title={`${name} needs a person`} about={problem}>
-          <a class="button" href="/catalogs">
-            See catalogs
-          </a>
+          {open(catalogPath(name))}
         </Task>
       )),
-    ),
-    ...catalogs.map(
-      ({ name, over_budget }) =>
-        over_budget > 0 && (
-          <Task
-            tone="warn"
-            title={`${name} has used this month's budget`}
-            about={`${counted(over_budget, "purchase")} held`}
-          >
-            <a class="button" href={address("/imports", { catalog: name })}>
-              See imports
-            </a>
-          </Task>
-        ),
-    ),
-    ...imports.map(
-      ({ id, catalog, status, sample }) =>
-        status === "live" &&
-        sample && (
-          <Task tone="busy" title={`${catalog} is held beyond its sample`}>
-            <a class="button" href={`/imports/${id}`}>
-              Open
-            </a>
-          </Task>
-        ),
-    ),
+      over_budget > 0 && (
+        <Task
+          tone="warn"
+          title={`${name} needs more budget this month`}
+          about={`${counted(over_budget, "purchase")} held`}
+        >
+          {open(catalogPath(name))}
+        </Task>
+      ),
+    ]),
+    ...imports.flatMap((view) => [
+      view.sample && (
+        <Task tone="busy" title={`${view.catalog} is held beyond its sample`}>
+          {open(`/imports/${view.id}`)}
+        </Task>
+      ),
+      leftOutIn(view).findings > 0 && (
+        <Task
+          tone="warn"
+          title={`${view.catalog} lacks some videos`}
+          about={counted(leftOutIn(view).findings, "finding")}
+        >
+          {open(catalogPath(view.catalog))}
+        </Task>
+      ),
+    ]),
     awaiting_approval > 0 && (
-      <Task tone="busy" title={`${counted(awaiting_approval, "video")} to approve`}>
-        <a class="button" href="/review">
-          Review
-        </a>
+      <Task tone="busy" title={`${counted(awaiting_approval, "result")} to approve`}>
+        {open("/review", caller.can("review") ? "Review" : "Watch")}
       </Task>
     ),
   ].filter(Boolean);
@@ -121,14 +129,27 @@ function Providers({ overview, caller }: Visit) {
 }
 
 export async function overviewPage(visit: Visit): Promise<Page> {
-  const { counts, paid, catalogs, workers } = visit.overview;
+  const { counts, paid, catalogs, workers, rebuilt_at } = visit.overview;
   const { items: imports } = await visit.service.listImports({ limit: RECENT_IMPORTS });
-  const tasks = tasksOf(visit, imports);
+  const standing = await Promise.all(
+    catalogs.slice(0, CATALOGS_LOOKED_AT).map(({ name }) => visit.service.getImport(name)),
+  );
+  const tasks = tasksOf(
+    visit,
+    standing.filter(({ status }) => status === "live"),
+  );
+  const isJustRebuilt = rebuilt_at && Date.parse(visit.now) - Date.parse(rebuilt_at) < REBUILD_TOLD_MS;
   const body = (
     <>
       <Heading title="Overview">
         <UploadLink caller={visit.caller} />
       </Heading>
+      {isJustRebuilt && (
+        <p class="callout warn">
+          Redis lost data, and the ledger was rebuilt from storage <Ago at={rebuilt_at} />. Nothing that was paid for is
+          lost. Counts may rise while stored videos are checked again.
+        </p>
+      )}
       {tasks.length > 0 ? (
         <Panel title="Needs a person">
           <ul class="rows">{tasks}</ul>

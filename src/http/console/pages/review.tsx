@@ -2,11 +2,12 @@ import { formatUsd } from "../../../base/money.ts";
 import { KINDS } from "../../../lifecycle/kinds.ts";
 import type { JobView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Empty, Heading, IdLink, Pager } from "../parts/basics.tsx";
+import { Empty, Heading, ImportLink, Pager, Said } from "../parts/basics.tsx";
 import { choicesOf, DecisionForm, EditForm } from "../parts/decisions.tsx";
 import { Screen } from "../parts/screen.tsx";
+import { ProductLink } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, cutOf } from "../words.ts";
+import { address, cutOf, nameOf, price, UNWANTED } from "../words.ts";
 
 const CARDS = 12;
 
@@ -24,20 +25,24 @@ const SHELVES = [
     empty: "No video is complete yet.",
     filter: { state: "complete", kind: "video" },
   },
+  { show: "rejected", label: "Rejected", empty: "Nothing has been rejected.", filter: { state: "rejected" } },
 ] as const;
 
 function Card({ visit, job }: { visit: Visit; job: JobView }) {
   const choices = choicesOf(visit, job);
   const cost = job.costs.regenerate;
   return (
-    <article class="panel card" tabindex={-1} aria-label={`${job.product_id}, ${cutOf(job)}`}>
+    <article class="panel card" tabindex={-1} aria-label={`${nameOf(job)}, ${cutOf(job)}`}>
       <Screen job={job} />
       <div class="caption">
-        <a class="name" href={`/jobs/${job.id}`}>
-          {job.product_id}
-        </a>
+        <ProductLink job={job} />
         <small>{cutOf(job)}</small>
-        {job.error && <p class="callout warn">{job.reason}</p>}
+        {(job.error || job.state === "rejected") && (
+          <p class="callout warn">
+            <Said>{job.reason}</Said>
+          </p>
+        )}
+        {job.unwanted && <p class="callout warn">{UNWANTED[job.unwanted]}</p>}
       </div>
       <div class="buttons">
         {choices.includes("approve") && (
@@ -54,16 +59,21 @@ function Card({ visit, job }: { visit: Visit; job: JobView }) {
             </button>
           </DecisionForm>
         )}
+        {choices.includes("reinstate") && (
+          <a class="button primary" href={address("/decide", { action: "reinstate", id: job.id, back: visit.url })}>
+            Undo the rejection…
+          </a>
+        )}
         {choices.includes("edit") && (
           <details>
             <summary class="button">Edit…</summary>
             <EditForm visit={visit} job={job} />
           </details>
         )}
-        {choices.includes("regenerate") && (
+        {choices.includes("regenerate") && !(job.unwanted && cost) && (
           <details>
             <summary class="button" aria-keyshortcuts="G">
-              Regenerate…
+              Regenerate… <span class="muted">{price(cost)}</span>
             </summary>
             <div class="callout warn">
               <DecisionForm visit={visit} job={job} action="regenerate">
@@ -80,7 +90,16 @@ function Card({ visit, job }: { visit: Visit; job: JobView }) {
           </details>
         )}
       </div>
-      <output />
+      <div class="outcome">
+        <output />
+        {visit.caller.can("review") && (
+          <DecisionForm visit={visit} job={job} action="reinstate" hidden>
+            <button type="submit" aria-keyshortcuts="U">
+              Undo · free
+            </button>
+          </DecisionForm>
+        )}
+      </div>
     </article>
   );
 }
@@ -101,7 +120,7 @@ export async function reviewPage(visit: Visit): Promise<Page> {
         about={
           importId ? (
             <>
-              Of import <IdLink id={importId} />
+              Of <ImportLink name={importId} />
             </>
           ) : (
             "Each result beside what it was made from."
@@ -135,7 +154,7 @@ export async function reviewPage(visit: Visit): Promise<Page> {
             <span>
               <kbd>M</kbd> sound
             </span>
-            {visit.caller.can("review") && (
+            {visit.caller.can("review") && shelf.show !== "rejected" && (
               <>
                 {shelf.show !== "complete" && (
                   <span>
@@ -143,7 +162,7 @@ export async function reviewPage(visit: Visit): Promise<Page> {
                   </span>
                 )}
                 <span>
-                  <kbd>X</kbd> reject
+                  <kbd>X</kbd> reject, <kbd>U</kbd> undo
                 </span>
                 <span>
                   <kbd>G</kbd> then <kbd>Enter</kbd> regenerate
@@ -156,6 +175,11 @@ export async function reviewPage(visit: Visit): Promise<Page> {
               <Card visit={visit} job={job} />
             ))}
           </div>
+          <p id="more" hidden>
+            <a class="button primary" href={visit.url} aria-keyshortcuts="N">
+              Show the next ones
+            </a>
+          </p>
           <script type="module" src="/static/review.js" />
         </>
       )}

@@ -8,7 +8,8 @@ export async function stylesPage({ service }: Visit): Promise<Page> {
     <div class="medium stack">
       <h1>Styles</h1>
       <p>
-        A template names one of these as its style. To change one, download it, edit it, and upload it with the plan.
+        A template names one of these as its style. The step “Style” of a draft shows them with your own products, and
+        lets you edit one.
       </p>
       {styles.map(({ name, description }) => (
         <Panel title={name}>
@@ -20,5 +21,5 @@ export async function stylesPage({ service }: Visit): Promise<Page> {
       ))}
     </div>
   );
-  return { title: "Styles", section: "/imports", body };
+  return { title: "Styles", section: "/catalogs", body };
 }

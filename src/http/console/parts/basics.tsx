@@ -1,9 +1,21 @@
 import type { ComponentChildren } from "preact";
 import type { State } from "../../../lifecycle/states.ts";
+import { inFormWords } from "../form-words.ts";
 import type { Visit } from "../visit.ts";
-import { address, pathOf, type Query, STATE_WORDS, spaced, type Tone } from "../words.ts";
+import { address, catalogPath, isImportId, pathOf, type Query, STATE_WORDS, spaced, type Tone } from "../words.ts";
 
 type Children = { children?: ComponentChildren };
+
+/** What an operation has to say, in the console's words. */
+export function Said({ children: message }: { children: string | null | undefined }) {
+  return (
+    <>
+      {inFormWords(message ?? "")
+        .split(/`([^`]+)`/)
+        .map((part, place) => (place % 2 ? <code>{part}</code> : part))}
+    </>
+  );
+}
 
 export function Heading({
   title,
@@ -55,8 +67,14 @@ export function Task({
   return (
     <li class={`task ${tone}`}>
       <div>
-        <strong>{title}</strong>
-        {about && <p class="muted">{about}</p>}
+        <strong>
+          <Said>{title}</Said>
+        </strong>
+        {about && (
+          <p class="muted">
+            <Said>{about}</Said>
+          </p>
+        )}
       </div>
       <div class="buttons">{children}</div>
     </li>
@@ -65,8 +83,8 @@ export function Task({
 
 export interface Column<Row> {
   name: string;
-  /** `minor` is left out on a phone, and `prose` gets a line of its own there. */
-  kind?: "number" | "prose" | "minor" | "minor number";
+  /** `minor` is left out on a phone, and `prose` gets a line of its own there, before `last`. */
+  kind?: "number" | "prose" | "last" | "minor" | "minor number";
   cell(row: Row): ComponentChildren;
 }
 
@@ -141,6 +159,17 @@ export function IdLink({ id }: { id: string }) {
   );
 }
 
+/** By an import's id, or a catalog's name. */
+export function ImportLink({ name }: { name: string }) {
+  return isImportId(name) ? (
+    <>
+      import <IdLink id={name} />
+    </>
+  ) : (
+    <a href={catalogPath(name)}>{name}</a>
+  );
+}
+
 export function Hidden({ fields }: { fields: Query }) {
   return (
     <>
@@ -162,33 +191,55 @@ export function PostButton(props: { to: string; fields?: Query; look?: "primary"
   );
 }
 
-export function Choice(props: { label: string; name: string; value?: string; options: readonly string[] }) {
+interface Selection {
+  label: string;
+  name: string;
+  value?: string;
+  hint?: ComponentChildren;
+}
+
+/** `options` are values with their words. A value that is not among them is kept as one. */
+export function Select({ label, name, value = "", options, hint }: Selection & { options: Record<string, string> }) {
+  const all = Object.entries({ ...options, [value]: Object.hasOwn(options, value) ? options[value] : value });
   return (
     <label>
-      {props.label}
-      <select name={props.name}>
-        <option value="">any</option>
-        {props.options.map((option) => (
-          <option value={option} selected={option === props.value}>
-            {spaced(option)}
-          </option>
-        ))}
+      {label}
+      <select name={name}>
+        {all
+          .toSorted(([a], [b]) => Number(b === "") - Number(a === ""))
+          .map(([option, words]) => (
+            <option value={option} selected={option === value}>
+              {words}
+            </option>
+          ))}
       </select>
+      {hint && <small>{hint}</small>}
     </label>
   );
 }
 
-export function Pager({ path, visit: { query }, next }: { path: string; visit: Visit; next: string | null }) {
+/** One of some values, or any. */
+export function Choice({ options, ...rest }: Selection & { options: readonly string[] }) {
+  return <Select {...rest} options={{ "": "any", ...Object.fromEntries(options.map((one) => [one, spaced(one)])) }} />;
+}
+
+export function Pager(props: { path: string; visit: Visit; next: string | null; anchor?: string }) {
+  const {
+    path,
+    visit: { query },
+    next,
+    anchor = "",
+  } = props;
   if (!next && !query.cursor) return null;
   return (
     <nav class="pager" aria-label="Pages">
       {query.cursor && (
-        <a class="button" href={address(path, { ...query, cursor: undefined })}>
+        <a class="button" href={address(path, { ...query, cursor: undefined }) + anchor}>
           First page
         </a>
       )}
       {next && (
-        <a class="button" rel="next" href={address(path, { ...query, cursor: next })}>
+        <a class="button" rel="next" href={address(path, { ...query, cursor: next }) + anchor}>
           Next page
         </a>
       )}

@@ -11,6 +11,7 @@ import { Hidden } from "./basics.tsx";
 /** Approving needs watching, a task belongs to one job, and regenerating would pay for what a redrive collects free. */
 const IN_BULK: Partial<Record<State, Action[]>> = {
   dead: ["redrive", "cancel"],
+  rejected: ["reinstate"],
   needs_attention: ["resubmit", "not_charged", "regenerate", "reject", "cancel"],
 };
 
@@ -20,11 +21,25 @@ export function choicesOf({ caller }: Visit, job: JobView): Action[] {
   return job.choices.filter((action) => caller.can(permissionFor(action)));
 }
 
+/** For those who may only buy it again. */
+export function FreeRedrive({ visit, job }: { visit: Visit; job: JobView }) {
+  const isFree = job.choices.includes("redrive") && !job.costs.redrive && Boolean(job.costs.regenerate);
+  if (!isFree) return null;
+  const who = visit.caller.can("operate") ? "A redrive fetches" : "Ask an operator to redrive it. That fetches";
+  return <p class="callout good">This is paid for already. {who} it again, free.</p>;
+}
+
 /** Decides on one job, as it was shown and at no more than the price that was shown. */
-export function DecisionForm(props: { visit: Visit; job: JobView; action: Action; children: ComponentChildren }) {
+export function DecisionForm(props: {
+  visit: Visit;
+  job: JobView;
+  action: Action;
+  hidden?: boolean;
+  children: ComponentChildren;
+}) {
   const { visit, job, action } = props;
   return (
-    <form class="inline" method="post" action="/decide" data-action={action}>
+    <form class="inline" method="post" action="/decide" data-action={action} hidden={props.hidden}>
       <Hidden fields={{ action, id: job.id, max_cost: job.costs[action] ?? 0, seen_at: visit.now, back: visit.url }} />
       {props.children}
     </form>
@@ -55,7 +70,7 @@ export function BulkLinks({ visit, filter, jobs }: { visit: Visit; filter: Parti
     <>
       {offered?.map((action) => (
         <a class="button" href={address("/decide", { action, ...filter, back: visit.url })}>
-          {ACTION_WORDS[action].verb.replace(/^\w+/, "$& all")}…
+          {action === "reinstate" ? "Undo all" : ACTION_WORDS[action].verb.replace(/^\w+/, "$& all")}…
         </a>
       ))}
     </>

@@ -1,10 +1,10 @@
-import { capitalised } from "../../../base/counted.ts";
+import { capitalised, counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import { KINDS, PAID_KINDS } from "../../../lifecycle/kinds.ts";
 import type { State } from "../../../lifecycle/states.ts";
 import { paidIn } from "../../../operations/reports/kinds.ts";
 import type { OverviewView } from "../../../operations/views.ts";
-import { address, figure, STATE_WORDS, sum, type Tone } from "../words.ts";
+import { address, catalogPath, figure, type leftOutIn, STATE_WORDS, sum, type Tone } from "../words.ts";
 import { Empty, StateBadge, Table } from "./basics.tsx";
 
 type Counts = OverviewView["counts"];
@@ -32,15 +32,20 @@ function Bar({ parts, whole, label }: { parts: [Tone, number][]; whole: number; 
   );
 }
 
-export function ProgressBar({ counts }: { counts: Counts }) {
+type LeftOut = ReturnType<typeof leftOutIn>;
+
+export function ProgressBar({ counts, leftOut }: { counts: Counts; leftOut?: LeftOut }) {
   const parts = IN_ORDER.flatMap((state): [Tone, number][] =>
     counts[state] ? [[STATE_WORDS[state].tone, counts[state]]] : [],
   );
-  return <Bar parts={parts} whole={sum(counts)} label={`${counts.complete ?? 0} of ${sum(counts)} complete`} />;
+  const missing = leftOut?.videos ?? 0;
+  const label = `${counts.complete ?? 0} of ${sum(counts)} complete${missing ? ", and some left out" : ""}`;
+  return <Bar parts={[...parts, ["warn", missing]]} whole={sum(counts) + missing} label={label} />;
 }
 
 /** Jobs by kind and state. Each count leads to its jobs. */
-export function StateCounts({ counts, paid, importId }: Pick<OverviewView, "counts" | "paid"> & { importId?: string }) {
+export function StateCounts(props: Pick<OverviewView, "counts" | "paid"> & { importId?: string; leftOut?: LeftOut }) {
+  const { counts, paid, importId, leftOut } = props;
   const states = IN_ORDER.filter((state) => counts[state] || paidIn({ paid }, state));
   if (states.length === 0) return <Empty>No jobs yet.</Empty>;
   const link = (kind: string, of: Counts) => (state: State) =>
@@ -50,8 +55,11 @@ export function StateCounts({ counts, paid, importId }: Pick<OverviewView, "coun
       <div class="progress">
         <p>
           <b>{figure(counts.complete ?? 0)}</b> of {figure(sum(counts))} videos complete
+          {leftOut?.findings ? (
+            <span class="muted">. Others are left out, for {counted(leftOut.findings, "finding")}.</span>
+          ) : null}
         </p>
-        <ProgressBar counts={counts} />
+        <ProgressBar counts={counts} leftOut={leftOut} />
       </div>
       <Table
         rows={states}
@@ -77,7 +85,7 @@ export function Budgets({ catalogs }: { catalogs: OverviewView["catalogs"] }) {
     <ul class="rows">
       {paying.map(({ name, budget, committed, over_budget }) => (
         <li class="budget">
-          <a href={address("/imports", { catalog: name })}>{name}</a>
+          <a href={catalogPath(name)}>{name}</a>
           <span>
             <b>{formatUsd(committed)}</b> <span class="muted">of {formatUsd(budget)}</span>
           </span>

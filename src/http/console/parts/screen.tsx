@@ -1,4 +1,5 @@
 import type { JobView } from "../../../operations/views.ts";
+import { nameOf } from "../words.ts";
 
 /** The checksum in the address keeps generations apart. */
 export function outputAddress({ id, asset }: Pick<JobView, "id" | "asset">, part = "output"): string {
@@ -6,7 +7,7 @@ export function outputAddress({ id, asset }: Pick<JobView, "id" | "asset">, part
 }
 
 function Player({ job, src, poster }: { job: JobView; src: string; poster?: string }) {
-  const label = `Video of ${job.product_id}`;
+  const label = `Video of ${nameOf(job)}`;
   return <video src={src} poster={poster} preload="metadata" aria-label={label} controls loop muted playsInline />;
 }
 
@@ -15,14 +16,13 @@ function Picture({ job }: { job: JobView }) {
   const { asset, subject } = job;
   const src = outputAddress(subject ? { id: subject.id, asset } : job);
   if (!asset) return null;
-  if ((subject ?? job).kind === "image")
-    return <img src={src} alt={`Product ${job.product_id}, as generated`} loading="lazy" />;
+  if ((subject ?? job).kind === "image") return <img src={src} alt={`${nameOf(job)}, as generated`} loading="lazy" />;
   return <Player job={job} src={src} poster={asset.has_poster ? outputAddress(job, "poster") : undefined} />;
 }
 
 /** A job's output beside what it was made from. */
 export function Screen({ job }: { job: JobView }) {
-  const { id, kind, asset, product_id, aspect_ratio, prompt, text } = job;
+  const { id, kind, asset, aspect_ratio, prompt, text } = job;
   if (kind === "text" || kind === "speech")
     return (
       <div class="words">
@@ -39,7 +39,7 @@ export function Screen({ job }: { job: JobView }) {
   return (
     <div class="screen" data-ratio={aspect_ratio}>
       <Picture job={job} />
-      <img src={`/jobs/${id}/photo`} alt={`Product ${product_id}, as photographed`} loading="lazy" />
+      <img src={`/jobs/${id}/photo`} alt={`${nameOf(job)}, as photographed`} loading="lazy" />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { formatUsd } from "../../../base/money.ts";
 import type { ChargeView, ImportView, JobView } from "../../../operations/views.ts";
-import { cutOf, figure, spaced, sum } from "../words.ts";
-import { Ago, Badge, IdLink, Moment, StateBadge, Table } from "./basics.tsx";
+import { cutOf, figure, leftOutIn, nameOf, spaced, sum } from "../words.ts";
+import { Ago, Badge, IdLink, Moment, Said, StateBadge, Table } from "./basics.tsx";
 import { ProgressBar } from "./progress.tsx";
 
 export function Standing({ of: { status, phase, settled, needs_person } }: { of: ImportView }) {
@@ -10,22 +10,26 @@ export function Standing({ of: { status, phase, settled, needs_person } }: { of:
   return needs_person ? <Badge tone="warn">needs a person</Badge> : <Badge tone="good">settled</Badge>;
 }
 
-export function ImportsTable({ imports }: { imports: ImportView[] }) {
+export function ImportsTable({ imports, ofOneCatalog }: { imports: ImportView[]; ofOneCatalog?: boolean }) {
   return (
     <Table
       rows={imports}
       columns={[
         {
-          name: "Catalog",
-          cell: ({ id, catalog }) => (
+          name: ofOneCatalog ? "Import (UTC)" : "Catalog",
+          cell: ({ id, catalog, created_at }) => (
             <a class="name" href={`/imports/${id}`}>
-              {catalog}
+              {ofOneCatalog ? <Moment at={created_at} /> : catalog}
             </a>
           ),
         },
         { name: "File", kind: "minor", cell: ({ file }) => <span class="name">{file.name}</span> },
         { name: "Status", cell: (view) => <Standing of={view} /> },
-        { name: "Progress", kind: "minor", cell: ({ counts }) => <ProgressBar counts={counts} /> },
+        {
+          name: "Progress",
+          kind: "minor",
+          cell: (view) => <ProgressBar counts={view.counts} leftOut={leftOutIn(view)} />,
+        },
         {
           name: "Complete",
           kind: "number",
@@ -39,6 +43,17 @@ export function ImportsTable({ imports }: { imports: ImportView[] }) {
   );
 }
 
+export function ProductLink({ job }: { job: Pick<JobView, "id" | "product_id" | "product_name"> }) {
+  return (
+    <>
+      <a class="name" href={`/jobs/${job.id}`} title={nameOf(job)} dir="auto">
+        {nameOf(job)}
+      </a>
+      {job.product_name && <small class="name">{job.product_id}</small>}
+    </>
+  );
+}
+
 export function JobsTable({ jobs }: { jobs: JobView[] }) {
   return (
     <Table
@@ -47,11 +62,7 @@ export function JobsTable({ jobs }: { jobs: JobView[] }) {
       columns={[
         {
           name: "Product",
-          cell: ({ id, product_id }) => (
-            <a class="name" href={`/jobs/${id}`}>
-              {product_id}
-            </a>
-          ),
+          cell: (job) => <ProductLink job={job} />,
         },
         { name: "Catalog", kind: "minor", cell: ({ catalog }) => <span class="name">{catalog}</span> },
         {
@@ -63,7 +74,7 @@ export function JobsTable({ jobs }: { jobs: JobView[] }) {
           ),
         },
         { name: "State", cell: ({ state }) => <StateBadge state={state} /> },
-        { name: "Reason", kind: "prose", cell: ({ reason }) => reason },
+        { name: "Reason", kind: "prose", cell: ({ reason }) => <Said>{reason}</Said> },
         { name: "Since", kind: "minor", cell: ({ since }) => <Ago at={since} /> },
       ]}
     />
@@ -81,7 +92,13 @@ function Remarks({ outcome, basis, refunded, possible_duplicate }: ChargeView) {
   );
 }
 
-export function ChargesTable({ charges }: { charges: ChargeView[] }) {
+export function ChargesTable({
+  charges,
+  names,
+}: {
+  charges: ChargeView[];
+  names: (charge: ChargeView) => string | null;
+}) {
   return (
     <Table
       rows={charges}
@@ -89,10 +106,8 @@ export function ChargesTable({ charges }: { charges: ChargeView[] }) {
         { name: "Time (UTC)", cell: ({ at }) => <Moment at={at} /> },
         {
           name: "Product",
-          cell: ({ clip, product_id }) => (
-            <a class="name" href={`/jobs/${clip}`}>
-              {product_id}
-            </a>
+          cell: (charge) => (
+            <ProductLink job={{ id: charge.clip, product_id: charge.product_id, product_name: names(charge) }} />
           ),
         },
         { name: "Kind", kind: "minor", cell: ({ kind }) => kind },

@@ -1,15 +1,19 @@
 // Renews a page that shows moving work, and says so when it cannot.
 const main = document.querySelector("main");
 const stale = document.querySelector("#stale");
+const NOTICE_MS = 4000;
 let renewedAt = new Date();
 
 const isInUse = () =>
   main.querySelector("input:focus, select:focus") ||
+  [...main.querySelectorAll("[type=file]")].some(({ files }) => files.length > 0) ||
   [...main.querySelectorAll("video")].some((video) => !video.paused) ||
   !getSelection().isCollapsed;
 
 function replace(old, fresh) {
   if (old.innerHTML === fresh.innerHTML) return;
+  // It told of the page as it was, and may contradict this one.
+  if (old === main && performance.now() > NOTICE_MS) document.querySelector("#notice").textContent = "";
   const controls = () => [...old.querySelectorAll("a, button")];
   // By what it is and does, never by its place: Enter must not land on another button.
   const identity = (control) =>
@@ -28,7 +32,11 @@ async function renew() {
     signal: AbortSignal.timeout(15_000),
   });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok) throw new Error(page.querySelector(".message")?.textContent ?? "Reload it to sign in again.");
+  if (!response.ok)
+    throw new Error(
+      page.querySelector(".message")?.textContent ??
+        (response.status === 401 ? "Reload it to sign in again." : "The server does not answer."),
+    );
   if (isInUse()) return;
   main.dataset.refresh = page.querySelector("main").dataset.refresh ?? "";
   for (const part of ["main", ".top nav"]) replace(document.querySelector(part), page.querySelector(part));

@@ -1,17 +1,25 @@
 // The review grid's keys. Its forms work without this; with it, a decision does not reload the page.
+import { answerOf, Refused } from "./answers.js";
+
 const cards = [...document.querySelectorAll(".card")];
+const more = document.querySelector("#more");
 const DONE = {
   approve: ["Approved", "good"],
   reject: ["Rejected", "bad"],
   edit: ["Edited", "good"],
   regenerate: ["Being made again", "busy"],
 };
+/** A second tap within this is taken for a slip. Nobody has seen the next video by then. */
+const SLIP_MS = 700;
+const RETRY_MS = 2000;
 const mayAutoplay = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 let current;
 let unanswered = 0;
+let lastRejected;
 
 const videoOf = (card) => card.querySelector("video, audio") ?? document.createElement("video");
 const isOpen = (card) => !card.classList.contains("decided");
+const undoOf = (card) => card.querySelector("form[data-action=reinstate]");
 // Moving on interrupts a video that is still loading, which is no fault.
 const play = (card) =>
   videoOf(card)
@@ -22,7 +30,7 @@ function select(card) {
   if (card === current) return;
   if (current) {
     current.classList.remove("current");
-    current.querySelector("details")?.removeAttribute("open");
+    for (const details of current.querySelectorAll("details")) details.open = false;
     videoOf(current).pause();
     videoOf(card).muted = videoOf(current).muted;
   }
@@ -42,48 +50,104 @@ function say(card, text, tone) {
   Object.assign(card.querySelector("output"), { textContent: text, className: tone });
 }
 
-async function send(form) {
-  const body = new URLSearchParams(new FormData(form));
-  const response = await fetch("/decide", { method: "POST", body, headers: { accept: "application/json" } });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  if (answer.jobs.length === 0) throw new Error(answer.skipped[0].reason);
+/** `how` is a key, or a pointer. It is remembered over a reload, which brings other videos under the same finger. */
+function isSlip(how) {
+  const last = JSON.parse(sessionStorage.getItem("last decision")) ?? {};
+  return last.how === how && Date.now() - last.at < SLIP_MS;
+}
+
+function noteDecision(how) {
+  sessionStorage.setItem("last decision", JSON.stringify({ how, at: Date.now() }));
+}
+
+/** A form decides only on what its page showed, so sending it again can never decide or buy twice. */
+async function send(card, form) {
+  const request = {
+    method: "POST",
+    body: new URLSearchParams(new FormData(form)),
+    headers: { accept: "application/json" },
+  };
+  for (;;) {
+    try {
+      return await answerOf(await fetch("/decide", request));
+    } catch (error) {
+      if (error instanceof Refused) throw error;
+      say(card, "No answer yet, so this may or may not be saved. Asking again…", "warn");
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+}
+
+function offerUndo(card, { jobs: [id], choices, now }) {
+  const form = undoOf(card);
+  form.hidden = !choices.includes("reinstate");
+  form.elements.id.value = id;
+  form.elements.seen_at.value = now;
+  lastRejected = card;
+}
+
+function reopen(card, { now }) {
+  for (const field of card.querySelectorAll("[name=seen_at]")) field.value = now;
+  card.classList.remove("decided");
+  more.hidden = true;
+  say(card, "", "");
+  moveTo(card);
 }
 
 async function decide(card, form) {
-  if (!isOpen(card)) return;
+  const { action } = form.dataset;
+  if (isOpen(card) === (action === "reinstate")) return;
   card.classList.add("decided");
+  undoOf(card).hidden = true;
   say(card, "Saving…", "idle");
   // At once, so that the next key is about the next video.
-  moveTo(cards.slice(cards.indexOf(card)).find(isOpen) ?? cards.find(isOpen));
+  if (action !== "reinstate") moveTo(cards.slice(cards.indexOf(card)).find(isOpen) ?? cards.find(isOpen));
   unanswered++;
+  let isPlain = false;
   try {
-    await send(form);
-    say(card, ...DONE[form.dataset.action]);
+    const answer = await send(card, form);
+    if (action === "reinstate") reopen(card, answer);
+    else say(card, [DONE[action][0], ...answer.waiting.map(({ reason }) => reason)].join(". "), DONE[action][1]);
+    if (action === "reject") offerUndo(card, answer);
+    isPlain = action !== "reject" && answer.waiting.length === 0;
   } catch (error) {
-    card.classList.remove("decided");
-    say(card, `Not saved. ${error.message}`, "bad");
+    // With a conflict the job has moved on, and nothing on its card applies any more.
+    const isOver = error.status === 409;
+    if (action === "reinstate") undoOf(card).hidden = isOver;
+    else if (!isOver) card.classList.remove("decided");
+    say(card, isOver ? error.message : `Not saved. ${error.message}`, isOver ? "warn" : "bad");
     // The card may be out of sight by now.
-    document.querySelector("#stale").textContent = `Not saved: ${card.ariaLabel}. ${error.message}`;
+    document.querySelector("#stale").textContent = `${card.ariaLabel}: ${error.message}`;
   }
-  if (--unanswered === 0 && !cards.some(isOpen)) location.reload();
+  if (--unanswered > 0 || cards.some(isOpen)) return;
+  // A reload would take away a message or an Undo before it has been seen.
+  if (isPlain) return location.reload();
+  more.hidden = false;
 }
 
-const submit = (action) => current.querySelector(`form[data-action=${action}]`)?.requestSubmit();
+function submit(key, form) {
+  if (!form || form.hidden || isSlip(key)) return;
+  noteDecision(key);
+  form.requestSubmit();
+}
+
+const formFor = (action) => current.querySelector(`form[data-action=${action}]`);
 const step = (by) => moveTo(cards[cards.indexOf(current) + by]);
 
 const KEYS = {
   j: () => step(1),
   k: () => step(-1),
-  a: () => submit("approve"),
-  x: () => submit("reject"),
+  a: () => submit("a", formFor("approve")),
+  x: () => submit("x", formFor("reject")),
+  u: () => submit("u", lastRejected && undoOf(lastRejected)),
+  n: () => more.hidden || location.reload(),
   g() {
-    const button = current.querySelector("form[data-action=regenerate] button");
+    const button = formFor("regenerate")?.querySelector("button");
     button?.closest("details").setAttribute("open", "");
     button?.focus();
   },
   escape() {
-    current.querySelector("details")?.removeAttribute("open");
+    for (const details of current.querySelectorAll("details")) details.open = false;
     current.focus();
   },
   m() {
@@ -105,10 +169,25 @@ document.addEventListener("keydown", (event) => {
 
 for (const card of cards) {
   card.addEventListener("focusin", () => select(card));
+  card.addEventListener("click", (event) => {
+    // A click with no detail comes from the keyboard.
+    if (event.detail === 0 || !event.target.closest("button, summary")) return;
+    if (isSlip("pointer")) event.preventDefault();
+    else if (event.target.closest("button")) noteDecision("pointer");
+  });
   card.addEventListener("submit", (event) => {
     event.preventDefault();
     decide(card, event.target);
   });
+  for (const details of card.querySelectorAll("details"))
+    details.addEventListener("toggle", () => details.open && details.scrollIntoView({ block: "nearest" }));
+  // A player's own buttons keep the keys to themselves, so a click on one hands the focus back.
+  const player = videoOf(card);
+  for (const type of ["play", "pause", "seeked", "volumechange"]) {
+    player.addEventListener(type, () => {
+      if (document.activeElement === player && player.matches(":hover")) card.focus({ preventScroll: true });
+    });
+  }
 }
 
 document.querySelector(".keys").hidden = false;

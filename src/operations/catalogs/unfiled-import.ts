@@ -24,19 +24,19 @@ export type ImportOptions = z.output<typeof importOptions> & Pick<FiledImport, "
 const CHUNKS_AT_ONCE = 4;
 
 /** An import before it is filed. */
-export interface Draft {
+export interface Unfiled {
   filed: FiledImport;
   rows: FileRows;
   assets: Assets;
 }
 
-export async function draftImport(
+export async function prepareImport(
   context: Context,
   sender: string,
   submission: Submission,
   reading: Reading,
   options: ImportOptions,
-): Promise<Draft> {
+): Promise<Unfiled> {
   const { plan, isStopped } = reading;
   const assets = await readAssets(plan, submission);
   const notes = await checkAssets(reading, assets);
@@ -113,7 +113,7 @@ export async function draftImport(
 }
 
 /** The files that do not depend on how the catalog stands. */
-export async function storeDraft({ storage }: Context, id: string, { rows, assets }: Draft): Promise<void> {
+export async function storeUnfiled({ storage }: Context, id: string, { rows, assets }: Unfiled): Promise<void> {
   for (const [sha256, bytes] of assets.blobs) await keepBlob(storage, sha256, bytes);
   await createImportFile(storage, id, "setup", rows.setup);
   await createImportFile(storage, id, "rows", {
@@ -126,7 +126,7 @@ export async function storeDraft({ storage }: Context, id: string, { rows, asset
 export async function storeComparison(
   context: Context,
   filed: FiledImport,
-  { rows }: Draft,
+  { rows }: Unfiled,
   catalog: CatalogRecord,
   isBehindOthers: boolean,
 ): Promise<FiledImport> {

@@ -1,11 +1,14 @@
-import { readFile } from "node:fs/promises";
 import { posix } from "node:path";
-import { Refusal } from "../base/errors.ts";
+import { Refusal } from "../../base/errors.ts";
+import { brandFiles } from "../../plan/brand.ts";
+import { parsePlan } from "../../plan/plan.ts";
+import { localImages } from "./chunks.ts";
+import { type PlanlessSubmission, readSubmission, type SentCatalog } from "./submission.ts";
 
 export interface UploadedFile {
   /** As the sender wrote it. It is only ever compared, never opened. */
   name: string;
-  path: string;
+  read(): Promise<Buffer>;
 }
 
 /** Multipart writes a quote or a line break as %22, %0A or %0D, and cannot tell those from the same text in a name. */
@@ -32,6 +35,16 @@ function couldBeSame(one: string, other: string): boolean {
   return one.endsWith(other) || other.endsWith(one);
 }
 
+/** Every local file that the catalog and its plan name. */
+export async function pathsNamedBy(
+  { catalog, ...given }: Pick<PlanlessSubmission<SentCatalog>, "catalog" | "plan" | "translations">,
+  encoding: string | undefined,
+): Promise<string[]> {
+  if ("url" in catalog) return given.plan ? brandFiles(parsePlan(given.plan)) : [];
+  const { plan, products, photosWanted } = await readSubmission({ ...given, catalog }, encoding);
+  return [...localImages(products, photosWanted, undefined), ...brandFiles(plan)];
+}
+
 /**
  * Reads the upload that a catalog or a plan means by a path. `namedPaths` gives every path that they name: one upload
  * called 1.jpg must not stand for both red/1.jpg and blue/1.jpg.
@@ -39,9 +52,10 @@ function couldBeSame(one: string, other: string): boolean {
 export function uploadReader(
   files: UploadedFile[],
   namedPaths: () => Promise<string[]>,
+  otherwise?: (path: string) => Promise<Buffer | undefined>,
 ): (path: string) => Promise<Buffer> {
   const uploads = byBaseName(
-    files.map(({ name, path }) => ({ name: normalised(name), path })),
+    files.map(({ name, read }) => ({ name: normalised(name), read })),
     ({ name }) => name,
   );
   let named: Promise<Map<string, string[]>> | undefined;
@@ -65,11 +79,12 @@ export function uploadReader(
     const candidates = inItsCase.length > 0 ? inItsCase : inAnyCase;
     const exact = candidates.filter(({ name }) => name === wanted);
     const [file, ...others] = exact.length > 0 ? exact : candidates;
-    if (!file) throw new Refusal("No file of this name was uploaded. Send it as one of the assets.");
-    const bytes = await readFile(file.path);
+    const bytes = await (file ? file.read() : otherwise?.(written));
+    if (!bytes) throw new Refusal("No file of this name was uploaded. Send it as one of the assets.");
+    if (!file) return bytes;
     let isAmbiguous = exact.length === 0 && (await standsForOthers(file.name, wanted));
     // A catalog may spell one file's path in two ways, and then it is sent twice.
-    for (const other of others) isAmbiguous ||= !bytes.equals(await readFile(other.path));
+    for (const other of others) isAmbiguous ||= !bytes.equals(await other.read());
     if (isAmbiguous)
       throw new Refusal("Several files have this name. Upload each with its relative path as its file name.");
     return bytes;

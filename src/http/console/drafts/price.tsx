@@ -1,0 +1,145 @@
+import { counted } from "../../../base/counted.ts";
+import { messageOf, Refusal } from "../../../base/errors.ts";
+import { formatUsd } from "../../../base/money.ts";
+import type { Draft } from "../../../evidence/drafts.ts";
+import { basisOf, dryRunDraft } from "../../../operations/drafts/import-draft.ts";
+import type { ImportView } from "../../../operations/views.ts";
+import { Hidden, Panel, Said, Select } from "../parts/basics.tsx";
+import { Findings } from "../parts/findings.tsx";
+import { Changes, Summary } from "../parts/summary.tsx";
+import type { Visit } from "../visit.ts";
+import { price } from "../words.ts";
+import { Problem, pathOfStep, problemIn, StepForm, stepPage, stepsNamedIn } from "./frame.tsx";
+import { SCHEDULES } from "./start.tsx";
+
+const SAMPLE = 3;
+
+export function planStep(_visit: Visit, draft: Draft) {
+  const content = (
+    <StepForm draft={draft} step="plan">
+      <label>
+        The plan, as YAML
+        <textarea class="code" name="yaml" rows={30} spellcheck={false}>
+          {draft.plan}
+        </textarea>
+        <small>
+          The other steps write this. It can also hold campaigns, markets, variants and further templates.{" "}
+          <a href={pathOfStep(draft, "plan.yaml")}>Download it</a>, as saved.
+        </small>
+      </label>
+    </StepForm>
+  );
+  return stepPage(draft, "plan", content);
+}
+
+function whatItDoes({ catalog, previous, partial }: ImportView): string {
+  if (!previous) return `It makes the new catalog ${catalog}.`;
+  return partial
+    ? `It adds to the catalog ${catalog}, and removes nothing.`
+    : `It replaces the file and plan of the catalog ${catalog}.`;
+}
+
+function Confirmation({ draft, view, basis }: { draft: Draft; view: ImportView; basis: string }) {
+  const { products, cost } = view;
+  const startsSmall = Boolean(draft.sample) || !view.previous;
+  return (
+    <Panel title="Go ahead">
+      <form class="stack lead" method="post" action={pathOfStep(draft, "import")}>
+        <Hidden fields={{ basis }} />
+        {draft.url && !draft.partial && (
+          <Select
+            label="Fetch it again"
+            name="every"
+            value={draft.every}
+            options={SCHEDULES}
+            hint="The catalog then follows the shop by itself, within its budget."
+          />
+        )}
+        {products > 1 && (
+          <div class="inline">
+            <label>
+              Products in the sample
+              <input
+                type="number"
+                name="sample"
+                min="1"
+                value={draft.sample ?? Math.min(SAMPLE, products - 1)}
+                required
+              />
+            </label>
+            <button type="submit" name="scope" value="sample" class={startsSmall ? "primary" : undefined}>
+              Make a sample
+            </button>
+          </div>
+        )}
+        <div class="buttons">
+          <button type="submit" formnovalidate class={startsSmall && products > 1 ? undefined : "primary"}>
+            Import all {counted(products, "product")} · {price(cost.estimated)}
+          </button>
+        </div>
+        {products > 1 && <small>After a sample, the rest waits until you release it.</small>}
+      </form>
+    </Panel>
+  );
+}
+
+async function dryRun(visit: Visit, draft: Draft) {
+  const { context, caller } = visit;
+  // First, so that an import which comes during the dry run is noticed.
+  const basis = await basisOf(context, draft);
+  const view = await dryRunDraft(context, caller.name, draft);
+  const findings = view.findings.length > 0 && (
+    <Findings
+      findings={view.findings}
+      all={pathOfStep(draft, "findings.csv")}
+      photosTo={draft.images_base ? undefined : pathOfStep(draft, "photo")}
+    />
+  );
+  if (view.status === "rejected")
+    return (
+      <>
+        <Problem
+          draft={draft}
+          message="This file cannot be imported as it is. Correct a column, or choose a corrected file."
+          steps={["file"]}
+        />
+        {findings}
+      </>
+    );
+  return (
+    <>
+      <p class="callout busy">
+        Nothing was started. Importing would cost an estimated <b>{formatUsd(view.cost.estimated)}</b>.{" "}
+        {whatItDoes(view)}
+      </p>
+      {[...view.problems, ...view.warnings].map((warning) => (
+        <p class="callout warn">
+          <Said>{warning}</Said>
+        </p>
+      ))}
+      <div class="columns">
+        <Summary view={view} />
+        <Confirmation draft={draft} view={view} basis={basis} />
+      </div>
+      {findings}
+      {view.changes.length > 0 && <Changes view={view} />}
+    </>
+  );
+}
+
+export async function priceStep(visit: Visit, draft: Draft) {
+  if (problemIn(draft)) return stepPage(draft, "price", null);
+  if (draft.imported) {
+    const done = (
+      <p class="callout good">
+        This draft <a href={`/imports/${draft.imported}`}>has been imported</a>. Change it to import it again.
+      </p>
+    );
+    return stepPage(draft, "price", done);
+  }
+  const content = await dryRun(visit, draft).catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+    return <Problem draft={draft} message={messageOf(error)} steps={stepsNamedIn(messageOf(error))} />;
+  });
+  return stepPage(draft, "price", content);
+}

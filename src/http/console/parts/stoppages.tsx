@@ -1,0 +1,35 @@
+import type { Visit } from "../visit.ts";
+import { PostButton, Task } from "./basics.tsx";
+
+/** What stops the work of every catalog, as tasks. */
+export function stoppagesOf({ overview: { workers, stopped_queues }, caller, url }: Visit) {
+  const paused = stopped_queues.filter(({ cause }) => cause === "paused");
+  const resume = caller.can("operate") ? (
+    <PostButton to="/resume-queues" fields={{ back: url }}>
+      {paused.length > 1 ? "Resume them" : "Resume it"}
+    </PostButton>
+  ) : (
+    <small>An operator can resume.</small>
+  );
+  const names = paused.map(({ queue }) => queue).join(", ");
+  return [
+    workers.length === 0 && (
+      <Task
+        tone="bad"
+        title="No worker is running"
+        about="Nothing moves, and nothing is lost. An operator must start one."
+      />
+    ),
+    paused.length > 0 && (
+      <Task
+        tone="bad"
+        title={
+          paused.length > 1 ? `These queues are paused, so their work waits: ${names}` : (paused[0]?.problem ?? "")
+        }
+      >
+        {resume}
+      </Task>
+    ),
+    ...stopped_queues.map(({ cause, problem }) => cause === "unserved" && <Task tone="bad" title={problem} />),
+  ].filter(Boolean);
+}

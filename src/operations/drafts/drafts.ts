@@ -1,0 +1,174 @@
+import { posix } from "node:path";
+import pLimit from "p-limit";
+import { Refusal } from "../../base/errors.ts";
+import { stop } from "../../catalog/findings.ts";
+import type { Catalog } from "../../catalog/product.ts";
+import { readCatalog } from "../../catalog/read-catalog.ts";
+import { readBlob } from "../../evidence/blobs.ts";
+import {
+  type Draft,
+  keepDraftFile,
+  newDraftId,
+  readDraftFile,
+  removeOldDrafts,
+  storeDraft,
+} from "../../evidence/drafts.ts";
+import { knowledgeOf } from "../../imports/knowledge.ts";
+import { catalogNames } from "../../ledger/budget.ts";
+import { findCatalog } from "../../ledger/catalogs.ts";
+import { holdsSample } from "../../lifecycle/catalogs/import.ts";
+import { decodePlan } from "../../plan/read-yaml.ts";
+import type { Context } from "../../runtime/context.ts";
+import { findImport, setupOf, setupOfCatalog } from "../catalogs/find-import.ts";
+import { readingOptionsOf, storedPlan } from "../catalogs/stored-submission.ts";
+import { fileOf } from "../preparation/fetch-catalog.ts";
+import { startPlan } from "../preparation/start-plan.ts";
+import { readSubmission, type Submission } from "../preparation/submission.ts";
+import { pathsNamedBy, type UploadedFile, uploadReader } from "../preparation/uploaded-files.ts";
+import { PlanText } from "./plan-text.ts";
+
+const FILES_AT_ONCE = 8;
+
+/** What a form gives a draft. Each part takes the place of the one that it had. */
+export interface Additions {
+  catalog?: UploadedFile;
+  url?: string;
+  plan?: UploadedFile;
+  translations?: UploadedFile;
+  assets?: UploadedFile[];
+}
+
+export type DraftOptions = Pick<Draft, "encoding" | "images_base" | "partial" | "sample" | "every">;
+
+async function withAdditions<D extends Partial<Draft> & Pick<Draft, "id" | "assets">>(
+  { storage, http }: Context,
+  draft: D,
+  { catalog, url, plan, translations, assets = [] }: Additions,
+): Promise<D> {
+  if (catalog && url) throw new Refusal("Give either a file or an address, not both.");
+  const keep = async ({ name, read }: UploadedFile) => keepDraftFile(storage, draft.id, name, await read());
+  const fetched = url ? await fileOf(http, { url }) : undefined;
+  const file = fetched ? { name: fetched.name, read: async () => fetched.bytes } : catalog;
+  const replaced = new Set(assets.map(({ name }) => name));
+  return {
+    ...draft,
+    ...(file && { catalog: await keep({ ...file, name: posix.basename(file.name.replaceAll("\\", "/")) }), url }),
+    ...(plan && { plan: decodePlan(await plan.read()) }),
+    ...(translations && { translations: await keep(translations) }),
+    assets: [
+      ...draft.assets.filter(({ name }) => !replaced.has(name)),
+      ...(await pLimit(FILES_AT_ONCE).map(assets, keep)),
+    ],
+  };
+}
+
+/** Its name is one that no catalog has, or importing it would replace that. */
+async function starterFor({ ledger, storage }: Context, id: string, file: Draft["catalog"], encoding?: string) {
+  const bytes = await readDraftFile(storage, id, file);
+  const plan = new PlanText((await startPlan({ name: file.name, bytes }, encoding)).plan);
+  const [taken, name] = [await catalogNames(ledger), plan.text(["catalog"])];
+  for (let number = 2; taken.includes(plan.text(["catalog"])); number++)
+    plan.set(["catalog"], `${[...name].slice(0, 60).join("")}-${number}`);
+  return plan.toString();
+}
+
+/** The file, plan and options of an import. A sample that was never released stays one. */
+async function partsOfImport(context: Context, id: string, name: string, needsFile: boolean) {
+  const { storage } = context;
+  const { record } = await findImport(context, name);
+  const setup = await setupOf(context, record);
+  const keep = async (fileName: string, hash: string) =>
+    keepDraftFile(storage, id, fileName, await readBlob(storage, hash));
+  return {
+    ...readingOptionsOf(setup),
+    plan: setup.planText,
+    translations: setup.translations ? await keep("translations", setup.translations) : undefined,
+    ...(needsFile && {
+      catalog: await keep(record.file.name, record.file.sha256),
+      partial: record.partial,
+      sample: holdsSample(record) ? String(record.sample) : undefined,
+    }),
+  };
+}
+
+/** `from` is an import or a catalog, which gives whatever is not sent. With neither it nor a plan, a plan is written. */
+export async function startDraft(
+  context: Context,
+  sent: Additions,
+  options: DraftOptions,
+  from?: string,
+): Promise<Draft> {
+  const { ledger, storage } = context;
+  await removeOldDrafts(storage, ledger.now());
+  const id = newDraftId(ledger.now());
+  const base = from ? await partsOfImport(context, id, from, !sent.catalog && !sent.url) : {};
+  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
+  const parts: Partial<Draft> & Pick<Draft, "id" | "assets"> = { ...base, ...given, id, assets: [] };
+  const { catalog, plan, ...rest } = await withAdditions(context, parts, sent);
+  if (!catalog) throw new Refusal("Choose the catalog's file, or give its address.");
+  const draft = { ...rest, catalog, plan: plan ?? (await starterFor(context, id, catalog, rest.encoding)) };
+  await storeDraft(storage, draft);
+  return draft;
+}
+
+export async function changeDraft(context: Context, draft: Draft, sent: Additions, fields: Partial<Draft> = {}) {
+  const changed: Draft = await withAdditions(context, { ...draft, ...fields, imported: undefined }, sent);
+  await storeDraft(context.storage, changed);
+  return changed;
+}
+
+/** Gives the photo that a known catalog has for a path. */
+function storedPhotos(context: Context, name: string): (path: string) => Promise<Buffer | undefined> {
+  let photos: Promise<Map<string, string>> | undefined;
+  async function list() {
+    const catalog = await findCatalog(context.ledger, name);
+    const products = catalog ? [...(await knowledgeOf(context, catalog.record)).products.values()] : [];
+    return new Map(products.flatMap((product) => product.photos.map(({ image, sha256 }) => [image, sha256] as const)));
+  }
+  return async (path) => {
+    photos ??= list();
+    const hash = (await photos).get(path);
+    return hash ? readBlob(context.storage, hash) : undefined;
+  };
+}
+
+/** What was not uploaded is taken from the catalog that the plan names, if there is one. */
+export async function submissionOf(context: Context, draft: Draft): Promise<Submission> {
+  const { ledger, storage } = context;
+  const read = (file: Draft["catalog"]) => readDraftFile(storage, draft.id, file);
+  const given = {
+    catalog: { name: draft.catalog.name, bytes: await read(draft.catalog) },
+    plan: draft.plan,
+    translations: draft.translations && (await read(draft.translations)),
+  };
+  const uploads = draft.assets.map((file) => ({ name: file.name, read: () => read(file) }));
+  const name = PlanText.of(draft.plan)?.text(["catalog"]) ?? "";
+  async function storedBrandFile(path: string) {
+    if (!(await findCatalog(ledger, name))) return undefined;
+    const stored = await storedPlan(context, await setupOfCatalog(context, name));
+    return stored.readBrandFile(path).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
+  }
+  const reader = (otherwise: (path: string) => Promise<Buffer | undefined>) =>
+    uploadReader(uploads, () => pathsNamedBy(given, draft.encoding), otherwise);
+  return { ...given, readBrandFile: reader(storedBrandFile), readImage: reader(storedPhotos(context, name)) };
+}
+
+/** The file as the plan has it read. While the plan is not valid, only its columns count. */
+export async function readDraftCatalog(context: Context, draft: Draft): Promise<Catalog> {
+  const submission = await submissionOf(context, draft);
+  try {
+    const { catalog, findings } = await readSubmission(submission, draft.encoding);
+    return { ...catalog, findings };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const plan = new PlanText(draft.plan);
+    const columns = Object.fromEntries(plan.keys(["columns"]).map((field) => [field, plan.text(["columns", field])]));
+    const catalog = await readCatalog(submission.catalog.bytes, {
+      encoding: draft.encoding,
+      columns,
+      columnsRead: [],
+      now: new Date(),
+    });
+    return { ...catalog, findings: [stop(null, "plan", "", error.message), ...catalog.findings] };
+  }
+}
