@@ -1,7 +1,7 @@
 import { isGate } from "../plan/wanted.ts";
 import type { JobLookup } from "./dependencies.ts";
 import type { Action, Job } from "./job.ts";
-import { KINDS } from "./kinds.ts";
+import { describe, KINDS } from "./kinds.ts";
 import { isUnconfirmed, lastSend, sendsOf } from "./sends.ts";
 
 export function hasUnknownSend(job: Job): boolean {
@@ -67,6 +67,10 @@ export function targetOf(job: Job, find: JobLookup, action: Action): Job {
   const subjectOf = (check: Job) => (KINDS[check.kind].isVerdict && find(check.inputs?.subject ?? "")) || check;
   if (job.purchase) return action === "reject" ? subjectOf(job) : job;
   const blocker = job.state === "held" && blockerOf(job, find);
+  const isGivingUp = action === "cancel" || action === "reject" || action === "regenerate";
+  // Other products may have the same text or voice, and a video of several parts is more than any one of them.
+  const isOnlyInput = Object.keys(job.inputs ?? {}).join() === "clip";
+  if (blocker && isGivingUp && !isOnlyInput && (action === "cancel" || !describe(blocker).photo)) return job;
   if (blocker) return action === "reject" || action === "regenerate" ? subjectOf(blocker) : blocker;
   const clip = find(job.inputs?.clip ?? "");
   if (!clip) return job;

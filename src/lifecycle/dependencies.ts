@@ -46,7 +46,7 @@ function sourceFrom(input: Job): Source | undefined {
   if (!output) return undefined;
   const generation = input.state === "complete" ? input.generation : input.generation - 1;
   const { key, sha256, text, cues, duration } = output;
-  const isRehearsal = isRehearsed(input, generation) || Object.values(input.sources ?? {}).some((one) => one.rehearsal);
+  const isRehearsal = isRehearsed(input, generation);
   return {
     ...{ generation, key, sha256 },
     ...(text !== undefined && { text }),

@@ -85,8 +85,8 @@ export interface Purchase {
   chained?: true;
   /** The room that a budget keeps for it until it is sent. */
   promised?: { catalog: string; amount: Micros };
-  /** While it is held for budget: what all of its product's purchases would cost. */
-  needs?: Micros;
+  /** While it is held for budget: what all of its product's purchases would cost each catalog. */
+  needs?: [catalog: string, amount: Micros][];
   /** A person cancelled the job while a send was open. That takes effect if the send closes uncharged. */
   cancelWanted?: true;
 }
@@ -188,7 +188,7 @@ export interface Circumstances {
   stage?: Stage;
   /** Passed the rules, and waits for a person's approval. */
   awaitsApproval?: true;
-  endedBy?: "person" | "input" | "superseded" | "import" | "carried";
+  endedBy?: "person" | "input" | "superseded" | "import" | "carried" | "unneeded";
   /** The rejection of another video in its slot that ended it. */
   carried?: Pick<Decision, "by" | "at" | "note"> & { job: string };
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Micros } from "../base/money.ts";
 import { type Clock, type Job, moveTo, patchPurchase, type Seed, type Use } from "./job.ts";
 import { isPassThrough } from "./kinds.ts";
 import { resume } from "./resume.ts";
@@ -56,7 +57,7 @@ export function ownedBy<J extends Job>(job: J, { id, catalog }: Owner): J {
 }
 
 export function wasWithdrawn(job: Job): boolean {
-  return job.endedBy === "superseded" || job.endedBy === "import";
+  return job.endedBy === "superseded" || job.endedBy === "import" || job.endedBy === "unneeded";
 }
 
 export function isEnded({ state }: Job): boolean {
@@ -108,4 +109,8 @@ export function adopt(before: Job, seed: Seed | undefined, clock: Clock): Job {
 export function withdraw(job: Job, endedBy: "import" | "superseded", inputs: Job[], clock: Clock): Job {
   const waitsForPaidInput = job.hold === "input" && isPassThrough(job) && inputs.some(isPaidFor);
   return isEnded(job) || isPaidFor(job) || waitsForPaidInput ? job : moveTo(job, "cancelled", clock.now, { endedBy });
+}
+
+export function needsIn({ purchase }: Job, catalog: string): Micros | undefined {
+  return purchase?.needs?.find(([name]) => name === catalog)?.[1];
 }

@@ -1,3 +1,4 @@
+import { CURRENCY_MARK } from "../base/currency-marks.ts";
 import type { TextOrder } from "../plan/wanted.ts";
 import type { Output } from "./job.ts";
 
@@ -28,30 +29,67 @@ function asAsciiDigit(digit: string): string {
 
 /** One spelling for 1,299.50 and 1.299,5. */
 function spellingOf(number: string): string {
-  const [whole = "", ...rest] = number.replace(/\D(?=\d{3}(?!\d))/g, "").split(/\D/);
+  const [whole = "", ...rest] = number.replace(/(?<!^0)\D(?=\d{3}(?!\d))/g, "").split(/\D/);
   const value = [whole.replace(/^0+\B/, ""), ...rest].join(".");
   return rest.length === 1 ? value.replace(/\.?0+$/, "") : value;
 }
 
-/** Each number with the ways to read it: as one, or as several that stand side by side, such as sizes 38,39,40. */
-function numbersIn(text: string): { written: string; whole: string; parts: string[] }[] {
+interface Figure {
+  written: string;
+  /** The ways to read it: as one, or as several that stand side by side, such as sizes 38,39,40. */
+  whole: string;
+  parts: string[];
+  /** The currency or the percent sign beside it. */
+  mark: string | undefined;
+}
+
+const MARK_BEFORE = new RegExp(`(?<!\\d\\s?)(${CURRENCY_MARK}|%)\\s?$`, "u");
+const MARK_AFTER = new RegExp(`^\\s?(${CURRENCY_MARK}|%)`, "u");
+
+function numbersIn(text: string): Figure[] {
   const plain = text
+    .replace(/(?<=\p{L})[²³]/gu, "")
+    .normalize("NFKC")
     .replace(/\p{Nd}/gu, asAsciiDigit)
-    .replaceAll("\u066b", ".")
-    .replaceAll("\u066c", ",");
-  return (plain.match(NUMBER) ?? []).map((written) => {
+    .replace(/[\u066a-\u066c]/g, (sign) => "%.,".charAt(sign.charCodeAt(0) - 0x66a));
+  return [...plain.matchAll(NUMBER)].map(({ 0: written, index }) => {
     const whole = spellingOf(written);
-    return { written, whole, parts: written.split(whole.split(".").length > 2 ? /\D/ : /\s/).map(spellingOf) };
+    const [before, after] = [
+      plain.slice(Math.max(0, index - 12), index),
+      plain.slice(index + written.length).slice(0, 12),
+    ];
+    const mark = (MARK_BEFORE.exec(before) ?? MARK_AFTER.exec(after))?.[1]?.toUpperCase().replace(".", "");
+    return { written, whole, parts: written.split(whole.split(".").length > 2 ? /\D/ : /\s/).map(spellingOf), mark };
   });
 }
 
-function inventionsIn(text: string, request: string): string[] {
-  const known = new Set(numbersIn(request).flatMap(({ whole, parts }) => [whole, ...parts]));
-  const numbers = numbersIn(text).filter(
-    ({ whole, parts }) => !known.has(whole) && !parts.every((part) => known.has(part)),
+/** The numbers that the request does not have. With a currency or a percent sign, it must have them with that. */
+function inventedIn(text: string, request: string): Figure[] {
+  const known = numbersIn(request);
+  const isKnown = (value: string, mark: string | undefined) =>
+    known.some((one) => [one.whole, ...one.parts].includes(value) && (!mark || mark === one.mark));
+  return numbersIn(text).filter(
+    ({ whole, parts, mark }) => !isKnown(whole, mark) && !parts.every((part) => isKnown(part, mark)),
   );
-  const signs = /\p{Sc}/u.test(request) ? [] : (text.match(/\p{Sc}/gu) ?? []);
-  return [...new Set([...numbers.map(({ written }) => written), ...signs])];
+}
+
+const asWritten = ({ written, mark }: Figure) => (mark ? `${written} ${mark}` : written);
+
+function inventionsIn(text: string, request: string): string[] {
+  const numbers = inventedIn(text, request);
+  const signs = (text.match(/\p{Sc}/gu) ?? []).filter(
+    (sign) => !request.includes(sign) && !numbers.some(({ mark }) => mark === sign),
+  );
+  return [...new Set([...numbers.map(asWritten), ...signs])];
+}
+
+/** Why a text may not be used, whoever wrote it. It outlasts the product's price, so it must not state one. */
+export function priceProblemIn(text: string | string[], { prompt }: TextOrder): string | undefined {
+  const price = inventedIn([text].flat().join("\n\n"), prompt).find(({ mark }) => mark && mark !== "%");
+  return (
+    price &&
+    `It states a price, ${asWritten(price)}, which would stay when the shop's changes. Edit that out, and leave prices to the plan's captions.`
+  );
 }
 
 export function printable(text: string): string {
@@ -63,7 +101,9 @@ export function printable(text: string): string {
 
 /** A model that thinks aloud may do so in its reply. */
 function spokenIn({ text }: ChatReply): string {
-  return printable(text.replace(/^\s*<think>[\s\S]*?(?:<\/think>|$)/, ""));
+  return printable(
+    text.slice(text.includes("</think>") ? text.lastIndexOf("</think>") + 8 : 0).replace(/^\s*<think>[\s\S]*/, ""),
+  );
 }
 
 /** The text on one line, or for a list its lines without their bullets. */
@@ -75,11 +115,13 @@ export function asOrdered(text: string, { items }: Pick<TextOrder, "items">): st
   return lines.map((line) => line.replace(isNumbered ? /^\d+. / : /^[-*•–] /, ""));
 }
 
+const isVisible = (line: string) => /[\p{L}\p{N}\p{P}\p{S}]/u.test(line);
+
 export function readText(reply: ChatReply, order: TextOrder): Reading {
   const { prompt, from, items, max = LONGEST_TEXT } = order;
   const spoken = spokenIn(reply);
   const unquoted = (line: string) => (from && QUOTED.test(prompt) ? line : line.replace(QUOTED, "$1$2").trim());
-  const lines = [asOrdered(spoken.slice(0, LONGEST_TEXT), order)].flat().map(unquoted).filter(Boolean);
+  const lines = [asOrdered(spoken.slice(0, LONGEST_TEXT), order)].flat().map(unquoted).filter(isVisible);
   const longest = spoken.length > LONGEST_TEXT ? spoken.length : Math.max(0, ...lines.map((line) => [...line].length));
   const invented = inventionsIn(lines.join("\n\n"), prompt).slice(0, 10);
   const flaws = [
@@ -103,9 +145,10 @@ export function readText(reply: ChatReply, order: TextOrder): Reading {
 export function readVerdict(reply: ChatReply): Reading {
   const text = asOrdered(spokenIn(reply) || (reply.refusal ?? ""), {}).slice(0, LONGEST_REASON) as string;
   const [, verdict, reason] = /^[*\s]*(PASS|FAIL)(?![\p{L}/])[\s*:.,—–-]*(.*)/u.exec(text) ?? [];
-  if (verdict === "PASS") return { text, flaws: [] };
-  const flaw = verdict
-    ? `the product check says FAIL: ${reason || "no reason was given"}`
-    : `the reply is neither PASS nor FAIL: ${text || "it is empty"}`;
+  if (verdict === "PASS" && !/\bFAIL\b/.test(text)) return { text, flaws: [] };
+  const flaw =
+    verdict === "FAIL"
+      ? `the product check says FAIL: ${reason || "no reason was given"}`
+      : `the reply is neither PASS nor FAIL: ${text || "it is empty"}`;
   return { text, flaws: [flaw] };
 }

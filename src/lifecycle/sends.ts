@@ -42,11 +42,16 @@ export function hasUnconfirmedTask(job: Job): boolean {
   return collectedSend(job)?.attached === "unconfirmed";
 }
 
-/** The sandbox made that generation's output. A fallback may have led there, so the sends are asked, not the plan. */
+/**
+ * The sandbox made that generation's output, or something that it was made from. The sends are asked, since a fallback
+ * may have led there, and a person may have let a stale output stand for one of newer inputs.
+ */
 export function isRehearsed(job: Job, generation: number | undefined): boolean {
   return sendsOf(job).some(
-    (send) =>
-      send.basis === "free" && send.outcome === "accepted" && send.generation === (generation ?? send.generation),
+    ({ basis, sources = {}, outcome, generation: own }) =>
+      (basis === "free" || Object.values(sources).some(({ rehearsal }) => rehearsal)) &&
+      outcome === "accepted" &&
+      own === (generation ?? own),
   );
 }
 

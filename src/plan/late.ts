@@ -58,7 +58,8 @@ function viewOf({ product }: Late, written: Written): ProductView {
 }
 
 /** Throws `BadRow` where the Liquid cannot work with what was written. */
-function finish(late: Late, written: Written): Captions {
+function finish(late: Late, given: Written): Captions {
+  const written = { ...Object.fromEntries(late.emptyLists?.map((name) => [`copy.${name}`, []]) ?? []), ...given };
   const { texts, variant, locale, ratio = "9:16", showsFormerPrice = false } = late;
   const { bind } = createBinder(locale);
   const captions = Object.entries(texts).map(([name, sources]) => ({
@@ -77,6 +78,23 @@ export function finishedCaptions({ captions, late }: { captions?: Captions; late
 
 export function finishedPrompt({ prompt, late }: { prompt: string; late?: Late }, written: Written): string {
   return late ? asOneText(Object.values(finish(late, written))[0]) : prompt;
+}
+
+const PLAIN_OUTPUT = /\{\{-?\s*(?:copy|product|variant)\.\w+\s*-?\}\}/g;
+
+/**
+ * The prompt with a mark for each input, where its Liquid only puts those in and asks nothing of them. That says all
+ * that will be sent, so a change to the product which leaves it as it is buys nothing.
+ */
+export function outlineOf(late: Late, inputs: string[]): string | undefined {
+  const rest = [...Object.values(late.texts).flat(), ...Object.values(late.variant)]
+    .join(" ")
+    .replace(PLAIN_OUTPUT, "");
+  if (inputs.some((name) => rest.includes(name.split(".")[1] as string))) return undefined;
+  return finishedPrompt(
+    { prompt: "", late },
+    Object.fromEntries(inputs.map((name) => [name, `\u{e000}${name}\u{e000}`])),
+  );
 }
 
 /** The items of a list become sentences. */

@@ -1,14 +1,24 @@
 import type { Product } from "../catalog/product.ts";
 import { type CaptionText, type Cut, type LocalText, linesOf } from "./cuts.ts";
 import { purchaseId } from "./identity.ts";
-import { asOneText, finishedCaptions, lateOf } from "./late.ts";
+import { asOneText, finishedCaptions, lateOf, outlineOf } from "./late.ts";
 import { sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
 import { BadRow, type ProductTexts } from "./product-texts.ts";
 import { routesOf } from "./routes.ts";
 import { clipSeconds, ownLocale } from "./rules.ts";
 import type { Plan, PlannedRoute, Template } from "./schema.ts";
 import type { BoundText } from "./text.ts";
-import type { Captions, Inputs, Orders, PaidKind, Ratio, WantedPurchase, WantedVideo } from "./wanted.ts";
+import {
+  type Captions,
+  type Inputs,
+  isGate,
+  type Late,
+  type Orders,
+  type PaidKind,
+  type Ratio,
+  type WantedPurchase,
+  type WantedVideo,
+} from "./wanted.ts";
 
 /** The texts of one video, with stand-ins for what models have yet to write. */
 export interface Script {
@@ -50,7 +60,7 @@ export class Purchases {
 
   /** Adds what the video needs, and gives the parts of the video that follow from that. */
   addFor(script: Script): Pick<WantedVideo, "inputs" | "captions" | "late"> {
-    const { template, cut, locale, ratio, texts } = script;
+    const { template, cut, locale } = script;
     const photo = this.#photo(script);
     const photoCheck = this.#check(template, photo);
     const clip = this.#clip(script, present({ photo, "check.photo": photoCheck }));
@@ -59,7 +69,7 @@ export class Purchases {
     const late =
       lateCaptions.length > 0
         ? {
-            ...lateOf(lateCaptions, { view: texts.view(locale), locale, ratio }, written ?? {}),
+            ...this.#late(script, lateCaptions, locale, written),
             ...(cut.showsFormerPrice && { showsFormerPrice: true as const }),
           }
         : undefined;
@@ -77,7 +87,9 @@ export class Purchases {
 
   #add<K extends PaidKind>(kind: K, { name }: Template, route: PlannedRoute, spec: Orders[K], inputs?: Inputs): string {
     const routes = routesOf(route);
-    const id = purchaseId(kind, route, spec, inputs);
+    const written = Object.keys(inputs ?? {}).filter((input) => input.includes(".") && !isGate(input));
+    const outline = "late" in spec && spec.late && outlineOf(spec.late, written);
+    const id = purchaseId(kind, route, outline ? { ...spec, late: outline } : spec, inputs);
     const purchase = { kind, id, product: this.#product.id, template: name, spec, ...(inputs && { inputs }), routes };
     if (!this.#all.has(id)) this.#all.set(id, purchase as WantedPurchase);
     return id;
@@ -94,6 +106,7 @@ export class Purchases {
     const { template, cut, ratio, prompt } = script;
     if (!template.footage || !cut.prompt) return undefined;
     const { inputs, ...order } = this.#order(script, "prompt", cut.prompt, prompt);
+    if (prompt && !order.prompt) throw new BadRow("prompt", "The footage's prompt is empty for this product.");
     const shot = { ...order, ratio, duration: clipSeconds(template), image: this.#image };
     return this.#add("clip", template, template.footage, shot, present({ ...photo, ...inputs }));
   }
@@ -119,9 +132,16 @@ export class Purchases {
     if (!this.#isLate(text, locale)) return { prompt, inputs: undefined };
     const lines = linesOf(name, local);
     const inputs = this.#textsFor(setting, lines, locale);
-    const late = lateOf(lines, { view: setting.texts.view(locale), locale, ratio: setting.ratio }, inputs ?? {});
+    const late = this.#late(setting, lines, locale, inputs);
     if (inputs) return { prompt, late, inputs };
     return { prompt: asOneText(finishedCaptions({ captions: {}, late }, {})?.[name]), inputs };
+  }
+
+  #late({ template, texts, ratio }: Setting, captions: CaptionText[], locale: string, inputs: Inputs = {}): Late {
+    const copy = new Set(captions.flatMap((caption) => caption.texts.flatMap((text) => text.copy)));
+    const emptyLists = [...copy].filter((name) => template.copy?.[name]?.items && !inputs[`copy.${name}`]);
+    const late = lateOf(captions, { view: texts.view(locale), locale, ratio }, inputs);
+    return emptyLists.length > 0 ? { ...late, emptyLists } : late;
   }
 
   #isLate(text: BoundText, locale: string): boolean {

@@ -39,6 +39,8 @@ export interface Late {
   locale: string;
   ratio?: Ratio;
   showsFormerPrice?: true;
+  /** The lists of copy that it reads, and that are not written for this product. */
+  emptyLists?: string[];
 }
 
 interface Prompted {

@@ -67,6 +67,8 @@ export interface LostSend {
   model: string;
   /** Epoch milliseconds, shortly before the request left. */
   at: number;
+  /** The tasks of its job's other sends, whose requests may have been the very same. */
+  others?: string[];
 }
 
 /** Whether `task` came from one of a job's sends. */

@@ -42,9 +42,11 @@ export async function matchHistory(sends: LostSend[], pages: AsyncIterable<PastT
     }
   }
 
-  const claims = sends.map(({ reference, at }) => ({
+  const claims = sends.map(({ reference, at, others }) => ({
     reference,
-    tasks: (byReference.get(reference) ?? []).filter((item) => item.at >= at - CLOCK_SKEW_MS).map(({ task }) => task),
+    tasks: (byReference.get(reference) ?? [])
+      .filter((item) => item.at >= at - CLOCK_SKEW_MS && !others?.includes(item.task))
+      .map(({ task }) => task),
   }));
   const claimed = claims.flatMap(({ tasks }) => tasks);
   for (const { reference, tasks } of claims) {

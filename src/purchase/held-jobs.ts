@@ -3,6 +3,7 @@ import { oldestIn } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Change, Ledger, Stored } from "../ledger/ledger.ts";
 import { moveTo, type PaidJob } from "../lifecycle/job.ts";
+import { needsIn } from "../lifecycle/ownership.ts";
 import { commit } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
 import { holdFor, priceBook } from "./prices.ts";
@@ -27,14 +28,14 @@ async function judgeOldest(ledger: Ledger, catalog: string, index: string, under
   for (const from of jobs.values()) {
     const price = await prices.nextPrice(from.record, budget);
     const [trials, unpriced] = [budget.trials + underway.trials, budget.unpriced + underway.trials];
-    const { product, purchase } = from.record;
-    const isCounted = purchase.needs !== undefined && underway.products.has(product);
+    const [{ product }, needs] = [from.record, needsIn(from.record, catalog)];
+    const isCounted = needs !== undefined && underway.products.has(product);
     const committed = budget.committed + (isCounted ? 0 : underway.amount);
     const hold = holdFor({ ...budget, committed, trials, unpriced }, price);
     judged.push({ from, hold });
     if (hold) continue;
-    if (purchase.needs) underway.products.add(product);
-    if (!isCounted) underway.amount += purchase.needs ?? price.amount;
+    if (needs) underway.products.add(product);
+    if (!isCounted) underway.amount += needs ?? price.amount;
     underway.trials += Number(price.isTrial);
   }
   return judged;

@@ -2,7 +2,7 @@ import { batched } from "../base/batched.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { claimTask } from "../ledger/tasks.ts";
 import type { PaidJob, Send } from "../lifecycle/job.ts";
-import { lastSend } from "../lifecycle/sends.ts";
+import { lastSend, sendsOf } from "../lifecycle/sends.ts";
 import type { Context } from "../runtime/context.ts";
 import { faultOf } from "../runtime/faults.ts";
 import { recordOutcome } from "./outcome.ts";
@@ -13,11 +13,13 @@ const GATHER_MS = 100;
 /** `absent`: no task that is free to be this send's. `taken`: a person has attached its task to the job `by`. */
 export type Search = { result: "found" | "absent" | "failed" } | { result: "taken"; task: string; by: string };
 
+type Sought = Send & { others: string[] };
+
 function lookupAt(context: Context, { provider, address }: Send) {
-  const find = async (asked: Send[]) => {
+  const find = async (asked: Sought[]) => {
     // A send that two wake-ups ask about must not look like two sends that claim one task.
     const sends = [...new Map(asked.map((send) => [send.nonce, send])).values()];
-    const lost = sends.map(({ reference = "", model, at }) => ({ reference, model, at }));
+    const lost = sends.map(({ reference = "", model, at, others }) => ({ reference, model, at, others }));
     return context.providers.get(provider, address).findSubmissions?.(lost);
   };
   const place = `${provider} ${address}`;
@@ -32,7 +34,8 @@ export async function lookFor(context: Context, stored: Stored<PaidJob>, send: S
   if (!send.reference) return { result: "absent" };
   let task: string | undefined;
   try {
-    task = (await lookupAt(context, send)(send))?.get(send.reference);
+    const others = sendsOf(stored.record).flatMap((other) => other.task ?? []);
+    task = (await lookupAt(context, send)({ ...send, others }))?.get(send.reference);
   } catch (error) {
     context.log.warn({ job: id, reason: faultOf(error).message }, "lookup_failed");
     return { result: "failed" };

@@ -4,7 +4,7 @@ import { hasOpenImports, readImports } from "../ledger/imports.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Ledger, Stored } from "../ledger/ledger.ts";
 import { catalogId, statusOf } from "../lifecycle/catalogs/catalog.ts";
-import { type Job, markDependentsStale, moveTo, type PaidJob, patchPurchase } from "../lifecycle/job.ts";
+import { type Job, markDependentsStale, moveTo, type PaidJob, type Purchase, patchPurchase } from "../lifecycle/job.ts";
 import { laneAt } from "../lifecycle/next-action.ts";
 import { catalogsThat, type Owner, ownedBy, wantersOf, withCatalogs } from "../lifecycle/ownership.ts";
 import { nextRoute } from "../lifecycle/sends.ts";
@@ -13,6 +13,7 @@ import type { Context } from "../runtime/context.ts";
 import { holdBacklog, releaseHeldJobs } from "./held-jobs.ts";
 import { holdFor, type Price, priceBook } from "./prices.ts";
 import { awaitsPromise, promiseChain } from "./promise.ts";
+import { dropIfUnneeded } from "./unneeded.ts";
 
 /** An import that may pay for a job, with its catalog's budget and the job's price as they were read. */
 export interface Payer {
@@ -46,30 +47,41 @@ export async function choosePayer(context: Context, due: Stored<PaidJob>): Promi
   const job = due.record;
   const wanting = wantersOf(job);
   if (wanting.length === 0) return void (await withdrawUnwanted(context, due));
+  if (await dropIfUnneeded(context, due)) return undefined;
 
   const unheld = catalogsThat(job, "wanted");
   // A person's decision about the job counts for more than a sample.
   const payers = unheld.length === 0 && job.lastDecision ? wanting : unheld;
   let hold: Job["hold"] = "sample";
-  let needs: number | undefined;
+  const needs: NonNullable<Purchase["needs"]> = [];
   let owner: Owner = { id: job.owner, catalog: wanting[0] as string };
-  for (const catalog of payers) {
+  const { promised } = job.purchase;
+  const hasPromised = (catalog: string) => Number(catalog === promised?.catalog);
+  for (const catalog of payers.toSorted((a, b) => hasPromised(b) - hasPromised(a))) {
     const [by, isChanging] = await Promise.all([importFor(ledger, job, catalog), hasOpenImports(ledger, catalog)]);
     if (isChanging) return void (await queueAgain(context, due, by));
     const payer = await readPayer(ledger, job, by);
-    needs = undefined;
-    if (payer.price.amount > 0 && awaitsPromise(job, catalog)) {
-      needs = await promiseChain(context, due, catalog);
-      if (needs === undefined) return undefined;
+    let reason = holdFor(payer.budget, payer.price);
+    // Two catalogs that would both hold the job must not pass its promise back and forth.
+    const keepsPromise = reason && payers.some(hasPromised);
+    if (payer.price.amount > 0 && awaitsPromise(job, catalog) && !keepsPromise) {
+      const total = await promiseChain(context, due, catalog);
+      if (total === undefined) return undefined;
+      needs.push([catalog, total]);
+      reason = "budget";
     }
-    const reason = needs ? "budget" : holdFor(payer.budget, payer.price);
     if (!reason) return payer;
     if (hold === "sample" || reason === "price") [hold, owner] = [reason, by];
     await holdBacklog(context, catalog, keys.backlog(laneAt(nextRoute(job).provider, job.kind), catalogId(catalog)));
   }
-  const to = moveTo(ownedBy(withCatalogs(patchPurchase(job, { needs }), payers), owner), "held", ledger.now(), {
-    hold,
-  });
+  const to = moveTo(
+    ownedBy(withCatalogs(patchPurchase(job, { needs: needs.length > 0 ? needs : undefined }), payers), owner),
+    "held",
+    ledger.now(),
+    {
+      hold,
+    },
+  );
   await commit(context, [{ from: due, to, event: "held" }]);
   // The trials may have reported since the budget was read.
   if (hold === "price") await releaseHeldJobs(context, owner.catalog);

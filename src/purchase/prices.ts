@@ -4,6 +4,7 @@ import { type Budget, priceReports } from "../ledger/budget.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../lifecycle/job.ts";
 import { KINDS } from "../lifecycle/kinds.ts";
+import { needsIn } from "../lifecycle/ownership.ts";
 import { nextRoute } from "../lifecycle/sends.ts";
 import { priceKey } from "../plan/identity.ts";
 import { providerRules } from "../providers/registry.ts";
@@ -58,7 +59,7 @@ export function priceBook(ledger: Ledger) {
       const isTrial = reportsCost && !(await isFresh());
       const isGuess = isTrial && (await reportedFor(key)).at === 0;
       const amount = await amountFor(key, route);
-      const { promised, needs = 0 } = job.purchase;
+      const [{ promised }, needs = 0] = [job.purchase, needsIn(job, budget.catalog)];
       const room = promised?.catalog === budget.catalog ? amount : budget.promised + Math.max(amount, needs);
       return { planned: route.amount, amount, room, isTrial, isGuess };
     },

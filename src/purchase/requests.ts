@@ -75,7 +75,7 @@ export const REQUESTS: { [K in PaidKind]: Preparer<K> } = {
     const made = job.sources?.photo;
     // A model either follows its input's shape or crops the input to the ratio it is told.
     const photo = await photoSent(context, own, made, providerRules[route.provider]?.free ? undefined : ratio);
-    const prompt = promptOf(job) ?? "";
+    const prompt = job.spec.late ? sendablePrompt(job) : job.spec.prompt;
     return provider.prepareClip?.({ ...route, prompt, ratio, duration, image: made?.sha256 ?? own }, photo, nonce);
   },
 

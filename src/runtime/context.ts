@@ -71,7 +71,7 @@ export interface Context extends Parts {
   /** By lane: runs one admission at a time, for all who asked meanwhile. */
   admissions: (lane: string) => (admit: () => Promise<void>) => Promise<void>;
   /** By provider and address: gathers the unknown sends of a moment into one search of its history. */
-  lookups: Map<string, (send: Send) => Promise<Map<string, string> | undefined>>;
+  lookups: Map<string, (send: Send & { others: string[] }) => Promise<Map<string, string> | undefined>>;
   /** Told of each fault that is written on a job, while a step is being taken. */
   onFault?: (job: string, fault: Fault) => void;
   /** One for the process, so that its limit for each host holds over all the chunks under way. */

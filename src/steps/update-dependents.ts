@@ -2,13 +2,16 @@ import { pageOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored, type Why } from "../ledger/ledger.ts";
 import { followInputs } from "../lifecycle/dependencies.ts";
-import { inputIdsOf, type Job } from "../lifecycle/job.ts";
+import { type Action, inputIdsOf, type Job } from "../lifecycle/job.ts";
 import { KINDS, kindOfId } from "../lifecycle/kinds.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
+import { reviveUnneeded } from "../purchase/unneeded.ts";
 import { commit, untilNoConflict } from "../runtime/advance.ts";
 import { updateSlot, withCarriedRejections } from "../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { readInputs } from "../runtime/inputs.ts";
+
+const BRINGING_BACK: (Action | undefined)[] = ["regenerate", "reinstate", "edit"];
 
 /** What the next page of a job's dependents must do to follow it. `next` is where a further page starts. */
 async function dependentsFollowing(context: Context, input: Job, after?: string) {
@@ -37,6 +40,7 @@ export function updateDependents(context: Context, due: Stored): Promise<void> {
     if (!from?.record.dependentsStale) return;
     const job = from.record;
     await updateSlot(context, job);
+    if (BRINGING_BACK.includes(job.decisions?.at(-1)?.action)) await reviveUnneeded(context, job);
     const done = { ...job, dependentsStale: undefined, ...(!stageOf(job) && job.state !== "submitting" && NOT_DUE) };
     let after: string | undefined;
     do {

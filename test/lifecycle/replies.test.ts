@@ -6,6 +6,7 @@ const read = (text, order = {}, reply = {}) =>
 
 test.each([
   ['  "Wool hat"\n', {}, "Wool hat"],
+  ["The user wants it short.</think>Wool hat", {}, "Wool hat"],
   ["**Wool hat**", {}, "Wool hat"],
   ["<think>40 chars at most…</think>\n„Wollmütze“", {}, "Wollmütze"],
   ['"Big" and "warm"', {}, '"Big" and "warm"'],
@@ -20,6 +21,7 @@ test.each([
 
 test.each([
   ["", {}, {}, /empty/],
+  ["\u200b", {}, {}, /empty/],
   ["<think>Let me see", {}, { finish: "length" }, /empty.*cut off/],
   ["Wool h", {}, { finish: "length" }, /cut off/],
   ["Wool h", {}, { finish: "content_filter" }, /filter/],
@@ -48,7 +50,20 @@ test.each([
   ["1299", "129", ["129"]],
   ["100 ml", "1 ml", ["1"]],
   ["12.5 cm", "12 cm", ["12"]],
-  ["500 ml", "Only $500", ["$"]],
+  ["500 ml", "Only $500", ["500 $"]],
+  ["Shoe size 40", "Only 40 EUR", ["40 EUR"]],
+  ["40 cm lamp, ships free over $100", "Lamp, just €40", ["40 €"]],
+  ["Gift card worth $25", "Geschenkkarte 25 €", ["25 €"]],
+  ["Gift card worth $25", "Geschenkkarte über 25 $", []],
+  ["Size 40", "Bara 40 kr.", ["40 KR"]],
+  ["Perfume 50 ml", "50% off", ["50 %"]],
+  ["100% cotton", "%100 pamuk", []],
+  ["0.750 l bottle", "750 l bottle", ["750"]],
+  ["0.750 l bottle", "0,75 l", []],
+  ["Hat", "½ price", ["1, 2"]],
+  ["Hat", "⁵⁰% off", ["50 %"]],
+  ["5 sqm", "5 m²", []],
+  ["Top 10 hat", "The top 10", []],
 ])("from %j, the reply %j invents %j", (prompt, reply, invented) => {
   expect(read(reply, { prompt }).flaws.flatMap((flaw) => flaw.split(": ")[1])).toEqual(invented);
 });
@@ -60,6 +75,7 @@ test.each([
   ["FAIL – the logo is gone", /says FAIL: the logo is gone$/],
   ["PASSABLE", /neither/],
   ["PASS/FAIL", /neither/],
+  ["PASS or FAIL? FAIL, the logo is gone", /neither/],
   ["I would say PASS", /neither/],
   ["", /neither.*empty/],
 ])("the verdict %j", (text, flaw) => {

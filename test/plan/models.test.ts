@@ -1,3 +1,4 @@
+import { mayStandIn } from "../../src/lifecycle/catalogs/showing.ts";
 import { describe, expect, test } from "vitest";
 import { refuseImpossibleRoutes } from "../../src/operations/preparation/routes.ts";
 import { PlanReader } from "../../src/plan/figures.ts";
@@ -174,4 +175,33 @@ test.each([
   ],
 ])("a plan with %j and %j is refused", (top, template, message) => {
   expect(() => refuseImpossibleRoutes(planOf(chain(top, template)))).toThrow(message);
+});
+
+describe("Liquid that reads both copy and the product", () => {
+  test("buys nothing for a new price that leaves the request as it is", () => {
+    const text = "{{ copy.title }}{% if product.discount_percent > 30 %}, on sale{% endif %}";
+    const plan = captioned({}, TOP, { copy: COPY, voice: { ...ROUTES.voice, text }, footage: { ...FOOTAGE, prompt: text } });
+    const idsAt = (price) => expand(plan, { price, compare_at_price: "20.00" }).purchases.map(({ id }) => id);
+    expect(idsAt("18.90")).toEqual(idsAt("19.90"));
+    expect(idsAt("9.90").filter((id) => !idsAt("19.90").includes(id))).toHaveLength(2);
+  });
+
+  test("lets no video stand in whose price only the finished text shows", () => {
+    const title = "{% if copy.features.size < 3 %}Now {{ product.price | money }}{% else %}New{% endif %}";
+    const at = (price) => {
+      const { videos, purchases } = expand(captioned({ title }, TOP, { copy: COPY }), { price });
+      return { video: videos[0], snapshot: { product: product({ price }), purchases } };
+    };
+    expect([mayStandIn(at("19.90"), at("19.90")), mayStandIn(at("19.90"), at("29.90"))]).toEqual([true, false]);
+  });
+
+  test("takes a list that is not written as empty, and buys no clip with an empty prompt", () => {
+    const captions = { title: "{{ product.name }}", badge: "{{ copy.features[0] }}" };
+    expect(expand(captioned(captions, TOP, { copy: COPY }), { description: "" }).videos[0].captions).toEqual({ title: "Wool hat" });
+    const footage = { ...FOOTAGE, prompt: "{{ copy.features }}" };
+    expect(expand(captioned({}, TOP, { copy: COPY, footage }), { description: "" })).toMatchObject({
+      purchases: [],
+      findings: [{ action: "skip_row", field: "prompt" }],
+    });
+  });
 });

@@ -1,8 +1,8 @@
 import type { Product } from "../../catalog/product.ts";
 import { contradicts, editionOf, type Figures, numbersIn } from "../../plan/figures.ts";
-import { pricingIn } from "../../plan/locale.ts";
+import { PRICE_FIELDS, pricingIn } from "../../plan/locale.ts";
 import { productAt } from "../../plan/times.ts";
-import { type Inputs, isGate, type WantedPurchase, type WantedVideo } from "../../plan/wanted.ts";
+import { type Inputs, isGate, type Late, type WantedPurchase, type WantedVideo } from "../../plan/wanted.ts";
 import type { JobLookup } from "../dependencies.ts";
 import { type Job, shownOutput } from "../job.ts";
 import { isRehearsed } from "../sends.ts";
@@ -22,19 +22,32 @@ export interface VideoInSnapshot {
   snapshot: { product: Product; purchases: WantedPurchase[] };
 }
 
+/** A draft may not show them, where the Liquid asks what the model wrote. */
+function pricesReadBy(late: Late | undefined): string {
+  return PRICE_FIELDS.map((field) => late?.product[field as "price"] ?? "").join(" ");
+}
+
 /** A model's text may hold any number of its prompt. A translation is left out: the draft that reads it has its numbers. */
 function promptsBehind(inputs: Inputs = {}, purchases: WantedPurchase[]): [path: string, prompt: string][] {
   return Object.entries(inputs).flatMap(([name, id]) => {
     const { spec = {}, inputs: own } = purchases.find((one) => one.id === id) ?? {};
     if (!("prompt" in spec) || "from" in spec) return [];
-    const prompts = [["", spec.prompt], ...promptsBehind(own, purchases)];
+    const prompts = [
+      ["", spec.prompt],
+      ["late", pricesReadBy((spec as { late?: Late }).late)],
+      ...promptsBehind(own, purchases),
+    ];
     return prompts.map(([path, prompt]) => [`${name}/${path}`, prompt] as [string, string]);
   });
 }
 
 function numbersByText({ video, snapshot }: VideoInSnapshot): Map<string, string> {
   const captions = Object.entries(video.captions ?? {}).map(([name, text]) => [name, [text].flat().join(" ")] as const);
-  const texts = [...promptsBehind(video.inputs, snapshot.purchases), ...captions];
+  const texts = [
+    ...promptsBehind(video.inputs, snapshot.purchases),
+    ...captions,
+    ["/late", pricesReadBy(video.late)] as const,
+  ];
   return new Map(texts.map(([name, text]) => [name, numbersIn(text)]));
 }
 
@@ -53,8 +66,8 @@ export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): 
 /** Something in it is the sandbox's. Sources of formats 1 to 3 do not say so, so its inputs are asked too. */
 function isRehearsal({ state, inputs = {}, sources = {} }: Job, find: JobLookup): boolean {
   return Object.entries(inputs).some(([name, id]) => {
-    const input = isGate(name) ? undefined : find(id);
-    const generation = state === "complete" ? sources[name]?.generation : undefined;
+    const input = find(id);
+    const generation = isGate(name) ? input?.generation : state === "complete" ? sources[name]?.generation : undefined;
     return sources[name]?.rehearsal || (input && isRehearsed(input, generation));
   });
 }

@@ -1,3 +1,4 @@
+import { CURRENCY_MARK } from "../../base/currency-marks.ts";
 import type { Cue } from "../../lifecycle/job.ts";
 import type { Stretch } from "./listen.ts";
 
@@ -8,6 +9,9 @@ const LINGER = 0.4;
 
 const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff00-\uff60]/gu;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+
+const ENDS_IN_MARK = new RegExp(`${CURRENCY_MARK} ?$`, "u");
+const CONTINUES_AMOUNT = new RegExp(`^(\\p{Nd}{3}|${CURRENCY_MARK})`, "u");
 
 const widthOf = (text: string) => text.replace(/\p{M}/gu, "").replace(WIDE, "..").length;
 const weightOf = (text: string) => text.match(/[\p{L}\p{N}]/gu)?.length ?? 0;
@@ -20,8 +24,8 @@ function piecesOf(text: string, locale: string): string[] {
     const parts = UNSPACED.test(spaced) ? [...words.segment(spaced)].map(({ segment }) => segment) : [spaced];
     for (const part of parts) {
       const last = pieces.at(-1) ?? "";
-      const clings = /\p{Sc} ?$/u.test(last) && !/\p{Nd}/u.test(last);
-      const belongs = weightOf(part) === 0 || (/\p{Nd} ?$/u.test(last) && /^(\p{Nd}{3}|[A-Z]{3}\b)/u.test(part));
+      const clings = ENDS_IN_MARK.test(last) && !/\p{Nd}/u.test(last) && /^\p{Nd}/u.test(part);
+      const belongs = weightOf(part) === 0 || (/\p{Nd} ?$/u.test(last) && CONTINUES_AMOUNT.test(part));
       if (last && (clings || (belongs && (/\p{Nd} ?$/u.test(last) || !/^\p{Sc}/u.test(part)))))
         pieces.push(pieces.pop() + part);
       else pieces.push(part);

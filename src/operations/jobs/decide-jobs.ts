@@ -9,8 +9,11 @@ import { readPauses } from "../../ledger/pauses.ts";
 import { costOf, routeBoughtBy } from "../../lifecycle/advice.ts";
 import { choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import type { Action, Job, PaidJob } from "../../lifecycle/job.ts";
+import { KINDS } from "../../lifecycle/kinds.ts";
 import { wantersOf } from "../../lifecycle/ownership.ts";
+import { priceProblemIn } from "../../lifecycle/replies.ts";
 import { amountOf, currentSends, hasUnconfirmedTask, isUnconfirmed, sendNumbered } from "../../lifecycle/sends.ts";
+import type { TextOrder } from "../../plan/wanted.ts";
 import { checkTask } from "../../purchase/attach.ts";
 import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -68,6 +71,9 @@ function objectionTo(job: Job, { action, ids, filter, seen_at, send }: Request):
   if (!choices.includes(action)) {
     return `It is ${job.state}, so ${action} does not apply${choices.length > 0 ? `; ${choices.join(", ")} would` : ""}.`;
   }
+  const text = action === "approve" && KINDS[job.kind].isEditable && job.output?.text;
+  const priceProblem = text && priceProblemIn(text, job.spec as TextOrder);
+  if (priceProblem) return priceProblem;
   const isSingledOut = ids.length > 0 || filter.state === "needs_attention" || filter.error || filter.product;
   if (action === "approve" && job.state === "needs_attention" && !isSingledOut)
     return "It broke a review rule. Watch it, then approve it by its id or with --state needs_attention.";

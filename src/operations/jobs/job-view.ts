@@ -6,7 +6,7 @@ import { blockerOf, choicesFor, targetOf } from "../../lifecycle/choices.ts";
 import { type JobLookup, jobsBehind } from "../../lifecycle/dependencies.ts";
 import { type Job, shownOutput } from "../../lifecycle/job.ts";
 import { captionsOf, describe, KINDS, promptOf } from "../../lifecycle/kinds.ts";
-import { hasUnconfirmedTask } from "../../lifecycle/sends.ts";
+import { collectedSend, hasUnconfirmedTask } from "../../lifecycle/sends.ts";
 import { BadRow } from "../../plan/product-texts.ts";
 import type { PaidKind } from "../../plan/wanted.ts";
 import { priceBook } from "../../purchase/prices.ts";
@@ -28,6 +28,7 @@ const ENDINGS = {
   input: "What it is made from was rejected or cancelled.",
   superseded: "A newer import superseded it.",
   import: "Its import was cancelled.",
+  unneeded: "A person gave up every video that needs it, so it was not bought.",
   carried: "It carries the rejection of another video.",
 };
 
@@ -42,7 +43,8 @@ const STALE = "It was bought from an input that has changed since.";
 export function textsOf(job: Job) {
   const of = (one: Job) => ({ prompt: promptOf(one) ?? null, captions: captionsOf(one) ?? null });
   try {
-    return of(job);
+    // What was sent, also where a person has let the output stand for newer inputs.
+    return of({ ...job, sources: collectedSend(job)?.sources ?? job.sources });
   } catch (error) {
     if (error instanceof BadRow) return of({ ...job, sources: undefined });
     throw error;

@@ -29,6 +29,13 @@ const photos = [await photoOf("white")];
 describe("subtitles", () => {
   const textsOf = (text, locale = "en") => subtitlesOf(text, locale, [{ start: 0, end: 9 }]).map((cue) => cue.text);
 
+  test.each([
+    ["A really lovely warm hat EUR 19.90 today only here", "EUR 19.90"],
+    ["Our lovely woollen hats 199 kr today for all of you", "199 kr"],
+  ])("keep a currency in letters with its amount: %s", (text, amount) => {
+    expect(textsOf(text)).toContainEqual(expect.stringContaining(amount));
+  });
+
   test("are spread over what can be heard, and wait through a pause", async () => {
     const { audible, duration } = await listenTo(
       fileOf(

@@ -126,7 +126,15 @@ export function Field({ plan, name, hint, suggested, options, rows, ...rest }: F
           {value}
         </textarea>
       ) : (
-        <input type="text" name={name} value={value} dir="auto" autocomplete="off" placeholder={rest.placeholder} list={rest.list as string} />
+        <input
+          type="text"
+          name={name}
+          value={value}
+          dir="auto"
+          autocomplete="off"
+          placeholder={rest.placeholder}
+          list={rest.list as string}
+        />
       )}
       {hint && <small>{hint}</small>}
     </label>
