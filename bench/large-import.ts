@@ -15,6 +15,7 @@ const captions = { headline: "{{ variant.hook }}", title: "{{ product.name }}", 
 /** It buys nothing, so every job is left waiting, and the import settles. */
 const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
 const LOOKS = 25;
+const NEEDLE = { sku: "ONE-OF-A-KIND", name: "Filzpantoffel" };
 
 /** Serves its file, and a photo of its own for each product, which it says has not changed when asked. */
 async function startShop() {
@@ -41,6 +42,8 @@ async function looksAt(site: Site, id: string) {
     await reply.text();
   };
   const pages = ["/metrics", "/", "/imports", `/imports/${id}`, "/jobs", "/jobs?product=P7", "/attention", "/review"];
+  // These find one product at either size.
+  pages.push("/jobs?search=ANTOFF", "/jobs?search=ne-of-a");
   return {
     status: () => site.service.getImport(id),
     ...Object.fromEntries(pages.map((path) => [path.replace(id, "ID"), () => fetchPage(path)])),
@@ -51,7 +54,7 @@ async function looksAt(site: Site, id: string) {
 function timeLooks(large: Site, id: string) {
   return withSite({}, async (small) => {
     await small.worker();
-    const made = await small.make(Math.ceil(1000 / JOBS_PER_PRODUCT), PLAN);
+    const made = await small.make([NEEDLE, ...Array(Math.floor(1000 / JOBS_PER_PRODUCT)).fill({})], PLAN);
     const sides = [await looksAt(large, id), await looksAt(small, made.id)];
     const medians: Record<string, number[]> = {};
     for (const name of Object.keys(sides[0])) {
@@ -66,6 +69,7 @@ function timeLooks(large: Site, id: string) {
 async function measure(products: number, { inDepth = false } = {}) {
   const shop = await startShop();
   const rows = Array.from({ length: products }, (_, index) => ({ image_url: `http://${shop.host}/${index}.jpg` }));
+  Object.assign(rows[0], NEEDLE);
   shop.file = catalogOf(rows);
   return withSite({ env: { REELQUEUE_ALLOW_HOSTS: "127.0.0.1" } }, async (site) => {
     site.onClose(shop.close);

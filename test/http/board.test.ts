@@ -1,13 +1,15 @@
-import { chromium } from "playwright-core";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
 import { QUEUES } from "../../queues/names.ts";
 import { serveSite } from "../support/server.ts";
 import { test } from "../support/site-test.ts";
-import { findTool } from "../support/tools.ts";
 import { until } from "../support/until.ts";
+import { browse, executablePath, press } from "./browser.ts";
 import { json } from "./support.ts";
 
-const executablePath = findTool("chromium");
+const boardOf = (server) => async (queue, status) =>
+  (await json(server.fetch(`/queues/api/queues?activeQueue=${queue}&status=${status}`))).queues.find(
+    ({ name }) => name === queue,
+  ).jobs;
 
 /** A server with one dead clip, whose product has markup for a name, and one complete video. */
 async function openWithDeadClip(open) {
@@ -17,10 +19,7 @@ async function openWithDeadClip(open) {
   const imported = await site.make([{ sku: "<img src=x>", name: "Hat &lt;img" }, { sku: "P2" }]);
   await until(() => site.context.queues.get("dead-letter").getWaitingCount());
   const [dead] = await site.jobs({ state: "dead" });
-  const jobsIn = async (queue, status) =>
-    (await json(server.fetch(`/queues/api/queues?activeQueue=${queue}&status=${status}`))).queues.find(
-      ({ name }) => name === queue,
-    ).jobs;
+  const jobsIn = boardOf(server);
   return { site, server, imported, dead, jobsIn };
 }
 
@@ -28,9 +27,10 @@ test("every queue has its description, and every job a readable name and a link 
   const { site, server, imported, dead, jobsIn } = await openWithDeadClip(open);
   const { queues } = await json(server.fetch("/queues/api/queues"));
   expect(Object.fromEntries(queues.map(({ name, description }) => [name, description]))).toEqual(QUEUES);
-  expect(await jobsIn("dead-letter", "waiting")).toMatchObject([
+  expect(await jobsIn("dead-letter", "failed")).toMatchObject([
     {
-      name: "<img src=x> · demo · clip · 9:16",
+      name: "spring · <img src=x> · demo · clip · 9:16",
+      failedReason: `invalid_request: ${dead.reason}`,
       externalUrl: { href: `/jobs/${dead.id}` },
       data: { cause: dead.reason, next_step: expect.stringMatching(/\w/), redrive_cost_usd: 0.6 },
     },
@@ -46,11 +46,11 @@ test("every queue has its description, and every job a readable name and a link 
   expect(JSON.stringify(queues)).not.toContain(`:${site.redis.port}`);
 });
 
-test("pause and resume work, and every other button is refused", async ({ open }) => {
+test("a pause outlasts Redis and is told of, a paid retry and every other button are refused", async ({ open }) => {
   const { site, server, dead, jobsIn } = await openWithDeadClip(open);
-  const press = (method, path) => server.fetch(`/queues/api/queues/${path}`, { method });
-  const puts = ["retry/failed", "promote", "clean/completed", "concurrency", "rate-limit", "empty", "obliterate"];
-  const onJob = ["retry", "clean", "promote", "remove-unprocessed-children"];
+  const send = (method, path) => server.fetch(`/queues/api/queues/${path}`, { method });
+  const puts = ["retry/completed", "promote", "clean/completed", "concurrency", "rate-limit", "empty", "obliterate"];
+  const onJob = ["clean", "promote", "remove-unprocessed-children"];
   for (const [queue, job] of [
     ["submit", "x"],
     ["dead-letter", `dead-${dead.id}`],
@@ -61,33 +61,97 @@ test("pause and resume work, and every other button is refused", async ({ open }
       ...["update-data", "delay", "priority"].map((name) => ["PATCH", `${job}/${name}`]),
     ];
     for (const [method, path] of buttons)
-      expect((await json(press(method, `${queue}/${path}`), 403)).message).toContain("console");
+      expect((await json(send(method, `${queue}/${path}`), 403)).message).toContain("console");
   }
-  expect(await jobsIn("dead-letter", "waiting")).toHaveLength(1);
+  for (const retry of [`dead-${dead.id}/retry`, "retry/failed"])
+    expect((await json(send("PUT", `dead-letter/${retry}`), 409)).message).toMatch(/would buy.*console/);
+  expect(await jobsIn("dead-letter", "failed")).toHaveLength(1);
 
-  await json(press("PUT", "submit/pause"));
+  await json(send("PUT", "submit/pause"));
   await site.service.decide({ action: "redrive", ids: [dead.id] });
   const submit = site.context.queues.get("submit");
   await until(() => submit.getWaitingCount());
   expect([await submit.isPaused(), site.sim.tasks.length]).toEqual([true, 1]);
-  await json(press("PUT", "submit/resume"));
+
+  await site.redis.client.flushall();
+  await until(() => submit.getWaitingCount());
+  expect([await submit.isPaused(), site.sim.tasks.length]).toEqual([true, 1]);
+  const problem = "The submit queue is paused by operator, so its work waits.";
+  for (const command of ["status", "doctor"]) expect((await site.cli(command)).stdout).toContain(problem);
+  expect(await (await server.fetch("/")).text()).toContain(problem);
+  await json(send("PUT", "submit/resume"));
   await until(() => site.sim.tasks.length === 2);
 });
 
-test.skipIf(!executablePath)("it works in a browser under the content security policy", async ({ open }) => {
-  const { server, dead } = await openWithDeadClip(open);
-  const browser = await chromium.launch({ executablePath });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ extraHTTPHeaders: { authorization: `Bearer ${server.tokens.operator}` } });
-  page.setDefaultTimeout(90_000);
-  const complaints = [];
-  page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
-  page.on("pageerror", (error) => complaints.push(error.message));
+test("an import is open with its progress until it settles, and its backlog is listed", async ({ open }) => {
+  const site = await open({ env: { REELQUEUE_MAX_IN_FLIGHT: "1" } });
+  const server = await serveSite(site, { workers: false });
+  const jobsIn = boardOf(server);
+  await site.work({ queues: ["import", "validate", "poll", "download", "review"] });
+  const view = await site.submit(3);
+  await until(async () => (await jobsIn("import", "latest"))[0]?.name === "spring · import 1 · 0 of 3 videos");
+  expect(await jobsIn("import", "completed")).toEqual([]);
+  const waiting = await jobsIn("submit", "waiting");
+  expect(waiting.map(({ name }) => name.split(" · ")[1]).sort()).toEqual(["P1", "P2", "P3"]);
+  expect((await json(server.fetch(`/queues/api/queues/submit/${waiting[2].id}`))).status).toBe("waiting");
+  expect((await site.service.overview()).stopped_queues).toContainEqual(
+    expect.objectContaining({ queue: "submit", cause: "unserved" }),
+  );
 
-  await page.goto(`${server.url}/queues/queue/dead-letter?status=waiting`);
-  await page.getByText("<img src=x> · demo").waitFor();
-  await page.getByText("redrive_cost_usd").waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
-  expect(await page.locator(`a[href="/jobs/${dead.id}"]`).count()).toBe(1);
-  expect(complaints).toEqual([]);
+  await site.work({ queues: ["submit"] });
+  await site.settled(view);
+  const [done] = await until(
+    () => jobsIn("import", "completed"),
+    ({ length }) => length,
+  );
+  expect(done).toMatchObject({ name: "spring · import 1 · 3 of 3 videos", progress: { progress: 100 } });
 });
+
+test.skipIf(!executablePath)(
+  "in a browser, a failed download is retried, and Pause all is undone",
+  async ({ open }) => {
+    const site = await open();
+    const { server, page, errors } = await browse(site);
+    const jobsIn = boardOf(server);
+    site.sim.fail("download", "error", { times: 6 });
+    const view = await site.make([{ sku: "<img src=x>" }]);
+    const [dead] = await site.jobs({ state: "dead" });
+    await until(async () => (await jobsIn("download", "failed")).length === 6);
+    expect(await jobsIn("download", "completed")).toEqual([]);
+    expect((await jobsIn("download", "failed"))[0].failedReason).toBe(`download: ${dead.reason}`);
+    expect(
+      (
+        await until(
+          () => jobsIn("import", "failed"),
+          ({ length }) => length,
+        )
+      )[0].failedReason,
+    ).toBe("1 job failed.");
+
+    await page.goto("/queues/queue/dead-letter?status=failed");
+    await page.getByText("<img src=x> · demo").waitFor();
+    expect(await page.locator(`a[href="/jobs/${dead.id}"]`).count()).toBe(1);
+    const confirm = () => page.getByRole("button", { name: "Confirm" }).click();
+    await press(page, "Retry all");
+    await confirm();
+    await until(async () => (await site.service.getImport(view.id)).counts.complete);
+    expect(site.sim.charges).toBe(1);
+
+    await page.goto("/queues");
+    for (const [item, paused] of [
+      ["Pause all", 10],
+      ["Resume all", 0],
+    ]) {
+      await page.locator("main [aria-haspopup=menu]").first().click();
+      await page.getByRole("menuitem", { name: item }).click();
+      await confirm();
+      await until(async () => (await site.service.overview()).stopped_queues.length === paused);
+    }
+    expect(errors).toEqual([]);
+
+    await page.goto("/queues/queue/download?status=failed");
+    await press(page, "Clean all");
+    await confirm();
+    await page.getByText("Queue jobs are only wake-up calls").waitFor();
+  },
+);

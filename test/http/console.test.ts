@@ -3,6 +3,7 @@ import { catalogOf, planOf } from "../support/inputs.ts";
 import { serveSite } from "../support/server.ts";
 import type { Site } from "../support/site.ts";
 import { test } from "../support/site-test.ts";
+import { cookieOf } from "./support.ts";
 
 const headers = { accept: "text/html" };
 
@@ -51,7 +52,7 @@ test("a confirmation buys only what its page stated, once", async ({ open }) => 
   expect((await site.settled(view)).clips).toEqual({ dead: 3 });
 
   const again = await post("/decide", { ...form, back: "//elsewhere.invalid" });
-  expect(noticeOf(again)).toContain("Redrove 0 jobs.");
+  expect(noticeOf(again)).toContain("Nothing was done.");
   expect(again.headers.get("location")).toBe("/");
   expect(site.sim.charges).toBe(5);
 });
@@ -72,6 +73,9 @@ test("each role sees the buttons that it may use, and the server refuses the res
     [`/jobs/${dead.id}`, "action=regenerate", ["operator", "marketing"]],
     ["/review", 'value="approve"', ["operator", "marketing"]],
     ["/imports", "/imports/new", ["operator", "marketing"]],
+    ["/", ">Decide<", ["operator"]],
+    ["/catalogs/spring", "/spring/draft", ["operator", "marketing"]],
+    ["/catalogs/spring", "/feeds/", ["operator", "marketing"]],
     [`/imports/${id}`, `${id}/cancel`, ["operator", "marketing"]],
     [`/imports/${id}`, `${id}/export`, ["operator", "marketing"]],
   ];
@@ -85,7 +89,9 @@ test("each role sees the buttons that it may use, and the server refuses the res
     post("/providers/atlas/pause", {}, "marketing"),
     post("/providers/atlas/resume", {}, "marketing"),
     post("/decide", approval, "read"),
-    ...["/imports", ...steering].map((path) => post(path, {}, "read")),
+    ...["/imports", "/drafts", `/imports/${id}/draft`, "/resume-queues", ...steering].map((path) =>
+      post(path, {}, "read"),
+    ),
     server.fetch(`/imports/${id}/export`, { as: "read" }),
   ]);
   expect(refused.map(({ status }) => status)).toEqual(refused.map(() => 403));
@@ -110,7 +116,17 @@ test("catalog text stays text on every page", async ({ open }) => {
   const found = search.headers.get("location");
 
   const confirm = `/decide?action=cancel&product=${encodeURIComponent(dead.product_id)}`;
-  for (const path of [found, confirm, "/attention", "/review", "/spend", `/jobs/${dead.id}`, `/imports/${id}`]) {
+  for (const path of [
+    found,
+    confirm,
+    "/catalogs/spring",
+    `/imports/${id}/findings`,
+    "/attention",
+    "/review",
+    "/spend",
+    `/jobs/${dead.id}`,
+    `/imports/${id}`,
+  ]) {
     const page = await html(path);
     expect(page, path).toContain("&lt;marquee");
     expect(page, path).not.toContain("<marquee");
@@ -139,7 +155,7 @@ test("an unknown submit is settled by attaching its task", async ({ open }) => {
 
 test("an import's findings, budget and provider are dealt with from its pages", async ({ open }) => {
   const site = await open();
-  const { server, post, html } = await consoleOf(site);
+  const { server, post, html, formAt } = await consoleOf(site);
   const footage = { prompt: "{{ product.description }}" };
   const plan = planOf({ budget: 0.6, footage, template: { limits: { description: 20 } } });
   const view = await site.make([{}, {}, { description: "Far more words than the plan allows" }], plan);
@@ -148,13 +164,21 @@ test("an import's findings, budget and provider are dealt with from its pages", 
   expect(await (await server.fetch(`${path}/findings.csv`)).text()).toMatch(/^4,P3,.*copy_review/m);
 
   await post("/providers/atlas/pause");
-  await post(`${path}/accept`, { row: "4" });
+  expect(await html(`${path}/accept`)).toMatch(/costs an estimated <b>\$0.60.*Far more words than the plan allows/s);
+  const acceptance = await formAt(`${path}/accept`);
+  for (const other of [{ digest: "of other findings" }, { max_cost: "0.5" }])
+    expect((await post(`${path}/accept`, { ...acceptance, ...other })).status).toBe(409);
+  await post(`${path}/accept`, acceptance);
   await site.settled(view);
+  expect(noticeOf(await post(`${path}/release`))).toContain("nothing was released");
   await post(`${path}/release`, { budget: "1.2" });
+  const [waiting] = await site.jobs({ state: "ready" });
+  expect(await html(`/jobs/${waiting.id}`)).toContain("It goes on once atlas is no longer paused.");
   expect(await html(path)).toContain("atlas is paused");
   await post("/providers/atlas/resume");
   expect((await site.settled(view)).counts).toEqual({ complete: 2, held: 1 });
-  expect(await html("/spend?by=catalog")).toContain('<td>spring</td><td class="number">2</td>');
+  expect(await html("/spend?by=catalog")).toMatch(/Total for this period: <b[^>]*>\$1.20.*>spring<.*?"number">2</s);
+  expect(await (await server.fetch("/spend/totals.csv?by=catalog")).text()).toContain("spring,2,1.2,");
   expect((await (await server.fetch("/spend/charges.csv")).text()).match(/,atlas,/g)).toHaveLength(2);
 
   expect(await html(`${path}/feed?format=meta&ratio=9:16`)).toMatch(
@@ -180,6 +204,50 @@ test("a confirmation carries every filter that its page was drawn with", async (
   expect(await formAt(`/decide?${new URLSearchParams({ action: "reject", ...filter })}`)).toMatchObject(filter);
 });
 
+test("giving up a paid clip says so, and marketing is told that a dead download is free to fetch", async ({ open }) => {
+  const site = await open();
+  const { html } = await consoleOf(site);
+  site.sim.fail("download", "error", { times: Number.POSITIVE_INFINITY });
+  await site.make(2);
+  const [dead] = await site.jobs({ state: "dead", error: "download" });
+  expect(await html("/decide?action=cancel&state=dead")).toMatch(/gives up <b>\$1.20<\/b> that has been paid/);
+  for (const path of ["/attention", `/jobs/${dead.id}`, `/decide?action=regenerate&id=${dead.id}`])
+    expect(await html(path, "marketing")).toContain("Ask an operator to redrive it");
+});
+
+test("after a loss of Redis, the console says so and still has an unknown submit and a sign-out", async ({ open }) => {
+  const site = await open({ sim: { history: false }, env: { REELQUEUE_RECONCILE_MS: "3000" } });
+  const { server, html } = await consoleOf(site);
+  site.sim.fail("submit", "drop_reply");
+  await site.make(3);
+  const [gone, kept] = [await cookieOf(server), await cookieOf(server)];
+  const pause = async (cookie) =>
+    (await server.fetch("/providers/fal/pause", { as: null, method: "POST", headers: { cookie } })).status;
+  await server.fetch("/sign-out", { as: null, method: "POST", headers: { cookie: gone } });
+  expect([await pause(gone), await pause(kept)]).toEqual([401, 303]);
+
+  await site.redis.client.flushall();
+  const { clips } = await site.settled({ id: "spring" });
+  const [{ id }] = await site.jobs({ state: "needs_attention" });
+  const { timeline } = await site.service.showJob(id);
+  const { rebuilt_at } = await site.service.overview();
+  expect(clips).toEqual({ complete: 2, needs_attention: 1 });
+  expect(Date.parse(timeline.at(-1).at) - Date.parse(rebuilt_at)).toBeLessThan(3000);
+  expect(await html("/")).toMatch(/the ledger was rebuilt from storage.*<b>2<\/b> of 3 videos/s);
+  expect([await pause(gone), await pause(kept)]).toEqual([401, 303]);
+
+  await site.redis.stop();
+  const down = await server.fetch("/", { headers });
+  expect([down.status, await down.text()]).toEqual([503, expect.stringContaining('http-equiv="refresh"')]);
+});
+
+test("a dry run warns of a key that the workers lack", async ({ open }) => {
+  const site = await open();
+  await site.work({ env: { ATLASCLOUD_API_KEY: "" } });
+  const view = await site.submit(1, planOf(), { dry_run: true });
+  expect(view).toMatchObject({ warnings: [expect.stringContaining("ATLASCLOUD_API_KEY")], needs_person: false });
+});
+
 test("a bad plan brings the form back with the cause", async ({ open }) => {
   const { server } = await consoleOf(await open());
   const body = new FormData();
@@ -187,7 +255,7 @@ test("a bad plan brings the form back with the cause", async ({ open }) => {
   body.set("plan", new Blob([planOf({ aspect_ratios: ["7:3"] })]), "plan.yaml");
   const response = await server.fetch("/imports", { method: "POST", headers, body });
   expect(response.status).toBe(400);
-  expect(await response.text()).toMatch(/role="alert">[^<]*aspect_ratios.*name="plan"/s);
+  expect(await response.text()).toMatch(/role="alert">.*“Shapes”: must be one of.*name="plan"/s);
 });
 
 test("no page asks more of Redis when there are more jobs", async ({ open }) => {

@@ -1,5 +1,5 @@
-import { mayStandIn } from "../../src/lifecycle/catalogs/showing.ts";
 import { describe, expect, test } from "vitest";
+import { mayStandIn } from "../../src/lifecycle/catalogs/showing.ts";
 import { refuseImpossibleRoutes } from "../../src/operations/preparation/routes.ts";
 import { PlanReader } from "../../src/plan/figures.ts";
 import { finishedCaptions, finishedPrompt } from "../../src/plan/late.ts";
@@ -180,7 +180,11 @@ test.each([
 describe("Liquid that reads both copy and the product", () => {
   test("buys nothing for a new price that leaves the request as it is", () => {
     const text = "{{ copy.title }}{% if product.discount_percent > 30 %}, on sale{% endif %}";
-    const plan = captioned({}, TOP, { copy: COPY, voice: { ...ROUTES.voice, text }, footage: { ...FOOTAGE, prompt: text } });
+    const plan = captioned({}, TOP, {
+      copy: COPY,
+      voice: { ...ROUTES.voice, text },
+      footage: { ...FOOTAGE, prompt: text },
+    });
     const idsAt = (price) => expand(plan, { price, compare_at_price: "20.00" }).purchases.map(({ id }) => id);
     expect(idsAt("18.90")).toEqual(idsAt("19.90"));
     expect(idsAt("9.90").filter((id) => !idsAt("19.90").includes(id))).toHaveLength(2);
@@ -197,7 +201,9 @@ describe("Liquid that reads both copy and the product", () => {
 
   test("takes a list that is not written as empty, and buys no clip with an empty prompt", () => {
     const captions = { title: "{{ product.name }}", badge: "{{ copy.features[0] }}" };
-    expect(expand(captioned(captions, TOP, { copy: COPY }), { description: "" }).videos[0].captions).toEqual({ title: "Wool hat" });
+    expect(expand(captioned(captions, TOP, { copy: COPY }), { description: "" }).videos[0].captions).toEqual({
+      title: "Wool hat",
+    });
     const footage = { ...FOOTAGE, prompt: "{{ copy.features }}" };
     expect(expand(captioned({}, TOP, { copy: COPY, footage }), { description: "" })).toMatchObject({
       purchases: [],

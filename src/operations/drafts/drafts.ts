@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
+import { stringify } from "yaml";
 import { Refusal } from "../../base/errors.ts";
 import { stop } from "../../catalog/findings.ts";
 import type { Catalog } from "../../catalog/product.ts";
@@ -17,7 +18,7 @@ import { knowledgeOf } from "../../imports/knowledge.ts";
 import { catalogNames } from "../../ledger/budget.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
 import { holdsSample } from "../../lifecycle/catalogs/import.ts";
-import { decodePlan } from "../../plan/read-yaml.ts";
+import { decodePlan, readYaml } from "../../plan/read-yaml.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findImport, setupOf, setupOfCatalog } from "../catalogs/find-import.ts";
 import { readingOptionsOf, storedPlan } from "../catalogs/stored-submission.ts";
@@ -62,10 +63,13 @@ async function withAdditions<D extends Partial<Draft> & Pick<Draft, "id" | "asse
   };
 }
 
-/** Its name is one that no catalog has, or importing it would replace that. */
+/**
+ * Its name is one that no catalog has, or importing it would replace that. Its comments are dropped: they tell what to
+ * uncomment, and the forms would make them untrue.
+ */
 async function starterFor({ ledger, storage }: Context, id: string, file: Draft["catalog"], encoding?: string) {
   const bytes = await readDraftFile(storage, id, file);
-  const plan = new PlanText((await startPlan({ name: file.name, bytes }, encoding)).plan);
+  const plan = new PlanText(stringify(readYaml((await startPlan({ name: file.name, bytes }, encoding)).plan)));
   const [taken, name] = [await catalogNames(ledger), plan.text(["catalog"])];
   for (let number = 2; taken.includes(plan.text(["catalog"])); number++)
     plan.set(["catalog"], `${[...name].slice(0, 60).join("")}-${number}`);

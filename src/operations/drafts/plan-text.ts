@@ -47,6 +47,11 @@ export class PlanText {
       if (!isCollection(document.getIn(parent))) document.setIn(parent, document.createNode({}));
     }
     document.setIn(path, document.createNode(value, { flow: Array.isArray(value) }));
+    // The templates are long, and read best at the end.
+    if (isMap(document.contents))
+      document.contents.items.sort(
+        (a, b) => Number(String(a.key) === "templates") - Number(String(b.key) === "templates"),
+      );
   }
 
   toString(): string {

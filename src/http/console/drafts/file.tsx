@@ -102,13 +102,18 @@ export async function fileStep(visit: Visit, draft: Draft, plan: PlanText) {
   const content = (
     <>
       <Reading catalog={catalog} />
+      {catalog.products.some(({ price, currency }) => price && !currency) && (
+        <p class="callout warn">
+          The file names no currency. To have prices in the videos, give it below and tick “Show the price”.
+        </p>
+      )}
       {catalog.findings.length > 0 && <Findings findings={catalog.findings} most={FINDINGS_SHOWN} />}
       <StepForm draft={draft} step="file">
         {catalog.headers && <Columns plan={plan} catalog={catalog} />}
         <Panel title="Catalog">
           <div class="fields">
             <Field plan={plan} name="name" hint="A later import under this name replaces this one." />
-            <Field plan={plan} name="currency" placeholder="EUR" hint="For prices that name none." />
+            <Field plan={plan} name="currency" hint="For prices that name none, such as EUR or USD." />
             <Tick plan={plan} name="price" />
             <Field plan={plan} name="locales" placeholder="en-US, de-DE" hint="The file's own language comes first." />
             <Field plan={plan} name="missing_translation" options={WHEN_UNTRANSLATED} />

@@ -77,7 +77,12 @@ function Confirmation({ draft, view, basis }: { draft: Draft; view: ImportView; 
             Import all {counted(products, "product")} · {price(cost.estimated)}
           </button>
         </div>
-        {products > 1 && <small>After a sample, the rest waits until you release it.</small>}
+        {products > 1 && (
+          <small>
+            {cost.estimated > 0 && `A product costs ${formatUsd(cost.estimated / products)} on average. `}
+            After a sample, the rest waits until you release it.
+          </small>
+        )}
       </form>
     </Panel>
   );

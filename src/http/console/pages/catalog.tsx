@@ -29,7 +29,7 @@ import { remediesFor } from "./findings.tsx";
 import { Export } from "./import.tsx";
 import { NextSteps } from "./import-steps.tsx";
 
-const PRODUCTS_A_PAGE = 10;
+const PRODUCTS_A_PAGE = 14;
 const SLOTS_SHOWN = 12;
 const RECENT_IMPORTS = 5;
 
@@ -55,9 +55,12 @@ function Slot({ wanted, showing }: ProductVideos["slots"][number]) {
 
 function Product({ catalog, product: { id, name, slots, findings } }: { catalog: string; product: ProductVideos }) {
   return (
-    <li class="stack product">
+    <li class="stack">
       <p>
-        <a href={address("/jobs", { import: catalog, product: id })}>{name || id}</a> {name && <small>{id}</small>}
+        <a class="name" title={name} href={address("/jobs", { import: catalog, product: id })}>
+          {name || id}
+        </a>
+        {name && <small class="name">{id}</small>}
       </p>
       {findings.slice(0, 3).map(({ action, reason }) => (
         <p class="muted">
@@ -191,7 +194,7 @@ export async function catalogPage(visit: Visit, name: string): Promise<Page> {
       </div>
       <Panel title="Products" aside={search}>
         {products.items.length === 0 && <Empty>None has been read yet.</Empty>}
-        <ul class="rows" id="products">
+        <ul class="products" id="products">
           {products.items.map((product) => (
             <Product catalog={name} product={product} />
           ))}

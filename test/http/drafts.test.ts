@@ -1,0 +1,153 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { parsePlan } from "../../src/plan/plan.ts";
+import { catalogOf, MODELS, photoOf, planOf } from "../support/inputs.ts";
+import { SHOP_ENV, startShop } from "../support/shop.ts";
+import { test } from "../support/site-test.ts";
+import { browse, executablePath, press } from "./browser.ts";
+
+const PHONE = { viewport: { width: 390, height: 800 }, colorScheme: "dark" as const };
+
+async function downloaded(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name }).click()]);
+  return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
+}
+
+describe.skipIf(!executablePath)("in Chromium", () => {
+  test("a marketer on a phone makes a catalog from a shop's address, with no plan", async ({ open }) => {
+    const site = await open({ env: SHOP_ENV, sim: { outputSide: 216 } });
+    const shop = await startShop(site);
+    shop.answer = `Artikel;Modell;Betrag;Ansicht\n${[1, 2, 3].map((n) => `L${n};Lampe ${n};${n}9,90;${shop.origin}/photos/L${n}.jpg\n`).join("")}`;
+    const { page, errors } = await browse(site, PHONE, "marketing");
+    const fits = async () =>
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), page.url()).toBe(390);
+    const next = async () => {
+      await fits();
+      await press(page, "Save and go on");
+    };
+
+    await page.getByRole("link", { name: "Make a catalog" }).click();
+    await page.getByLabel("Or its address").fill(`${shop.url}?token=secret`);
+    await press(page, "Read it");
+    for (const [field, header] of Object.entries({ id: "Artikel", name: "Modell", price: "Betrag", image: "Ansicht" }))
+      await page.selectOption(`[name="column.${field}"]`, header);
+    await page.getByLabel("Catalog name").fill("Lampen");
+    await page.locator("[name=currency]").fill("euro");
+    await page.getByLabel("Show the price").check();
+    await page.locator("[name=locales]").fill("de-DE, en-GB");
+    await page.getByLabel("Where a translation is missing").selectOption("fallback");
+    await next();
+    await page.getByRole("alert").getByText("“Currency”: must be an ISO 4217 code").waitFor();
+    await page.locator("[name=currency]").fill("EUR");
+    await page.getByRole("button", { name: "Save", exact: true }).click();
+    await page.getByRole("cell", { name: "€19.90" }).waitFor();
+    expect(await page.content()).not.toContain("secret");
+
+    // Short, since six previews are drawn.
+    await page.getByRole("link", { name: "Plan" }).click();
+    await page
+      .locator("[name=yaml]")
+      .fill((await page.locator("[name=yaml]").inputValue()).replace("duration: 6", "duration: 1"));
+    await page.getByRole("button", { name: "Save", exact: true }).click();
+    await page.getByRole("link", { name: "Style" }).click();
+    await page.waitForFunction(
+      () => [...document.querySelectorAll("video")].filter(({ duration }) => duration > 0).length === 6,
+    );
+    await page.locator("[name=style][value=minimal]").check();
+    await press(page, "Save and edit its HTML");
+    const editor = page.locator("[name=html]");
+    const html = await editor.inputValue();
+    await editor.fill(html.replace("</style>", "h1 { colour: red }</style>"));
+    await page
+      .locator("#frames")
+      .getByText(/line \d+.*colour/)
+      .waitFor();
+    await editor.fill(`${html}\n<!-- mine -->`);
+    await page.locator("#frames img").waitFor();
+    await next();
+
+    await page.getByLabel("Button in de-DE").fill("Kaufen");
+    await page.getByLabel("Button in en-GB").fill("Buy");
+    await page.getByLabel("Brand colour").fill("0a5");
+    await page.setInputFiles("[name=logo_file]", join(site.dir, "photo.jpg"));
+    await next();
+    await page.getByText("A filmed clip").click();
+    await page.getByLabel("Footage: provider").selectOption("atlas");
+    await page.getByLabel("Footage: model").fill(MODELS.atlas);
+    await next();
+    await page.getByRole("alert").getByText("“Budget”: is required").waitFor();
+    await page.getByLabel("Budget").fill("1");
+    await next();
+
+    await page.getByText("Importing would cost an estimated $1.80").waitFor();
+    await page.getByText("The budget is too small: $1.00 is left").waitFor();
+    await fits();
+    expect((await site.service.listImports()).items).toEqual([]);
+    await page.getByLabel("Fetch it again").selectOption("1d");
+    await page.getByLabel("Products in the sample").fill("1");
+    await press(page, "Make a sample");
+    await page.getByText("2 of 6 videos complete").waitFor();
+    expect(site.sim.charges).toBe(1);
+
+    await page.getByRole("link", { name: "Lampen" }).click();
+    await page.getByText("ready for feeds").first().waitFor();
+    await fits();
+    await page.getByText(shop.url).waitFor();
+    const plan = parsePlan((await downloaded(page, "Download the plan")).bytes.toString());
+    expect(plan).toMatchObject({
+      budget: "1",
+      brand: { color: "#00aa55", logo: "photo.jpg" },
+      templates: [{ style: "own-style.html" }],
+    });
+    const [video] = await site.jobs({ kind: "video", state: "complete" });
+    expect((await site.service.showJob(video.id)).captions.cta).toBe(
+      { "de-DE": "Kaufen", "en-GB": "Buy" }[video.locale],
+    );
+    expect((await downloaded(page, "Download videos as zip")).name).toBe("Lampen.zip");
+    expect(errors).toEqual([]);
+  });
+
+  test("a new file reuses the plan and photos, is confirmed from the server's copy, and takes a missing photo", async ({
+    open,
+  }) => {
+    const site = await open();
+    const { page } = await browse(site, { javaScriptEnabled: false });
+    const plan = planOf({ footage: { prompt: "Orbit {{ product.name }} at {{ product.price }}" } });
+    await site.make(2, plan);
+    const file = join(site.dir, "new.csv");
+    await writeFile(file, catalogOf([{ price: "24.00" }, {}, { image_url: "new/hat.jpg" }]));
+
+    await page.goto("/catalogs/spring");
+    await page.getByRole("link", { name: "New file or address…" }).click();
+    await page.getByLabel("Sample").fill("2");
+    await page.getByLabel("Partial").check();
+    await press(page, "Dry run");
+    await page.getByText("Choose the catalog's file").waitFor();
+    expect([await page.getByLabel("Sample").inputValue(), await page.getByLabel("Partial").isChecked()]).toEqual([
+      "2",
+      true,
+    ]);
+    await page.getByLabel("Partial").uncheck();
+    await page.setInputFiles("[name=catalog]", file);
+    await press(page, "Dry run");
+    await page.getByText("price €19.90 → €24.00").waitFor();
+    await writeFile(file, "changed since");
+
+    await site.make([{ sku: "LATE" }], plan, { partial: true });
+    await press(page, "Import all 3 products · $0.60");
+    await page.getByText("has changed since that dry run, so nothing was imported").waitFor();
+    await press(page, "Import all 3 products · $0.60");
+    await page.waitForURL(/imports\/i-/);
+    expect((await site.settled({ id: "spring" })).counts).toEqual({ complete: 2 });
+
+    await page.reload();
+    const photo = { name: "IMG_1.jpg", mimeType: "image/jpeg", buffer: await photoOf("orange") };
+    await page.getByLabel("Photo of P3").setInputFiles(photo);
+    await press(page, "Add the photo…");
+    await press(page, "Import all 3 products · $0.60");
+    await page.waitForURL(/imports\/i-/);
+    expect(await site.settled({ id: "spring" })).toMatchObject({ counts: { complete: 3 }, needs_person: false });
+    expect(site.sim.charges).toBe(5);
+  });
+});
