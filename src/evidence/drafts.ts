@@ -20,6 +20,8 @@ export interface Draft {
   catalog: DraftFile;
   /** Where that was fetched from. It may hold secrets. */
   url?: string;
+  /** Set while that is the file of this catalog, and not one that was sent for the draft. */
+  fileOf?: { catalog: string; import: string };
   plan: string;
   translations?: DraftFile;
   /** Photos, styles and brand files. */

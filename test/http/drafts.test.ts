@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { parsePlan } from "../../src/plan/plan.ts";
 import { catalogOf, MODELS, photoOf, planOf } from "../support/inputs.ts";
-import { SHOP_ENV, startShop } from "../support/shop.ts";
+import { serveSite } from "../support/server.ts";
+import { advertised, pricedPlanOf, SHOP_ENV, startShop } from "../support/shop.ts";
 import { test } from "../support/site-test.ts";
 import { browse, executablePath, press } from "./browser.ts";
 
@@ -150,4 +151,21 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     expect(await site.settled({ id: "spring" })).toMatchObject({ counts: { complete: 3 }, needs_person: false });
     expect(site.sim.charges).toBe(5);
   });
+});
+
+test("a draft of a catalog takes the file that came after it was begun, and so brings no old price back", async ({
+  open,
+}) => {
+  const site = await open({ env: SHOP_ENV });
+  const server = await serveSite(site);
+  await site.make([{ price: "10.00" }], pricedPlanOf());
+  const begun = await server.fetch("/imports/spring/draft", { method: "POST" });
+  const draft = begun.headers.get("location").replace("/file", "");
+  await site.make([{ price: "12.00" }], pricedPlanOf());
+
+  const [, basis] = /name="basis" value="(\w+)"/.exec(await (await server.fetch(`${draft}/price`)).text());
+  const confirm = () => server.fetch(`${draft}/import`, { method: "POST", body: new URLSearchParams({ basis }) });
+  expect((await confirm()).headers.get("location")).toBe((await confirm()).headers.get("location"));
+  await site.settled({ id: "spring" });
+  expect([await advertised(site), (await site.service.listImports()).items.length]).toEqual([{ P1: "12.00" }, 3]);
 });

@@ -53,7 +53,11 @@ async function withAdditions<D extends Partial<Draft> & Pick<Draft, "id" | "asse
   const replaced = new Set(assets.map(({ name }) => name));
   return {
     ...draft,
-    ...(file && { catalog: await keep({ ...file, name: posix.basename(file.name.replaceAll("\\", "/")) }), url }),
+    ...(file && {
+      catalog: await keep({ ...file, name: posix.basename(file.name.replaceAll("\\", "/")) }),
+      url,
+      fileOf: undefined,
+    }),
     ...(plan && { plan: decodePlan(await plan.read()) }),
     ...(translations && { translations: await keep(translations) }),
     assets: [
@@ -89,6 +93,7 @@ async function partsOfImport(context: Context, id: string, name: string, needsFi
     translations: setup.translations ? await keep("translations", setup.translations) : undefined,
     ...(needsFile && {
       catalog: await keep(record.file.name, record.file.sha256),
+      fileOf: record.partial || record.rejected ? undefined : { catalog: record.catalog, import: record.id },
       partial: record.partial,
       sample: holdsSample(record) ? String(record.sample) : undefined,
     }),
@@ -111,6 +116,8 @@ export async function startDraft(
   const { catalog, plan, ...rest } = await withAdditions(context, parts, sent);
   if (!catalog) throw new Refusal("Choose the catalog's file, or give its address.");
   const draft = { ...rest, catalog, plan: plan ?? (await starterFor(context, id, catalog, rest.encoding)) };
+  const planned = sent.plan && PlanText.of(draft.plan)?.text(["catalog"]);
+  if (from && planned && planned !== from) throw new Refusal(`The plan is for the catalog ${planned}, not ${from}.`);
   await storeDraft(storage, draft);
   return draft;
 }
@@ -119,6 +126,15 @@ export async function changeDraft(context: Context, draft: Draft, sent: Addition
   const changed: Draft = await withAdditions(context, { ...draft, ...fields, imported: undefined }, sent);
   await storeDraft(context.storage, changed);
   return changed;
+}
+
+/** A draft may be days old. Its address or its catalog may have newer prices by now, and those must not be undone. */
+export async function withNewestFile(context: Context, draft: Draft): Promise<Draft> {
+  if (draft.url) return changeDraft(context, draft, { url: draft.url });
+  const newest = draft.fileOf && (await findImport(context, draft.fileOf.catalog)).record;
+  if (!newest || newest.id === draft.fileOf?.import) return draft;
+  const { catalog, fileOf } = await partsOfImport(context, draft.id, newest.id, true);
+  return changeDraft(context, draft, {}, { catalog, fileOf });
 }
 
 /** Gives the photo that a known catalog has for a path. */

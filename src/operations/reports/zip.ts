@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { ZipFile } from "yazl";
+import { hasEnded } from "../../imports/named.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findExportable } from "./export.ts";
 import { resultRow, resultsCsv, resultsOf, type VideoChoice, videoPathOf } from "./results.ts";
@@ -11,7 +12,7 @@ export async function exportZip(context: Context, name: string, choice: VideoCho
   for await (const result of resultsOf(context, found, choice)) {
     const [path, { output }] = [videoPathOf(result), result.video];
     // An ended import's render may have been pruned since.
-    const isThere = path && output && (await context.storage.size(output.key)) !== undefined;
+    const isThere = path && output && (!hasEnded(found) || (await context.storage.size(output.key)) !== undefined);
     if (isThere) videos.set(path, output);
     rows.push(resultRow(result, isThere ? path : ""));
   }

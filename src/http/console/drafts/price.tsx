@@ -1,7 +1,8 @@
 import { counted } from "../../../base/counted.ts";
-import { messageOf, Refusal } from "../../../base/errors.ts";
+import { messageOf, Refusal, Unreachable } from "../../../base/errors.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { Draft } from "../../../evidence/drafts.ts";
+import { withNewestFile } from "../../../operations/drafts/drafts.ts";
 import { basisOf, dryRunDraft } from "../../../operations/drafts/import-draft.ts";
 import type { ImportView } from "../../../operations/views.ts";
 import { Hidden, Panel, Said, Select } from "../parts/basics.tsx";
@@ -13,6 +14,8 @@ import { Problem, pathOfStep, problemIn, StepForm, stepPage, stepsNamedIn } from
 import { SCHEDULES } from "./start.tsx";
 
 const SAMPLE = 3;
+const UNDOES_LATER =
+  "This is the catalog's last whole file, and a partial or stopped one has come since. Look at the changes, or choose a newer file in the step “File”.";
 
 export function planStep(_visit: Visit, draft: Draft) {
   const content = (
@@ -88,11 +91,13 @@ function Confirmation({ draft, view, basis }: { draft: Draft; view: ImportView; 
   );
 }
 
-async function dryRun(visit: Visit, draft: Draft) {
+async function dryRun(visit: Visit, stored: Draft) {
   const { context, caller } = visit;
+  const draft = await withNewestFile(context, stored);
   // First, so that an import which comes during the dry run is noticed.
   const basis = await basisOf(context, draft);
   const view = await dryRunDraft(context, caller.name, draft);
+  const undoesLater = draft.fileOf?.catalog === view.catalog && draft.fileOf.import !== view.previous;
   const findings = view.findings.length > 0 && (
     <Findings
       findings={view.findings}
@@ -117,7 +122,7 @@ async function dryRun(visit: Visit, draft: Draft) {
         Nothing was started. Importing would cost an estimated <b>{formatUsd(view.cost.estimated)}</b>.{" "}
         {whatItDoes(view)}
       </p>
-      {[...view.problems, ...view.warnings].map((warning) => (
+      {[...view.problems, ...view.warnings, ...(undoesLater ? [UNDOES_LATER] : [])].map((warning) => (
         <p class="callout warn">
           <Said>{warning}</Said>
         </p>
@@ -143,7 +148,7 @@ export async function priceStep(visit: Visit, draft: Draft) {
     return stepPage(draft, "price", done);
   }
   const content = await dryRun(visit, draft).catch((error) => {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
     return <Problem draft={draft} message={messageOf(error)} steps={stepsNamedIn(messageOf(error))} />;
   });
   return stepPage(draft, "price", content);

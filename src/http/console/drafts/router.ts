@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import express, { type Request, type RequestHandler, type Response, Router } from "express";
-import { Conflict, messageOf, Refusal } from "../../../base/errors.ts";
+import { Conflict, messageOf, Refusal, Unreachable } from "../../../base/errors.ts";
 import { COLUMN_FIELDS } from "../../../catalog/fields.ts";
 import { type Draft, readDraft } from "../../../evidence/drafts.ts";
 import { type Additions, changeDraft, startDraft } from "../../../operations/drafts/drafts.ts";
@@ -102,7 +102,7 @@ export function draftsRouter(context: Context): Router {
         const draft = await startDraft(context, sent, options, from);
         response.redirect(303, await next(draft, fields, callerOf(response).name));
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof Refusal || error instanceof Unreachable)) throw error;
         await show(context, request, response.status(problemOf(error).status), () => formOf(fields, error.message));
       }
     });

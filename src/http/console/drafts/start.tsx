@@ -12,7 +12,7 @@ const ENCODINGS = {
 };
 
 export const SCHEDULES = {
-  "": "Never",
+  "": "No, only this once",
   "15m": "Every 15 minutes",
   "1h": "Every hour",
   "6h": "Every 6 hours",

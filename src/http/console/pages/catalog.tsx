@@ -55,7 +55,7 @@ function Slot({ wanted, showing }: ProductVideos["slots"][number]) {
 
 function Product({ catalog, product: { id, name, slots, findings } }: { catalog: string; product: ProductVideos }) {
   return (
-    <li class="stack">
+    <li class="stack product">
       <p>
         <a class="name" title={name} href={address("/jobs", { import: catalog, product: id })}>
           {name || id}
