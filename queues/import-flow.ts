@@ -44,3 +44,10 @@ export async function isFlowAlive(queues: Queues, flow: ImportFlow): Promise<boo
 export async function removeImportFlow(queues: Queues, flow: Revision): Promise<void> {
   await queues.get("import").remove(wakeUpId("import", flow));
 }
+
+/** Those of any revision that have ended, or that only show its progress. */
+export async function removeParents(queues: Queues, id: string): Promise<void> {
+  const queue = queues.get("import");
+  const jobs = await queue.getRanges(["completed", "failed", "delayed"], 0, -1);
+  await Promise.all(jobs.filter((jobId) => jobId.includes(id)).map((jobId) => queue.remove(jobId)));
+}

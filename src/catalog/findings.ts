@@ -26,3 +26,9 @@ export function note(row: number | null, field: string, cell: string, reason: st
 export function findingOn(product: Product, { locale, value, ...rest }: Omit<Finding, "row" | "product">): Finding {
   return { row: product.row, product: product.id, ...rest, value: shown(value), ...(locale && { locale }) };
 }
+
+/** How many of the findings keep some video from being made. */
+export function hinderingIn(counts: Partial<Record<Finding["action"], number>>): number {
+  const { note, caption_review, stop_import, ...hindering } = counts;
+  return Object.values(hindering).reduce((sum, count) => sum + count, 0);
+}

@@ -23,6 +23,8 @@ export interface Draft {
   /** Set while that is the file of this catalog, and not one that was sent for the draft. */
   fileOf?: { catalog: string; import: string };
   plan: string;
+  /** The plan that its catalog had when the draft was begun, or last imported. */
+  planBefore?: string;
   translations?: DraftFile;
   /** Photos, styles and brand files. */
   assets: DraftFile[];
@@ -38,6 +40,10 @@ export interface Draft {
 /** It starts with its time, so that old ones are found without reading them. */
 export function newDraftId(now: number): string {
   return `d-${Math.round(now).toString(16).padStart(TIME_DIGITS, "0")}${randomBytes(8).toString("hex")}`;
+}
+
+export function startOf(id: string): number {
+  return Number.parseInt(id.slice(2, 2 + TIME_DIGITS), 16);
 }
 
 export function draftKey(id: string, name: string): string {
@@ -69,8 +75,7 @@ export async function readDraftFile(storage: Storage, id: string, file: DraftFil
 
 export async function removeOldDrafts(storage: Storage, now: number): Promise<void> {
   for await (const folder of storage.folders("drafts")) {
-    const madeAt = Number.parseInt(folder.slice("drafts/d-".length).slice(0, TIME_DIGITS), 16);
-    if (madeAt + KEPT_MS < now)
+    if (startOf(folder.slice("drafts/".length)) + KEPT_MS < now)
       for await (const key of storage.list(folder)) await storage.remove(key, { andFolder: true });
   }
 }

@@ -70,8 +70,9 @@ function answerErrors({ log }: Context): ErrorRequestHandler {
     if (status === 503) response.set("Retry-After", "5");
     if (status === 401) response.set("WWW-Authenticate", 'Bearer realm="reelqueue"');
     response.status(status).set("Cache-Control", "no-store");
-    if (request.path.startsWith(`${BOARD_PATH}/api/`)) return void response.json(boardProblem(problem));
-    if (!wantsPage(request)) return void response.type("application/problem+json").json(problem);
+    const isForBoard = request.path.startsWith(`${BOARD_PATH}/api/`);
+    if (isForBoard || !wantsPage(request))
+      return void response.type("application/problem+json").json(isForBoard ? boardProblem(problem) : problem);
     const next = request.method === "GET" ? request.originalUrl : "/";
     const retries = status === 503 && request.method === "GET";
     response

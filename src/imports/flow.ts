@@ -1,5 +1,11 @@
 import { wakeUpId } from "../../queues/ids.ts";
-import { addImportFlow, type ImportFlow, isFlowAlive, removeImportFlow } from "../../queues/import-flow.ts";
+import {
+  addImportFlow,
+  type ImportFlow,
+  isFlowAlive,
+  removeImportFlow,
+  removeParents,
+} from "../../queues/import-flow.ts";
 import { allCatalogs } from "../ledger/catalogs.ts";
 import { openImports, uncheckedChunks } from "../ledger/imports.ts";
 import type { Stored } from "../ledger/ledger.ts";
@@ -21,13 +27,18 @@ export async function wakeImport(context: Context, stored: Stored<Import>): Prom
   await addImportFlow(context.queues, await flowOf(context, stored));
 }
 
-/** After a rebuild: gives each catalog whose videos are still being made a job that shows it. */
+/** Has Bull Board show an import as it now stands, in one job. */
+export async function showImportAgain(context: Context, id: string | undefined): Promise<void> {
+  const stored = id ? await context.ledger.read<Import>(id) : undefined;
+  if (stored?.record.phase !== "done") return;
+  await removeParents(context.queues, stored.record.id);
+  await wakeImport(context, stored);
+}
+
+/** After a rebuild, for each catalog whose videos are still being made. */
 export async function reopenImports(context: Context): Promise<void> {
-  for (const { current } of await allCatalogs(context.ledger)) {
-    const stored = current && (await context.ledger.read<Import>(current));
-    if (stored && stored.record.phase === "done" && (await watchImport(context, current))?.isOpen)
-      await wakeImport(context, stored);
-  }
+  for (const { current } of await allCatalogs(context.ledger))
+    if (current && (await watchImport(context, current))?.isOpen) await showImportAgain(context, current);
 }
 
 /** A flow cannot be mended in place, so the import takes a new revision, and with it new ids. */

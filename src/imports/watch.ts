@@ -1,4 +1,5 @@
 import { counted } from "../base/counted.ts";
+import { hinderingIn } from "../catalog/findings.ts";
 import { readPauses } from "../ledger/pauses.ts";
 import type { State } from "../lifecycle/states.ts";
 import type { Context } from "../runtime/context.ts";
@@ -32,6 +33,7 @@ export async function watchImport(context: Context, id: string): Promise<Watch |
       : settled &&
         inState("held") + inState("review") + inState("needs_attention") > 0 &&
         "the rest waits for a person";
+  const hindering = hinderingIn(record.summary?.findings ?? {});
   const stop = record.summary?.firstFindings.find(({ action }) => action === "stop_import");
   const failure = record.rejected
     ? `A finding stopped its file. ${stop?.reason ?? ""}`
@@ -39,7 +41,13 @@ export async function watchImport(context: Context, id: string): Promise<Watch |
   return {
     isOpen,
     progress: all > 0 ? Math.floor((100 * complete) / all) : Number(!isOpen) * 100,
-    summary: [`${complete} of ${counted(all, "video")}`, rest].filter(Boolean).join(", "),
+    summary: [
+      `${complete} of ${counted(all, "video")}`,
+      hindering > 0 && `more left out for ${counted(hindering, "finding")}`,
+      rest,
+    ]
+      .filter(Boolean)
+      .join(", "),
     failure,
   };
 }

@@ -61,8 +61,10 @@ const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Jo
   },
 
   reinstate(job, { output }, clock) {
-    if (job.state !== "rejected" || job.endedBy !== "person" || !output || job.output?.sha256 !== output)
-      return undefined;
+    if (job.state !== "rejected" || job.endedBy !== "person") return undefined;
+    // After a rebuild, a video that is its clip's file has none until it has followed that.
+    if (!job.output) return resume({ ...job, sources: undefined }, clock);
+    if (job.output.sha256 !== output) return undefined;
     const { wasComplete, waited } = job.decisions?.findLast(({ action }) => action === "reject") ?? {};
     if (wasComplete) return complete(job, clock.now);
     const state = waited?.awaitsApproval ? "review" : waited?.fault?.class === "review" && "needs_attention";

@@ -123,7 +123,7 @@ export const DECISIONS: Record<Action, Moves<State>> = {
       ["rejected", "complete"],
     ],
   ],
-  reinstate: [[["rejected"], ["review", "needs_attention", "complete"]]],
+  reinstate: [[["rejected"], [...RESUMED, "needs_attention", "complete"]]],
   regenerate: [
     [
       [...UNFINISHED, ...AT_PROVIDER, "complete", "rejected", "cancelled"],

@@ -9,6 +9,7 @@ const latin = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part, 
 
 it("reads the plain header", () => {
   expect(read([`${HEADER},Colour`, `${MUG},blue`], { currency: "EUR" })).toEqual({
+    headers: [...HEADER.split(","), "Colour"],
     layout: {
       format: "Sheet",
       container: "CSV",

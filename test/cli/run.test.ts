@@ -25,7 +25,7 @@ describe.concurrent("run", () => {
     expect(row).toMatchObject({
       product_id: "../<script>",
       state: "complete",
-      file: expect.stringMatching(/^videos\/script_demo_/),
+      file: expect.stringMatching(/^videos\/script_Hat-script_demo_/),
     });
     expect(sha256(await readFile(join(out, row.file)))).toBe(row.sha256);
     const gallery = await readFile(join(out, "index.html"), "utf8");

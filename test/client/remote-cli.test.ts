@@ -46,6 +46,8 @@ test("every command gives the same result through --server, with a token and no 
     [2, "approve", video.id],
     [2, "edit", video.clip.id, "--text", "Hat"],
     [0, "reject", video.id, "--dry-run"],
+    [2, "reinstate", video.id],
+    [0, "jobs", "--search", "hat p3"],
     [0, "regenerate", "--product", "P3", "--dry-run"],
     [0, "redrive", "--state", "dead", "--dry-run"],
     [0, "resolve", "--resubmit", "--state", "needs_attention", "--dry-run"],

@@ -136,6 +136,8 @@ test.skipIf(!executablePath)(
     await confirm();
     await until(async () => (await site.service.getImport(view.id)).counts.complete);
     expect(site.sim.charges).toBe(1);
+    await until(async () => (await jobsIn("import", "completed")).length === 1);
+    expect(await jobsIn("import", "failed")).toEqual([]);
 
     await page.goto("/queues");
     for (const [item, paused] of [

@@ -72,7 +72,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.keyboard.down("x");
     await page.keyboard.down("x");
     await page.keyboard.up("x");
-    await page.getByText("Rejected", { exact: true }).waitFor();
+    await page.locator("output").getByText("Rejected").waitFor();
 
     await page.keyboard.press("g");
     await page.locator(".current").getByText("A new clip costs $0.60").waitFor();
@@ -97,7 +97,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     // A click on the player's own play button, after which the keys go on working.
     const { height } = await page.locator(".current video").boundingBox();
     await page.locator(".current video").click({ position: { x: 24, y: height - 48 } });
-    await page.waitForFunction(() => document.querySelector<HTMLVideoElement>(".current video").paused);
+    await page.waitForFunction(() => document.querySelector<HTMLVideoElement>(".current:focus video")?.paused);
     await page.keyboard.press("a");
     await expect.poll(async () => (await now(second)).state).toBe("complete");
     expect(site.sim.charges).toBe(6);

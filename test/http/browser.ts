@@ -11,7 +11,7 @@ export async function browse(site: Site, options: BrowserContextOptions = {}, ro
   const browser = await chromium.launch({ executablePath });
   site.onClose(() => browser.close());
   const context = await browser.newContext({ baseURL: server.url, ...options });
-  context.setDefaultTimeout(Number(process.env.TMO ?? 60_000));
+  context.setDefaultTimeout(60_000);
   const errors: string[] = [];
   context.on("console", (message) => message.type() === "error" && errors.push(message.text()));
   context.on("weberror", (error) => errors.push(error.error().message));

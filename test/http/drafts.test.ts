@@ -1,6 +1,8 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { applySettings, readFixedText, SETTINGS } from "../../src/http/console/drafts/settings.ts";
+import { PlanText } from "../../src/operations/drafts/plan-text.ts";
 import { parsePlan } from "../../src/plan/plan.ts";
 import { catalogOf, MODELS, photoOf, planOf } from "../support/inputs.ts";
 import { serveSite } from "../support/server.ts";
@@ -138,6 +140,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await site.make([{ sku: "LATE" }], plan, { partial: true });
     await press(page, "Import all 3 products · $0.60");
     await page.getByText("has changed since that dry run, so nothing was imported").waitFor();
+    await page.getByLabel(/Undo what has come since.*newer file/).check();
     await press(page, "Import all 3 products · $0.60");
     await page.waitForURL(/imports\/i-/);
     expect((await site.settled({ id: "spring" })).counts).toEqual({ complete: 2 });
@@ -168,4 +171,61 @@ test("a draft of a catalog takes the file that came after it was begun, and so b
   expect((await confirm()).headers.get("location")).toBe((await confirm()).headers.get("location"));
   await site.settled({ id: "spring" });
   expect([await advertised(site), (await site.service.listImports()).items.length]).toEqual([{ P1: "12.00" }, 3]);
+});
+
+test("the form for a catalog's next file starts with its sample, encoding and schedule, and a draft tells of a newer plan", async ({
+  open,
+}) => {
+  const site = await open({ env: SHOP_ENV });
+  const [server, shop] = [await serveSite(site), await startShop(site)];
+  const html = async (path) => (await server.fetch(path)).text();
+  await site.make(2, planOf(), { sample: 1, encoding: "windows-1252" });
+  const form = await html("/imports/new?from=spring");
+  expect(form).toMatch(/name="sample"[^>]*value="1"/);
+  expect(form).toMatch(/value="windows-1252" selected/);
+
+  const draft = (await server.fetch("/imports/spring/draft", { method: "POST" })).headers.get("location");
+  shop.rows = [{ sku: "P1" }];
+  await site.settled(
+    await site.service.follow({ catalog: { url: shop.url }, plan: planOf({ budget: 3 }) }, { every: "1d" }),
+  );
+  expect(await html(draft.replace("file", "price"))).toContain("plan has been changed since this draft was begun");
+  expect(await html("/imports/new?from=spring")).toMatch(/The catalog follows http.*value="1d" selected/s);
+});
+
+test("a retry buys nothing for a photo that its dry run could not fetch", async ({ open }) => {
+  const site = await open({ env: SHOP_ENV });
+  const shop = await startShop(site);
+  await site.work();
+  let failures = 2;
+  shop.photo = () => (failures-- > 0 ? 404 : undefined);
+  await site.make([{ image_url: `${shop.origin}/photos/P1.jpg` }]);
+  await expect(site.service.retryImages("spring", { max_cost: 0 })).rejects.toThrow("None of those photos");
+  await expect(site.service.retryImages("spring", { max_cost: 0 })).rejects.toThrow("would now cost $0.60");
+  expect(site.sim.charges).toBe(0);
+});
+
+describe("a step's fields", () => {
+  const PLAN = `catalog: c # mine
+locales: [tr-TR, de-DE]
+templates:
+  - { name: a, duration: &d 2, captions: &c { title: Hat } }
+  - { name: b, duration: *d, captions: *c }
+`;
+  function changed(text, step, fields) {
+    const plan = PlanText.of(text);
+    applySettings(plan, step, (name) => fields[name] ?? SETTINGS[name]?.read(plan) ?? readFixedText(plan, name));
+    return plan.toString();
+  }
+
+  test("leave a plan that they do not change as it is", () => {
+    for (const step of ["file", "style", "texts", "models"]) expect(changed(PLAN, step, {})).toBe(PLAN);
+  });
+
+  test("change only the first template, whatever it shares, and keep a text of one language alone", () => {
+    const text = changed(changed(PLAN, "style", { duration: ["3"] }), "texts", { legal: ["", "inkl. MwSt."] });
+    const [first, second] = parsePlan(text).templates;
+    expect([first.duration, second.duration, second.captions]).toEqual([3, 2, { title: "Hat" }]);
+    expect(first.variants.default.legal).toEqual({ "tr-TR": "", "de-DE": "inkl. MwSt." });
+  });
 });

@@ -59,7 +59,7 @@ describe("a plan's graph", () => {
         "c-d84d3287a2aae47bf11fd87d35c83967",
         "t-5464cd2a455d15d0cf0776651199deab",
         "t-ec8dc6c7c285c93d8fa50721df4234ff",
-        "a-3d13f8f784650804a59750e12e932a43",
+        "a-d94979aeff674bfb2f04fb4cf317590e",
         "q-ba895617759440b82aa5fd37d7fca1cd",
       ]
     `);

@@ -2,6 +2,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { archiveSegment } from "../../src/ledger/history/archive.ts";
+import { chainPlanOf } from "../support/chains.ts";
 import { catalogOf, localPlanOf, planOf } from "../support/inputs.ts";
 import { pricedPlanOf, startShop } from "../support/shop.ts";
 import { openSite } from "../support/site.ts";
@@ -44,6 +45,16 @@ async function writeCampaign(site) {
   await site.cli("import", "catalog.csv", "--plan", "plan.yaml", "--translations", "de.csv", "--wait");
 }
 
+/** Every kind of purchase, with an edited text, a stale voice and a rejection that was undone. */
+async function writeChain(site) {
+  const { id } = await site.make(1, chainPlanOf({ catalog: "chain" }));
+  const decide = async (action, kind, text = undefined) =>
+    site.service.decide({ action, ids: [(await site.jobs({ import: id, kind }))[0].id], text });
+  await decide("edit", "text", "Wool hat");
+  for (const action of ["reject", "reinstate"]) await decide(action, "clip");
+  await site.settled({ id });
+}
+
 async function writeAtRest() {
   const site = await openSite({ sim: { history: false, outputSide: 36 }, env });
   const { sim, service, context } = site;
@@ -67,6 +78,7 @@ async function writeAtRest() {
   await service.pause("fal");
   await writeHistory(site);
   await writeCampaign(site);
+  await writeChain(site);
   await stop();
 
   await saveDataSet(site, `format-${FORMAT}`, {

@@ -28,9 +28,13 @@ async function redriveAllThatAreFree(service: Service) {
   for await (const { id, costs } of allPages((cursor) => service.listJobs({ state: "dead", cursor, limit: 1000 })))
     (costs.redrive ? paid : free).push(id);
   const { jobs } = free.length > 0 ? await service.decide({ action: "redrive", ids: free, max_cost: 0 }) : { jobs: [] };
-  if (jobs.length === 0 && paid.length > 0)
-    throw new Conflict(`A retry would buy ${counted(paid.length, "job")} again. The console states the price first.`);
-  return { retried: jobs.length, skipped: free.length + paid.length - jobs.length };
+  // Bull Board would explain any that are skipped as lost to an eviction.
+  const retried = jobs.length > 0 ? `Retried ${counted(jobs.length, "job")}, free. ` : "";
+  if (paid.length > 0)
+    throw new Conflict(
+      `${retried}A retry would buy ${counted(paid.length, "job")} again. The console states the price first.`,
+    );
+  return { retried: jobs.length, skipped: 0 };
 }
 
 /** Pause, resume, and a retry that is free. Every other button is refused. */

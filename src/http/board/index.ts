@@ -13,7 +13,7 @@ const WEB_FONTS = /<link href="https:\/\/fonts\.googleapis\.com[^>]*>/;
 
 /** Bull Board's page shows a failure only if it has these members. */
 export function boardProblem(problem: Problem) {
-  return { ...problem, error: problem.status < 500 ? "That was not done" : "That failed", message: problem.detail };
+  return { ...problem, error: problem.status < 500 ? "Not done as asked" : "That failed", message: problem.detail };
 }
 
 function boardApp(context: Context): Express {

@@ -38,7 +38,7 @@ class BoardQueue extends BullMQAdapter {
 class DeadLetters extends BoardQueue {
   #asFailed(letter: Job<DeadLetter>) {
     const { error, cause } = letter.data;
-    const failure = { failedReason: `${error}: ${cause}`, finishedOn: letter.timestamp };
+    const failure = { failedReason: `${error}: ${cause}`, processedOn: letter.timestamp, finishedOn: letter.timestamp };
     return Object.assign(letter, failure, { getState: async () => "failed" as const });
   }
 

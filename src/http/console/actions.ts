@@ -1,7 +1,7 @@
 import express, { Router } from "express";
 import { QUEUE_NAMES } from "../../../queues/names.ts";
 import { counted } from "../../base/counted.ts";
-import { Conflict } from "../../base/errors.ts";
+import { Conflict, Refusal, Unreachable } from "../../base/errors.ts";
 import { changeSchedule } from "../../operations/catalogs/follow.ts";
 import { missingKeyOf } from "../../operations/catalogs/warnings.ts";
 import { setQueuesPaused } from "../../operations/queues.ts";
@@ -17,8 +17,9 @@ import { catalogPath, importPath } from "./words.ts";
 /** Each does what its form asks of an import or a catalog, and says what came of it. */
 type Steer = (service: Service, name: string, fields: Fields) => Promise<string>;
 
-const release: Steer = async (service, name, { budget }) => {
+const release: Steer = async (service, name, { budget, seen }) => {
   const before = await service.getImport(name);
+  if (seen && seen !== before.id) throw new Conflict("The catalog has had another import since that page. Look again.");
   const after = await service.release(name, { budget });
   const held = (view: ImportView) => paidIn(view, "held");
   const isAnyLetGo = held(after) < held(before) || !after.settled;
@@ -76,7 +77,11 @@ export function actionsRouter(context: Context): Router {
   router.post("/catalogs/:name/refresh", requires("create"), async (request, response) => {
     const [service, name] = [serviceOf(context, response), String(request.params.name)];
     const [latest] = (await service.listImports({ catalog: name, limit: 1 })).items;
-    await service.refresh(name);
+    const failure = await service.refresh(name).then(
+      () => undefined,
+      (error) => (error instanceof Unreachable || error instanceof Refusal ? error.message : Promise.reject(error)),
+    );
+    if (failure) return goTo(response, catalogPath(name), failure);
     const [newest] = (await service.listImports({ catalog: name, limit: 1 })).items;
     if (newest?.id === latest?.id) goTo(response, catalogPath(name), "Fetched. The file has not changed.");
     else goTo(response, `/imports/${newest?.id}`, "Fetched.");

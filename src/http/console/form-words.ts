@@ -15,6 +15,7 @@ const REWORDINGS: [RegExp, string][] = [
   [/Give --images a folder or a base URL\./, "Add the photo, or give the photos' base address."],
   [/Add one to the plan, such as `currency: USD`\./, "Set the Currency, in the step “File”."],
   [/set `missing_translation: fallback`/, "change “Where a translation is missing”"],
+  [/(with|set) `markets: [^`]*`/, "$1 `markets`, in the step “Plan”"],
   [/Use `retry` later\./, "Retry it later."],
   [/Use --match with/, "Match it with"],
   [/`release` or an import with --allow-removals confirms it/, "you confirm it"],

@@ -1,4 +1,5 @@
 import { formatUsd } from "../../base/money.ts";
+import { hinderingIn } from "../../catalog/findings.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
 import type { Action } from "../../lifecycle/job.ts";
 import type { State } from "../../lifecycle/states.ts";
@@ -59,8 +60,8 @@ export const FINDING_WORDS: Record<FindingView["action"], { tone: Tone; effect: 
 
 /** The findings that keep videos from being made, and about how many videos that is. */
 export function leftOutIn({ finding_counts, counts, products }: ImportView) {
-  const { note, caption_review, stop_import, ...hindering } = finding_counts;
-  return { findings: sum(hindering), videos: sum(hindering) * Math.max(1, sum(counts) / Math.max(1, products)) };
+  const findings = hinderingIn(finding_counts);
+  return { findings, videos: findings * Math.max(1, sum(counts) / Math.max(1, products)) };
 }
 
 export const UNWANTED = {

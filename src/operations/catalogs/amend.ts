@@ -125,7 +125,11 @@ export async function amend(
   const rehearsal = () =>
     onScratch(context, (scratch) => dryRun(scratch, found.record, found.catalog, chosen, withChunks));
   if (request.dry_run) return rehearsal();
-  if (request.max_cost !== undefined) refuseIfDearer((await rehearsal()).cost.estimated, request.max_cost);
+  if (request.max_cost !== undefined) {
+    const { cost, findings } = await rehearsal();
+    refuseIfDearer(cost.estimated, request.max_cost);
+    if (how === "retry") keepFetchable(chosen, findings);
+  }
 
   for (const [record, snapshots] of chosen) {
     const chunks = await withChunks(context, record, snapshots);
@@ -137,7 +141,18 @@ export async function amend(
   return getImport(context, name);
 }
 
-/** The view has only what the amendment adds. */
+/** A photo that failed in the rehearsal has no price in it, so it must not get through a moment later. */
+function keepFetchable(chosen: Map<Import, Chosen[]>, findings: Finding[]): void {
+  const failing = new Set(findings.flatMap(({ action, product }) => (action === "image_review" ? product : [])));
+  for (const [record, snapshots] of chosen) {
+    const fetchable = snapshots.filter(({ product }) => !failing.has(product.id));
+    if (fetchable.length > 0) chosen.set(record, fetchable);
+    else chosen.delete(record);
+  }
+  if (chosen.size === 0) throw new Conflict("None of those photos can be fetched yet, so nothing was done.");
+}
+
+/** The view has only what the amendment adds, and the findings that its products would still have. */
 async function dryRun(
   scratch: Context,
   named: Import,
@@ -150,16 +165,19 @@ async function dryRun(
     diff: { new: 0, changed: 0, unchanged: 0, removed: 0 },
     changes: [] as ImportView["changes"],
   };
+  const findings: Finding[] = [];
   for (const [record, snapshots] of chosen) {
-    const { adds } = await rehearse(scratch, catalog, {
+    const { adds, report } = await rehearse(scratch, catalog, {
       ...record,
       chunks: await withChunks(scratch, record, snapshots),
     });
+    const ids = new Set<string | undefined>(snapshots.map(({ product }) => product.id));
+    findings.push(...(report?.findings.filter(({ product }) => ids.has(product)) ?? []));
     total.estimated += Math.max(0, adds?.cost.more ?? 0);
     for (const field of ["new", "changed", "removed"] as const) total.diff[field] += adds?.diff[field] ?? 0;
     total.changes.push(...(adds?.changes.named ?? []));
   }
   const { changes, ...rest } = total;
   const summary = { ...rest, chunks: 0, findings: {}, firstFindings: [], changes: changes.length };
-  return dryRunView(named, { summary, findings: [], changes });
+  return dryRunView(named, { summary, findings, changes });
 }

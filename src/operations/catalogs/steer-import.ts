@@ -3,7 +3,7 @@ import { Conflict, Refusal } from "../../base/errors.ts";
 import { formatUsd, toMicros, toUsd } from "../../base/money.ts";
 import { addImportNote, storeRaise } from "../../evidence/catalog-files.ts";
 import { driveImport } from "../../imports/drive.ts";
-import { wakeImport } from "../../imports/flow.ts";
+import { showImportAgain, wakeImport } from "../../imports/flow.ts";
 import { heldRemovalsOf } from "../../imports/named.ts";
 import { budgetOf, recordRaise } from "../../ledger/budget.ts";
 import { latestImport, openImports } from "../../ledger/imports.ts";
@@ -89,8 +89,7 @@ export async function release(
     if (what.length > 0) await driveForAMoment(context, record.id);
   }
   await releaseHeldJobs(context, catalog);
-  const released = await ledger.read<Import>(found.work.id);
-  if (released) await wakeImport(context, released);
+  await showImportAgain(context, found.record.id);
   return getImport(context, name);
 }
 

@@ -20,6 +20,7 @@ import { findCatalog } from "../../ledger/catalogs.ts";
 import { holdsSample } from "../../lifecycle/catalogs/import.ts";
 import { decodePlan, readYaml } from "../../plan/read-yaml.ts";
 import type { Context } from "../../runtime/context.ts";
+import { outlineOf } from "../catalogs/catalog-status.ts";
 import { findImport, setupOf, setupOfCatalog } from "../catalogs/find-import.ts";
 import { readingOptionsOf, storedPlan } from "../catalogs/stored-submission.ts";
 import { fileOf } from "../preparation/fetch-catalog.ts";
@@ -90,6 +91,7 @@ async function partsOfImport(context: Context, id: string, name: string, needsFi
   return {
     ...readingOptionsOf(setup),
     plan: setup.planText,
+    planBefore: record.rejected ? undefined : setup.planText,
     translations: setup.translations ? await keep("translations", setup.translations) : undefined,
     ...(needsFile && {
       catalog: await keep(record.file.name, record.file.sha256),
@@ -97,6 +99,18 @@ async function partsOfImport(context: Context, id: string, name: string, needsFi
       partial: record.partial,
       sample: holdsSample(record) ? String(record.sample) : undefined,
     }),
+  };
+}
+
+/** What the form for a catalog's next file starts with, so that the catalog goes on as it is. */
+export async function optionsOfCatalog(context: Context, name: string) {
+  const [{ record }, { source, every }] = await Promise.all([findImport(context, name), outlineOf(context, name)]);
+  const sample = holdsSample(record) ? String(record.sample) : undefined;
+  return {
+    ...readingOptionsOf(await setupOf(context, record)),
+    sample,
+    every: every ?? undefined,
+    source: source ?? undefined,
   };
 }
 
@@ -111,8 +125,7 @@ export async function startDraft(
   await removeOldDrafts(storage, ledger.now());
   const id = newDraftId(ledger.now());
   const base = from ? await partsOfImport(context, id, from, !sent.catalog && !sent.url) : {};
-  const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
-  const parts: Partial<Draft> & Pick<Draft, "id" | "assets"> = { ...base, ...given, id, assets: [] };
+  const parts: Partial<Draft> & Pick<Draft, "id" | "assets"> = { ...base, ...options, id, assets: [] };
   const { catalog, plan, ...rest } = await withAdditions(context, parts, sent);
   if (!catalog) throw new Refusal("Choose the catalog's file, or give its address.");
   const draft = { ...rest, catalog, plan: plan ?? (await starterFor(context, id, catalog, rest.encoding)) };

@@ -1,10 +1,11 @@
 import { Conflict, Refusal } from "../../base/errors.ts";
 import { hashJson } from "../../base/hash.ts";
-import { type Draft, storeDraft } from "../../evidence/drafts.ts";
+import { type Draft, startOf, storeDraft } from "../../evidence/drafts.ts";
 import { latestImport } from "../../ledger/imports.ts";
 import { checkpoint } from "../../maintenance/rebuild.ts";
 import { parsePlan } from "../../plan/plan.ts";
 import type { Context } from "../../runtime/context.ts";
+import { setupOfCatalog } from "../catalogs/find-import.ts";
 import { startFollowing } from "../catalogs/follow.ts";
 import { localService } from "../local-service.ts";
 import { followOptions, parseRequest } from "../requests.ts";
@@ -15,6 +16,24 @@ import { submissionOf } from "./drafts.ts";
 export async function basisOf({ ledger }: Context, { sample, every, imported, ...draft }: Draft): Promise<string> {
   const latest = await latestImport(ledger, parsePlan(draft.plan).catalog);
   return hashJson([draft, latest?.sameAs ?? latest?.id ?? ""]).slice(0, 16);
+}
+
+/** What has happened to the catalog since the draft was begun, and would be undone by importing it. */
+export async function undoneBy(context: Context, draft: Draft, catalog: string): Promise<string[]> {
+  const latest = await latestImport(context.ledger, catalog);
+  if (!latest) return [];
+  const isNewer =
+    draft.fileOf?.catalog === catalog ? latest.id !== draft.fileOf.import : !draft.url && latest.at > startOf(draft.id);
+  const { planText } = await setupOfCatalog(context, catalog);
+  const isSameCatalog = draft.planBefore && parsePlan(draft.planBefore).catalog === catalog;
+  return [
+    isNewer &&
+      latest.file.sha256 !== draft.catalog.sha256 &&
+      `The catalog has had a newer file, ${latest.file.name}. This one puts its own prices and products back.`,
+    isSameCatalog &&
+      planText !== draft.planBefore &&
+      "The catalog's plan has been changed since this draft was begun. This one takes its place, with its own budget and approval.",
+  ].filter((sentence) => typeof sentence === "string" && sentence !== "") as string[];
 }
 
 /** A dry run is of the whole file, whatever the sample. */
@@ -29,7 +48,6 @@ export async function importDraft(context: Context, by: string, draft: Draft, ba
   if (draft.imported) return draft.imported;
   const { encoding, images_base, partial, sample, url } = draft;
   const every = url && draft.every && parseRequest(followOptions, { every: draft.every }).every;
-  if (draft.every && !url) throw new Refusal("Only an address can be followed, not a file.");
   if (every && partial) throw new Refusal("A catalog that is followed is imported whole. Take the tick off Partial.");
   if (basis && basis !== (await basisOf(context, draft)))
     throw new Conflict(
@@ -41,6 +59,10 @@ export async function importDraft(context: Context, by: string, draft: Draft, ba
     await startFollowing(context, by, view, { url, every });
     await checkpoint(context);
   }
-  await storeDraft(context.storage, { ...draft, imported: view.id as string });
+  await storeDraft(context.storage, {
+    ...draft,
+    planBefore: draft.planBefore && draft.plan,
+    imported: view.id as string,
+  });
   return view.id as string;
 }

@@ -3,7 +3,9 @@ import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
 import { oncePerKey } from "../../base/memoize.ts";
 import { type Micros, refuseIfDearer, toUsd } from "../../base/money.ts";
+import { showImportAgain } from "../../imports/flow.ts";
 import { budgetOf } from "../../ledger/budget.ts";
+import { findCatalog } from "../../ledger/catalogs.ts";
 import type { Ledger, Stored } from "../../ledger/ledger.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { costOf, routeBoughtBy } from "../../lifecycle/advice.ts";
@@ -167,6 +169,8 @@ export async function decideJobs(context: Context, by: string, request: Request)
     cost += price;
     if (GIVING_UP.includes(action)) givenUp += usableValueOf(stored.record);
   });
+  for (const catalog of new Set(dry_run ? [] : fitting.map(({ record }) => record.catalog)))
+    await showImportAgain(context, (await findCatalog(ledger, catalog))?.record.current);
   return {
     ...{ ...result, jobs: result.jobs.sort(), cost: toUsd(cost) },
     given_up: toUsd(givenUp),

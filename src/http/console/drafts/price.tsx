@@ -2,8 +2,9 @@ import { counted } from "../../../base/counted.ts";
 import { messageOf, Refusal, Unreachable } from "../../../base/errors.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { Draft } from "../../../evidence/drafts.ts";
+import { outlineOf } from "../../../operations/catalogs/catalog-status.ts";
 import { withNewestFile } from "../../../operations/drafts/drafts.ts";
-import { basisOf, dryRunDraft } from "../../../operations/drafts/import-draft.ts";
+import { basisOf, dryRunDraft, undoneBy } from "../../../operations/drafts/import-draft.ts";
 import type { ImportView } from "../../../operations/views.ts";
 import { Hidden, Panel, Said, Select } from "../parts/basics.tsx";
 import { Findings } from "../parts/findings.tsx";
@@ -11,11 +12,9 @@ import { Changes, Summary } from "../parts/summary.tsx";
 import type { Visit } from "../visit.ts";
 import { price } from "../words.ts";
 import { Problem, pathOfStep, problemIn, StepForm, stepPage, stepsNamedIn } from "./frame.tsx";
-import { SCHEDULES } from "./start.tsx";
+import { SCHEDULES, stillFollows } from "./start.tsx";
 
 const SAMPLE = 3;
-const UNDOES_LATER =
-  "This is the catalog's last whole file, and a partial or stopped one has come since. Look at the changes, or choose a newer file in the step “File”.";
 
 export function planStep(_visit: Visit, draft: Draft) {
   const content = (
@@ -42,13 +41,31 @@ function whatItDoes({ catalog, previous, partial }: ImportView): string {
     : `It replaces the file and plan of the catalog ${catalog}.`;
 }
 
-function Confirmation({ draft, view, basis }: { draft: Draft; view: ImportView; basis: string }) {
-  const { products, cost } = view;
+function Confirmation({
+  draft,
+  view,
+  basis,
+  undone,
+}: {
+  draft: Draft;
+  view: ImportView;
+  basis: string;
+  undone: string[];
+}) {
+  const { products, cost, by_kind } = view;
+  const each = Object.values(by_kind).map(({ count, cost }) => (cost ?? 0) / count);
   const startsSmall = Boolean(draft.sample) || !view.previous;
   return (
     <Panel title="Go ahead">
       <form class="stack lead" method="post" action={pathOfStep(draft, "import")}>
         <Hidden fields={{ basis }} />
+        {undone.length > 0 && (
+          <label class="check callout bad">
+            <input type="checkbox" required />
+            Undo what has come since
+            <small>{undone.join(" ")}</small>
+          </label>
+        )}
         {draft.url && !draft.partial && (
           <Select
             label="Fetch it again"
@@ -76,13 +93,14 @@ function Confirmation({ draft, view, basis }: { draft: Draft; view: ImportView; 
           </div>
         )}
         <div class="buttons">
-          <button type="submit" formnovalidate class={startsSmall && products > 1 ? undefined : "primary"}>
+          <button type="submit" class={startsSmall && products > 1 ? undefined : "primary"}>
             Import all {counted(products, "product")} · {price(cost.estimated)}
           </button>
         </div>
         {products > 1 && (
           <small>
-            {cost.estimated > 0 && `A product costs ${formatUsd(cost.estimated / products)} on average. `}
+            {cost.estimated > 0 &&
+              `A sample buys only its own products' share, at up to ${formatUsd(Math.max(0, ...each))} a purchase. `}
             After a sample, the rest waits until you release it.
           </small>
         )}
@@ -97,7 +115,10 @@ async function dryRun(visit: Visit, stored: Draft) {
   // First, so that an import which comes during the dry run is noticed.
   const basis = await basisOf(context, draft);
   const view = await dryRunDraft(context, caller.name, draft);
-  const undoesLater = draft.fileOf?.catalog === view.catalog && draft.fileOf.import !== view.previous;
+  const undone = await undoneBy(context, draft, view.catalog);
+  const { source } =
+    view.previous && !draft.fileOf && !draft.every ? await outlineOf(context, view.catalog) : { source: null };
+  const hasNoVideos = view.diff.new + view.diff.changed + view.diff.unchanged === 0;
   const findings = view.findings.length > 0 && (
     <Findings
       findings={view.findings}
@@ -105,12 +126,16 @@ async function dryRun(visit: Visit, stored: Draft) {
       photosTo={draft.images_base ? undefined : pathOfStep(draft, "photo")}
     />
   );
-  if (view.status === "rejected")
+  if (view.status === "rejected" || (hasNoVideos && !view.previous))
     return (
       <>
         <Problem
           draft={draft}
-          message="This file cannot be imported as it is. Correct a column, or choose a corrected file."
+          message={
+            view.status === "rejected"
+              ? "This file cannot be imported as it is. Correct a column, or choose a corrected file."
+              : "No product would get a video. The findings say why. Add the photos, or correct a column."
+          }
           steps={["file"]}
         />
         {findings}
@@ -122,14 +147,14 @@ async function dryRun(visit: Visit, stored: Draft) {
         Nothing was started. Importing would cost an estimated <b>{formatUsd(view.cost.estimated)}</b>.{" "}
         {whatItDoes(view)}
       </p>
-      {[...view.problems, ...view.warnings, ...(undoesLater ? [UNDOES_LATER] : [])].map((warning) => (
+      {[...view.problems, ...view.warnings, ...(source ? [stillFollows(source)] : [])].map((warning) => (
         <p class="callout warn">
           <Said>{warning}</Said>
         </p>
       ))}
       <div class="columns">
         <Summary view={view} />
-        <Confirmation draft={draft} view={view} basis={basis} />
+        <Confirmation draft={draft} view={view} basis={basis} undone={undone} />
       </div>
       {findings}
       {view.changes.length > 0 && <Changes view={view} />}

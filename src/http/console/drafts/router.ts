@@ -3,7 +3,7 @@ import express, { type Request, type RequestHandler, type Response, Router } fro
 import { Conflict, messageOf, Refusal, Unreachable } from "../../../base/errors.ts";
 import { COLUMN_FIELDS } from "../../../catalog/fields.ts";
 import { type Draft, readDraft } from "../../../evidence/drafts.ts";
-import { type Additions, changeDraft, startDraft } from "../../../operations/drafts/drafts.ts";
+import { type Additions, changeDraft, optionsOfCatalog, startDraft } from "../../../operations/drafts/drafts.ts";
 import { dryRunDraft, importDraft } from "../../../operations/drafts/import-draft.ts";
 import { PlanText } from "../../../operations/drafts/plan-text.ts";
 import { editableStyle, planWithStyle, previewKey, tryStyle } from "../../../operations/drafts/previews.ts";
@@ -109,7 +109,11 @@ export function draftsRouter(context: Context): Router {
 
   router.use(["/drafts", "/imports/new", "/imports/:id/draft"], requires("create"));
   router.get("/drafts/new", (request, response) => show(context, request, response, () => newCatalogPage({})));
-  router.get("/imports/new", (request, response) => show(context, request, response, ({ query }) => uploadPage(query)));
+  router.get("/imports/new", (request, response) =>
+    show(context, request, response, async ({ query }) =>
+      uploadPage({ ...(query.from && (await optionsOfCatalog(context, query.from))), ...query }),
+    ),
+  );
   router.post(
     "/drafts",
     starting(newCatalogPage, async (draft) => pathOfStep(draft, "file")),

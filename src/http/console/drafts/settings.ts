@@ -159,10 +159,13 @@ export function readFixedText(plan: PlanText, caption: string): string[] {
 function writeFixedText(plan: PlanText, caption: string, [first = "", ...others]: string[]): void {
   const { isUsed, paths } = variableOf(plan, caption);
   const isByLocale = others.some(Boolean);
-  if (!first || !(isUsed || isByLocale)) return void plan.set([...CAPTIONS, caption], first);
-  const otherwise = plan.text(["missing_translation"]) === "translate" ? "" : first;
-  const texts = localesOf(plan).map((locale, place) => [locale, [first, ...others][place] || otherwise]);
-  const value = isByLocale ? Object.fromEntries(texts.filter(([, text]) => text)) : first;
+  if (!isByLocale && !(first && isUsed)) return void plan.set([...CAPTIONS, caption], first);
+  const isTranslated = first && plan.text(["missing_translation"]) === "translate";
+  const texts = localesOf(plan).flatMap((locale, place) => {
+    const own = [first, ...others][place];
+    return !own && isTranslated ? [] : [[locale, own || first]];
+  });
+  const value = isByLocale ? Object.fromEntries(texts) : first;
   for (const path of isUsed ? paths.slice(0, 1) : paths) plan.set(path, value);
   if (!isUsed) plan.set([...CAPTIONS, caption], `{{ variant.${caption} }}`);
 }

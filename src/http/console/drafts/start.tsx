@@ -19,6 +19,9 @@ export const SCHEDULES = {
   "1d": "Every day",
 };
 
+export const stillFollows = (source: string) =>
+  `The catalog follows ${source}. The next change there replaces this, unless you follow another address or stop following.`;
+
 export function CatalogInputs({ hint }: { hint?: string }) {
   return (
     <>
@@ -112,13 +115,14 @@ export function newCatalogPage(fields: Fields, problem?: string): Page {
 
 /** With `fields.from`, a new file for that catalog. */
 export function uploadPage(fields: Fields, problem?: string): Page {
-  const { from, sample, partial, every } = fields;
+  const { from, source, sample, partial, every } = fields;
   const title = from ? `Import a new file into ${from}` : "Import a catalog";
   const body = (
     <form class="panel medium stack" method="post" action="/imports" enctype="multipart/form-data">
       <h1>{title}</h1>
       <Refused problem={problem} />
-      <Hidden fields={{ from }} />
+      <Hidden fields={{ from, source }} />
+      {source && <p class="callout warn">{stillFollows(source)}</p>}
       <CatalogInputs />
       <Select
         label="Fetch it again"

@@ -78,6 +78,7 @@ export async function amendPage({ service, query }: Visit, name: string, how: Am
     findings.length > 0 && (await (how === "accept" ? service.acceptCopy : service.retryImages)(name, request));
   const title = view ? `${verb} ${counted(products.length, "product")}` : `Nothing to ${how}`;
   const cost = view ? view.cost.estimated : 0;
+  const failing = (how === "retry" && view && view.finding_counts.image_review) || 0;
   const body = (
     <>
       <Heading
@@ -96,6 +97,9 @@ export async function amendPage({ service, query }: Visit, name: string, how: Am
               ", free."
             )}
           </p>
+          {failing > 0 && (
+            <p class="callout warn">{counted(failing, "photo")} still cannot be used, and will be left out.</p>
+          )}
           <div class="panel">
             <FindingsTable findings={findings} />
           </div>
@@ -103,7 +107,7 @@ export async function amendPage({ service, query }: Visit, name: string, how: Am
       )}
       <form class="buttons" method="post" action={`${importPath(name)}/${how}`}>
         <Hidden fields={{ product: query.product, digest, max_cost: cost }} />
-        {view && (
+        {view && failing < products.length && (
           <button type="submit" class="primary">
             {title} · {price(cost)}
           </button>

@@ -9,6 +9,19 @@ import { stoppagesOf } from "../parts/stoppages.tsx";
 import type { Visit } from "../visit.ts";
 import { address, importPath, price } from "../words.ts";
 
+function Problem({ text }: { text: string }) {
+  const [named] = /\bi-[0-9a-f]{16}\b/.exec(text) ?? [];
+  return (
+    <Task tone="bad" title={text}>
+      {named && (
+        <a class="button" href={`/imports/${named}`}>
+          See why
+        </a>
+      )}
+    </Task>
+  );
+}
+
 /** What would move the parts that wait for a person. `name` is the import's id, or its catalog's name. */
 export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visit; name: string }) {
   const { caller, overview } = visit;
@@ -32,8 +45,15 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
     photos.length === 0 || photos.some(({ value, reason }) => value && !/upload|came with/.test(reason));
   const steps = [
     ...(view.settled ? [] : stoppagesOf(visit)),
-    ...view.problems.flatMap((problem) =>
-      problem === describeHeldRemovals(held) ? [] : <Task tone="bad" title={problem} />,
+    ...view.problems.flatMap((problem) => (problem === describeHeldRemovals(held) ? [] : <Problem text={problem} />)),
+    view.status === "cancelled" && (
+      <Task
+        tone="off"
+        title="Its import was cancelled, so nothing more is made"
+        about="Finished videos stay. Importing it again goes on from there."
+      >
+        {caller.can("create") && <PostButton to={`${path}/draft`}>Import it again…</PostButton>}
+      </Task>
     ),
     held > 0 && (
       <Task
@@ -42,13 +62,13 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
         about="They stay until you confirm, or a file has them again."
       >
         {maySteer && (
-          <PostButton to={`${path}/release`} look="danger">
+          <PostButton to={`${path}/release`} fields={{ seen: view.id }} look="danger">
             Remove them
           </PostButton>
         )}
       </Task>
     ),
-    sample && view.phase !== "validating" && (
+    sample && view.status === "live" && view.phase !== "validating" && (
       <Task
         tone="warn"
         title={`Held beyond a sample of ${counted(sample, "product")}`}
@@ -58,7 +78,7 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
           Watch the sample
         </a>
         {maySteer && (
-          <PostButton to={`${path}/release`} look="primary">
+          <PostButton to={`${path}/release`} fields={{ seen: view.id }} look="primary">
             Release the rest · {price(unspent)}
           </PostButton>
         )}
