@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { oneChange } from "./changes.ts";
 import { benchCheck } from "./check.ts";
 import { type Figure, ratio } from "./figure.ts";
+import { largeFiles } from "./large-files.ts";
 import { largeImport } from "./large-import.ts";
 import { manyNights } from "./nights.ts";
 import { largeDownload, renderBatch, slowProvider, throughput } from "./pipeline.ts";
@@ -19,6 +20,7 @@ const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
       ratio("the same as an XML feed, against saxes", xml.ours, xml.baseline, "s", { atMost: 3 }),
     ];
   },
+  "large-file": largeFiles,
   download: largeDownload,
   import: largeImport,
   change: oneChange,

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { messageOf, Refusal, Unreachable } from "../src/base/errors.ts";
 import { EXIT, printJsonUnlessAnswered, say } from "./output.ts";
@@ -31,6 +32,9 @@ process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => {
 });
 // A log file on a full disk must not end the command, or change its status.
 process.stderr.on("error", () => {});
+
+// V8 would let the heap grow to four times what is in use, which for a large catalog is a gigabyte.
+setFlagsFromString("--heap-growing-percent=50");
 
 const program = createProgram();
 try {

@@ -1,11 +1,11 @@
 import { once } from "node:events";
+import { jsonPieces } from "../src/base/json-pieces.ts";
 
 export const EXIT = { done: 0, needsPerson: 1, refused: 2, unreachable: 3 } as const;
 
 export type Cell = string | number | null | undefined;
 
 const WIDEST_CELL = 100;
-const ITEMS_PER_WRITE = 1000;
 
 let hasAnswered = false;
 
@@ -43,18 +43,8 @@ export async function printJsonArray(items: AsyncIterable<unknown>): Promise<voi
 
 /** Like `print` with `--json`, for a value whose lists may be longer than a string can be. */
 export async function printLargeJson(value: object): Promise<void> {
-  let separator = "{";
-  for (const [name, part] of Object.entries(value)) {
-    await write(`${separator}${JSON.stringify(name)}:`);
-    separator = ",";
-    if (!Array.isArray(part) || part.length === 0) await write(JSON.stringify(part));
-    else {
-      for (let start = 0; start < part.length; start += ITEMS_PER_WRITE)
-        await write(`${start ? "," : "["}${JSON.stringify(part.slice(start, start + ITEMS_PER_WRITE)).slice(1, -1)}`);
-      await write("]");
-    }
-  }
-  await write("}\n");
+  for await (const piece of jsonPieces(value)) await write(piece);
+  await write("\n");
 }
 
 /** So that `--json` gives one value even when the command fails. */

@@ -4,7 +4,7 @@ import { stop } from "../../src/catalog/findings.ts";
 import { readLocalFiles } from "../../src/client/local-files.ts";
 import { warmRenderers } from "../../src/media/render/renderers.ts";
 import { checkFile } from "../../src/operations/preparation/check-file.ts";
-import type { CheckView } from "../../src/operations/views.ts";
+import type { CheckReport } from "../../src/operations/views.ts";
 import type { Ratio } from "../../src/plan/wanted.ts";
 import { writeOutFile } from "../out-paths.ts";
 import { EXIT, lines, print, printLargeJson, say } from "../output.ts";
@@ -38,13 +38,13 @@ export async function init(csv: string | undefined, options: CatalogOptions & { 
 
 export async function checkCatalog(csv: string, options: CatalogOptions & { offline?: boolean }): Promise<void> {
   const { plan, encoding, offline = false } = options;
-  let report: CheckView;
+  let report: CheckReport;
   let subject = "file";
   try {
     const { submission, images_base } = await readLocalFiles({ ...options, catalog: csv });
     subject = "plan";
     if (offline && plan === undefined && !submission.translations && "bytes" in submission.catalog)
-      report = await checkFile(submission.catalog.bytes, { encoding, images_base });
+      report = checkFile(submission.catalog.bytes, { encoding, images_base });
     else {
       const given = plan === undefined ? { ...submission, plan } : submission;
       report = await (await preparation(options)).check(given, { encoding, images_base, offline });
@@ -54,7 +54,12 @@ export async function checkCatalog(csv: string, options: CatalogOptions & { offl
       await print(options, { products: [], findings: [stop(null, subject, "", error.message)] }, String);
     throw error;
   }
-  await (options.json ? printLargeJson(report) : print(options, report, describeCheck));
+  if (options.json) await printLargeJson(report);
+  else {
+    let products = 0;
+    for await (const _ of report.products) products++;
+    await print(options, report, () => describeCheck(report, products));
+  }
   const actions = new Set(report.findings.map(({ action }) => action));
   actions.delete("note");
   process.exitCode = actions.has("stop_import") ? EXIT.refused : actions.size > 0 ? EXIT.needsPerson : EXIT.done;

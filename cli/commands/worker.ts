@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { setFlagsFromString } from "node:v8";
 import type { WorkedQueue } from "../../queues/names.ts";
 import { WORKED_QUEUES } from "../../queues/names.ts";
 import { Refusal } from "../../src/base/errors.ts";
@@ -22,8 +21,7 @@ function queuesIn(list: string): WorkedQueue[] {
 /** Works until the process is asked to stop, and then finishes the submits under way. */
 export async function workUntilStopped(context: Context, queues = WORKED_QUEUES): Promise<void> {
   const { stopping, log } = context;
-  // V8 would let the heap grow to four times what is in use, which for a large catalog is a gigabyte.
-  setFlagsFromString("--heap-growing-percent=50");
+
   const workers = await startWorkers(context, queues).catch((error) =>
     stopping.aborted ? undefined : Promise.reject(error),
   );

@@ -1,7 +1,7 @@
 import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import { describeBasket } from "../../src/operations/reports/kinds.ts";
-import type { CheckView, FindingView } from "../../src/operations/views.ts";
+import type { CheckReport, FindingView } from "../../src/operations/views.ts";
 import { lines, table } from "../output.ts";
 
 const FINDINGS_SHOWN = 50;
@@ -14,7 +14,7 @@ export function findingsTable(findings: FindingView[]): string {
   return table([["row", "action", "field", "value", "reason"], ...rows], "  ");
 }
 
-export function describeCheck({ layout, products, findings, left_out, planned, by_kind }: CheckView): string {
+export function describeCheck({ layout, findings, left_out, planned, by_kind }: CheckReport, products: number): string {
   const stops = findings.filter(({ action }) => action === "stop_import");
   const shown = [...stops, ...findings.filter(({ action }) => action !== "stop_import")].slice(0, FINDINGS_SHOWN);
   const leftOut = [
@@ -35,7 +35,7 @@ export function describeCheck({ layout, products, findings, left_out, planned, b
             .map(([field, header]) => `${field} ← ${header}`)
             .join(", "),
         ],
-        ["Products", `${products.length} read${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`],
+        ["Products", `${products} read${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`],
         ...(planned
           ? [
               [

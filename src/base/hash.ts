@@ -17,3 +17,21 @@ export function hashJson(value: unknown): string {
 export function nameKey(text: string): string {
   return sha256(text).slice(0, 20);
 }
+
+/** A set of ids that end in a hash. It keeps 52 bits of each, so that a million fit in memory. */
+export class IdSet {
+  readonly #briefs = new Set<number>();
+
+  has(id: string): boolean {
+    return this.#briefs.has(briefOf(id));
+  }
+
+  /** False when it had the id. */
+  add(id: string): boolean {
+    return this.#briefs.size < this.#briefs.add(briefOf(id)).size;
+  }
+}
+
+function briefOf(id: string): number {
+  return Number.parseInt(id.slice(-13), 16);
+}

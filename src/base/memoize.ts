@@ -16,14 +16,25 @@ export function memoize<Value>(max: number): Memo<Value> {
   };
 }
 
-/** Makes one value for each key, when the key is first asked for. For few keys, since none is forgotten. */
-export function oncePerKey<Value>(make: (key: string) => Value): (key: string) => Value {
+/** Makes one value for each key, when the key is first asked for. All are forgotten once there are `most`. */
+export function oncePerKey<Value>(
+  make: (key: string) => Value,
+  most = Number.POSITIVE_INFINITY,
+): (key: string) => Value {
   const made = new Map<string, Value>();
   return (key) => {
     const found = made.get(key);
     if (found !== undefined || made.has(key)) return found as Value;
     const value = make(key);
+    if (made.size >= most) made.clear();
     made.set(key, value);
     return value;
   };
+}
+
+const MOST_CACHED = 5000;
+
+/** The same for a pure function of a cell, whose values mostly repeat and may all differ. */
+export function cached<Value>(make: (key: string) => Value): (key: string) => Value {
+  return oncePerKey(make, MOST_CACHED);
 }

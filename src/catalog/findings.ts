@@ -1,3 +1,5 @@
+import { counted } from "../base/counted.ts";
+import { CATALOG_LIMITS } from "./limits.ts";
 import type { Finding, Product } from "./product.ts";
 
 /** A finding whose action depends on the product it turns out to be about. */
@@ -31,4 +33,31 @@ export function findingOn(product: Product, { locale, value, ...rest }: Omit<Fin
 export function hinderingIn(counts: Partial<Record<Finding["action"], number>>): number {
   const { note, caption_review, stop_import, ...hindering } = counts;
   return Object.values(hindering).reduce((sum, count) => sum + count, 0);
+}
+
+export function byRow(findings: Finding[]): Finding[] {
+  return findings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
+}
+
+/** Gathers findings up to the limit for each action, since a million rows may each have several. */
+export class FindingList {
+  readonly #listed: Finding[] = [];
+  readonly #counts = new Map<Finding["action"], number>();
+
+  add(findings: Finding[]): void {
+    for (const finding of findings) {
+      const count = (this.#counts.get(finding.action) ?? 0) + 1;
+      this.#counts.set(finding.action, count);
+      if (count <= CATALOG_LIMITS.findings) this.#listed.push(finding);
+    }
+  }
+
+  /** By row, after those that are about the whole file. */
+  after(first: Finding[]): Finding[] {
+    const unlisted = [...this.#counts].flatMap(([action, count]) => {
+      const more = counted(count - CATALOG_LIMITS.findings, "more finding");
+      return count > CATALOG_LIMITS.findings ? note(null, "file", "", `The list leaves out ${more} of ${action}.`) : [];
+    });
+    return [...first, ...unlisted].concat(byRow(this.#listed));
+  }
 }

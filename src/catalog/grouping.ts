@@ -5,6 +5,7 @@ import type { Layout } from "./formats/layout.ts";
 import { isFormulaError } from "./id-checks.ts";
 import type { Item } from "./items.ts";
 import type { Finding } from "./product.ts";
+import type { RelatedRows } from "./related-rows.ts";
 import { idText, isNothing } from "./text.ts";
 
 /** The rows of one product. No order in it depends on the file's. */
@@ -108,16 +109,13 @@ function byRowAbove(items: Item[], layout: Layout, orphan: Orphan): Family[] {
 function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
   const { columns, format } = layout;
   const headIsItem = format.parentIsItem ?? false;
-  if (!(columns.parent ?? columns.variant_list ?? columns.member_list ?? columns.row_type ?? columns.visibility)) {
+  if (!(hasReferences(layout) || columns.row_type || columns.visibility)) {
     return items.map((head) => ({ id: head.id, head, others: [], headIsItem }));
   }
   const find = finder(items, layout);
   const listed = (item: Item, field: Field) =>
     referencesIn(cellOf(item, columns[field])).flatMap((name) => find(name) ?? []);
-  const parentName = (item: Item) => {
-    const name = idText(cellOf(item, columns.parent));
-    return name === "0" || isNothing(name) || isFormulaError(name) ? "" : name;
-  };
+  const parentName = (item: Item) => parentOf(item, layout);
   const namesParent = (item: Item) => parentName(item) !== "" && find(parentName(item)) !== item;
 
   const variants = new Map<Item | string, Item[]>();
@@ -159,6 +157,38 @@ function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
   return families;
 }
 
+function hasReferences({ columns }: Layout): boolean {
+  return Boolean(columns.parent ?? columns.variant_list ?? columns.member_list);
+}
+
+function parentOf(item: Item, { columns }: Layout): string {
+  const name = idText(cellOf(item, columns.parent));
+  return name === "0" || isNothing(name) || isFormulaError(name) ? "" : name;
+}
+
+/** Gives the way to tell `related` of each row, in the file's order, so that no family or repeated id is split. */
+export function relater(layout: Layout, related: RelatedRows): (item: Item, index: number) => void {
+  const { columns, format } = layout;
+  let above: number | undefined;
+  return (item, index) => {
+    const key = idText(cellOf(item, columns.key));
+    related.name(index, "id", item.id);
+    if (format.grouping === "repeated_key") related.name(index, "id", (key || item.id) && `key ${key || item.id}`);
+    else if (format.grouping === "row_above") {
+      if (!item.role) above = index;
+      else if (above !== undefined) related.join(above, index);
+    } else if (hasReferences(layout)) {
+      const listed = [columns.variant_list, columns.member_list].flatMap((list) => referencesIn(cellOf(item, list)));
+      for (const name of [parentOf(item, layout), ...listed])
+        related.name(index, "reference", name.replace(BY_KEY, "id:"));
+      if (item.sku !== item.id) related.name(index, "sku", item.sku);
+      for (const name of key ? [key, `id:${key}`] : []) related.name(index, "key", name);
+    }
+  };
+}
+
+const BY_KEY = /^id:\s*/;
+
 /** Finds a row as other rows name it: by id, SKU, the shop's key, or WooCommerce's `id:123`. */
 function finder(items: Item[], { columns }: Layout): (name: string) => Item | undefined {
   const byName = new Map<string, Item>();
@@ -168,7 +198,7 @@ function finder(items: Item[], { columns }: Layout): (name: string) => Item | un
     if (item.role !== "variant" || !byName.has(item.id)) byName.set(item.id, item).set(item.sku, item);
     if (columns.key) byKey.set(idText(cellOf(item, columns.key)), item);
   }
-  return (name) => (name ? (byName.get(name) ?? byKey.get(name.replace(/^id:\s*/, ""))) : undefined);
+  return (name) => (name ? (byName.get(name) ?? byKey.get(name.replace(BY_KEY, ""))) : undefined);
 }
 
 /** Magento's `sku=A,size=S|sku=B,size=M` and `A=2,B=1`, or WooCommerce's `A, B`. */

@@ -1,4 +1,5 @@
-import { cellOf, type Row } from "./files/table.ts";
+import type { Row } from "./files/rows.ts";
+import { cellOf } from "./files/table.ts";
 import type { Layout } from "./formats/layout.ts";
 
 /** A URL may hold commas itself, so a list is only split before a URL or after a file's extension. */

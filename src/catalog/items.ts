@@ -1,5 +1,6 @@
-import { oncePerKey } from "../base/memoize.ts";
-import { cellOf, type Row } from "./files/table.ts";
+import { cached } from "../base/memoize.ts";
+import type { Row } from "./files/rows.ts";
+import { cellOf } from "./files/table.ts";
 import type { Flaw } from "./findings.ts";
 import type { RowRole } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
@@ -39,17 +40,15 @@ export function skusIn(cell: string): string[] {
   return cell.split(",").flatMap((sku) => idText(sku.trim()) || []);
 }
 
-export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map<Row, Flaw>): Item[] {
+export function itemReader({ columns, format }: Layout): (row: Row, misshapen?: Flaw) => Item {
   const inactive = new Set([...INACTIVE, ...foldedWords(...(format.inactive ?? []))]);
-  const isInactive = oncePerKey(
-    (cell) => MINUS_ONE.test(unguarded(cell)) || saysNo(cell) || inactive.has(wordIn(cell)),
-  );
-  const isRetired = oncePerKey(saysYes);
+  const isInactive = cached((cell) => MINUS_ONE.test(unguarded(cell)) || saysNo(cell) || inactive.has(wordIn(cell)));
+  const isRetired = cached(saysYes);
   const isActive = ({ cells }: Row) =>
     !columns.status?.some((index) => isInactive(cells[index] ?? "")) &&
     !columns.retired?.some((index) => isRetired(cells[index] ?? ""));
   const roles = new Map(Object.entries(format.roles ?? {}));
-  const roleOf = oncePerKey((cell) => format.roleOf?.(cell) ?? roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
+  const roleOf = cached((cell) => format.roleOf?.(cell) ?? roles.get(cell.toLowerCase().split(/\W/, 1)[0] ?? ""));
 
   const isListing = format.listsSkus && [columns.sku?.[0], columns.name?.[0]].includes(columns.id?.[0]);
   const idOf = (row: Row) =>
@@ -57,7 +56,7 @@ export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map
       ? (skusIn(cellOf(row, columns.sku))[0] ?? idOfTitle(cellOf(row, columns.name)))
       : idText(cellOf(row, columns.id) || cellOf(row, columns.key));
 
-  const items = rows.map((row) => {
+  return (row, misshapen) => {
     const [id, role] = [idOf(row), roleOf(cellOf(row, columns.row_type))];
     // Rows that repeat the product's id are not known by it.
     const isKnownById = format.grouping !== "repeated_key" || (format.parentIsItem && !role);
@@ -67,9 +66,8 @@ export function itemsOf(rows: Row[], { columns, format }: Layout, misshapen: Map
       id,
       sku: (!isListing && idText(cellOf(row, columns.sku))) || (isKnownById ? id : ""),
       role,
-      active: misshapen.has(row) || isActive(row),
-      misshapen: misshapen.get(row),
+      active: misshapen !== undefined || isActive(row),
+      misshapen,
     };
-  });
-  return columns.row_type ? items.filter(({ role }) => role !== "other") : items;
+  };
 }

@@ -1,5 +1,6 @@
 import { type Columns, TEXT_FIELDS } from "./fields.ts";
-import { cellOf, type Row } from "./files/table.ts";
+import type { Row } from "./files/rows.ts";
+import { cellOf } from "./files/table.ts";
 import { type Flaw, flaw } from "./findings.ts";
 import type { Layout } from "./formats/layout.ts";
 import type { Family } from "./grouping.ts";
@@ -46,7 +47,7 @@ export class ProductBuilder {
   /** By locale: the columns that say whether a product is sold in its market. */
   readonly #inclusions: [locale: string, indexes: number[]][];
 
-  constructor(items: Item[], layout: Layout, options: ReadOptions, findings: Finding[]) {
+  constructor(items: Iterable<Item>, layout: Layout, options: ReadOptions, findings: Finding[]) {
     const { format, columns } = layout;
     const [[, own] = [], ...others] = layout.locales;
     const text = (field: TextField) => textReader(field, this.#sources, format);

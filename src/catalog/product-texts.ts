@@ -1,6 +1,7 @@
-import { oncePerKey } from "../base/memoize.ts";
+import { cached } from "../base/memoize.ts";
 import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
-import { cellOf, type Row } from "./files/table.ts";
+import type { Row } from "./files/rows.ts";
+import { cellOf } from "./files/table.ts";
 import { type Flaw, flaw } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
@@ -29,7 +30,7 @@ export function textReader(field: TextField, sources: Columns[], format: Format)
     if (isFormulaError(cell) || (field !== "name" && isNothing(cell))) return "";
     return CLEANERS[field](format.backslashEscapes ? unescaped(cell) : cell);
   };
-  const clean = field === "category" || field === "brand" ? oncePerKey(cleaned) : cleaned;
+  const clean = field === "category" || field === "brand" ? cached(cleaned) : cleaned;
   return ({ cells }) => {
     for (const index of indexes) {
       const cell = cells[index];
@@ -61,19 +62,23 @@ export function localColumnsOf(row: Row, { others }: LocaleLayout): Record<strin
 /** The cells of `stockColumns` are taken from `stocked`, so that they speak for the product and not for its first row. */
 export function otherColumnsReader({ headers, columns, locales }: Layout, stockColumns: number[], read?: string[]) {
   const offered = new Set(OFFERED.map((field) => columns[field]?.[0]));
-  const names = headers.map((header, index) => (offered.has(index) || headers.indexOf(header) < index ? "" : header));
+  const isRead = (header: string) => read?.includes(header) ?? true;
+  const names = headers.map((header, index) =>
+    offered.has(index) || !isRead(header) || headers.indexOf(header) < index ? "" : header,
+  );
+  const indexes = names.flatMap((name, index) => (name ? index : []));
   const [own] = locales.values();
   const all = [...names, ...[...locales.values()].flatMap(({ others }) => [...others.keys()])];
   // Copying one object keeps a header named `__proto__` an ordinary key.
-  const blank = Object.fromEntries(all.flatMap((name) => (name && (read?.includes(name) ?? true) ? [[name, ""]] : [])));
+  const blank = Object.fromEntries(all.flatMap((name) => (name && isRead(name) ? [[name, ""]] : [])));
   return (row: Row, stocked: Row): Record<string, string> => {
     const values = { ...blank };
     const take = (cell: string | undefined, name: string | undefined) => {
       if (cell && name) values[name] = cell.normalize();
     };
-    row.cells.forEach((cell, index) => void take(cell, names[index]));
+    for (const index of indexes) take(row.cells[index], names[index]);
     if (stocked !== row) for (const index of stockColumns) take(stocked.cells[index], names[index]);
-    for (const [name, indexes] of own?.others ?? []) take(cellOf(row, indexes), name);
+    for (const [name, local] of own?.others ?? []) if (isRead(name)) take(cellOf(row, local), name);
     return values;
   };
 }

@@ -1,4 +1,6 @@
 import Big from "big.js";
+import type { Census } from "./census.ts";
+import type { CatalogBytes } from "./files/open.ts";
 
 export const FINDING_ACTIONS = [
   "stop_import",
@@ -102,8 +104,8 @@ export interface ReadOptions {
   /** Of sale dates that name none. */
   timezone?: string;
   /** A file of translations. */
-  translations?: Uint8Array;
-  /** The other columns that a product has even where its cell is empty. The default is all. */
+  translations?: CatalogBytes;
+  /** The other columns that a product is to have. The default is all. */
   columnsRead?: string[];
   /** False makes a missing or unreadable price a note instead of a skipped row. Default true. */
   needsPrice?: boolean;
@@ -130,10 +132,16 @@ export interface Catalog {
     columns: Record<string, string>;
   } | null;
   headers?: string[];
-  /** Every product read, with or without findings, inactive ones too. */
-  products: Product[];
+  census: Census;
+  /** Those about the file as a whole. */
   findings: Finding[];
   lastRow?: LastRow;
+}
+
+/** Some of a file's products, with or without findings, inactive ones too, and the findings about their rows. */
+export interface ProductBatch {
+  products: Product[];
+  findings: Finding[];
 }
 
 /** Whole, rounded down, and 0 without a former price. */

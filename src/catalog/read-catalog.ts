@@ -1,86 +1,105 @@
 import { nameKey } from "../base/hash.ts";
+import { addToCensus, noCensus } from "./census.ts";
 import type { Columns } from "./fields.ts";
+import type { CatalogBytes } from "./files/open.ts";
 import { openTable } from "./files/open.ts";
-import { isFiller, isRemark, misshapenRows } from "./files/row-shape.ts";
 import type { Table } from "./files/table.ts";
-import { flaw, stop } from "./findings.ts";
+import { stop } from "./findings.ts";
 import { chooseLayout, headerAt, type Layout } from "./formats/layout.ts";
 import { groupItems } from "./grouping.ts";
 import { checkIds, missingIdColumn } from "./id-checks.ts";
-import { itemsOf } from "./items.ts";
-import { notesOnCurrencies, notesOnUnusedPrices } from "./locales/market-notes.ts";
-import { foldStoreViews } from "./locales/store-views.ts";
-import { addTranslations, TRANSLATIONS_HEADERS } from "./locales/translations.ts";
-import type { Catalog, Finding, ReadOptions } from "./product.ts";
+import type { ItemBatch } from "./item-batches.ts";
+import { itemBatches } from "./item-batches.ts";
+import type { Item } from "./items.ts";
+import { CurrencyNotes, notesOnUnusedPrices } from "./locales/market-notes.ts";
+import { TRANSLATIONS_HEADERS } from "./locales/translations.ts";
+import type { Catalog, Finding, LastRow, ProductBatch, ReadOptions } from "./product.ts";
 import { ProductBuilder } from "./product-builder.ts";
 
 const isStop = ({ action }: Finding) => action === "stop_import";
 
-/** Never throws for a bad file: it gives a `stop_import` finding, and the products that could be read. */
-export async function readCatalog(bytes: Uint8Array, options: ReadOptions): Promise<Catalog> {
+/** Products wait for those of earlier rows, so that they come in the file's order, unless more than this would. */
+const MOST_WAITING = 5000;
+
+/**
+ * Gives the products some at a time, and at its end what it found of the whole file. It never throws for a bad file:
+ * that gives a `stop_import` finding, and the products that could be read.
+ */
+export async function* readCatalog(file: CatalogBytes, options: ReadOptions): AsyncGenerator<ProductBatch, Catalog> {
   const { encoding, columns = {}, translations: sent } = options;
-  const table = await openTable(bytes, { encoding, mappedHeaders: Object.values(columns) });
-  if ("action" in table) return { layout: null, products: [], findings: [table] };
+  const table = await openTable(file, { encoding, mappedHeaders: Object.values(columns) });
+  if ("action" in table) return unreadable(table);
   const translations = sent && (await openTable(sent, { mappedHeaders: TRANSLATIONS_HEADERS }));
-  if (!translations) return catalogOf(table, options);
-  const fault = "action" in translations ? translations : (translations.misread ?? translations.findings.find(isStop));
-  if (!fault) return catalogOf(table, options, translations as Table);
+  const fault =
+    translations &&
+    ("action" in translations ? translations : (translations.misread ?? translations.findings.find(isStop)));
+  if (!fault) return yield* catalogOf(table, options, translations as Table | undefined);
   const where = fault.row ? `, in row ${fault.row}` : "";
   const reason = `The translations cannot be read${where}: ${fault.field === "encoding" ? "Save them as UTF-8." : fault.reason}`;
-  return { ...catalogOf(table, options), findings: [stop(null, "translations", fault.value, reason)] };
+  return yield* catalogOf(
+    { ...table, findings: [stop(null, "translations", fault.value, reason), ...table.findings] },
+    options,
+  );
 }
 
-export function catalogOf(table: Table, options: ReadOptions, translations?: Table): Catalog {
-  const { container, encoding, delimiter = "", misread } = table;
-  const fileFindings = [...table.findings];
-  const layout = chooseLayout(table, options, fileFindings);
-  if (!layout.columns.id) fileFindings.push(missingIdColumn(table));
+export function unreadable(finding: Finding): Catalog {
+  return { layout: null, census: noCensus(), findings: [finding] };
+}
 
-  const rowFindings: Finding[] = [];
-  const { products, lastProduct } = readProducts(table, layout, options, rowFindings, translations);
-  const read = {
+export function* catalogOf(table: Table, options: ReadOptions, translations?: Table): Generator<ProductBatch, Catalog> {
+  const { container, encoding, delimiter = "", misread, rows } = table;
+  const findings = [...table.findings];
+  const layout = chooseLayout(table, options, findings);
+  if (!layout.columns.id) findings.push(missingIdColumn(table));
+  // What is wrong with the rows of a misread file is a symptom, and would bury the cause.
+  const causes = misread ? [misread] : findings.filter(isStop);
+
+  const batches = itemBatches(table, layout, options, findings, translations);
+  const last = rows.length > 0 ? rows.at(rows.length - 1) : undefined;
+  const lastRow: LastRow = { hash: nameKey(JSON.stringify(last?.cells ?? [])), isEnded: table.isEnded };
+  const [census, currencies] = [noCensus(), new CurrencyNotes(layout, options)];
+  for (const { families, ...batch } of productsIn(batches, layout, options)) {
+    const isLast = ({ number }: Item) => number === last?.number;
+    lastRow.product =
+      families.findLast(({ head, others }) => isLast(head) || others.some(isLast))?.id ?? lastRow.product;
+    for (const product of batch.products) {
+      addToCensus(census, product);
+      currencies.add(product);
+    }
+    yield causes.length > 0 ? { ...batch, findings: [] } : batch;
+  }
+
+  if (census.products === 0 && !findings.some(isStop))
+    findings.push(stop(null, "file", "", "The file has a header but no products. Export the products again."));
+  if (options.needsPrice ?? true) findings.push(...notesOnUnusedPrices(table, layout), ...currencies.notes);
+  return {
     layout: { format: layout.format.name, container, encoding, delimiter, columns: chosenHeaders(layout) },
-    headers: table.headers,
-    products,
-    lastRow: {
-      hash: nameKey(JSON.stringify(table.rows.at(-1)?.cells ?? [])),
-      isEnded: table.isEnded,
-      product: lastProduct,
+    ...{ headers: table.headers, census, lastRow, findings: causes.length > 0 ? causes : findings },
+  };
+}
+
+/** Each product comes with its findings. `families` are those that were read for this batch. */
+function* productsIn(batches: Iterable<ItemBatch>, layout: Layout, options: ReadOptions) {
+  const everyItem = {
+    *[Symbol.iterator]() {
+      for (const { items } of batches) yield* items;
     },
   };
-  // What is wrong with the rows of a misread file is a symptom, and would bury the cause.
-  if (misread) return { ...read, findings: [misread] };
-  if (fileFindings.some(isStop)) return { ...read, findings: fileFindings.filter(isStop) };
-  if (products.length === 0)
-    fileFindings.push(stop(null, "file", "", "The file has a header but no products. Export the products again."));
-  if (options.needsPrice ?? true)
-    fileFindings.push(...notesOnUnusedPrices(table, layout), ...notesOnCurrencies(products, layout, options));
-  rowFindings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
-  return { ...read, findings: fileFindings.concat(rowFindings) };
-}
-
-function readProducts(table: Table, layout: Layout, options: ReadOptions, findings: Finding[], translations?: Table) {
-  const mayHaveRemarks = Boolean(layout.columns.id?.length) && table.container !== "XML";
-  const rows = table.rows.filter((row) => {
-    if (isFiller(row, table.headers)) return false;
-    if (!mayHaveRemarks || !isRemark(row, layout)) return true;
-    const reason =
-      "This row looks like a total or a remark, and is left out. A product needs an id, a name and an image.";
-    findings.push({ ...flaw(row.number, "id", row.cells.filter(Boolean).join(" "), reason), action: "skip_row" });
-    return false;
-  });
-  const misshapen = misshapenRows(rows, table, layout);
-  // Cells beyond the header would be taken for those that are put there next.
-  if (translations || layout.columns.store_view) for (const { cells } of rows) cells.splice(table.headers.length);
-  const mains = foldStoreViews(rows, layout);
-  if (translations) findings.push(...addTranslations(translations, mains, layout, options));
-  const items = itemsOf(mains, layout, misshapen);
-  const families = groupItems(items, layout, findings).sort((a, b) => a.head.number - b.head.number);
-  checkIds(families, layout, findings);
-  const builder = new ProductBuilder(items, layout, options, findings);
-  const isLast = ({ number }: { number: number }) => number === table.rows.at(-1)?.number;
-  const lastProduct = families.findLast(({ head, others }) => isLast(head) || others.some(isLast))?.id;
-  return { products: families.map((family) => builder.build(family)), lastProduct };
+  const found: Finding[] = [];
+  const builder = new ProductBuilder(everyItem, layout, options, found);
+  let waiting: ProductBatch = { products: [], findings: [] };
+  for (const { items, findings, nextRow } of batches) {
+    const families = groupItems(items, layout, findings).sort((a, b) => a.head.number - b.head.number);
+    checkIds(families, layout, findings);
+    const products = waiting.products
+      .concat(families.map((family) => builder.build(family)))
+      .sort((a, b) => a.row - b.row);
+    const ready = products.length > MOST_WAITING ? products : products.filter(({ row }) => row < nextRow);
+    const all = waiting.findings.concat(findings, found.splice(0));
+    const waits = new Set<string | undefined>(products.slice(ready.length).map(({ id }) => id));
+    waiting = { products: products.slice(ready.length), findings: all.filter(({ product }) => waits.has(product)) };
+    yield { families, products: ready, findings: all.filter(({ product }) => !waits.has(product)) };
+  }
 }
 
 function chosenHeaders(layout: Layout): Record<string, string> {

@@ -1,7 +1,8 @@
-import { oncePerKey } from "../base/memoize.ts";
+import { cached } from "../base/memoize.ts";
 import { type Columns, STOCK_FIELDS } from "./fields.ts";
 import { fold } from "./files/headers.ts";
-import { cellOf, type Row } from "./files/table.ts";
+import type { Row } from "./files/rows.ts";
+import { cellOf } from "./files/table.ts";
 import { note } from "./findings.ts";
 import type { Format } from "./formats/format.ts";
 import type { Layout } from "./formats/layout.ts";
@@ -46,8 +47,8 @@ export class Stock {
   readonly #columns: Columns;
   readonly #format: Format;
   readonly #findings: Finding[];
-  readonly #meaningOf = oncePerKey(meaningOf);
-  readonly #isSoldOutStatus = oncePerKey((cell) => SOLD_OUT.has(fold(cell)));
+  readonly #meaningOf = cached(meaningOf);
+  readonly #isSoldOutStatus = cached((cell) => SOLD_OUT.has(fold(cell)));
   #hasNoted = false;
 
   constructor({ columns, format }: Layout, findings: Finding[]) {

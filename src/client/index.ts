@@ -1,7 +1,7 @@
 import { Refusal } from "../base/errors.ts";
 import type { SentCatalog, Submission } from "../operations/preparation/submission.ts";
 import { allPages, type Service } from "../operations/service.ts";
-import type { ImportView, JobView } from "../operations/views.ts";
+import type { CheckView, ImportView, JobView } from "../operations/views.ts";
 import { remoteService } from "./remote-service.ts";
 import { type ClientOptions, transport } from "./transport.ts";
 import { type WaitOptions, waitForImport } from "./wait.ts";
@@ -50,6 +50,7 @@ export type SubmitOptions = Omit<NonNullable<Parameters<Service["importCatalog"]
 export type ImportName = string | Pick<ImportView, "id">;
 
 export interface Client extends Service {
+  check(...given: Parameters<Service["check"]>): Promise<CheckView>;
   /** Reads a catalog and its plan from this machine, for `check` and `preview`. `images` is a folder. */
   read(files: {
     catalog: string;
@@ -75,6 +76,7 @@ export function createClient(options: ClientOptions): Client {
   const service = remoteService(transport(options));
   return {
     ...service,
+    check: service.check as Client["check"],
     async read(files) {
       const { submission, images_base } = await (await localFiles()).readLocalFiles(files);
       if (images_base)

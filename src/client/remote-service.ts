@@ -1,4 +1,5 @@
 import { NotFound, Refusal } from "../base/errors.ts";
+import { firstOf } from "../catalog/product-list.ts";
 import type { Service } from "../operations/service.ts";
 import type { FindingView, Page } from "../operations/views.ts";
 import type { Send } from "./transport.ts";
@@ -30,8 +31,7 @@ export function remoteService(send: Send): Service {
       send("POST", "/check", { body: await (await forms()).uploadForm(submission, options) }),
     async preview(submission, options = {}) {
       const body = await (await forms()).uploadForm(submission, options, {
-        pictured: (products) =>
-          options.product ? products.filter(({ id }) => id === options.product) : products.slice(0, 1),
+        pictured: async (products) => [await firstOf(products, 1, ({ id }) => id === (options.product ?? id))],
       });
       return send("POST", "/preview", { body });
     },

@@ -1,8 +1,8 @@
 import { FormData } from "undici";
 import { Refusal } from "../base/errors.ts";
-import type { Product } from "../catalog/product.ts";
+import type { Products } from "../catalog/product-list.ts";
 import { readAssets } from "../operations/preparation/assets.ts";
-import { localImages } from "../operations/preparation/chunks.ts";
+import { localImagesOf } from "../operations/preparation/chunks.ts";
 import { type PlanlessSubmission, readSubmission, type SentCatalog } from "../operations/preparation/submission.ts";
 import { parsePlan } from "../plan/plan.ts";
 import { givenEntries } from "./transport.ts";
@@ -24,7 +24,7 @@ export function catalogForm(catalog: SentCatalog, options: object): FormData {
 
 interface Upload {
   /** Picks the products whose images are needed. */
-  pictured?(products: Product[]): Product[];
+  pictured?(products: Products): Promise<Products>;
   /** The plan that the server has, for a submission that brings none. */
   storedPlan?: string;
 }
@@ -36,7 +36,7 @@ interface Upload {
 export async function uploadForm(
   submission: PlanlessSubmission<SentCatalog>,
   options: { encoding?: string; images_base?: string },
-  { pictured = (all) => all, storedPlan }: Upload = {},
+  { pictured = async (all) => all, storedPlan }: Upload = {},
 ) {
   const { catalog, plan, translations } = submission;
   const reading =
@@ -52,7 +52,7 @@ export async function uploadForm(
 
   const unreadable: [path: string, reason: string][] = [];
   for (const path of reading?.isStopped === false
-    ? localImages(pictured(reading.products), reading.photosWanted, options.images_base)
+    ? await localImagesOf({ ...reading, products: await pictured(reading.products) }, options.images_base)
     : []) {
     try {
       add("assets", path, await submission.readImage(path));

@@ -1,5 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { fold } from "../catalog/files/headers.ts";
+import type { CatalogBytes } from "../catalog/files/open.ts";
 import { openTable } from "../catalog/files/open.ts";
 
 /** A row of the feed that a platform already has. */
@@ -10,13 +11,14 @@ export interface FeedItem {
   link: string;
 }
 
+const ITEMS_AT_ONCE = 1000;
 const ID_HEADERS = ["id", "sku_id", "retailer_id", "offer_id"];
 const REFERENCE_HEADERS = ["sku", "mpn", "item_group_id"];
 const LINK_HEADERS = ["link", "url", "product_link"];
 
 /** From any kind of file that a catalog may be. */
-export async function readPlatformFeed(bytes: Uint8Array): Promise<FeedItem[]> {
-  const table = await openTable(bytes, { mappedHeaders: [...ID_HEADERS, ...REFERENCE_HEADERS, ...LINK_HEADERS] });
+export async function* readPlatformFeed(file: CatalogBytes): AsyncGenerator<FeedItem[], undefined> {
+  const table = await openTable(file, { mappedHeaders: [...ID_HEADERS, ...REFERENCE_HEADERS, ...LINK_HEADERS] });
   const fault = "action" in table ? table : table.findings.find(({ action }) => action === "stop_import");
   if (fault || "action" in table) throw new Refusal(`The feed to match cannot be read. ${fault?.reason}`);
   const headers = table.headers.map(fold);
@@ -29,14 +31,13 @@ export async function readPlatformFeed(bytes: Uint8Array): Promise<FeedItem[]> {
   ];
   if (id === undefined)
     throw new Refusal("The feed to match has no id or sku_id column. It must be the platform's own feed.");
-  const items = table.rows
-    .map(({ cells }) => ({
-      id: cells[id] ?? "",
-      link: cells[link] ?? "",
-      references: references.map((column) => cells[column] ?? ""),
-    }))
-    .filter((item) => item.id !== "");
-  if (items.some((item) => item.id.includes("\ufffd")))
-    throw new Refusal("The feed to match has ids that are not UTF-8. Save it as UTF-8.");
-  return items;
+  const items: FeedItem[] = [];
+  for (const { cells } of table.rows) {
+    const own = cells[id];
+    if (!own) continue;
+    if (own.includes("\ufffd")) throw new Refusal("The feed to match has ids that are not UTF-8. Save it as UTF-8.");
+    items.push({ id: own, link: cells[link] ?? "", references: references.map((column) => cells[column] ?? "") });
+    if (items.length === ITEMS_AT_ONCE) yield items.splice(0);
+  }
+  yield items;
 }

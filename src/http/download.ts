@@ -1,6 +1,7 @@
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Response } from "express";
+import { jsonPieces } from "../base/json-pieces.ts";
 import { fileSafe } from "../operations/reports/file-names.ts";
 import type { Service } from "../operations/service.ts";
 
@@ -11,22 +12,26 @@ export function sendStream(body: Readable, response: Response): Promise<unknown>
   );
 }
 
-/** A file that is made as it is sent. */
+/** An answer that is made as it is sent. With a name it is a file to save, and without one JSON. */
 export class Download {
-  readonly #name: string;
+  readonly #name: string | undefined;
   readonly #body: Readable;
 
-  constructor(name: string, body: Readable) {
+  constructor(body: Readable, name?: string) {
     this.#name = name;
     this.#body = body;
   }
 
   static async zip(service: Service, id: string, choice: Parameters<Service["exportZip"]>[1]): Promise<Download> {
     const { catalog } = await service.getImport(id);
-    return new Download(`${fileSafe(catalog)}.zip`, await service.exportZip(id, choice));
+    return new Download(await service.exportZip(id, choice), `${fileSafe(catalog)}.zip`);
+  }
+
+  static json(value: object): Download {
+    return new Download(Readable.from(jsonPieces(value), { objectMode: false }));
   }
 
   send(response: Response): Promise<unknown> {
-    return sendStream(this.#body, response.attachment(this.#name));
+    return sendStream(this.#body, this.#name ? response.attachment(this.#name) : response.type("json"));
   }
 }

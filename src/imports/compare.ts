@@ -1,8 +1,11 @@
 import { sha256 } from "../base/hash.ts";
+import { inTurns } from "../base/turns.ts";
 import type { Product } from "../catalog/product.ts";
+import type { Products } from "../catalog/product-list.ts";
 import type { Photo, Setup } from "../evidence/import-files.ts";
 import type { CatalogRecord } from "../lifecycle/catalogs/catalog.ts";
 import type { FiledImport } from "../lifecycle/catalogs/import.ts";
+import type { Place } from "../lifecycle/catalogs/known-products.ts";
 import { byPlace, isAtRest, type Knowledge, type KnownProduct } from "../lifecycle/catalogs/known-products.ts";
 import { holdsRemovals, looksCut, mayBeCut } from "../lifecycle/catalogs/trust.ts";
 import { contradicts, type Figures, figuresIn, namesIn, PlanReader } from "../plan/figures.ts";
@@ -16,10 +19,12 @@ type Subject = Pick<FiledImport, "partial" | "sample" | "recipe" | "rejected" | 
 
 export interface FileRows {
   setup: Setup;
-  /** Those that get videos. */
-  products: Product[];
-  /** Every row that was read, with the drafts and the skipped ones. */
-  all: Product[];
+  /** Every product that was read, with the drafts and the skipped ones. */
+  all: Products;
+  /** By a product's place among those. */
+  getsVideos(place: number): boolean;
+  /** The ids of those that do. */
+  ids: string[];
   photosWanted: number;
   /** The local ones, by path. */
   photos: ReadonlyMap<string, Photo>;
@@ -45,9 +50,12 @@ export function absentFrom(
   named: string[],
   { products }: Knowledge,
 ): string[] {
+  if (products.size === 0) return [];
   const stays = new Set(named);
-  const candidates = partial ? new Set(Object.values(leftOut).flat()) : products.keys();
-  return [...candidates].filter((id) => products.has(id) && !stays.has(id));
+  const candidates = partial
+    ? new Set(Object.values(leftOut).flatMap((ids) => ids.filter((id) => products.has(id))))
+    : products.keys();
+  return [...candidates].filter((id) => !stays.has(id));
 }
 
 /** Those of them that leave the feeds by the file's doing. A changed `where` that leaves one out is meant. */
@@ -56,7 +64,7 @@ export function leavingAmong(
   { plan, leftOut, readAt = 0 }: Setup,
   { products, facts }: Knowledge,
 ): string[] {
-  const meant = new Set(selectionKey(plan) === facts.where ? [] : leftOut.filtered);
+  const meant = new Set(selectionKey(plan) === facts.where ? [] : leftOut.filtered.filter((id) => products.has(id)));
   return absent.filter((id) => {
     const { videos, hold, until = NEVER } = products.get(id) ?? {};
     return videos && hold !== "price" && until > readAt && !meant.has(id);
@@ -73,55 +81,44 @@ function hashOf(product: Product, reader: PlanReader, selected: string, { photos
 }
 
 /** `isBehindOthers`: imports that wait will change the catalog first, so no row can be passed over yet. */
-export function compare(
+export async function compare(
   subject: Subject,
   file: FileRows,
   catalog: CatalogRecord,
   knowledge: Knowledge,
   isBehindOthers: boolean,
 ) {
-  const { setup, products, photosWanted } = file;
+  const { setup, photosWanted } = file;
   const reader = new PlanReader(setup.plan);
   const selection = new Selection(setup.plan, setup.readAt ?? 0);
-  const hashes = new Map(
-    subject.rejected
-      ? []
-      : products.map((product) => [product, hashOf(product, reader, selection.signatureOf(product), file)]),
-  );
-  const isSame = (product: Product) => {
-    const known = knowledge.products.get(product.id);
-    return !isBehindOthers && known !== undefined && isAsKnown(known, hashes.get(product), subject.recipe);
-  };
+  const hashFor = (product: Product) => hashOf(product, reader, selection.signatureOf(product), file);
   const hasPhotosDue = ({ images }: Product) =>
     !subject.keepsPhotos && images.slice(0, photosWanted).some((image) => imageUrl(image, setup.imagesBase));
-  const taken = [...hashes.keys()].filter(
-    (product) => takesEveryRow(subject, catalog) || !isSame(product) || hasPhotosDue(product),
-  );
 
   const cut = isCut(subject, setup, knowledge);
-  const said: [string, Figures][] = [];
-  for (const product of file.all) {
+  const [taken, places, said]: [number[], Map<number, Place>, [string, Figures][]] = [[], new Map(), []];
+  let place = -1;
+  const hold = (product: Product) => {
     const known = knowledge.products.get(product.id);
-    if ((!known && !isBehindOthers) || isSame(product) || (cut && mayBeCut(product, setup.lastRow, known))) continue;
+    const getsVideos = file.getsVideos(++place) && !subject.rejected;
+    const isSame = getsVideos && !isBehindOthers && known && isAsKnown(known, hashFor(product), subject.recipe);
+    if (getsVideos && (takesEveryRow(subject, catalog) || !isSame || hasPhotosDue(product))) {
+      taken.push(place);
+      if (known?.at) places.set(place, known.at);
+    }
+    if ((!known && !isBehindOthers) || isSame || (cut && mayBeCut(product, setup.lastRow, known))) return;
     const figures = figuresIn(product, new Set([...reader.names, ...namesIn(known?.figures)]));
     if (isBehindOthers || known?.doubted || isContradicted(known, figures)) said.push([product.id, figures]);
-  }
+  };
+  for await (const products of file.all) await inTurns(products, hold);
 
-  const absent = subject.rejected
-    ? []
-    : absentFrom(
-        subject,
-        setup,
-        products.map(({ id }) => id),
-        knowledge,
-      );
+  const absent = subject.rejected ? [] : absentFrom(subject, setup, file.ids, knowledge);
   const leaving = leavingAmong(absent, setup, knowledge);
   const held = new Set(!subject.trusts?.includes("removals") && holdsRemovals(leaving, knowledge, cut) ? leaving : []);
   return {
-    taken: byPlace(taken, ({ id }) => knowledge.products.get(id)?.at).map((product) => ({
-      product,
-      hash: hashes.get(product),
-    })),
+    /** The places of the products that go on, in the order in which their last snapshots are stored. */
+    taken: places.size > 0 ? byPlace(taken, (one) => places.get(one)) : taken,
+    hashFor,
     notice: { gone: absent.filter((id) => !held.has(id)), said },
     heldRemovals: held.size,
   };

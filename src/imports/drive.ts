@@ -1,3 +1,4 @@
+import { Refusal } from "../base/errors.ts";
 import { chunkName, removeImportFile } from "../evidence/import-files.ts";
 import { LANES } from "../ledger/bookkeeping.ts";
 import { readCatalogRecord } from "../ledger/catalogs.ts";
@@ -15,6 +16,7 @@ import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { feedLane, type Later } from "../runtime/wake.ts";
 import { replaceFlow } from "./flow.ts";
+import { heapProblem } from "./knowledge.ts";
 import { catchUp } from "./revisions/apply.ts";
 import { reviseFor, storeRevision } from "./revisions/revise.ts";
 
@@ -93,6 +95,9 @@ async function revise(context: Context, stored: Stored<Import>, othersWait: bool
     return replaceFlow(context, stored).then(() => "wait");
   if (!passesOver && record.lacksRoomFor && (await memoryProblem(ledger, record.lacksRoomFor)))
     return { againInMs: settings.leaseMs / 2 };
+
+  const tooMany = !passesOver && !record.rejected && heapProblem(record.products);
+  if (tooMany) throw new Refusal(tooMany);
 
   const revised = await reviseFor(context, catalog, record, passesOver);
   const problem = await memoryProblem(ledger, revised.newJobs);

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { inTurns } from "../base/turns.ts";
 import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import type { CaptionChecker, Chunk, Photo, Setup, Snapshot } from "../evidence/import-files.ts";
@@ -90,13 +91,13 @@ export async function snapshotChunk(
   const photosOf = photoFinder(chunk, rules, fetchPhoto);
   // Without images to fetch, chunk would follow chunk with no turn for leases, replies or requests.
   await nextTurn();
-  const made = chunk.products.map(async (product, place) => {
-    const [found, hash] = [await photosOf(product), chunk.hashes?.[place]];
-    return isUnchanged?.(product.id, hash, found)
-      ? []
-      : { ...snapshotOf(product, found, { expander, captions, minSide }), hash };
+  const photos = await Promise.all(chunk.products.map(photosOf));
+  const snapshots: Snapshot[] = [];
+  await inTurns(chunk.products.entries(), ([place, product]) => {
+    const [found, hash] = [photos[place] as ProductPhotos, chunk.hashes?.[place]];
+    if (!isUnchanged?.(product.id, hash, found))
+      snapshots.push({ ...snapshotOf(product, found, { expander, captions, minSide }), hash });
   });
-  const snapshots = (await Promise.all(made)).flat();
   await captions.measure(snapshots);
   return snapshots;
 }

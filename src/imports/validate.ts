@@ -55,11 +55,12 @@ export async function validate(context: Context, id: string, chunk: number): Pro
 
 export async function snapshotInputsOf(context: Context, { id, catalog, chunks }: Import): Promise<SnapshotInputs> {
   const { storage, caches } = context;
-  const setup = await readImportFile(storage, id, "setup");
-  const captions = await caches.captionCheckers(`${id} ${chunks}`, () =>
-    createCaptionChecker(setup, (sha256) => readBlob(storage, sha256)),
-  );
-  return { setup, captions, acceptedCopy: await acceptedCopy(storage, catalog) };
+  const shared = await caches.snapshotInputs(`${id} ${chunks}`, async () => {
+    // These are as long as the file.
+    const { leftOut, findings, ...setup } = await readImportFile(storage, id, "setup");
+    return { setup, captions: await createCaptionChecker(setup, (sha256) => readBlob(storage, sha256)) };
+  });
+  return { ...shared, acceptedCopy: await acceptedCopy(storage, catalog) };
 }
 
 export async function takeSnapshots(

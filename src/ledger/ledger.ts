@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { Unreachable } from "../base/errors.ts";
+import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
+import { slicesOf } from "../base/lists.ts";
 import { documentJson, upgrade, VERSIONS } from "../evidence/documents.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Job } from "../lifecycle/job.ts";
@@ -27,6 +28,13 @@ export interface Stored<R extends LedgerRecord = Job> {
   dueAt: number | undefined;
   /** Redis holds it in an older version. */
   wasUpgraded?: boolean;
+}
+
+/** A record as Redis holds it. */
+interface Unparsed {
+  text: string;
+  epoch: string;
+  dueAt: number | undefined;
 }
 
 export type Why = Cause<JobEvent | ImportEvent | CatalogEvent>;
@@ -77,7 +85,7 @@ export class Ledger {
   readonly #rebuilding: number | undefined;
   #clockOffset = Date.now() - performance.now();
   #seen: { epoch: number; entry: string } | undefined;
-  #gathering: { ids: Set<string>; found: Promise<Map<string, Stored<LedgerRecord>>> } | undefined;
+  #gathering: { ids: Set<string>; found: Promise<Map<string, Unparsed>> } | undefined;
 
   /** `rebuilding` is the epoch that this instance alone may write in, while the others wait. */
   constructor(redis: RedisClient, prefix: string, rebuilding?: number) {
@@ -117,25 +125,36 @@ export class Ledger {
     }
     const { ids, found } = this.#gathering;
     ids.add(id);
-    return (await found).get(id) as Stored<R> | undefined;
+    // Parsed only here, so that a record which cannot be read fails none of the reads gathered with it.
+    const unparsed = (await found).get(id);
+    return unparsed && parseRecord<R>(id, unparsed);
   }
 
   /** In the order asked for, without those that do not exist. */
   async readMany<R extends LedgerRecord = Job>(ids: string[]): Promise<Map<string, Stored<R>>> {
-    if (ids.length !== 1) return this.#readInBatches(ids);
+    if (ids.length !== 1)
+      return new Map([...(await this.#readInBatches(ids))].map(([id, unparsed]) => [id, parseRecord<R>(id, unparsed)]));
     const stored = await this.read<R>(ids[0] as string);
     return new Map(stored && [[stored.record.id, stored]]);
   }
 
-  async #readInBatches<R extends LedgerRecord>(ids: string[]): Promise<Map<string, Stored<R>>> {
-    const found = new Map<string, Stored<R>>();
+  /** The same for records that do not depend on each other: one that cannot be read is passed over. */
+  async readEach<R extends LedgerRecord = Job>(
+    ids: string[],
+    onUnreadable?: (id: string, reason: string) => void,
+  ): Promise<Map<string, Stored<R>>> {
+    return parseEach(await this.#readInBatches(ids), onUnreadable);
+  }
+
+  async #readInBatches(ids: string[]): Promise<Map<string, Unparsed>> {
+    const found = new Map<string, Unparsed>();
     for (let start = 0; start < ids.length; start += BATCH) {
       const batch = ids.slice(start, start + BATCH);
       const [now, epoch, ...rest] = await this.run<[number, string, ...string[]]>("read", ...batch);
       this.#setClock(now);
       batch.forEach((id, index) => {
         const [text, dueAt] = [rest[index * 2], rest[index * 2 + 1]];
-        if (text) found.set(id, parseRecord<R>(text, epoch, dueAt ? Number(dueAt) : undefined));
+        if (text) found.set(id, { text, epoch, dueAt: dueAt ? Number(dueAt) : undefined });
       });
     }
     return found;
@@ -145,7 +164,8 @@ export class Ledger {
   async admit(lane: string, seats: number, mostDownloads: number): Promise<Stored[]> {
     const [now, epoch, ...rest] = await this.run<[number, string, ...string[]]>("admit", lane, seats, mostDownloads);
     this.#setClock(now);
-    return rest.filter((_, index) => index % 2 === 1).map((text) => parseRecord(text, epoch, now));
+    const admitted = slicesOf(rest, 2).map(([id = "", text = ""]) => [id, { text, epoch, dueAt: now }] as const);
+    return [...parseEach<Job>(admitted).values()];
   }
 
   /** Returns the new due time, or undefined when `token` (a lease's or a write's) is no longer the record's. */
@@ -194,20 +214,33 @@ export class Ledger {
   }
 }
 
-function parseRecord<R extends LedgerRecord>(text: string, epoch: string, dueAt: number | undefined): Stored<R> {
-  const start = text.indexOf("{");
-  const [token = "", revision, entry = ""] = text.slice(0, start).split(" ");
-  const document = JSON.parse(text.slice(start));
-  const type = typeOfRecord(document);
-  return {
-    record: upgrade(type, document),
-    wasUpgraded: document.v < VERSIONS[type],
-    token,
-    revision: Number(revision),
-    entry,
-    epoch: Number(epoch),
-    dueAt,
-  };
+function parseRecord<R extends LedgerRecord>(id: string, { text, epoch, dueAt }: Unparsed): Stored<R> {
+  try {
+    const start = text.indexOf("{");
+    const [token = "", revision, entry = ""] = text.slice(0, start).split(" ");
+    const document = JSON.parse(text.slice(start));
+    const type = typeOfRecord(document);
+    const record = upgrade<R>(type, document);
+    const wasUpgraded = document.v < VERSIONS[type];
+    return { record, wasUpgraded, token, revision: Number(revision), entry, epoch: Number(epoch), dueAt };
+  } catch (error) {
+    throw new Refusal(`The record ${id} in Redis cannot be read. ${messageOf(error)}`);
+  }
+}
+
+function parseEach<R extends LedgerRecord>(
+  found: Iterable<readonly [string, Unparsed]>,
+  onUnreadable?: (id: string, reason: string) => void,
+): Map<string, Stored<R>> {
+  const readable = new Map<string, Stored<R>>();
+  for (const [id, unparsed] of found) {
+    try {
+      readable.set(id, parseRecord<R>(id, unparsed));
+    } catch (error) {
+      onUnreadable?.(id, messageOf(error));
+    }
+  }
+  return readable;
 }
 
 function assertAllowed({ from, to, event }: Change): void {

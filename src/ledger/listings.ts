@@ -28,7 +28,7 @@ export async function* jobBatches(ledger: Ledger, indexes = STATES.map(keys.stat
   for (let ids: string[] = []; ; ) {
     ids = await pageOfAny(ledger, indexes, ids.at(-1), BATCH);
     if (ids.length === 0) return;
-    yield [...(await ledger.readMany(ids)).values()];
+    yield [...(await ledger.readEach(ids)).values()];
   }
 }
 

@@ -58,7 +58,7 @@ async function announceJobs(context: Context, state: "dead" | "needs_attention",
   if (!atOnce && !(await tryLock(ledger, `announce-${state}`, settings.leaseMs * QUIET_LEASES))) return;
   const ids = await unannouncedJobs(ledger, state);
   if (ids.length === 0) return;
-  const examples = [...(await ledger.readMany(ids.slice(0, EXAMPLES))).values()].map(({ record }) => record);
+  const examples = [...(await ledger.readEach(ids.slice(0, EXAMPLES))).values()].map(({ record }) => record);
   const jobs = examples.map(({ id, kind, catalog, product, fault }) => ({
     id,
     kind,

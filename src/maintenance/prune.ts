@@ -39,7 +39,7 @@ export async function prune(context: Context, by: string, olderThanMs: number, i
   if (isDryRun) {
     for (let offset = 0, ids = [""]; ids.length > 0; offset += BATCH) {
       ids = await waitingSince(ledger, keys.unused("free"), request.since, offset);
-      for (const { record } of (await ledger.readMany(ids)).values())
+      for (const { record } of (await ledger.readEach(ids)).values())
         if (isDue(record)) await filesOf(context, record, pruned);
     }
   } else {

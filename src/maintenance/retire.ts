@@ -43,7 +43,7 @@ export async function retireJobs(
     for (let staying = 0; ledger.now() < deadline && !context.stopping.aborted; ) {
       const ids = await waitingSince(ledger, keys.unused(cost), since[cost], staying);
       if (ids.length === 0) break;
-      staying += ids.length - (await retire(context, [...(await ledger.readMany(ids)).values()]));
+      staying += ids.length - (await retire(context, [...(await ledger.readEach(ids)).values()]));
     }
   }
 }

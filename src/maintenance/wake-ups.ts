@@ -14,10 +14,11 @@ export async function reviveWakeUps(context: Context): Promise<void> {
   const { ledger } = context;
   const now = ledger.now();
   let replaced = 0;
+  const report = (record: string, reason: string) => context.log.error({ record, reason }, "unreadable_record");
   // Newest first: a lease that has just run out must not wait behind a long queue whose wake-ups are all there.
   for (let offset = 0; !context.stopping.aborted; offset += BATCH) {
     const ids = await dueBy(ledger, now, offset);
-    const due = [...(await ledger.readMany<LedgerRecord>(ids)).values()];
+    const due = [...(await ledger.readEach<LedgerRecord>(ids, report)).values()];
     replaced += (await Promise.all(due.map((stored) => revive(context, stored, now)))).filter(Boolean).length;
     if (ids.length < BATCH) break;
   }

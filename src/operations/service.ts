@@ -11,7 +11,7 @@ type Request<Name extends Exclude<keyof typeof requests, "parseRequest" | "GROUP
 /** What comes before an import. None of it spends or stores anything. */
 export interface Preparation {
   starterPlan(catalog: SentCatalog, options?: Request<"starterOptions">): Promise<views.StarterView>;
-  check(submission: PlanlessSubmission<SentCatalog>, options?: Request<"checkOptions">): Promise<views.CheckView>;
+  check(submission: PlanlessSubmission<SentCatalog>, options?: Request<"checkOptions">): Promise<views.CheckReport>;
   preview(submission: Submission<SentCatalog>, options?: Request<"previewOptions">): Promise<views.PreviewView>;
   listStyles(): Promise<Omit<views.StyleView, "html">[]>;
   getStyle(name: string): Promise<views.StyleView>;

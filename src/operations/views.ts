@@ -399,6 +399,10 @@ export type BasketView = z.infer<typeof basketView>;
 export type FindingView = z.infer<typeof findingView>;
 export type StarterView = z.infer<typeof starterView>;
 export type CheckView = z.infer<typeof checkView>;
+/** A check as an operation gives it, with its products made only as they are read. */
+export type CheckReport = Omit<CheckView, "products"> & {
+  products: CheckView["products"] | AsyncIterable<CheckView["products"][number]>;
+};
 export type StyleView = z.infer<typeof styleView>;
 export type PreviewView = z.infer<typeof previewView>;
 export type ImportView = z.infer<typeof importView>;

@@ -6,12 +6,13 @@ import { videoId } from "./identity.ts";
 import { productIn } from "./locale.ts";
 import { BadRow, NoNumber, ProductTexts } from "./product-texts.ts";
 import { Purchases, purchasesBehind, type Script } from "./purchases.ts";
-import { clipSeconds, ownLocale } from "./rules.ts";
+import { clipSeconds, ownLocale, videosPerProduct } from "./rules.ts";
 import { LIMITED_FIELDS, type Plan } from "./schema.ts";
 import { Screening } from "./screening.ts";
 import { type Selected, Selection } from "./selection.ts";
 import { NEVER, type Period } from "./times.ts";
 import type { Airing, WantedPurchase, WantedVideo } from "./wanted.ts";
+import { withinWorkLimit } from "./work-limit.ts";
 
 export interface ExpansionInputs extends AssetHashes {
   /** Whether a person has accepted the long text that this key names. */
@@ -55,6 +56,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
   const own = ownLocale(plan);
   const editions = new Map(editionsOf(plan).map((edition) => [`${edition.template.name}/${edition.locale}`, edition]));
   const selection = new Selection(plan, inputs.readAt ?? 0);
+  const mostVideos = videosPerProduct(plan);
   const looks = new Map(plan.templates.map((template) => [template, lookOf(plan, template, inputs)]));
 
   function scriptsFor(
@@ -159,7 +161,7 @@ export function createExpander(plan: Plan, inputs: ExpansionInputs): Expander {
     photosWanted: photosWantedBy(plan),
     expand(product, photos) {
       try {
-        return expandRow(product, photos);
+        return withinWorkLimit(product, mostVideos, () => expandRow(product, photos));
       } catch (error) {
         if (!(error instanceof BadRow)) throw error;
         const finding = findingOn(product, {

@@ -90,6 +90,14 @@ export function namesIn(figures: FiguresByEdition = {}): string[] {
   return Object.values(figures).flatMap(Object.keys);
 }
 
+/** The other columns that they are from. Null stands for all. */
+export function columnsIn(figures: FiguresByEdition | undefined): (string | null)[] {
+  return namesIn(figures).flatMap((name) => {
+    const found = /^\S+ columns(?:\.(.*))?$/s.exec(name);
+    return found ? [found[1] ?? null] : [];
+  });
+}
+
 /** Whether the two differ at some time in the span. */
 export function contradicts(
   said: Figures | undefined,

@@ -10,9 +10,11 @@ import {
   toValueSync,
   Value,
 } from "liquidjs";
+import { messageOf, Refusal } from "../base/errors.ts";
 import { guardSums, NO_NUMBER } from "../base/sums.ts";
 import type { ProductView } from "./locale.ts";
 import { DECIMAL, formatMoney } from "./money.ts";
+import { countCalls, countRanges, countSource, withinWorkLimit } from "./work-limit.ts";
 
 export interface Scope {
   product: ProductView;
@@ -36,7 +38,7 @@ export interface Compiled<Result> {
 
 export class UnknownCurrency extends Error {}
 
-// No loops and no files. A time limit would do instead of the first, but would fail good rows on a busy machine.
+// No loops and no files.
 const TAGS = ["assign", "if", "unless", "case", "comment", "#", "raw", "echo", "liquid"];
 // The clock and chance would buy a new clip on every import; *_exp filters hide variables from analysis.
 const WITHHELD_FILTER = /^date|^sample$|_exp$/;
@@ -118,6 +120,17 @@ engine.registerFilter("money", function (input: unknown) {
   return formatMoney(amount as string | number, product.currency, locale);
 });
 
+countCalls(engine);
+
+function counted<Result>(source: string, scope: Scope, evaluate: (context: Context) => Result): Result {
+  return withinWorkLimit(scope.product, 1, () => {
+    const context = new Context(scope, engine.options, { sync: true }, { liquid: engine });
+    countSource(source);
+    countRanges(context.memoryLimit);
+    return evaluate(context);
+  });
+}
+
 function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigned"> {
   const { globals, locals } = engine.parseAndAnalyzeSync(source);
   const variables = Object.values(globals)
@@ -134,16 +147,14 @@ export function compileText(source: string): Compiled<string> {
   }
   const parsed = engine.parse(source);
   const run = (scope: Scope) => {
-    const text: string = engine.renderSync(parsed, scope);
+    const text: string = counted(source, scope, (context) => engine.renderSync(parsed, context));
     if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
     // One spelling for each text, since it is part of an id.
     return text.normalize();
   };
   const [only, ...others] = engine.parse(source.trim());
   const items = (scope: Scope) => {
-    const value = toValue(
-      toValueSync((only as Output).value.value(new Context(scope, engine.options, { sync: true }))),
-    );
+    const value = counted(source, scope, (context) => toValue(toValueSync((only as Output).value.value(context))));
     return Array.isArray(value) ? value.map((item) => String(item ?? "").normalize()) : undefined;
   };
   const names = namesIn(source);
@@ -170,7 +181,11 @@ export function compileCondition(source: string): Compiled<boolean> {
   return {
     ...namesIn(`{% if ${source} %}{% endif %}`),
     run(scope) {
-      return Boolean(toValue(toValueSync(value.value(new Context(scope, engine.options, { sync: true }), true))));
+      try {
+        return counted(source, scope, (context) => Boolean(toValue(toValueSync(value.value(context, true)))));
+      } catch (error) {
+        throw new Refusal(`The plan's \`where\` cannot be judged for ${scope.product.id}: ${messageOf(error)}.`);
+      }
     },
   };
 }

@@ -56,6 +56,10 @@ export class Selection {
     return (this.#takesAll && !product.excluded) || !this.of(product).next().done;
   }
 
+  gives(product: Product, template: string): boolean {
+    return [...this.of(product)].some((one) => one.template.name === template);
+  }
+
   /** Differs between two rows that get different templates or locales. */
   signatureOf(product: Product): string {
     return this.#takesAll

@@ -1,6 +1,6 @@
-import type { Catalog, Product } from "../catalog/product.ts";
-
-const SAMPLE_SIZE = 200;
+import type { Census } from "../catalog/census.ts";
+import { noCensus } from "../catalog/census.ts";
+import type { Catalog } from "../catalog/product.ts";
 
 const ENGLISH = {
   locale: "en-US",
@@ -33,39 +33,39 @@ const LANGUAGES = [
   },
 ];
 
-function languageOf(products: Product[], headers: string[]) {
-  const texts = products.slice(0, SAMPLE_SIZE).map(({ name, description }) => `${name} ${description.slice(0, 300)}`);
+function languageOf(census: Census, headers: string[]) {
+  const texts = census.sample.map(({ name, description }) => `${name} ${description}`);
   const sample = [...headers, ...texts].join(" ").toLowerCase();
   const score = ({ signs }: typeof ENGLISH) => sample.match(signs)?.length ?? 0;
   return LANGUAGES.reduce((best, language) => (score(language) > score(best) ? language : best));
 }
 
 /** Prices are shown only where that needs no guess: a guessed currency would put a wrong price in every video. */
-function pricingOf(products: Product[]): { currencyLine: string; showsPrice: boolean } {
-  if (products.length === 0) return { currencyLine: "currency: USD # where the file names none", showsPrice: true };
-  const priced = products.filter(({ price }) => price !== null);
-  if (priced.length * 2 < products.length) {
+function pricingOf({ active, priced, currencies, withoutCurrency }: Census): {
+  currencyLine: string;
+  showsPrice: boolean;
+} {
+  if (active === 0) return { currencyLine: "currency: USD # where the file names none", showsPrice: true };
+  if (priced * 2 < active) {
     return { currencyLine: "# currency: USD # most products have no price, so none is shown", showsPrice: false };
   }
-  const [currency, ...others] = new Set(priced.flatMap((product) => product.currency ?? []));
+  const [currency, ...others] = currencies;
   if (!currency) {
     const currencyLine = "# currency: USD # the file names none: set it, then uncomment the price caption below";
     return { currencyLine, showsPrice: false };
   }
-  const isSettled = others.length === 0 && priced.every((product) => product.currency);
+  const isSettled = others.length === 0 && withoutCurrency === 0;
   return {
     currencyLine: `${isSettled ? "" : "# "}currency: ${currency} # where the file names none`,
     showsPrice: true,
   };
 }
 
-function whereLineOf(catalog: Catalog | undefined): string {
-  const hasStock = ["stock", "availability", "sold_out", "orderable"].some((field) => catalog?.layout?.columns[field]);
-  const isAnySoldOut = catalog?.products.some(({ sold_out }) => sold_out);
-  if (!hasStock && !isAnySoldOut) return "# where: product.price > 10";
+function whereLineOf({ soldOut, inStock }: Census, columns: Record<string, string>): string {
+  const hasStock = ["stock", "availability", "sold_out", "orderable"].some((field) => columns[field]);
+  if (!hasStock && soldOut === 0) return "# where: product.price > 10";
   // A shop that does not count its stock exports a zero for everything.
-  const isAnyLeft = catalog?.products.some(({ active, sold_out }) => active && !sold_out);
-  return `${isAnyLeft ? "" : "# "}where: product.in_stock`;
+  return `${inStock > 0 ? "" : "# "}where: product.in_stock`;
 }
 
 function catalogName(name: string): string {
@@ -75,15 +75,15 @@ function catalogName(name: string): string {
 
 /** A commented plan that makes free videos of the catalog as it is. */
 export function starterPlan(name: string, catalog?: Catalog): string {
-  const products = catalog?.products.filter(({ active }) => active) ?? [];
-  const { locale, hooks, cta } = languageOf(products, Object.values(catalog?.layout?.columns ?? {}));
-  const { currencyLine, showsPrice } = pricingOf(products);
+  const [census, columns] = [catalog?.census ?? noCensus(), catalog?.layout?.columns ?? {}];
+  const { locale, hooks, cta } = languageOf(census, Object.values(columns));
+  const { currencyLine, showsPrice } = pricingOf(census);
   return `# A reelqueue plan. Texts are Liquid templates; docs/plans.md describes every field.
 catalog: "${catalogName(name)}" # a later import under this name replaces the earlier one
 ${currencyLine}
 locales: [${locale}] # the first is the file's own language; others read columns such as name_es-ES
 aspect_ratios: ["9:16"] # also "1:1", "4:5" and "16:9"
-${whereLineOf(catalog)} # which products get videos
+${whereLineOf(census, columns)} # which products get videos
 # platforms: [meta, google, tiktok] # have \`check\` say what these would refuse
 # brand: { logo: logo.png, color: "#00bb55", music: bed.mp3 } # files sit beside this plan
 

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Queues } from "../../queues/queues.ts";
 import { batched } from "../base/batched.ts";
 import { type Memo, memoize, oncePerKey } from "../base/memoize.ts";
-import type { CaptionChecker, Photo } from "../evidence/import-files.ts";
+import type { CaptionChecker, Photo, Setup } from "../evidence/import-files.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { Difference, EarlierPhotos, Knowledge } from "../lifecycle/catalogs/known-products.ts";
@@ -51,7 +51,7 @@ export interface Context extends Parts {
     fittedPhotos: Memo<Buffer>;
     /** For each import that is being validated. */
     earlierPhotos: Memo<EarlierPhotos>;
-    captionCheckers: Memo<CaptionChecker>;
+    snapshotInputs: Memo<{ setup: Omit<Setup, "leftOut" | "findings">; captions: CaptionChecker }>;
     /** By catalog, and only the latest: a large one takes a hundred megabytes. */
     knowledge: Memo<Knowledge>;
     differences: Memo<Difference>;
@@ -86,7 +86,7 @@ export function createContext(parts: Parts): Context {
       policies: memoize(100),
       fittedPhotos: memoize(24),
       earlierPhotos: memoize(4),
-      captionCheckers: memoize(4),
+      snapshotInputs: memoize(4),
       knowledge: memoize(4),
       differences: memoize(4),
       notices: memoize(8),

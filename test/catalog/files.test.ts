@@ -9,6 +9,7 @@ const latin = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part, 
 
 it("reads the plain header", () => {
   expect(read([`${HEADER},Colour`, `${MUG},blue`], { currency: "EUR" })).toEqual({
+    census: expect.objectContaining({ products: 1, active: 1, priced: 1, currencies: ["EUR"] }),
     headers: [...HEADER.split(","), "Colour"],
     layout: {
       format: "Sheet",

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { readCsv } from "../../src/catalog/files/csv.ts";
+import { contentOf } from "../../src/catalog/files/packed.ts";
 import { brief, read } from "./read.ts";
 
 // Other people's exports, kept outside the repository because most state no licence.
@@ -51,8 +52,10 @@ describe.skipIf(!present)("public exports", () => {
   });
 
   it.each(expected.csvSpectrum.cases)("$csv parses to its JSON", ({ csv, json }) => {
-    const { headers, rows } = readCsv(bytesOf(csv));
-    const records = rows.map(({ cells }) => Object.fromEntries(headers.map((header, index) => [header, cells[index]])));
+    const { headers, rows } = readCsv(contentOf(bytesOf(csv)));
+    const records = [...rows].map(({ cells }) =>
+      Object.fromEntries(headers.map((header, index) => [header, cells[index]])),
+    );
     // Line ends inside cells are made uniform on purpose, so that they change no video's id.
     expect(records).toEqual(JSON.parse(bytesOf(json).toString().replaceAll("\\r\\n", "\\n")));
   });

@@ -1,4 +1,6 @@
 import { readCsv } from "../../src/catalog/files/csv.ts";
+import { contentOf } from "../../src/catalog/files/packed.ts";
+import { FindingList } from "../../src/catalog/findings.ts";
 import { catalogOf, readCatalog } from "../../src/catalog/read-catalog.ts";
 
 const NOW = new Date("2027-03-15T12:00:00Z");
@@ -6,15 +8,34 @@ export const IMG = "https://img.example/a.jpg";
 
 export const bytesOf = (file) => (file instanceof Uint8Array ? file : Buffer.from([file].flat().join("\n")));
 
+function whole(catalog, batches) {
+  const findings = new FindingList();
+  for (const batch of batches) findings.add(batch.findings);
+  return {
+    ...catalog,
+    products: batches.flatMap(({ products }) => products),
+    findings: findings.after(catalog.findings),
+  };
+}
+
 /** Reads lines of text, or bytes, that are known to be CSV. */
 export function read(file, options = {}) {
-  const table = readCsv(bytesOf(file), { ...options, mappedHeaders: Object.values(options.columns ?? {}) });
-  return catalogOf(table, { now: NOW, ...options });
+  const table = readCsv(contentOf(bytesOf(file)), { ...options, mappedHeaders: Object.values(options.columns ?? {}) });
+  const [reading, batches] = [catalogOf(table, { now: NOW, ...options }), []];
+  for (let next = reading.next(); ; next = reading.next()) {
+    if (next.done) return whole(next.value, batches);
+    batches.push(next.value);
+  }
 }
 
 /** Reads any file, as an import does. */
-export function open(file, { translations = undefined, ...options } = {}) {
-  return readCatalog(bytesOf(file), { now: NOW, translations: translations && bytesOf(translations), ...options });
+export async function open(file, { translations = undefined, ...options } = {}) {
+  const given = { now: NOW, translations: translations && bytesOf(translations), ...options };
+  const [reading, batches] = [readCatalog(bytesOf(file), given), []];
+  for (let next = await reading.next(); ; next = await reading.next()) {
+    if (next.done) return whole(next.value, batches);
+    batches.push(next.value);
+  }
 }
 
 /** Each finding as "row field action". */

@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/base/errors.ts";
 import { buildFeed } from "../../src/feeds/feed.ts";
 import { planProblems } from "../../src/feeds/plan-problems.ts";
-import { readPlatformFeed } from "../../src/feeds/platform-feed.ts";
 import { spreadsheetCsv } from "../../src/feeds/spreadsheet.ts";
+import { readPlatformFeedApart } from "../../src/operations/reading/reader.ts";
 import { campaign, FOOTAGE, planOf } from "../plan/fixtures.ts";
 
 function video(id, { media, ...fields } = {}) {
@@ -110,7 +110,7 @@ describe("matching the platform's feed", () => {
 
   async function joined(feed, listed = videos) {
     const { csv, unmatched, leftOut } = buildFeed("tiktok", listed, {
-      match: await readPlatformFeed(Buffer.from(feed)),
+      match: await readPlatformFeedApart(Buffer.from(feed)),
     });
     const rows = parse(csv, { from: 2 }).map(([id, url]) => [id, url.split("/").at(-1)]);
     return { rows: Object.fromEntries(rows), unmatched, leftOut: leftOut.map((each) => each.video) };

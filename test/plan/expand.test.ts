@@ -196,3 +196,22 @@ test("a caption may be a list, and each item that shows the lowest price says so
   const [{ captions: finished }] = expand(captioned(captions), { price_varies: true }).videos;
   expect(finished).toEqual({ perks: [expect.stringMatching(/^from /), "Soft"], words: ["a", "b"] });
 });
+
+test.each([
+  `{% assign a = product.description ${"| append: product.description ".repeat(30)}| split: "" %}{{ a | sort_natural | size }}`,
+  `{% assign a = product.description | split: "" %}${"{% if a == a %}{% endif %}".repeat(100)}`,
+  "{{ (1..900000) | size }}",
+  "{% assign a = (1..900000) %}",
+])("Liquid that takes too much work skips its row: %#", (title) => {
+  const plan = JSON.stringify({ catalog: "a", templates: [{ name: "a", captions: { title } }] });
+  expect(expand(plan, { description: "Warm wool. ".repeat(100) })).toMatchObject({
+    videos: [],
+    findings: [{ field: "title", action: "skip_row", reason: expect.stringContaining("too much work") }],
+  });
+});
+
+test("a long description may go through many filters", () => {
+  const title = `{{ product.description ${'| replace: "a", "b" '.repeat(15)}| truncate: 9 }}`;
+  const plan = JSON.stringify({ catalog: "a", templates: [{ name: "a", captions: { title } }] });
+  expect(expand(plan, { description: "Warm wool. ".repeat(5000) }).videos[0].captions.title).toBe("Wbrm w...");
+});

@@ -1,9 +1,14 @@
 import { expect, test } from "vitest";
+import { addToCensus, noCensus } from "../../src/catalog/census.ts";
 import { parsePlan, usesPrice } from "../../src/plan/plan.ts";
 import { starterPlan } from "../../src/plan/starter.ts";
 import { expand, product } from "./fixtures.ts";
 
-const catalogOf = (...rows) => ({ layout: null, products: rows.map(product), findings: [] });
+const catalogOf = (...rows) => ({
+  layout: null,
+  census: rows.map(product).reduce(addToCensus, noCensus()),
+  findings: [],
+});
 
 test("makes one free video of a product, in the file's currency", () => {
   const text = starterPlan("shop", catalogOf({}));

@@ -1,10 +1,13 @@
-import { CsvError, type Options, parse } from "csv-parse/sync";
+import { type CsvError, type Options, Parser } from "csv-parse";
+import { parse } from "csv-parse/sync";
 import { note, stop } from "../findings.ts";
 import { CATALOG_LIMITS } from "../limits.ts";
 import type { Finding } from "../product.ts";
-import { decode } from "./decode.ts";
+import { encodingOf, misreadingOf, textOf } from "./decode.ts";
 import { findHeaderRow, HEAD_ROWS } from "./header-row.ts";
-import { type Row, refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
+import type { PlainContent } from "./packed.ts";
+import { type Row, Rows } from "./rows.ts";
+import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEAD_BYTES = 256_000;
@@ -19,41 +22,68 @@ interface HeadRow extends Row {
   offset: number;
 }
 
+/** A file's text in pieces, from its header on. */
+type Body = () => Iterable<string>;
+
 interface Reading {
-  rows: Row[];
+  headers?: string[];
+  rows: Rows;
+  /** Why `rows` ends before the file does. */
+  error?: CsvError;
   finding?: Finding;
 }
 
-export function readCsv(bytes: Uint8Array, options: TableOptions = {}): Table {
-  const { source, encoding, misread } = decode(bytes, options.encoding);
+export function readCsv(content: PlainContent, options: TableOptions = {}): Table {
+  const [first = Buffer.alloc(0)] = content();
+  const encoding = encodingOf(first, options.encoding);
+  const head = headOf(textOf(content, encoding));
   // Spreadsheets obey a `sep=` line and do not show it, so it has no row number.
-  const [sepLine = "", named] = /^"?sep=([^\w\s"]|\t)"?[,;\t ]*\n/i.exec(source.toString("latin1", 0, 2000)) ?? [];
-  const readings = (named ? [named] : DELIMITERS).map((delimiter) => headRows(source, sepLine.length, delimiter));
+  const [sepLine = "", named] = /^"?sep=([^\w\s"]|\t)"?[,;\t ]*\n/i.exec(head.toString("latin1", 0, 2000)) ?? [];
+  const readings = (named ? [named] : DELIMITERS).map((delimiter) => headRows(head, sepLine.length, delimiter));
   const header = findHeaderRow(readings, options.mappedHeaders);
   if (!header)
     throw new UnreadableFile(
-      source.includes('"') ? unclosedQuote("the header") : "The file is empty. Export the products again.",
+      head.includes('"') ? unclosedQuote("the header") : "The file is empty. Export the products again.",
     );
   refuseBeyond("columns", header.cells.length);
-  const { rows, finding } = readRows(source.subarray(header.offset), header);
-  refuseBeyond("rows", rows.length - 1);
+
+  let isEnded = false;
+  function* body() {
+    let above = head.toString("utf8", 0, header?.offset).length;
+    for (const text of textOf(content, encoding)) {
+      if (text.length > above) yield text.slice(above);
+      above = Math.max(0, above - text.length);
+      if (text) isEnded = text.endsWith("\n");
+    }
+  }
+  const { headers = header.cells, rows, finding } = readRows(body, header);
   return {
     container: "CSV",
     encoding,
     delimiter: header.delimiter,
-    headers: (rows[0]?.cells ?? header.cells).map((cell) => cell.normalize()),
+    headers: headers.map((cell) => cell.normalize()),
     headerRow: header.number,
-    rows: rows.slice(1).filter((row) => row.cells.some(Boolean)),
-    isEnded: source.at(-1) === LINE_END,
+    rows,
+    // A reading that stops early ends on a whole row.
+    isEnded: isEnded || finding?.action === "stop_import",
     findings: finding ? [finding] : [],
-    misread,
+    misread: misreadingOf(content, encoding),
   };
+}
+
+function headOf(pieces: Iterable<string>): Buffer {
+  let head = "";
+  for (const text of pieces) {
+    head += text;
+    if (head.length >= HEAD_BYTES) break;
+  }
+  return Buffer.from(head).subarray(0, HEAD_BYTES);
 }
 
 function headRows(source: Buffer, start: number, delimiter: string): HeadRow[] {
   const rows: HeadRow[] = [];
   let offset = start;
-  parse(source.subarray(start, HEAD_BYTES), {
+  parse(source.subarray(start), {
     delimiter,
     record_delimiter: "\n",
     to: HEAD_ROWS,
@@ -73,66 +103,79 @@ function headRows(source: Buffer, start: number, delimiter: string): HeadRow[] {
 }
 
 /** Strictly by RFC 4180. Where a quote breaks its rules, leniently, with a note. */
-function readRows(body: Buffer, header: HeadRow): Reading {
-  const strict = attempt(() => parseRows(body, header, {}));
-  if (!(strict instanceof CsvError)) return { rows: strict };
-  const line = body.toString().split("\n", Number(strict.lines)).at(-1) ?? "";
-  const quoting = strict.code === "CSV_MAX_RECORD_SIZE" ? {} : lenientQuoting(body, header, line);
-  const lenient = attempt(() => parseRows(body, header, quoting));
-  if (lenient instanceof CsvError) {
-    const sound = Number(lenient.records);
-    return { rows: sound > 0 ? parseRows(body, header, quoting, sound) : [], finding: stopFor(lenient, header) };
-  }
-  // An open quote runs on to the next one, which would give a product another row's price.
-  for (const [index, row] of lenient.entries()) {
-    const cell = row.cells.find((cell) => cell.startsWith('"') && cell.includes("\n"));
-    if (cell)
-      return { rows: lenient.slice(0, index), finding: stop(row.number, "file", cell, unclosedQuote("this row")) };
-  }
+function readRows(body: Body, header: HeadRow): Reading {
+  const { error: refused, ...strict } = parseRows(body, header, {});
+  if (!refused) return strict;
+
+  const line = lineAt(body, Number(refused.lines));
+  const quoting = refused.code === "CSV_MAX_RECORD_SIZE" ? {} : lenientQuoting(body, header, line);
+  const { error, ...lenient } = parseRows(body, header, quoting);
   const reason = `A quote (") in this row breaks the rules of CSV, so the file was read leniently: such quotes are part of the text. Check this product, or write a quote inside a quoted cell twice ("").`;
-  return { rows: lenient, finding: note(rowOf(strict, header), "file", line, reason) };
+  lenient.finding ??= error ? stopFor(error, header) : note(rowOf(refused, header), "file", line, reason);
+  return lenient;
+}
+
+function* linesOf(body: Body): Generator<string> {
+  let rest = "";
+  for (const text of body()) {
+    const lines = text.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() as string;
+    yield* lines;
+  }
+  yield rest;
+}
+
+function lineAt(body: Body, number: number): string {
+  let [count, found] = [0, ""];
+  for (found of linesOf(body)) if (++count === number) break;
+  return found;
 }
 
 /** `line` is the first that the strict reading refused. */
-function lenientQuoting(body: Buffer, { delimiter, cells }: HeadRow, line: string): Options {
-  const isWholeRow = (text: string) => text === "" || text.split("\t").length === cells.length;
+function lenientQuoting(body: Body, { delimiter, cells }: HeadRow, line: string): Options {
+  const lenient = { ltrim: true, relax_quotes: true, escape: line.includes('\\"') ? "\\" : '"' };
+  if (delimiter !== "\t") return lenient;
+  for (const text of linesOf(body)) if (text !== "" && text.split("\t").length !== cells.length) return lenient;
   // Many tab-separated feeds quote nothing, so that a quote is a letter like any other.
-  if (delimiter === "\t" && body.toString().split("\n").every(isWholeRow)) return { quote: false };
-  return { ltrim: true, relax_quotes: true, escape: line.includes('\\"') ? "\\" : '"' };
+  return { quote: false };
 }
 
-function attempt(read: () => Row[]): Row[] | CsvError {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof CsvError) return error;
-    throw error;
-  }
-}
-
-function parseRows(body: Buffer, header: HeadRow, quoting: Options, count = CATALOG_LIMITS.rows + 2): Row[] {
-  const emptyLines: number[] = [];
-  const countEmptyLines: Options["on_record"] = (cells, { empty_lines }) => {
-    emptyLines.push(empty_lines);
-    return cells;
-  };
-  const records: string[][] = parse(body, {
+function parseRows(body: Body, header: HeadRow, quoting: Options): Reading {
+  const reading: Reading = { rows: new Rows() };
+  const clean = cleanerFor(quoting);
+  const parser = new Parser({
     ...quoting,
     delimiter: header.delimiter,
     record_delimiter: "\n",
     relax_column_count: true,
     max_record_size: CATALOG_LIMITS.cellBytes,
     ignore_last_delimiters: CATALOG_LIMITS.columns + 1,
-    to: count,
     skip_empty_lines: true,
-    // Asking costs half as much again as parsing a short row.
-    on_record: body.includes("\n\n") ? countEmptyLines : undefined,
   });
-  const clean = cleanerFor(quoting);
-  return records.map((cells, index) => {
+  // Records are taken as they come: `on_record` would cost half as much again as parsing a short row.
+  parser.push = (cells: string[] | null) => {
+    if (!cells || reading.finding) return true;
+    const { records, empty_lines } = parser.info;
+    const number = header.number + records + empty_lines - 1;
+    refuseBeyond("rows", records - 1);
     for (let column = 0; column < cells.length; column++) cells[column] = clean(cells[column] as string);
-    return { number: header.number + index + (emptyLines[index] ?? 0), cells };
-  });
+    // An open quote runs on to the next one, which would give a product another row's price.
+    const runOn = quoting.relax_quotes && cells.find((cell) => cell.startsWith('"') && cell.includes("\n"));
+    if (runOn) reading.finding = stop(number, "file", runOn, unclosedQuote("this row"));
+    else if (reading.headers) reading.rows.add({ number, cells });
+    else reading.headers = cells;
+    return true;
+  };
+  const done = (error?: Error | null) => {
+    reading.error ??= (error as CsvError | null) ?? undefined;
+  };
+  for (const text of body()) {
+    parser._transform(Buffer.from(text), "utf8", done);
+    if (reading.error || reading.finding) return reading;
+  }
+  parser._flush(done);
+  return reading;
 }
 
 function cleanerFor({ quote, relax_quotes }: Options): (cell: string) => string {

@@ -1,19 +1,11 @@
-import { isUtf8 } from "node:buffer";
-import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { stop } from "../findings.ts";
 import type { Finding } from "../product.ts";
+import type { PlainContent } from "./packed.ts";
 import { UnreadableFile } from "./table.ts";
 
 const ENCODINGS_TO_TRY =
   "--encoding windows-1252 (Western European), windows-1254 (Turkish), windows-1251 (Russian) or windows-1250 (Central European)";
-
-export interface Decoded {
-  /** The text as UTF-8, with `\n` for every line end. */
-  source: Buffer;
-  encoding: string;
-  /** Set when the text is there but its letters are wrong. */
-  misread?: Finding;
-}
 
 /** A byte order mark wins over the label. */
 export function encodingOf(bytes: Uint8Array, label = "utf-8"): string {
@@ -27,14 +19,35 @@ export function describeWrongEncoding(encoding: string): string {
   return `The file is not ${encoding.toUpperCase()}. Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding: ${ENCODINGS_TO_TRY}.`;
 }
 
-export function decode(bytes: Uint8Array, label?: string): Decoded {
-  const encoding = encodingOf(bytes, label);
-  const text = legacyHookDecode(bytes, encoding);
-  // Joined exports carry a byte order mark in the middle, too.
-  const source = Buffer.from(text.replaceAll("\ufeff", "").replace(/\r\n?/g, "\n"));
-  const damage = text.indexOf("\ufffd");
-  // Valid UTF-8 that holds U+FFFD was damaged before it was saved, which is a finding on its row.
-  if (damage < 0 || (encoding === "utf-8" && isUtf8(bytes))) return { source, encoding };
-  const around = text.slice(Math.max(0, damage - 20), damage + 20);
-  return { source, encoding, misread: stop(null, "encoding", around, describeWrongEncoding(encoding)) };
+function* piecesOf(content: PlainContent, encoding: string, fatal: boolean): Generator<string> {
+  const decoder = new TextDecoder(encoding, { fatal });
+  for (const chunk of content()) yield decoder.decode(chunk, { stream: true });
+  yield decoder.decode();
+}
+
+/** The file's text in pieces, with `\n` for every line end. */
+export function* textOf(content: PlainContent, encoding: string): Generator<string> {
+  let endsInReturn = false;
+  for (const piece of piecesOf(content, encoding, false)) {
+    // Joined exports carry a byte order mark in the middle, too.
+    const text = piece.replaceAll("\ufeff", "");
+    if (text === "") continue;
+    yield (endsInReturn && text[0] === "\n" ? text.slice(1) : text).replace(/\r\n?/g, "\n");
+    endsInReturn = text.endsWith("\r");
+  }
+}
+
+/** Defined when the file is not in the encoding. One that holds U+FFFD was damaged before, which is a finding on its row. */
+export function misreadingOf(content: PlainContent, encoding: string): Finding | undefined {
+  try {
+    for (const _ of piecesOf(content, encoding, true));
+    return undefined;
+  } catch {
+    for (const text of textOf(content, encoding)) {
+      const at = text.indexOf("\ufffd");
+      if (at >= 0)
+        return stop(null, "encoding", text.slice(Math.max(0, at - 20), at + 20), describeWrongEncoding(encoding));
+    }
+    return undefined;
+  }
 }

@@ -2,7 +2,7 @@ import { formatOf, KNOWN_HEADERS } from "../formats/format-of.ts";
 import { SHEET } from "../formats/sheet.ts";
 import { CATALOG_LIMITS } from "../limits.ts";
 import { fold } from "./headers.ts";
-import type { Row } from "./table.ts";
+import type { Row } from "./rows.ts";
 
 /** The header is among this many rows. */
 export const HEAD_ROWS = 30;

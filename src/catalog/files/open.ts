@@ -3,10 +3,12 @@ import { shown, stop } from "../findings.ts";
 import type { Finding } from "../product.ts";
 import { readCsv } from "./csv.ts";
 import { encodingOf } from "./decode.ts";
-import { bytesOf, type Content, contentOf, gunzipped, type ZipEntry, zipEntries } from "./packed.ts";
+import type { PlainContent } from "./packed.ts";
+import { bytesOf, type Content, contentOf, gunzipped, unpacked, type ZipEntry, zipEntries } from "./packed.ts";
 import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
 
 const OPENING_BYTES = 4096;
+const [GZIP, ...ZIP] = ["\x1f\x8b", "PK\x03\x04", "PK\x05\x06"] as const;
 /** A workbook in a zip, sent through gzip. */
 const MOST_LAYERS = 3;
 const READABLE = "A catalog is CSV, an XML feed or an .xlsx workbook, plain or in gzip or zip.";
@@ -22,12 +24,19 @@ const OTHER_KINDS: [start: RegExp, kind: string][] = [
   [/^(?:\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s, "a picture"],
 ];
 
+/** A file in memory, or one that is read as it is needed. */
+export type CatalogBytes = Uint8Array | PlainContent;
+
+export function isPacked(bytes: Uint8Array): boolean {
+  return [GZIP, ...ZIP].some((mark) => String.fromCharCode(...bytes.subarray(0, 4)).startsWith(mark));
+}
+
 /** Tells the kind of file by its content, never by its name. A file that cannot be read at all gives one finding. */
-export async function openTable(bytes: Uint8Array, options: TableOptions = {}): Promise<Table | Finding> {
+export async function openTable(file: CatalogBytes, options: TableOptions = {}): Promise<Table | Finding> {
   try {
-    refuseBeyond("fileBytes", bytes.length);
-    const whole = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    return await tableIn(contentOf(whole), async () => whole, options, 0);
+    if (file instanceof Uint8Array) refuseBeyond("fileBytes", file.length);
+    const content = file instanceof Uint8Array ? contentOf(file) : file;
+    return await tableIn(content, async () => content, options, 0);
   } catch (error) {
     if (error instanceof UnreadableFile) return stop(null, error.field, error.value, error.message);
     throw error;
@@ -36,18 +45,18 @@ export async function openTable(bytes: Uint8Array, options: TableOptions = {}): 
 
 async function tableIn(
   content: Content,
-  whole: () => Promise<Buffer>,
+  plain: () => Promise<PlainContent>,
   options: TableOptions,
   layers: number,
 ): Promise<Table> {
   const refuse = (kind: string) => new UnreadableFile(`The file is ${kind}. ${READABLE}`);
-  const inside = (inner: Content) => tableIn(inner, () => bytesOf(inner), options, layers + 1);
+  const inside = (inner: Content) => tableIn(inner, () => unpacked(inner), options, layers + 1);
   if (layers > MOST_LAYERS) throw refuse("packed too many times");
   const head = await bytesOf(content, OPENING_BYTES);
   const start = head.toString("latin1");
-  if (start.startsWith("\x1f\x8b")) return inside(await gunzipped(content));
-  if (start.startsWith("PK\x03\x04") || start.startsWith("PK\x05\x06")) {
-    const entries = await zipEntries(await whole());
+  if (start.startsWith(GZIP)) return inside(await gunzipped(content));
+  if (ZIP.some((mark) => start.startsWith(mark))) {
+    const entries = await zipEntries(await bytesOf(content));
     const has = (name: string) => entries.some((entry) => entry.name === name);
     if (has("xl/workbook.xml")) return (await import("./workbook.ts")).readWorkbook(entries, options);
     if (has("mimetype") || has("[Content_Types].xml")) throw refuse("an ODS or XLSB workbook, or another document");
@@ -65,7 +74,7 @@ async function tableIn(
   if (/^\s*(?:\{\s*"|\[\s*\{)/.test(opening)) throw refuse("JSON");
   if (/^\s*<(?:!doctype html|html)\b/i.test(opening)) throw refuse("a web page");
   if (/^\s*<[?!a-z]/i.test(opening)) return (await import("./xml-feed.ts")).readXmlFeed(content, options);
-  return readCsv(await whole(), options);
+  return readCsv(await plain(), options);
 }
 
 function catalogAmong(entries: ZipEntry[]): Content {

@@ -12,6 +12,9 @@ const yauzl = lazily<typeof import("yauzl")>("yauzl");
 /** A file's bytes, which can be read from the start again and again. */
 export type Content = () => AsyncIterable<Buffer> | Iterable<Buffer>;
 
+/** The same, for a file that needs no unpacking. */
+export type PlainContent = () => Iterable<Buffer>;
+
 export interface ZipEntry {
   name: string;
   /** Unpacked. Reading more than this fails. */
@@ -19,7 +22,8 @@ export interface ZipEntry {
   content: Content;
 }
 
-export function contentOf(bytes: Buffer): Content {
+export function contentOf({ buffer, byteOffset, length }: Uint8Array): PlainContent {
+  const bytes = Buffer.from(buffer, byteOffset, length);
   return function* () {
     for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
   };
@@ -34,6 +38,12 @@ export async function bytesOf(content: Content, most = Number.POSITIVE_INFINITY)
     if (length >= most) break;
   }
   return Buffer.concat(chunks, Math.min(length, most));
+}
+
+export async function unpacked(content: Content): Promise<PlainContent> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of content()) chunks.push(chunk);
+  return () => chunks;
 }
 
 function damaged(kind: string, error: unknown): never {

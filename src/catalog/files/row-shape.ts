@@ -2,7 +2,8 @@ import { type Flaw, flaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
 import { looksLikeImage } from "../images.ts";
 import { parseAmount } from "../prices/amount.ts";
-import { cellOf, type Row, type Table } from "./table.ts";
+import type { Row } from "./rows.ts";
+import { cellOf, type Table } from "./table.ts";
 
 const TOTAL = /^(?:(?:sub|grand )?totals?|sum|summe|gesamt|gesamtsumme|итого|всего|(?:genel )?toplam):?$/i;
 
@@ -28,17 +29,33 @@ export function isRemark(row: Row, { columns, format }: Layout): boolean {
   return texts.length <= 1 || !(name || parseAmount(cellOf(row, columns.price)));
 }
 
+/** How all of a file's rows end. */
+export class RowEnds {
+  shortest = Number.POSITIVE_INFINITY;
+  secondShortest = Number.POSITIVE_INFINITY;
+  areFilled = true;
+
+  add({ cells }: Row): void {
+    this.secondShortest = Math.min(this.secondShortest, Math.max(this.shortest, cells.length));
+    this.shortest = Math.min(this.shortest, cells.length);
+    this.areFilled &&= Boolean(cells.at(-1));
+  }
+}
+
 /**
  * Rows whose cells may have slid into other columns. Programs also add or drop empty cells at a row's end,
  * which is harmless where the whole file does it, or where an image in its place shows that the prices are in theirs.
  */
-export function misshapenRows(rows: Row[], table: Table, layout: Layout): Map<Row, Flaw> {
+export function misshapenRows(rows: Row[], ends: RowEnds, table: Table, layout: Layout): Map<Row, Flaw> {
   const { headers, delimiter } = table;
   if (!delimiter) return new Map();
+
   const named = headers.findLastIndex(Boolean) + 1;
-  const prices = [layout.columns, ...[...layout.locales.values()].map((own) => own.columns)].flatMap((columns) =>
-    [columns.price, columns.sale_price, columns.compare_at_price].flatMap((indexes) => indexes ?? []),
-  );
+  const prices = [layout.columns, ...[...layout.locales.values()].map((own) => own.columns)]
+    .flatMap((columns) =>
+      [columns.price, columns.sale_price, columns.compare_at_price].flatMap((indexes) => indexes ?? []),
+    )
+    .filter((index) => index < headers.length);
   const image = layout.columns.image?.[0] ?? -1;
   const anchored = ({ cells }: Row) => prices.every((price) => price < image) && looksLikeImage(cells[image] ?? "");
   const splitPrice = ({ cells }: Row) =>
@@ -48,10 +65,8 @@ export function misshapenRows(rows: Row[], table: Table, layout: Layout): Map<Ro
         /^[^,]*\d,\d{1,3}(?:\.\d\d)?\D*$/.test(`${cells[at]},${cells[at + 1]}`) && !/\.\d\d?$/.test(cells[at] ?? ""),
     );
 
-  const short = rows.filter(({ cells }) => cells.length < named);
-  const dropsEmptyEnds = short.length > 1 && rows.every(({ cells }) => cells.at(-1));
-  const addsEmptyEnds = rows.every(({ cells }) => cells.length > headers.length);
-  const usualLength = rows.reduce((least, { cells }) => Math.min(least, cells.length), Number.POSITIVE_INFINITY);
+  const dropsEmptyEnds = ends.secondShortest < named && ends.areFilled;
+  const addsEmptyEnds = ends.shortest > headers.length;
 
   const isSound = (row: Row) => {
     const { cells } = row;
@@ -60,7 +75,7 @@ export function misshapenRows(rows: Row[], table: Table, layout: Layout): Map<Ro
     const filled = cells.findLastIndex(Boolean) + 1;
     if (filled > headers.length) return false;
     if (cells.length <= headers.length) return filled <= named || anchored(row);
-    return anchored(row) || (addsEmptyEnds && cells.length === usualLength && !splitPrice(row));
+    return anchored(row) || (addsEmptyEnds && cells.length === ends.shortest && !splitPrice(row));
   };
 
   const flaws = new Map<Row, Flaw>();

@@ -1,13 +1,7 @@
 import type { Format } from "../formats/format.ts";
 import { CATALOG_LIMITS } from "../limits.ts";
 import type { Finding } from "../product.ts";
-
-export interface Row {
-  /** As a spreadsheet shows it. In XML, 1 is the first item. */
-  number: number;
-  /** Trimmed. There may be more or fewer than the header has. */
-  cells: string[];
-}
+import type { Row, Rows } from "./rows.ts";
 
 /** What every kind of file comes to. */
 export interface Table {
@@ -19,8 +13,7 @@ export interface Table {
   format?: Format;
   headers: string[];
   headerRow: number | null;
-  /** Without the empty ones. */
-  rows: Row[];
+  rows: Rows;
   /** False where it stops in the middle of a line. */
   isEnded: boolean;
   /** A `stop_import` among them says why `rows` ends before the file does. */

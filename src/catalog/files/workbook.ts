@@ -5,7 +5,8 @@ import { encodingOf } from "./decode.ts";
 import { findHeaderRow, HEAD_ROWS, headerScore } from "./header-row.ts";
 import { builtInFormat, numberReader } from "./number-cells.ts";
 import { bytesOf, type ZipEntry } from "./packed.ts";
-import { type Row, refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
+import { type Row, Rows, Texts } from "./rows.ts";
+import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
 import { visitXml, withAmpersands, type XmlVisitor } from "./xml.ts";
 
 /* An .xlsx workbook (ECMA-376). The libraries for it hold a whole sheet in memory, and drop the zeros that a format adds. */
@@ -16,7 +17,7 @@ const ESCAPED = /_x([\da-f]{4})_/gi;
 type Attributes = Record<string, string>;
 
 interface Workbook {
-  strings: string[];
+  strings: Texts;
   /** By a cell's style. */
   numbers: ((stored: string) => string)[];
 }
@@ -71,9 +72,9 @@ class TextGatherer {
   }
 }
 
-async function sharedStrings(part: ZipEntry | undefined): Promise<string[]> {
-  const [strings, gatherer] = [[] as string[], new TextGatherer()];
-  const close = (name: string) => (name === "si" ? void strings.push(gatherer.take()) : gatherer.close(name));
+async function sharedStrings(part: ZipEntry | undefined): Promise<Texts> {
+  const [strings, gatherer] = [new Texts(), new TextGatherer()];
+  const close = (name: string) => (name === "si" ? strings.push(gatherer.take()) : gatherer.close(name));
   for await (const _ of visit(part, {
     open: (name) => gatherer.open(name),
     text: (text) => gatherer.text(text),
@@ -87,15 +88,15 @@ function columnOf(reference: string): number {
   return [...reference.replace(/\d+$/, "")].reduce((column, letter) => column * 26 + letter.charCodeAt(0) - 64, 0) - 1;
 }
 
-/** The sheet's rows that hold something. It stops reading once it has `enough`. */
-async function rowsOf(sheet: ZipEntry, { strings, numbers }: Workbook, enough = Number.POSITIVE_INFINITY) {
+/** The sheet's rows that hold something, some at a time. */
+async function* rowsOf(sheet: ZipEntry, { strings, numbers }: Workbook): AsyncGenerator<Row[]> {
   const [rows, gatherer] = [[] as Row[], new TextGatherer()];
   let row: Row = { number: 0, cells: [] };
   let [cell, column, characters] = [{} as Attributes, -1, 0];
   let hasFormula = false;
 
   function textOf(stored: string): string {
-    if (cell.t === "s") return stored && (strings[Number(stored)] ?? "");
+    if (cell.t === "s") return stored && (strings.at(Number(stored)) ?? "");
     // A script writes a formula, and leaves its result for the first spreadsheet that opens the file.
     if (!stored) return hasFormula && cell.t !== "str" ? "#N/A" : "";
     if (cell.t === "d") return stored.replace(/T00:00:00(?:\.0+)?Z?$|Z$/, "");
@@ -113,7 +114,7 @@ async function rowsOf(sheet: ZipEntry, { strings, numbers }: Workbook, enough = 
     text: (text) => gatherer.text(text),
     close(name) {
       gatherer.close(name);
-      if (name === "row" && row.cells.length > 0) refuseBeyond("rows", rows.push(row) - HEAD_ROWS);
+      if (name === "row" && row.cells.length > 0) rows.push(row);
       const text = name === "c" && textOf(gatherer.take());
       if (!text) return;
       refuseBeyond("columns", column + 1);
@@ -123,8 +124,22 @@ async function rowsOf(sheet: ZipEntry, { strings, numbers }: Workbook, enough = 
       row.cells[column] = text;
     },
   };
-  for await (const _ of visit(sheet, visitor)) if (rows.length >= enough) return rows.slice(0, enough);
-  return rows;
+  for await (const _ of visit(sheet, visitor)) yield rows.splice(0);
+}
+
+async function headOf(sheet: ZipEntry, workbook: Workbook): Promise<Row[]> {
+  const head: Row[] = [];
+  for await (const rows of rowsOf(sheet, workbook)) if (head.push(...rows) >= HEAD_ROWS) break;
+  return head.slice(0, HEAD_ROWS);
+}
+
+async function rowsBelow(header: Row, sheet: ZipEntry, workbook: Workbook): Promise<Rows> {
+  const below = new Rows();
+  for await (const rows of rowsOf(sheet, workbook)) {
+    for (const row of rows) if (row.number > header.number) below.add(row);
+    refuseBeyond("rows", below.length);
+  }
+  return below;
 }
 
 async function openWorkbook(entries: ZipEntry[]) {
@@ -160,7 +175,7 @@ export async function readWorkbook(entries: ZipEntry[], { mappedHeaders }: Table
   );
   const { sheets, workbook } = await openWorkbook(parts);
   const heads: Row[][] = [];
-  for (const { entry } of sheets) heads.push(await rowsOf(entry, workbook, HEAD_ROWS));
+  for (const { entry } of sheets) heads.push(await headOf(entry, workbook));
   const header = findHeaderRow(heads, mappedHeaders);
   const sheet = header && sheets[heads.findIndex((head) => head.includes(header))];
   if (!header || !sheet) throw new UnreadableFile("The workbook is empty. Export the products again.");
@@ -173,7 +188,7 @@ export async function readWorkbook(entries: ZipEntry[], { mappedHeaders }: Table
     encoding: "utf-8",
     headers: Array.from(header.cells, (cell = "") => cell.normalize()),
     headerRow: header.number,
-    rows: (await rowsOf(sheet.entry, workbook)).filter(({ number }) => number > header.number),
+    rows: await rowsBelow(header, sheet.entry, workbook),
     isEnded: true,
     findings: rivals.length > 0 ? [note(null, "file", rivals.join(", "), reason)] : [],
   };

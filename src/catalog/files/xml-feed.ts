@@ -6,7 +6,8 @@ import type { Finding } from "../product.ts";
 import { encodingOf } from "./decode.ts";
 import { fold } from "./headers.ts";
 import { bytesOf, type Content } from "./packed.ts";
-import { type Row, refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
+import { Rows } from "./rows.ts";
+import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
 import { MalformedXml, visitXml, withAmpersands, type XmlVisitor } from "./xml.ts";
 
 /** By its root element: what a feed calls an item, and how deep that is. */
@@ -39,7 +40,8 @@ interface Field {
 /** Makes a row of each item, with a column for each of its direct children. So `g:shipping` keeps its price to itself. */
 class FeedReader implements XmlVisitor {
   dialect: ReturnType<typeof DIALECTS.get>;
-  readonly rows: Row[] = [];
+  rows = new Rows();
+  items = 0;
   readonly columns = new Map<string, number>();
   readonly #googlePrefixes = new Set(["g"]);
   readonly #categories = new Map<string, string>();
@@ -76,7 +78,8 @@ class FeedReader implements XmlVisitor {
     if (field && item) this.#add(field);
     else if (field) this.#categories.set(field.name, field.text.trim());
     else if (item) {
-      refuseBeyond("rows", this.rows.push({ number: this.rows.length + 1, cells: item.cells }));
+      refuseBeyond("rows", ++this.items);
+      this.rows.add({ number: this.items, cells: item.cells });
       this.#item = undefined;
     }
   }
@@ -84,10 +87,13 @@ class FeedReader implements XmlVisitor {
   /** YML gives a category by its id, and may give a name in parts. */
   completeOffers(): void {
     const [name, category] = [this.#column("name"), this.#column("category")];
-    for (const { cells } of this.rows) {
+    const offers = this.rows;
+    this.rows = new Rows();
+    for (const { number, cells } of offers) {
       const cell = (header: string) => cells[this.columns.get(header) ?? -1] ?? "";
       cells[name] ||= ["typePrefix", "vendor", "model"].map(cell).filter(Boolean).join(" ");
       cells[category] ||= this.#categories.get(cell("categoryId")) ?? "";
+      this.rows.add({ number, cells });
     }
   }
 
@@ -149,13 +155,13 @@ export async function readXmlFeed(content: Content, options: TableOptions): Prom
   try {
     for await (const _ of visitXml(content, encoding, reader));
   } catch (error) {
-    if (!(error instanceof MalformedXml) || reader.rows.length === 0) throw error;
+    if (!(error instanceof MalformedXml) || reader.items === 0) throw error;
     findings.push(stop(null, "file", "", error.message));
   }
   const format = reader.dialect?.format;
-  if (reader.rows.length === 0) throw new UnreadableFile("The feed has no products. Export them again.");
+  if (reader.items === 0) throw new UnreadableFile("The feed has no products. Export them again.");
   if (format === YML) reader.completeOffers();
   const headers = [...reader.columns.keys()].map((name) => name.normalize());
-  const rows = reader.rows.filter(({ cells }) => cells.some(Boolean));
+  const { rows } = reader;
   return { container: "XML", encoding, format, headers, headerRow: null, rows, isEnded: true, findings };
 }

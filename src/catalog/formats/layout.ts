@@ -135,7 +135,7 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
     const [priceName, sign] = priced ? [fold(priced.name), priced.sign] : [];
     return { index, name, stem, number: Number(number), priceName, sign, sets: wordSetsOf(priced?.name ?? header) };
   });
-  const hasValues = (index: number) => rows.some((row) => row.cells[index]);
+  const hasValues = (index: number) => rows.isFilled(index);
 
   const named = (field: Field, header: string) => {
     const [name = "", end] = header.split("…").map(fold);
@@ -169,13 +169,15 @@ function columnFinder({ headers, rows }: Table, format: Format, currency: string
 
 /** Of columns that answer to the same name, the one with values. Two that disagree stop the import. */
 function oneOf({ headers, headerRow, rows }: Table, field: Field, found: number[], findings: Finding[]): number[] {
-  const [first, ...others] = found.filter((index) => rows.some((row) => row.cells[index]));
+  const [first, ...others] = found.filter((index) => rows.isFilled(index));
   if (first === undefined) return found.slice(0, 1);
-  const rival = others.find((index) => rows.some((row) => row.cells[index] !== row.cells[first]));
-  if (rival !== undefined) {
+  for (const { cells } of others.length > 0 ? rows : []) {
+    const rival = others.find((index) => (cells[index] ?? "") !== (cells[first] ?? ""));
+    if (rival === undefined) continue;
     const both = `Columns ${first + 1} ("${headers[first]}") and ${rival + 1} ("${headers[rival]}")`;
     const reason = `${both} could each be the ${field}, and they differ. Rename one, or choose with the plan's \`columns:\`.`;
     findings.push(stop(headerRow, field, headers[first] ?? "", reason));
+    break;
   }
   return [first];
 }

@@ -22,8 +22,8 @@ export function likelyColumnFinder({ headers, rows }: Table): (field: Field, tak
     words: spacedWordsOf(header).join(" "),
     sets: [header, splitPriceHeader(header)?.name ?? header].flatMap(wordSetsOf),
   }));
-  const holdsImages = (index: number) =>
-    rows.slice(0, ROWS_SAMPLED).some(({ cells }) => looksLikeImage(cells[index] ?? ""));
+  const sample = Array.from({ length: Math.min(rows.length, ROWS_SAMPLED) }, (_, index) => rows.at(index));
+  const holdsImages = (index: number) => sample.some(({ cells }) => looksLikeImage(cells[index] ?? ""));
   const isAbout = (field: Field, words: string, index: number) => {
     if (field === "image") return PHOTO.test(words) && !OTHER_PHOTO.test(words) && holdsImages(index);
     // A sale's end that is missed would keep the sale running.

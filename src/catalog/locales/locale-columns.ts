@@ -60,7 +60,7 @@ export function localeLayouts(headers: Headers, { locales = [], markets }: ReadO
     const inMarket = candidatesOf(headers, suffixes, (header) => market?.name !== undefined || header.includes("/"));
     const named = [...inMarket, ...candidatesOf(headers, localeNames(locale), (header) => !OF_A_COUNTRY.test(header))];
     const own = named.filter((one) => named.find(({ index }) => index === one.index) === one);
-    const filled = own.filter(({ index }) => headers.table.rows.some(({ cells }) => cells[index]));
+    const filled = own.filter(({ index }) => headers.table.rows.isFilled(index));
     // A market with no prices of its own is, for the first locale, the shop's home market.
     const candidates = own.filter((one) => place > 0 || !inMarket.includes(one) || filled.includes(one));
     const found = fieldsAmong(candidates, headers);

@@ -29,31 +29,42 @@ export function notesOnUnusedPrices(
       );
     });
   };
-  const unused = headers.filter(
-    (header, index) => !used.has(index) && isLocalPrice(header) && rows.some(({ cells }) => cells[index]),
-  );
+  const unused = headers.filter((header, index) => !used.has(index) && isLocalPrice(header) && rows.isFilled(index));
   return unused.slice(0, MOST_NOTES).map((header) => {
     const reason = `No locale of the plan uses the prices in "${shown(header)}". If one should, add it, and name its market under \`markets:\` or this column under \`columns:\`, as in \`price_fr-FR\`.`;
     return note(headerRow, "price", header, reason);
   });
 }
 
-/** For each locale that shows prices in a currency that its country does not use. */
-export function notesOnCurrencies(products: Product[], { locales }: Layout, { markets }: ReadOptions): Finding[] {
-  return [...locales].flatMap(([locale, { hasMarket }], place) => {
-    // A plan that names no locale has this one, wherever its shop is.
-    if (place === 0 && locale === "en-US" && !hasMarket) return [];
-    const usual = markets?.[locale]?.currency ?? currencyIn(new Intl.Locale(locale).maximize().region);
-    const currencyOf = ({ locales: { [locale]: own }, currency }: Product) =>
-      own?.price === undefined ? currency : own.currency;
-    const [first, ...others] = products.filter(
-      (product) =>
-        usual && product.active && !product.excluded?.includes(locale) && (currencyOf(product) ?? usual) !== usual,
-    );
-    const shown = first && currencyOf(first);
-    if (!shown) return [];
-    const which = others.length > 0 ? `${others.length + 1} products` : first.id;
-    const reason = `${locale} shows the price of ${which} in ${shown}, and its country pays in ${usual}. Add a column such as "price_${locale} (${usual})", or say that this is meant with \`markets: { ${locale}: { currency: ${shown} } }\`.`;
-    return { ...note(null, "currency", shown, reason), locale };
-  });
+/** Finds the locales that show prices in a currency that their country does not use. */
+export class CurrencyNotes {
+  readonly #locales: { locale: string; usual: string; count: number; first?: { id: string; currency: string } }[];
+
+  constructor({ locales }: Layout, { markets }: ReadOptions) {
+    this.#locales = [...locales].flatMap(([locale, { hasMarket }], place) => {
+      // A plan that names no locale has this one, wherever its shop is.
+      if (place === 0 && locale === "en-US" && !hasMarket) return [];
+      const usual = markets?.[locale]?.currency ?? currencyIn(new Intl.Locale(locale).maximize().region);
+      return usual ? { locale, usual, count: 0 } : [];
+    });
+  }
+
+  add({ id, active, excluded, locales, currency: shared }: Product): void {
+    for (const one of this.#locales) {
+      const own = locales[one.locale];
+      const currency = own?.price === undefined ? shared : own.currency;
+      if (!active || !currency || currency === one.usual || excluded?.includes(one.locale)) continue;
+      one.count++;
+      one.first ??= { id, currency };
+    }
+  }
+
+  get notes(): Finding[] {
+    return this.#locales.flatMap(({ locale, usual, count, first }) => {
+      if (!first) return [];
+      const which = count > 1 ? `${count} products` : first.id;
+      const reason = `${locale} shows the price of ${which} in ${first.currency}, and its country pays in ${usual}. Add a column such as "price_${locale} (${usual})", or say that this is meant with \`markets: { ${locale}: { currency: ${first.currency} } }\`.`;
+      return { ...note(null, "currency", first.currency, reason), locale };
+    });
+  }
 }

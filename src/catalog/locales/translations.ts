@@ -1,17 +1,19 @@
 import { LOCAL_FIELDS, TEXT_FIELDS } from "../fields.ts";
 import { fold } from "../files/headers.ts";
-import { cellOf, type Row, type Table } from "../files/table.ts";
+import type { Row } from "../files/rows.ts";
+import { Texts } from "../files/rows.ts";
+import { cellOf, type Table } from "../files/table.ts";
 import { note, stop } from "../findings.ts";
 import { addColumn, type Layout, listHeaders } from "../formats/layout.ts";
 import { SHEET } from "../formats/sheet.ts";
 import { splitPriceHeader } from "../prices/currency.ts";
 import type { Finding, ReadOptions } from "../product.ts";
 import { idText } from "../text.ts";
+import type { LocaleLayout } from "./locale-columns.ts";
 import { localeNames, marketNames } from "./locale-columns.ts";
 
 /** One cell of a translations file. */
 interface Translation {
-  row: number;
   /** A product's id, or for a Shopify export with no handles its name. */
   product: string;
   locale: string;
@@ -35,62 +37,69 @@ function columnAmong({ headers }: Table, names: string[]): number[] {
 }
 
 /** Shopify's file knows a product by a number that the product export lacks. Its `handle` rows join the two. */
-function fromShopify(table: Table): Translation[] {
+function* fromShopify(table: Table): Generator<Translation> {
   const columns = [...SHOPIFY_HEADERS, "Market"].map((name) => columnAmong(table, [name]));
-  const rows = table.rows.flatMap((row) => {
-    const [type, key = "", field = "", locale = "", original = "", text = "", market = ""] = columns.map((at) =>
-      cellOf(row, at),
-    );
-    return fold(type ?? "") === "product"
-      ? { row: row.number, key: idText(key), field, locale, original, text, market }
-      : [];
-  });
-  const originals = (name: string) =>
-    new Map(rows.flatMap(({ key, field, original }) => (field === name ? [[key, original]] : [])));
-  const [handles, titles] = [originals("handle"), originals("title")];
-  return rows.flatMap(({ key, field, ...rest }) => {
+  function* productRows() {
+    for (const row of table.rows) {
+      const [type = "", key = "", field = "", locale = "", original = "", text = "", market = ""] = columns.map((at) =>
+        cellOf(row, at),
+      );
+      if (fold(type) === "product") yield { key: idText(key), field, locale, original, text, market };
+    }
+  }
+  const names = new Map<string, string>();
+  for (const { key, field, original } of productRows())
+    if (field === "handle" || (field === "title" && !names.has(key))) names.set(key, idText(original));
+  for (const { key, field, locale, text, market } of productRows()) {
     const header = SHOPIFY_FIELDS.get(field);
-    return header ? { ...rest, header, product: idText(handles.get(key) ?? titles.get(key) ?? key) } : [];
-  });
+    if (header && text) yield { product: names.get(key) ?? key, locale, market, header, text };
+  }
 }
 
 function idColumnOf(table: Table, { headers, columns }: Layout): number | undefined {
   return columnAmong(table, [headers[columns.id?.[0] ?? -1] ?? "id", ...(SHEET.columns.id ?? [])])[0];
 }
 
-function fromSheet(table: Table, layout: Layout): Translation[] | undefined {
-  const id = idColumnOf(table, layout);
-  const [locale] = columnAmong(table, LOCALE_HEADERS);
-  if (id === undefined || locale === undefined) return undefined;
-  return table.rows.flatMap(({ number, cells }) => {
-    const about = { row: number, product: idText(cells[id] ?? ""), locale: cells[locale] ?? "", market: "" };
-    return table.headers.flatMap((header, index) =>
-      index === id || index === locale || !header ? [] : { ...about, header, text: cells[index] ?? "" },
-    );
-  });
+function* fromSheet({ rows, headers }: Table, id: number, locale: number): Generator<Translation> {
+  for (const { cells } of rows) {
+    const about = { product: idText(cells[id] ?? ""), locale: cells[locale] ?? "", market: "" };
+    for (const [index, header] of headers.entries()) {
+      const text = cells[index];
+      if (text && header && index !== id && index !== locale) yield { ...about, header, text };
+    }
+  }
 }
 
-/** The catalog's rows by all that a translation may call them. A name counts only where one product has it. */
-function rowFinder(rows: Row[], { headers, columns }: Layout, idHeader: string): (product: string) => Row[] {
-  const indexOf = (...fields: (number[] | undefined)[]) => {
-    const index = new Map<string, Row[]>();
-    for (const row of rows)
-      for (const key of new Set(fields.map((field) => idText(cellOf(row, field))).filter(Boolean)))
-        if (!index.get(key)?.push(row)) index.set(key, [row]);
-    return index;
-  };
+function translationsIn(table: Table, layout: Layout): Iterable<Translation> | undefined {
+  if (SHOPIFY_HEADERS.every((name) => columnAmong(table, [name]).length > 0)) return fromShopify(table);
+  const [id, [locale]] = [idColumnOf(table, layout), columnAmong(table, LOCALE_HEADERS)];
+  return id === undefined || locale === undefined ? undefined : fromSheet(table, id, locale);
+}
+
+/** The numbers of the catalog's rows, by what translations call them. A name counts only where one product has it. */
+function rowsNamed(products: { has(product: string): boolean }, rows: Iterable<Row>, layout: Layout, idHeader: string) {
+  const { headers, columns } = layout;
   // One product's ID may be another's SKU, so the column of the same name comes first.
   const namesake = headers.findIndex((header) => fold(header) === fold(idHeader));
-  const isOwnId = namesake < 0 || namesake === columns.id?.[0];
-  const indexes = [
-    ...(isOwnId ? [] : [indexOf([namesake])]),
-    indexOf(columns.id, columns.parent),
-    indexOf(columns.sku, columns.key),
+  const ranks = [
+    ...(namesake < 0 || namesake === columns.id?.[0] ? [] : [[[namesake]]]),
+    [columns.id, columns.parent],
+    [columns.sku, columns.key],
+    [columns.name],
   ];
-  const names = indexOf(columns.name);
-  return (product) =>
-    indexes.map((index) => index.get(product)).find(Boolean) ??
-    (names.get(product)?.length === 1 ? (names.get(product) as Row[]) : []);
+  const found = new Map<string, { rank: number; numbers: number[] }>();
+  for (const row of rows) {
+    for (const [rank, fields] of ranks.entries()) {
+      for (const key of new Set(fields.map((field) => idText(cellOf(row, field))))) {
+        const best = found.get(key);
+        if (best?.rank === rank) best.numbers.push(row.number);
+        else if (key && products.has(key) && !(best && best.rank < rank))
+          found.set(key, { rank, numbers: [row.number] });
+      }
+    }
+  }
+  for (const [key, { rank, numbers }] of found) if (rank === ranks.length - 1 && numbers.length > 1) found.delete(key);
+  return found;
 }
 
 function fieldOf(header: string, { headers, columns, format }: Layout) {
@@ -104,58 +113,89 @@ function fieldOf(header: string, { headers, columns, format }: Layout) {
   );
 }
 
-/** Puts each translation after the cells of its product's rows, and has its locale read it before the catalog's own. */
+/** A translation that a locale of the plan takes. Of those for one cell, the lowest rank is the most exact. */
+interface Placed {
+  column: number;
+  rank: number;
+  /** Its place among the texts. */
+  text: number;
+}
+
+function localeTaker(locale: string, layout: Layout, { locales = [], markets }: ReadOptions) {
+  const [tags, places] = [localeNames(locale), [...marketNames(locale, markets?.[locale], locales[0] ?? locale), ""]];
+  const added = new Map<string, number>();
+  const place = ({ market, locale: tag, header }: Translation) => {
+    const [byMarket, byTag] = [places.indexOf(fold(market)), tags.indexOf(fold(tag))];
+    if (byMarket < 0 || byTag < 0) return undefined;
+    const column = added.get(header) ?? addColumn(layout, `translations: ${header}`);
+    added.set(header, column);
+    return { column, rank: byMarket * tags.length + byTag };
+  };
+  return { locale, added, place };
+}
+
+/** Has the locale read its added columns before the catalog's own. */
+function pointAt(added: Map<string, number>, locale: string, layout: Layout): Finding[] {
+  const own = layout.locales.get(locale) as LocaleLayout;
+  const hasPrices = own.columns.price !== undefined || own.columns.sale_price !== undefined;
+  for (const [header, column] of added) {
+    const field = fieldOf(header, layout);
+    const name = layout.headers.find((other) => fold(other) === fold(header)) ?? header;
+    const isText = TEXT_FIELDS.some((text) => text === field);
+    if (field && !isText && hasPrices) {
+      const reason = `Both the catalog and the translations give prices for ${locale}. Keep them in one of the two.`;
+      return [stop(null, "translations", header, reason)];
+    }
+    if (field) own.columns[field] = [column, ...((isText && own.columns[field]) || [])];
+    else own.others.set(name, [column, ...(own.others.get(name) ?? [])]);
+  }
+  return [];
+}
+
+/** Gives the locales new columns for their translations. Returns the way to put those after a row's own cells. */
 export function addTranslations(
   table: Table,
-  rows: Row[],
+  rows: Iterable<Row>,
   layout: Layout,
-  { locales = [], markets }: ReadOptions,
-): Finding[] {
-  const isShopifys = SHOPIFY_HEADERS.every((name) => columnAmong(table, [name]).length > 0);
-  const all = (isShopifys ? fromShopify(table) : fromSheet(table, layout))?.filter(({ text }) => text);
+  options: ReadOptions,
+  findings: Finding[],
+): (row: Row) => void {
+  const all = translationsIn(table, layout);
   if (!all) {
     const reason = `Translations are Shopify's export of them, or a sheet with the columns id, locale and the translated fields. This one has: ${listHeaders(table.headers)}.`;
-    return [stop(null, "translations", "", reason)];
+    findings.push(stop(null, "translations", "", reason));
+    return () => {};
   }
-  const rowsOf = rowFinder(rows, layout, table.headers[idColumnOf(table, layout) ?? -1] ?? "Identification");
-  const [used, strays] = [new Set<Translation>(), new Set<string>()];
-  for (const [locale, own] of layout.locales) {
-    const [tags, places] = [localeNames(locale), [...marketNames(locale, markets?.[locale], locales[0] ?? locale), ""]];
-    const rankOf = (one: Translation) => [places.indexOf(fold(one.market)), tags.indexOf(fold(one.locale))] as const;
-    const ranked = all.map((one) => ({ one, rank: rankOf(one) })).filter(({ rank }) => !rank.includes(-1));
-    const added = new Map<string, number>();
-    // The most exact is written last.
-    for (const { one } of ranked.sort((a, b) => b.rank[0] - a.rank[0] || b.rank[1] - a.rank[1])) {
-      const column = added.get(one.header) ?? addColumn(layout, `translations: ${one.header}`);
-      added.set(one.header, column);
-      for (const { cells } of rowsOf(one.product)) cells[column] = one.text;
-      if (rowsOf(one.product).length > 0) used.add(one);
-      else strays.add(one.product);
-    }
-    const hasPrices = own.columns.price !== undefined || own.columns.sale_price !== undefined;
-    for (const [header, column] of added) {
-      const field = fieldOf(header, layout);
-      const name = layout.headers.find((other) => fold(other) === fold(header)) ?? header;
-      const isText = TEXT_FIELDS.some((text) => text === field);
-      if (field && !isText && hasPrices) {
-        const reason = `Both the catalog and the translations give prices for ${locale}. Keep them in one of the two.`;
-        return [stop(null, "translations", header, reason)];
-      }
-      if (field) own.columns[field] = [column, ...((isText && own.columns[field]) || [])];
-      else own.others.set(name, [column, ...(own.others.get(name) ?? [])]);
-    }
+
+  const takers = [...layout.locales.keys()].map((locale) => localeTaker(locale, layout, options));
+  const [texts, byProduct, tags] = [new Texts(), new Map<string, Placed[]>(), new Set<string>()];
+  for (const one of all) {
+    tags.add(one.locale);
+    const placed = takers.flatMap(({ place }) => place(one) ?? []).map((at) => ({ ...at, text: texts.length }));
+    if (placed.length === 0) continue;
+    texts.push(one.text);
+    if (!byProduct.get(one.product)?.push(...placed)) byProduct.set(one.product, placed);
   }
-  if (strays.size > 0)
-    return [
-      note(
-        null,
-        "translations",
-        [...strays].join(", "),
-        `The translations name ${strays.size} products that the catalog lacks.`,
-      ),
-    ];
-  const reason = `None of the translations is for a locale of the plan: ${locales.join(", ")}.`;
-  return used.size > 0
-    ? []
-    : [note(null, "translations", [...new Set(all.map(({ locale }) => locale))].join(", "), reason)];
+  const found = rowsNamed(byProduct, rows, layout, table.headers[idColumnOf(table, layout) ?? -1] ?? "Identification");
+  const byRow = new Map<number, Placed[]>();
+  for (const [product, placed] of byProduct)
+    for (const number of found.get(product)?.numbers ?? [])
+      byRow.set(number, byRow.get(number)?.concat(placed) ?? placed);
+
+  const stops = takers.flatMap(({ added, locale }) => pointAt(added, locale, layout)).slice(0, 1);
+  const strays = [...byProduct.keys()].filter((product) => !found.has(product));
+  const noteThat = (values: Iterable<string>, reason: string) =>
+    note(null, "translations", [...values].join(", "), reason);
+  if (stops.length > 0) findings.push(...stops);
+  else if (strays.length > 0)
+    findings.push(noteThat(strays, `The translations name ${strays.length} products that the catalog lacks.`));
+  else if (byProduct.size === 0)
+    findings.push(
+      noteThat(tags, `None of the translations is for a locale of the plan: ${options.locales?.join(", ")}.`),
+    );
+
+  return ({ number, cells }) => {
+    const placed = byRow.get(number)?.sort((a, b) => b.rank - a.rank || a.text - b.text);
+    for (const { column, text } of placed ?? []) cells[column] = texts.at(text) as string;
+  };
 }

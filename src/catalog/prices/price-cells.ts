@@ -1,6 +1,7 @@
 import Big from "big.js";
 import type { Columns } from "../fields.ts";
-import { cellOf, type Row } from "../files/table.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import { headerAt, type Layout } from "../formats/layout.ts";
 import { isNothing, unguarded } from "../text.ts";
@@ -31,7 +32,7 @@ const EXPONENT = /^\d[.,\d]*E[+-]\d+$/i;
 
 /** For the columns of one price list, whose cells together may prove the decimal mark. */
 export function moneyReader(
-  rows: Row[],
+  rows: Iterable<Row>,
   columns: Columns,
   layout: Layout,
   planCurrency: string | undefined,
@@ -103,10 +104,10 @@ function exampleOf(meant: string[]): string | undefined {
   return meant.includes("USD") ? "USD" : meant[0];
 }
 
-function provenMark(rows: Row[], columns: Columns, { format }: Layout): DecimalMark | undefined {
+function provenMark(rows: Iterable<Row>, columns: Columns, { format }: Layout): DecimalMark | undefined {
   const marks = new Set<DecimalMark>();
-  for (const indexes of [columns.price, columns.sale_price, columns.compare_at_price]) {
-    for (const row of rows) {
+  for (const row of rows) {
+    for (const indexes of [columns.price, columns.sale_price, columns.compare_at_price]) {
       const mark = parseAmount(unguarded(cellOf(row, indexes)))?.proves;
       if (mark) marks.add(mark);
     }

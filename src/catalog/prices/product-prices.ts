@@ -1,4 +1,4 @@
-import { oncePerKey } from "../../base/memoize.ts";
+import { cached } from "../../base/memoize.ts";
 import type { Columns } from "../fields.ts";
 import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
@@ -49,9 +49,10 @@ export class ProductPricer {
   readonly #own: LocalList | undefined;
   readonly #others: LocalList[];
 
-  constructor(items: Item[], layout: Layout, { now, currency, timezone }: ReadOptions) {
+  /** `items` are all of the file's, which are read only to settle a doubt about its decimal mark. */
+  constructor(items: Iterable<Item>, layout: Layout, { now, currency, timezone }: ReadOptions) {
     const { format, headers, priceIsMapped } = layout;
-    const datesFrom = oncePerKey((start) => oncePerKey((end) => readDates(start, end, timezone)));
+    const datesFrom = cached((start) => cached((end) => readDates(start, end, timezone)));
     const datesOf = (start: string, end: string) => datesFrom(start)(end);
     const listOf = (columns: Columns, usual = currency): PriceList => {
       const read = moneyReader(items, columns, layout, usual);

@@ -65,7 +65,8 @@ export const ROUTES: Route[] = [
     input: requests.checkOptions,
     output: views.checkView,
     needsNoLedger: true,
-    run: ({ service, request, context }) => withUpload(request, context, requests.checkOptions, service.check),
+    run: async ({ service, request, context }) =>
+      Download.json(await withUpload(request, context, requests.checkOptions, service.check)),
   }),
   route("preview", "POST /preview", "create", {
     summary: "Draw one product's videos through time",

@@ -94,7 +94,7 @@ class QueueWithBacklog extends BoardQueue {
     let before = (await super.getJobCounts()).waiting ?? 0;
     for (const { index, size } of await this.#backlogs()) {
       const ids = end < before ? [] : await rangeOf(ledger, index, Math.max(0, start - before), end - before);
-      jobs.push(...[...(await ledger.readMany(ids)).values()].map((stored) => this.#asWaiting(stored)));
+      jobs.push(...[...(await ledger.readEach(ids)).values()].map((stored) => this.#asWaiting(stored)));
       before += size;
     }
     return jobs;

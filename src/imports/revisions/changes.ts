@@ -48,7 +48,10 @@ export function changesBetween(older: Seen | undefined, newer: Seen, reader: Pla
   const [was, is] = [fieldsOf(older.product, reader), fieldsOf(newer.product, reader)];
   const changes = [...new Set([...was.keys(), ...is.keys()])].flatMap((field): ProductChange[] => {
     const [old, now] = [was.get(field), is.get(field)];
-    if (old === now) return [];
+    // A product has only the columns that its plan read.
+    const isNewlyRead =
+      field.startsWith("columns.") && !Object.hasOwn(older.product.columns, field.slice("columns.".length));
+    if (old === now || isNewlyRead) return [];
     const change = { product, field, old: old ? shown(old) : null, new: now ? shown(now) : null };
     const price = PRICES.find((name) => field === name || (field.startsWith(`${name}_`) && !field.includes("varies")));
     const currencyOf = (seen: Seen) => pricingIn(seen.product, field.slice(`${price}_`.length)).currency;

@@ -1,3 +1,4 @@
+import { IdSet } from "../../base/hash.ts";
 import type { Micros } from "../../base/money.ts";
 import type { Snapshot } from "../../evidence/import-files.ts";
 import { firstPriceKeyOf } from "../../ledger/footprint.ts";
@@ -15,17 +16,12 @@ import { priceBook } from "../../purchase/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findJobRecords } from "../../runtime/ended.ts";
 
-/** 52 bits of a hash as a number: a million of them fit in memory where the texts would not. */
-function brief(id: string): number {
-  return Number.parseInt(id.slice(-13), 16);
-}
-
 /** Prices a revision from the purchases that it touches. The catalog's counters give those that it does not. */
 export class Estimate {
   readonly #context: Context;
   readonly #catalog: string;
   readonly #prices: CatalogFacts["prices"];
-  readonly #taken = new Set<number>();
+  readonly #taken = new IdSet();
   /** By purchase: the slots that let go of it. */
   readonly #dropped = new Map<string, number>();
   /** By price key: the unbought jobs that its products want, and those that the counters have and must not. */
@@ -45,9 +41,7 @@ export class Estimate {
   }
 
   async take(snapshots: Snapshot[]): Promise<void> {
-    const purchases = snapshots
-      .flatMap((snapshot) => snapshot.purchases)
-      .filter(({ id }) => !this.#taken.has(brief(id)) && this.#taken.add(brief(id)));
+    const purchases = snapshots.flatMap((snapshot) => snapshot.purchases).filter(({ id }) => this.#taken.add(id));
     const jobs = await findJobRecords(
       this.#context,
       purchases.map(({ id }) => id),
@@ -76,7 +70,7 @@ export class Estimate {
   /** `own`: for its products. `more`: beyond what the catalog was to pay before. `all`: for the whole catalog. */
   async totals(): Promise<Record<"own" | "more" | "all", Micros>> {
     const { ledger } = this.#context;
-    const dropped = [...this.#dropped].filter(([id]) => !this.#taken.has(brief(id)));
+    const dropped = [...this.#dropped].filter(([id]) => !this.#taken.has(id));
     for (let start = 0; start < dropped.length; start += BATCH) {
       const slots = new Map(dropped.slice(start, start + BATCH));
       for (const { record: job } of (await ledger.readMany([...slots.keys()])).values())

@@ -107,13 +107,11 @@ async function addFiles(storage: Storage, { record, setup }: OlderImport, knowle
   const products = [];
   for (let chunk = 0; chunk < record.filedChunks; chunk++)
     products.push(...((await findImportFile(storage, record.id, chunkName(record, chunk)))?.products ?? []));
-  await createImportFile(storage, record.id, "rows", {
-    ids: products.map(({ id }) => id),
-    rows: products.map(({ row }) => row),
-  });
+  const ids = products.map(({ id }) => id);
+  await createImportFile(storage, record.id, "rows", { ids, rows: products.map(({ row }) => row) });
   if (!setup) return;
-  const file = { setup, products, all: products, photosWanted: 0, photos: new Map() };
-  const { notice } = compare(record, file, newCatalog(record.catalog), knowledge, true);
+  const file = { setup, all: [products], getsVideos: () => true, ids, photosWanted: 0, photos: new Map() };
+  const { notice } = await compare(record, file, newCatalog(record.catalog), knowledge, true);
   await createImportFile(storage, record.id, noticeName(record), notice);
 }
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { note } from "../../catalog/findings.ts";
+import { byRow, note } from "../../catalog/findings.ts";
 import { FINDING_ACTIONS, type Finding } from "../../catalog/product.ts";
 import type { Report, Setup } from "../../evidence/import-files.ts";
 import { addToBasket, type Import, type ImportSummary } from "../../lifecycle/catalogs/import.ts";
@@ -10,10 +10,6 @@ import type { Intake } from "./intake.ts";
 
 const FIRST_FINDINGS = 20;
 const FIRST_CHANGES = 50;
-
-export function byRow(findings: Finding[]): Finding[] {
-  return findings.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
-}
 
 export function summariseFindings(findings: Finding[]): Pick<ImportSummary, "findings" | "firstFindings"> {
   const counts: ImportSummary["findings"] = {};

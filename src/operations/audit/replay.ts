@@ -93,11 +93,15 @@ async function compare(
   replayed: [string, Replayed][],
   missing: Set<string>,
 ): Promise<void> {
-  const stored = await context.ledger.readMany<LedgerRecord>(replayed.map(([id]) => id));
+  const unreadable = new Map<string, string>();
+  const stored = await context.ledger.readEach<LedgerRecord>(
+    replayed.map(([id]) => id),
+    (id, reason) => unreadable.set(id, reason),
+  );
   const checks = replayed.map(async ([id, { record, entry }]) => {
     if (isJob(record)) auditor.checked.jobs++;
     const now = stored.get(id);
-    if (!now) return void missing.add(id);
+    if (!now) return unreadable.has(id) ? auditor.mismatch(id, unreadable.get(id) as string) : void missing.add(id);
     // It has moved on since the audit began.
     if (compareEntryIds(now.entry, entry) > 0) return;
     if (!isDeepStrictEqual(now.record, record))
@@ -117,7 +121,7 @@ async function isInBacklog({ ledger }: Context, job: Job): Promise<boolean> {
 
 async function auditSeats({ ledger }: Context, auditor: Auditor): Promise<void> {
   for (const lane of LANES) {
-    for (const { record: job, token } of (await ledger.readMany(await seatHolders(ledger, lane))).values()) {
+    for (const { record: job, token } of (await ledger.readEach(await seatHolders(ledger, lane))).values()) {
       const isStray =
         laneOf(job) !== lane &&
         (await seatHolders(ledger, lane)).includes(job.id) &&

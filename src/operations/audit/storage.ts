@@ -37,7 +37,7 @@ export async function auditStorage(context: Context, auditor: Auditor, quick: bo
     await pLimit(AT_ONCE).map(batch, (stored) => auditJob(context, auditor, stored, quick));
 
   for await (const ids of jobFolderIds(storage)) {
-    const inRedis = await ledger.readMany(ids);
+    const inRedis = await ledger.readEach(ids);
     await pLimit(AT_ONCE).map(
       ids.filter((id) => !inRedis.has(id)),
       (id) => auditEndedJob(context, auditor, id, quick),
@@ -53,7 +53,7 @@ async function auditSlots({ ledger }: Context, auditor: Auditor, catalog: string
         { video, use },
         ...(standIn ? [{ video: standIn.video, use: "kept" as const }] : []),
       ]);
-    const jobs = await ledger.readMany(products.flatMap(usesOf).map(({ video }) => video));
+    const jobs = await ledger.readEach(products.flatMap(usesOf).map(({ video }) => video));
     for (const product of products) {
       const stray = usesOf(product).find(
         ({ video, use }) => !jobs.get(video)?.record.uses?.some((one) => one[1] === use),

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
+import { slicesOf } from "../../base/lists.ts";
 import { refuseIfDearer } from "../../base/money.ts";
 import type { Finding } from "../../catalog/product.ts";
 import { acceptCopy } from "../../evidence/catalog-files.ts";
@@ -20,7 +21,7 @@ import { DOUBTS, type Doubt, type Import, steered } from "../../lifecycle/catalo
 import { byPlace, type KnownProduct } from "../../lifecycle/catalogs/known-products.ts";
 import { advance } from "../../runtime/advance.ts";
 import type { Context } from "../../runtime/context.ts";
-import { inChunks } from "../preparation/chunks.ts";
+import { chunkSize } from "../preparation/chunks.ts";
 import type { amendRequest } from "../requests.ts";
 import type { ImportView } from "../views.ts";
 import { onScratch, rehearse } from "./dry-run.ts";
@@ -94,7 +95,7 @@ async function addChunks(context: Context, by: string, record: Import, snapshots
     await acceptCopy(storage, record.catalog, key, by, ledger.now());
   let chunks = record.chunks;
   const alike = [undefined, ...DOUBTS].map((doubt) => snapshots.filter((snapshot) => snapshot.doubt === doubt));
-  for (const part of alike.flatMap((some) => inChunks(plan, some))) {
+  for (const part of alike.flatMap((some) => slicesOf(some, chunkSize(plan)))) {
     const kept = part
       .flatMap(({ photos }) => Object.entries(photos))
       .filter(([image]) => how === "accept" || !imageUrl(image, imagesBase));

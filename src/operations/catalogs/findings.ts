@@ -1,6 +1,7 @@
+import { byRow } from "../../catalog/findings.ts";
 import type { Finding } from "../../catalog/product.ts";
 import { findImportFile, readImportFile, reportName } from "../../evidence/import-files.ts";
-import { byRow, summariseFindings } from "../../imports/revisions/report.ts";
+import { summariseFindings } from "../../imports/revisions/report.ts";
 import { importsOfCatalog, latestImport } from "../../ledger/imports.ts";
 import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import type { Import, ImportSummary } from "../../lifecycle/catalogs/import.ts";

@@ -1,20 +1,24 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
+import { inTurns } from "../../base/turns.ts";
 import { keepBlob } from "../../evidence/blobs.ts";
 import { fileImport } from "../../evidence/catalog-files.ts";
+import { findImportFile } from "../../evidence/import-files.ts";
 import { firstUseOf } from "../../evidence/installation-files.ts";
 import { wakeImport } from "../../imports/flow.ts";
+import { heapProblem, knowledgeOf } from "../../imports/knowledge.ts";
 import { named } from "../../imports/named.ts";
 import { jobCountsOf, progressOf } from "../../imports/progress.ts";
 import { registerImports } from "../../imports/register.ts";
 import { budgetOf } from "../../ledger/budget.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
-import { countsOf, hasOpenImports, importsOfCatalog, latestImport } from "../../ledger/imports.ts";
+import { countsOf, hasOpenImports, importsOfCatalog, latestImport, openImports } from "../../ledger/imports.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { memoryProblem } from "../../ledger/redis/memory.ts";
 import { catalogId, newCatalog } from "../../lifecycle/catalogs/catalog.ts";
 import { DOUBTS, type FiledImport, type Import, newImport } from "../../lifecycle/catalogs/import.ts";
+import { columnsIn, PlanReader } from "../../plan/figures.ts";
 import { parsePlan, videosPerProduct } from "../../plan/plan.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findImports } from "../../runtime/ended.ts";
@@ -100,7 +104,8 @@ export async function importCatalog(
   options: ImportOptions,
 ): Promise<ImportView> {
   const { ledger, storage } = context;
-  const reading = await readSubmission(submission, options.encoding, ledger.now());
+  const columnsShown = await columnsShownBy(context, parsePlan(submission.plan).catalog);
+  const reading = await readSubmission(submission, options.encoding, { readAt: ledger.now(), columnsShown });
   if (options.dry_run) return onScratch(context, (scratch) => dryRun(scratch, sender, submission, reading, options));
   const unfiled = await prepareImport(context, sender, submission, reading, options);
   const { catalog } = unfiled.filed;
@@ -131,6 +136,23 @@ export async function importCatalog(
   // No worker may be coming, and until it is done the catalog's other work would wait.
   if (unfiled.filed.rejected) await driveForAMoment(context, id);
   return getImport(context, id);
+}
+
+/** A new plan may no longer read a column whose figure is in a video, and the file must still be able to contradict that. */
+async function columnsShownBy(context: Context, name: string): Promise<Set<string | null>> {
+  const { ledger, storage } = context;
+  const shown = new Set<string | null>();
+  // In this order, so that an import which is taken in meanwhile is not missed.
+  for (const { id } of await openImports(ledger, name)) {
+    const setup = await findImportFile(storage, id, "setup");
+    for (const header of setup ? (new PlanReader(setup.plan).headers ?? [null]) : []) shown.add(header);
+  }
+  const catalog = await findCatalog(ledger, name);
+  const known = catalog ? (await knowledgeOf(context, catalog.record)).products.values() : [];
+  await inTurns(known, ({ figures }) => {
+    for (const header of columnsIn(figures)) shown.add(header);
+  });
+  return shown;
 }
 
 async function dryRun(
@@ -184,10 +206,12 @@ async function idForKey(
 }
 
 /** A first estimate, before any work. The exact one follows validation, when it is known how many jobs are new. */
-async function refuseIfTooLarge({ ledger }: Context, { plan, products }: Reading): Promise<void> {
+async function refuseIfTooLarge({ ledger }: Context, { plan, named }: Reading): Promise<void> {
   const counts = Object.entries(jobCountsOf(await countsOf(ledger, catalogId(plan.catalog))));
   const existing = counts.reduce((sum, [, jobs]) => sum + jobs, 0);
   const leastClips = plan.templates.some(({ footage }) => footage) ? plan.aspect_ratios.length : 0;
-  const problem = await memoryProblem(ledger, products.length * (videosPerProduct(plan) + leastClips) - existing);
+  const products = named.ids.length;
+  const problem =
+    (await memoryProblem(ledger, products * (videosPerProduct(plan) + leastClips) - existing)) ?? heapProblem(products);
   if (problem) throw new Refusal(problem);
 }

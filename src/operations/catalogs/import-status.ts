@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import { formatUsd, toUsd } from "../../base/money.ts";
+import { byRow } from "../../catalog/findings.ts";
 import type { Report } from "../../evidence/import-files.ts";
 import type { Pause } from "../../evidence/installation-files.ts";
 import { heldRemovalsOf, type Named, named } from "../../imports/named.ts";
 import { type Progress, progressOf } from "../../imports/progress.ts";
-import { byRow, summariseFindings } from "../../imports/revisions/report.ts";
+import { summariseFindings } from "../../imports/revisions/report.ts";
 import { membersAmong, pageOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { pageOfImports } from "../../ledger/listings.ts";

@@ -2,9 +2,8 @@ import { posix } from "node:path";
 import pLimit from "p-limit";
 import { stringify } from "yaml";
 import { Refusal } from "../../base/errors.ts";
-import { stop } from "../../catalog/findings.ts";
+import { FindingList, stop } from "../../catalog/findings.ts";
 import type { Catalog } from "../../catalog/product.ts";
-import { readCatalog } from "../../catalog/read-catalog.ts";
 import { readBlob } from "../../evidence/blobs.ts";
 import {
   type Draft,
@@ -27,6 +26,7 @@ import { fileOf } from "../preparation/fetch-catalog.ts";
 import { startPlan } from "../preparation/start-plan.ts";
 import { readSubmission, type Submission } from "../preparation/submission.ts";
 import { pathsNamedBy, type UploadedFile, uploadReader } from "../preparation/uploaded-files.ts";
+import { readCatalogApart } from "../reading/reader.ts";
 import { PlanText } from "./plan-text.ts";
 
 const FILES_AT_ONCE = 8;
@@ -196,12 +196,14 @@ export async function readDraftCatalog(context: Context, draft: Draft): Promise<
     if (!(error instanceof Refusal)) throw error;
     const plan = new PlanText(draft.plan);
     const columns = Object.fromEntries(plan.keys(["columns"]).map((field) => [field, plan.text(["columns", field])]));
-    const catalog = await readCatalog(submission.catalog.bytes, {
+    const { batches, ...catalog } = await readCatalogApart(submission.catalog.bytes, {
       encoding: draft.encoding,
       columns,
       columnsRead: [],
       now: new Date(),
     });
-    return { ...catalog, findings: [stop(null, "plan", "", error.message), ...catalog.findings] };
+    const findings = new FindingList();
+    for await (const batch of batches) findings.add(batch.findings);
+    return { ...catalog, findings: findings.after([stop(null, "plan", "", error.message), ...catalog.findings]) };
   }
 }

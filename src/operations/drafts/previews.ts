@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from "../../base/errors.ts";
 import { hashJson } from "../../base/hash.ts";
+import { firstOf } from "../../catalog/product-list.ts";
 import { type Draft, draftKey } from "../../evidence/drafts.ts";
 import { isBuiltIn } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -50,7 +51,7 @@ const toolsOf = (context: Context) => ({ ...context, retryMs: context.settings.r
 export async function previewChoices(context: Context, draft: Draft, asked: string | undefined) {
   const submission = await submissionOf(context, draft);
   const reading = await readSubmission(submission, draft.encoding);
-  const products = reading.products.filter(({ images }) => images.length > 0).slice(0, PRODUCTS_OFFERED);
+  const products = await firstOf(reading.products, PRODUCTS_OFFERED);
   const tried = asked ? [asked] : products.slice(0, PRODUCTS_TRIED).map(({ id }) => id);
   let problem: string | undefined;
   for (const product of tried.length > 0 ? tried : [undefined]) {

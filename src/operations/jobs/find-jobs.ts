@@ -65,7 +65,7 @@ async function sourceFor(context: Context, filter: JobFilter, search: Search | u
     const page = (await pageOfAny(ledger, walked, cursor, count)).filter((id) => !end || id < end);
     let ids = page;
     for (const index of indexes) if (index !== smallest) ids = await membersAmong(ledger, index, ids);
-    return { jobs: [...(await ledger.readMany(ids)).values()].map(({ record }) => record), last: page[count - 1] };
+    return { jobs: [...(await ledger.readEach(ids)).values()].map(({ record }) => record), last: page[count - 1] };
   };
 }
 

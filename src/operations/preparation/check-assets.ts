@@ -1,14 +1,18 @@
 import { Refusal } from "../../base/errors.ts";
+import { inTurns } from "../../base/turns.ts";
 import { note } from "../../catalog/findings.ts";
 import type { Finding } from "../../catalog/product.ts";
+import { firstOf } from "../../catalog/product-list.ts";
 import { designOf } from "../../evidence/designs.ts";
 import { checkBrandFile } from "../../media/brand.ts";
 import { inspectStyle, scriptOf } from "../../media/render/render.ts";
 import { describeProblem, styleRefusal } from "../../media/styles/style.ts";
 import { BRAND_FILES, brandsOf, lookOf } from "../../plan/brand.ts";
+import type { Expansion } from "../../plan/expand.ts";
 import { createExpander } from "../../plan/expand.ts";
 import { Selection } from "../../plan/selection.ts";
 import { isBuiltIn } from "../../plan/wanted.ts";
+import { TOO_COSTLY } from "../../plan/work-limit.ts";
 import { type Assets, naming } from "./assets.ts";
 import type { Reading } from "./submission.ts";
 
@@ -16,7 +20,10 @@ import type { Reading } from "./submission.ts";
 const SHORTEST_WITH_FEATURES = 5.5;
 
 /** Refuses a brand file or a style that could not be drawn with, before any video depends on it. Gives notes on the rest. */
-export async function checkAssets({ plan, products, readAt }: Reading, assets: Assets): Promise<Finding[]> {
+export async function checkAssets(
+  { plan, products, readAt }: Pick<Reading, "plan" | "products" | "readAt">,
+  assets: Assets,
+): Promise<Finding[]> {
   for (const { path: at, brand } of brandsOf(plan))
     for (const kind of BRAND_FILES)
       for (const path of [brand[kind] ?? []].flat())
@@ -24,15 +31,18 @@ export async function checkAssets({ plan, products, readAt }: Reading, assets: A
 
   const expander = createExpander(plan, { ...assets.hashes, readAt, isAccepted: () => true });
   const selection = new Selection(plan, readAt);
+  const chosen = await firstOf(products, 20);
   // A campaign may be for none of the first products.
-  const chosen = plan.templates.flatMap((template) =>
-    template.where && !isBuiltIn(template.style)
-      ? (products.find((product) => [...selection.of(product)].some((one) => one.template === template)) ?? [])
-      : [],
-  );
-  const samples = [...products.slice(0, 20), ...chosen].flatMap(
-    (product) => expander.expand(product, ["unseen"]).videos,
-  );
+  for (const template of plan.templates.filter(({ where, style }) => where && !isBuiltIn(style)))
+    chosen.push(...(await firstOf(products, 1, (product) => selection.gives(product, template.name))));
+  const expansions: Expansion[] = [];
+  await inTurns(chosen, (product) => expansions.push(expander.expand(product, ["unseen"])));
+  // Or each row would use up its whole allowance, only to be skipped.
+  const costly = expansions.map(({ findings }) => findings.find(({ reason }) => reason.includes(TOO_COSTLY)));
+  if (costly[0] && costly.every(Boolean))
+    throw new Refusal(`The plan is not valid:\n  ${costly[0].field}: ${TOO_COSTLY}`);
+  const samples = expansions.flatMap(({ videos }) => videos);
+
   const notes = new Set<string>();
   for (const [index, template] of plan.templates.entries()) {
     if (isBuiltIn(template.style) && template.captions?.features && template.duration < SHORTEST_WITH_FEATURES)

@@ -1,10 +1,12 @@
 import type { z } from "zod";
-import { sha256 } from "../../base/hash.ts";
+import { IdSet, sha256 } from "../../base/hash.ts";
 import { toUsd } from "../../base/money.ts";
-import type { Chunk, Photo } from "../../evidence/import-files.ts";
+import { byRow, FindingList } from "../../catalog/findings.ts";
+import type { Products } from "../../catalog/product-list.ts";
+import { firstOf } from "../../catalog/product-list.ts";
+import type { Photo } from "../../evidence/import-files.ts";
 import { createCaptionChecker } from "../../imports/captions.ts";
 import { createPhotoFetcher, KEEP_NOTHING } from "../../imports/photos/fetch.ts";
-import { byRow } from "../../imports/revisions/report.ts";
 import { snapshotChunk } from "../../imports/snapshot.ts";
 import { addToBasket, type Basket } from "../../lifecycle/catalogs/import.ts";
 import type { HttpClient } from "../../net/http-client.ts";
@@ -13,13 +15,13 @@ import type { Route } from "../../plan/wanted.ts";
 import type { Providers } from "../../providers/registry.ts";
 import { basketView } from "../reports/kinds.ts";
 import type { checkOptions } from "../requests.ts";
-import type { CheckView } from "../views.ts";
+import type { CheckReport } from "../views.ts";
 import { readAssets } from "./assets.ts";
 import { checkAssets } from "./check-assets.ts";
-import { noteOnPaths, productView } from "./check-file.ts";
-import { chunksOf, inChunks, localImages } from "./chunks.ts";
+import { hasPathForPhoto, noteOnPaths, productView } from "./check-file.ts";
+import { chunksOf, readLocalPhotos } from "./chunks.ts";
 import { priceRoutes } from "./routes.ts";
-import { type PlanlessSubmission, type Reading, readSubmission } from "./submission.ts";
+import { type PlanlessSubmission, readSubmission } from "./submission.ts";
 
 export interface CheckTools {
   http: HttpClient;
@@ -32,42 +34,49 @@ export async function check(
   tools: CheckTools,
   submission: PlanlessSubmission,
   options: z.output<typeof checkOptions>,
-): Promise<CheckView> {
+): Promise<CheckReport> {
   const reading = await readSubmission(submission, options.encoding);
   const { plan, catalog, leftOut, findings } = reading;
-  const report: CheckView = {
+  const { offline, images_base: imagesBase } = options;
+  const report: CheckReport = {
     layout: catalog.layout,
-    products: catalog.products.map(productView),
+    products: viewsOf(reading.all),
     findings,
     left_out: { inactive: leftOut.inactive.length, filtered: leftOut.filtered.length },
     planned: null,
     by_kind: {},
   };
-  if (options.offline) findings.push(...noteOnPaths(reading.products, options.images_base));
+  if (offline && !imagesBase)
+    findings.push(...noteOnPaths((await firstOf(reading.products, 1, hasPathForPhoto))[0], imagesBase));
   if (reading.isStopped) return { ...report, findings: byRow(findings) };
 
   const assets = await readAssets(plan, submission);
   findings.push(...(await checkAssets(reading, assets)));
-  const prices = await priceRoutes(plan, tools.providers, options.offline);
-  const setup = { plan, ...assets.hashes, imagesBase: options.images_base, readAt: reading.readAt };
+  const prices = await priceRoutes(plan, tools.providers, offline);
+  const setup = { plan, ...assets.hashes, imagesBase, readAt: reading.readAt };
   const inputs = { setup, captions: await createCaptionChecker(setup, assets.read), acceptedCopy: new Set<string>() };
-  const fetchPhoto = options.offline ? unseenPhoto : createPhotoFetcher(tools.http, KEEP_NOTHING, tools.retryMs);
-  const [basket, seen]: [Basket, Set<string>] = [{}, new Set()];
+  const fetchPhoto = offline ? unseenPhoto : createPhotoFetcher(tools.http, KEEP_NOTHING, tools.retryMs);
+  const [basket, seen]: [Basket, IdSet] = [{}, new IdSet()];
   let videos = 0;
-  for (const chunk of options.offline
-    ? unseenChunks(reading)
-    : await chunksOf(reading, submission, options.images_base, KEEP_NOTHING)) {
+  const local = offline ? undefined : await readLocalPhotos(reading, submission, imagesBase, KEEP_NOTHING);
+  const ofProducts = new FindingList();
+  for await (const chunk of chunksOf(reading, imagesBase, (path) => local?.get(path) ?? unseenPhoto(path))) {
     for (const snapshot of await snapshotChunk(chunk, inputs, fetchPhoto)) {
-      findings.push(...snapshot.findings);
+      ofProducts.add(snapshot.findings);
       videos += snapshot.videos.length;
-      for (const wanted of snapshot.purchases.filter(({ id }) => !seen.has(id) && seen.add(id)))
+      for (const wanted of snapshot.purchases.filter(({ id }) => seen.add(id)))
         addToBasket(basket, wanted.kind, 1, prices[priceKey(wanted.routes[0] as Route, wanted)]?.amount ?? Number.NaN);
     }
   }
   const total = Object.values(basket).reduce((sum, { amount }) => sum + amount, 0);
   const cost = Number.isNaN(total) ? null : toUsd(total);
   const planned = submission.plan !== undefined ? { videos, clips: basket.clip?.count ?? 0, cost } : null;
-  return { ...report, findings: byRow(findings), planned, by_kind: basketView(planned ? basket : {}) };
+  return {
+    ...report,
+    findings: byRow(ofProducts.after(findings)),
+    planned,
+    by_kind: basketView(planned ? basket : {}),
+  };
 }
 
 /** Offline, an image is taken to be good, and to differ from those with other names. */
@@ -75,9 +84,6 @@ function unseenPhoto(image: string): Photo {
   return { sha256: sha256(image), width: Number.POSITIVE_INFINITY, height: Number.POSITIVE_INFINITY };
 }
 
-function unseenChunks({ plan, products, photosWanted }: Reading): Chunk[] {
-  return inChunks(plan, products).map((part) => ({
-    products: part,
-    photos: Object.fromEntries(localImages(part, photosWanted, undefined).map((path) => [path, unseenPhoto(path)])),
-  }));
+async function* viewsOf(products: Products) {
+  for await (const some of products) for (const product of some) yield productView(product);
 }

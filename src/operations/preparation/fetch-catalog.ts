@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { unescape as decodeLeniently } from "node:querystring";
 import { messageOf, Refusal, Unreachable } from "../../base/errors.ts";
-import { openTable } from "../../catalog/files/open.ts";
 import { CATALOG_LIMITS } from "../../catalog/limits.ts";
 import { withoutSecrets } from "../../lifecycle/catalogs/source.ts";
 import { BlockedAddress, type HttpClient, TooLarge } from "../../net/http-client.ts";
 import { downloadBehind } from "../../net/share-links.ts";
+import { readCatalogApart } from "../reading/reader.ts";
 import type { CatalogFile, SentCatalog } from "./submission.ts";
 
 /** A shop may work its feed out while we wait. */
@@ -59,11 +59,16 @@ export async function fetchCatalog(http: HttpClient, address: string, known: Val
     throw new Refusal(
       `${failed} the reply is a web page or an error, not a catalog. It may need a sign-in, or to be shared by link.`,
     );
-  const table = body.length < SHORT_BYTES ? await openTable(body) : undefined;
-  const isNoCatalog =
-    table && ("action" in table ? table.field === "file" : table.rows.length === 0 || table.headers.length < 2);
-  if (isNoCatalog)
-    throw new Refusal(`${failed} the reply holds no products.${"action" in table ? ` ${table.reason}` : ""}`);
+  if (body.length < SHORT_BYTES) {
+    const {
+      layout,
+      headers = [],
+      census,
+      findings,
+    } = await readCatalogApart(body, { columnsRead: [], now: new Date() });
+    if (layout ? census.products === 0 || headers.length < 2 : findings[0]?.field === "file")
+      throw new Refusal(`${failed} the reply holds no products.${layout ? "" : ` ${findings[0]?.reason}`}`);
+  }
   const name = posix.basename(new URL(url).pathname) || "catalog";
   return { file: { name, bytes: body }, validators: { etag: said.etag, modified: said["last-modified"] } };
 }

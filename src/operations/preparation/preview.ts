@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { NotFound, Refusal } from "../../base/errors.ts";
 import { withTemporaryFile } from "../../base/temporary-file.ts";
 import type { Product } from "../../catalog/product.ts";
+import { firstOf } from "../../catalog/product-list.ts";
 import { designOf } from "../../evidence/designs.ts";
 import { captionFindings, createCaptionChecker } from "../../imports/captions.ts";
 import { createPhotoFetcher } from "../../imports/photos/fetch.ts";
@@ -16,19 +17,17 @@ import type { PreviewView } from "../views.ts";
 import { type Assets, readAssets } from "./assets.ts";
 import type { CheckTools } from "./check.ts";
 import { checkAssets } from "./check-assets.ts";
-import { chunksOf } from "./chunks.ts";
+import { readLocalPhotos } from "./chunks.ts";
 import { type Reading, readSubmission, type Submission } from "./submission.ts";
 
 const MOST_VIDEOS = 60;
 
 type Options = z.output<typeof previewOptions>;
 
-function chosenProduct({ plan, readAt, products, findings }: Reading, { product: id, template }: Options): Product {
+async function chosenProduct({ plan, readAt, products, findings }: Reading, { product: id, template }: Options) {
   const selection = new Selection(plan, readAt);
-  const hasTemplate = (product: Product) => [...selection.of(product)].some((one) => one.template.name === template);
-  const product = id
-    ? products.find((each) => each.id === id)
-    : (template && products.find(hasTemplate)) || products[0];
+  const fits = (each: Product) => (id ? each.id === id : !template || selection.gives(each, template));
+  const [product = id ? undefined : (await firstOf(products, 1))[0]] = await firstOf(products, 1, fits);
   if (product) return product;
   const cause = findings.find((finding) => finding.action === "stop_import" || (id && finding.product === id));
   if (cause) throw new Refusal(cause.reason);
@@ -57,8 +56,8 @@ function smallVideo(video: Video, { blobs }: Assets, musicHash = ""): Promise<Bu
 /** One product's videos, ready to be drawn. The photo stands in for footage, so nothing is bought. */
 export async function previewVideos(tools: CheckTools, submission: Submission, options: Options, known?: Reading) {
   const whole = known ?? (await readSubmission(submission, options.encoding));
-  const product = chosenProduct(whole, options);
-  const reading = { ...whole, products: [product] };
+  const product = await chosenProduct(whole, options);
+  const reading = { ...whole, products: [[product]] };
   const assets = await readAssets(reading.plan, submission);
   // With no products, a style is only read. It is tried below, by drawing it.
   const notes = await checkAssets({ ...reading, products: [] }, assets);
@@ -68,9 +67,10 @@ export async function previewVideos(tools: CheckTools, submission: Submission, o
   const setup = { plan: reading.plan, ...assets.hashes, imagesBase: options.images_base, readAt: whole.readAt };
   // Every video that is shown is measured as it is drawn.
   const captions = { ...(await createCaptionChecker(setup, assets.read)), measure: async () => {} };
-  const [chunk] = await chunksOf(reading, submission, options.images_base, store);
+  const local = await readLocalPhotos(reading, submission, options.images_base, store);
   const fetchPhoto = createPhotoFetcher(tools.http, store, tools.retryMs);
-  const [snapshot] = chunk ? await snapshotChunk(chunk, { setup, captions, acceptedCopy: new Set() }, fetchPhoto) : [];
+  const chunk = { products: [product], photos: Object.fromEntries(local) };
+  const [snapshot] = await snapshotChunk(chunk, { setup, captions, acceptedCopy: new Set() }, fetchPhoto);
   if (!snapshot?.videos.length)
     throw new Refusal(`${product.id} gets no videos. ${snapshot?.findings[0]?.reason ?? ""}`);
 

@@ -1,7 +1,8 @@
 import { parse } from "node:path";
 import { Refusal } from "../../base/errors.ts";
-import { readCatalog } from "../../catalog/read-catalog.ts";
+import type { Finding } from "../../catalog/product.ts";
 import { starterPlan } from "../../plan/starter.ts";
+import { readCatalogApart } from "../reading/reader.ts";
 import type { StarterView } from "../views.ts";
 import type { Submission } from "./submission.ts";
 
@@ -10,8 +11,10 @@ export async function startPlan(
   encoding: string | undefined,
 ): Promise<StarterView> {
   const catalog =
-    file && (await readCatalog(file.bytes, { encoding, needsPrice: false, columnsRead: [], now: new Date() }));
-  const stop = catalog?.findings.find(({ action }) => action === "stop_import");
+    file && (await readCatalogApart(file.bytes, { encoding, needsPrice: false, columnsRead: [], now: new Date() }));
+  const isStop = ({ action }: Finding) => action === "stop_import";
+  let stop = catalog?.findings.find(isStop);
+  for await (const { findings } of stop ? [] : (catalog?.batches ?? [])) stop ??= findings.find(isStop);
   // A header that is not recognised is mended in the plan, so there is still a plan.
   if (stop && (!catalog?.layout || stop.field === "encoding")) throw new Refusal(stop.reason);
   return { plan: starterPlan(file ? parse(file.name).name : "catalog", catalog), problem: stop?.reason ?? null };

@@ -1,6 +1,9 @@
-import { note, stop } from "../../catalog/findings.ts";
-import type { Catalog, Finding, Product } from "../../catalog/product.ts";
-import { readCatalog } from "../../catalog/read-catalog.ts";
+import type { Packs } from "../../base/packs.ts";
+import { inTurns } from "../../base/turns.ts";
+import { FindingList, note, stop } from "../../catalog/findings.ts";
+import type { Catalog, Finding, ProductBatch } from "../../catalog/product.ts";
+import type { Products } from "../../catalog/product-list.ts";
+import { ProductList } from "../../catalog/product-list.ts";
 import type { Setup } from "../../evidence/import-files.ts";
 import { planProblems } from "../../feeds/plan-problems.ts";
 import { photosWantedBy } from "../../plan/expand.ts";
@@ -8,6 +11,7 @@ import { PlanReader } from "../../plan/figures.ts";
 import { MAX_VIDEOS_PER_IMPORT, type Plan, parsePlan, usesPrice, videosPerProduct } from "../../plan/plan.ts";
 import { Selection } from "../../plan/selection.ts";
 import { isCampaign, spanOf } from "../../plan/times.ts";
+import { readCatalogApart } from "../reading/reader.ts";
 import { refuseImpossibleRoutes } from "./routes.ts";
 
 /** Stands in when no plan is given: it wants one photo of each product, and nothing else. */
@@ -39,8 +43,16 @@ export type PlanlessSubmission<Sent extends SentCatalog = CatalogFile> = Omit<Su
 export interface Reading {
   plan: Plan;
   catalog: Catalog;
-  /** Those that go on to get videos. */
-  products: Product[];
+  /** Every product that was read, with the drafts and the skipped ones. */
+  all: ProductList;
+  /** By a product's place among those. */
+  getsVideos(place: number): boolean;
+  /** Those that do. */
+  products: Products;
+  /** Their ids and rows. */
+  named: { ids: string[]; rows: number[] };
+  /** When the first of their prices is no longer known. */
+  pricesUntil: number;
   leftOut: Setup["leftOut"];
   findings: Finding[];
   isStopped: boolean;
@@ -48,58 +60,81 @@ export interface Reading {
   readAt: number;
 }
 
+interface Occasion {
+  readAt?: number;
+  /** The other columns that the catalog's present videos show, whatever this plan reads. Null stands for any. */
+  columnsShown?: Set<string | null>;
+}
+
 /** Throws for a bad plan. What is wrong with the catalog is in the findings. */
 export async function readSubmission(
   { catalog: file, plan: planText, translations }: Pick<PlanlessSubmission, "catalog" | "plan" | "translations">,
   encoding: string | undefined,
-  readAt = Date.now(),
+  { readAt = Date.now(), columnsShown = new Set() }: Occasion = {},
 ): Promise<Reading> {
   const plan = parsePlan(planText ?? ANY_PLAN);
   refuseImpossibleRoutes(plan);
   const { columns, currency, locales, markets, timezone } = plan;
   const [selection, { headers }] = [new Selection(plan, readAt), new PlanReader(plan)];
-  const catalog = await readCatalog(file.bytes, {
+  const read = [...(headers ?? [null]), ...(selection.columns ?? [null]), ...columnsShown];
+  const { batches, ...catalog } = await readCatalogApart(file.bytes, {
     ...{ encoding, columns, currency, markets, timezone, translations },
     locales: planText === undefined ? undefined : locales,
-    columnsRead: headers && selection.columns && [...headers, ...selection.columns],
+    columnsRead: read.every((header) => header !== null) ? read : undefined,
     needsPrice: planText === undefined || usesPrice(plan),
     now: new Date(readAt),
   });
 
-  const skipped = new Set(catalog.findings.filter(({ action }) => action === "skip_row").map(({ product }) => product));
-  const leftOut: Setup["leftOut"] = { inactive: [], filtered: [], skipped: [] };
-  const products: Product[] = [];
-  for (const product of catalog.products) {
-    if (!product.active) leftOut.inactive.push(product.id);
-    // A row whose price could not be read cannot be said to fail `where`.
-    else if (!selection.selects(product) && !(skipped.has(product.id) && product.price === null))
-      leftOut.filtered.push(product.id);
-    else if (skipped.has(product.id)) leftOut.skipped.push(product.id);
-    else products.push(product);
-  }
+  const { leftOut, named, rowFindings, ...sorted } = await select(batches, catalog, selection);
 
-  const filtered = new Set<string | undefined>(leftOut.filtered);
-  const findings = catalog.findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product));
+  const findings = rowFindings.after(catalog.findings);
   findings.push(...planProblems(plan).map((problem) => note(null, "platforms", "", problem)));
   for (const template of plan.templates.filter((one) => isCampaign(one) && spanOf(one, plan)[1] <= readAt))
     findings.push(note(null, "until", template.until ?? "", `${template.name} is over, so it gets no videos.`));
   // A skipped row has a finding of its own.
-  if (products.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
-  const videos = products.length * videosPerProduct(plan);
+  if (named.ids.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
+  const videos = named.ids.length * videosPerProduct(plan);
   if (videos > MAX_VIDEOS_PER_IMPORT) {
     const reason = `This would be ${videos} videos, and an import may have ${MAX_VIDEOS_PER_IMPORT}. Narrow it with "where", or split the catalog.`;
     findings.push(stop(null, "file", "", reason));
   }
   return {
-    plan,
-    catalog,
-    products,
-    leftOut,
-    findings,
+    ...{ plan, catalog, ...sorted, named, leftOut, findings, readAt },
     photosWanted: photosWantedBy(plan),
-    readAt,
     isStopped: findings.some(({ action }) => action === "stop_import"),
   };
+}
+
+/** Sorts out the products that get videos. */
+async function select(batches: Packs<ProductBatch>, { census }: Catalog, selection: Selection) {
+  const leftOut: Setup["leftOut"] = { inactive: [], filtered: [], skipped: [] };
+  const named: Reading["named"] = { ids: [], rows: [] };
+  const [isTaken, ends, rowFindings] = [new Uint8Array(census.products), [] as number[], new FindingList()];
+  let [place, pricesUntil] = [0, Number.MAX_SAFE_INTEGER];
+  for await (const { products, findings } of batches) {
+    const skipped = new Set(findings.filter(({ action }) => action === "skip_row").map(({ product }) => product));
+    const filtered = new Set<string | undefined>();
+    await inTurns(products, (product) => {
+      const { id } = product;
+      if (!product.active) leftOut.inactive.push(id);
+      // A row whose price could not be read cannot be said to fail `where`.
+      else if (!selection.selects(product) && !(skipped.has(id) && product.price === null)) {
+        leftOut.filtered.push(id);
+        filtered.add(id);
+      } else if (skipped.has(id)) leftOut.skipped.push(id);
+      else {
+        isTaken[place] = 1;
+        named.ids.push(id);
+        named.rows.push(product.row);
+        pricesUntil = Math.min(pricesUntil, product.price_until ?? pricesUntil);
+      }
+      place++;
+    });
+    ends.push(place);
+    rowFindings.add(findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product)));
+  }
+  const [all, getsVideos] = [new ProductList(batches, ends), (at: number) => isTaken[at] === 1];
+  return { all, getsVideos, products: all.only(getsVideos), named, pricesUntil, leftOut, rowFindings };
 }
 
 function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {

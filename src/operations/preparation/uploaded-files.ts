@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { Refusal } from "../../base/errors.ts";
+import { groupsOf } from "../../base/lists.ts";
 import { brandFiles } from "../../plan/brand.ts";
 import { parsePlan } from "../../plan/plan.ts";
-import { localImages } from "./chunks.ts";
+import { localImagesOf } from "./chunks.ts";
 import { type PlanlessSubmission, readSubmission, type SentCatalog } from "./submission.ts";
 
 export interface UploadedFile {
@@ -19,17 +20,6 @@ function normalised(path: string): string {
 
 const baseOf = (path: string) => posix.basename(path).toLowerCase();
 
-function byBaseName<Item>(items: Item[], pathOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const base = baseOf(pathOf(item));
-    const group = groups.get(base) ?? [];
-    groups.set(base, group);
-    group.push(item);
-  }
-  return groups;
-}
-
 /** Browsers and curl send a file's name without its folders, and a folder upload adds the folder's own. */
 function couldBeSame(one: string, other: string): boolean {
   return one.endsWith(other) || other.endsWith(one);
@@ -41,8 +31,8 @@ export async function pathsNamedBy(
   encoding: string | undefined,
 ): Promise<string[]> {
   if ("url" in catalog) return given.plan ? brandFiles(parsePlan(given.plan)) : [];
-  const { plan, products, photosWanted } = await readSubmission({ ...given, catalog }, encoding);
-  return [...localImages(products, photosWanted, undefined), ...brandFiles(plan)];
+  const reading = await readSubmission({ ...given, catalog }, encoding);
+  return [...(await localImagesOf(reading)), ...brandFiles(reading.plan)];
 }
 
 /**
@@ -54,16 +44,16 @@ export function uploadReader(
   namedPaths: () => Promise<string[]>,
   otherwise?: (path: string) => Promise<Buffer | undefined>,
 ): (path: string) => Promise<Buffer> {
-  const uploads = byBaseName(
+  const uploads = groupsOf(
     files.map(({ name, read }) => ({ name: normalised(name), read })),
-    ({ name }) => name,
+    ({ name }) => baseOf(name),
   );
   let named: Promise<Map<string, string[]>> | undefined;
   const standsForOthers = async (upload: string, wanted: string) => {
     named ??= namedPaths().then((paths) =>
-      byBaseName(
+      groupsOf(
         paths.map((path) => normalised(path).toLowerCase()),
-        (path) => path,
+        baseOf,
       ),
     );
     const isOther = (path: string) => path !== wanted.toLowerCase() && couldBeSame(path, upload.toLowerCase());

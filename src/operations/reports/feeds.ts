@@ -1,12 +1,12 @@
 import { NotFound } from "../../base/errors.ts";
 import { buildFeed, type FeedVideo } from "../../feeds/feed.ts";
 import type { FeedItem } from "../../feeds/platform-feed.ts";
-import { readPlatformFeed } from "../../feeds/platform-feed.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
 import { isListed, partsOf } from "../../lifecycle/catalogs/slots.ts";
 import { type Output, shownOutput } from "../../lifecycle/job.ts";
 import { turnsOf } from "../../plan/figures.ts";
 import type { Context } from "../../runtime/context.ts";
+import { readPlatformFeedApart } from "../reading/reader.ts";
 import type { ExportView } from "../views.ts";
 import { type FeedName, feedLink, videoLinker } from "./links.ts";
 import type { VideoChoice } from "./results.ts";
@@ -81,7 +81,7 @@ export async function currentFeed(
     await shownIn(context, name.catalog, name.locale),
     name,
     choice,
-    match && (await readPlatformFeed(match)),
+    match && (await readPlatformFeedApart(match)),
   );
   return { ...feed, feed_url: await feedLink(context, name, choice) };
 }

@@ -51,7 +51,7 @@ export async function readProducts(
   const slots = products.flatMap((product) =>
     product.slots.flatMap((slot) => (isChosen(partsOf(slot.name), choice) ? { product, slot } : [])),
   );
-  const videos = await ledger.readMany<Job<"video">>(
+  const videos = await ledger.readEach<Job<"video">>(
     slots.flatMap(({ slot: { video, standIn } }) => (standIn ? [video, standIn.video] : video)),
   );
   const inputs = await readInputs(

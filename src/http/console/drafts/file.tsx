@@ -69,8 +69,8 @@ function Columns({ plan, catalog: { layout, headers = [] } }: { plan: PlanText; 
   );
 }
 
-function Reading({ catalog: { layout, products } }: { catalog: Catalog }) {
-  const active = products.filter((product) => product.active);
+function Reading({ catalog: { layout, census } }: { catalog: Catalog }) {
+  const { products, active, sample } = census;
   const money = (amount: string | null, currency: string | null) =>
     amount && (currency ? formatMoney(amount, currency, "en-US") : amount);
   return (
@@ -78,12 +78,12 @@ function Reading({ catalog: { layout, products } }: { catalog: Catalog }) {
       <Facts
         of={{
           Format: layout && [layout.format, layout.container, layout.encoding].filter(Boolean).join(", "),
-          Products: `${counted(active.length, "product")}${products.length > active.length ? `, and ${products.length - active.length} not on sale` : ""}`,
+          Products: `${counted(active, "product")}${products > active ? `, and ${products - active} not on sale` : ""}`,
         }}
       />
-      {active.length > 0 && (
+      {active > 0 && (
         <Table
-          rows={active.slice(0, PRODUCTS_SHOWN)}
+          rows={sample.slice(0, PRODUCTS_SHOWN)}
           columns={[
             { name: "Product id", kind: "minor", cell: ({ id }) => <span class="name">{id}</span> },
             { name: "Name", cell: ({ name }) => <span class="name">{name}</span> },
@@ -102,7 +102,7 @@ export async function fileStep(visit: Visit, draft: Draft, plan: PlanText) {
   const content = (
     <>
       <Reading catalog={catalog} />
-      {catalog.products.some(({ price, currency }) => price && !currency) && (
+      {catalog.census.withoutCurrency > 0 && (
         <p class="callout warn">
           The file names no currency. To have prices in the videos, give it below and tick “Show the price”.
         </p>
