@@ -59,7 +59,7 @@ services:
 
   redis:
     <<: *service
-    image: redis:7.4.7-alpine
+    image: redis:7.4.12-alpine
     command:
       - redis-server
       - --bind
@@ -106,6 +106,11 @@ services:
     environment:
       AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:-reelqueue}
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run sh ops/write-env.sh}
+      # -s3.ip.bind also opens a gRPC port, where anyone can add an admin's key, and no flag turns it off.
+      # These put it behind mutual TLS with no certificate and no trusted authority, so no handshake can succeed.
+      WEED_GRPC_CA: /dev/null
+      WEED_GRPC_S3_CERT: /dev/null
+      WEED_GRPC_S3_KEY: /dev/null
     volumes: ["s3:/data"]
     stop_grace_period: 30s
     healthcheck:

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, cpSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { connect } from "node:http2";
 import { dirname, join } from "node:path";
+import { Client } from "minio";
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { readConfig } from "../../cli/config.ts";
@@ -107,8 +109,9 @@ async function startServices(site: Site, configText: string) {
 
   // What the container keeps to itself needs a free port here.
   const inner = [`-s3.localSocket=${site.dir}/s3.sock`, `-filer.localSocket=${site.dir}/filer.sock`];
+  const s3GrpcPort = await freePort();
   for (const part of ["master", "volume", "filer", "s3"]) {
-    const grpcPort = await freePort();
+    const grpcPort = part === "s3" ? s3GrpcPort : await freePort();
     inner.push(`-${part}.port.grpc=${grpcPort}`);
     if (part !== "s3") inner.push(`-${part}.port=${await freePort()}`);
     site.onClose(() => rmSync(`/tmp/seaweedfs-${part}-grpc-${grpcPort}.sock`, { force: true }));
@@ -124,7 +127,32 @@ async function startServices(site: Site, configText: string) {
   });
   await Promise.all(running.map((command) => command.said(/workers_started|Listening on/)));
   for (const name of OWN_SERVICES) await until(() => isHealthy(name));
-  return { running, env: services.api.environment, url: `http://127.0.0.1:${ports[3000]}` };
+  return { running, env: services.api.environment, url: `http://127.0.0.1:${ports[3000]}`, s3GrpcPort };
+}
+
+/** Asks SeaweedFS's gRPC port to add an admin with these keys. Resolves with its gRPC status, if it gives one. */
+function addAdmin(port: number, { accessKey, secretKey }) {
+  const field = (number: number, ...parts: (string | Buffer)[]) => {
+    const value = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    return Buffer.from([(number << 3) | 2, value.length, ...value]);
+  };
+  const identity = field(
+    1,
+    field(1, "stranger"),
+    field(2, field(1, accessKey), field(2, secretKey)),
+    field(3, "Admin"),
+  );
+  const session = connect(`http://127.0.0.1:${port}`).on("error", () => {});
+  return new Promise((resolve) => {
+    const path = "/messaging_pb.SeaweedS3IamCache/PutIdentity";
+    session
+      .request({ ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" })
+      .on("trailers", (trailers) => resolve(trailers["grpc-status"]))
+      .on("error", () => {})
+      .on("close", () => resolve(undefined))
+      .resume()
+      .end(Buffer.from([0, 0, 0, 0, identity.length, ...identity]));
+  }).finally(() => session.destroy());
 }
 
 test.skipIf(!compose || !weed)("its commands and environment take a catalog to stored videos", async ({ open }) => {
@@ -133,7 +161,7 @@ test.skipIf(!compose || !weed)("its commands and environment take a catalog to s
   writeEnv();
   for (const [name, value] of Object.entries({ ...site.sim.env, REELQUEUE_POLL_MS: 25 }))
     appendFileSync(envFile, `${name}=${value}\n`);
-  const { running, env, url } = await startServices(site, config().stdout);
+  const { running, env, url, s3GrpcPort } = await startServices(site, config().stdout);
   const remote = (token: string, ...args: string[]) =>
     startCommand([...args, "--json", "--server", url], { cwd: site.dir, env: { REELQUEUE_TOKEN: token } }).exited;
 
@@ -154,6 +182,13 @@ test.skipIf(!compose || !weed)("its commands and environment take a catalog to s
   });
 
   expect((await fetch(`${env.S3_ENDPOINT}/${env.S3_BUCKET}/ledger/store.json`)).status).toBe(403);
+  // What follows is proof only for the version that ran.
+  const pinned = JSON.parse(config().stdout).services.s3.image.split(":")[1];
+  expect(spawnSync(weed, ["version"], { encoding: "utf8" }).stdout).toContain(` ${pinned} `);
+  const keys = { accessKey: "made-up", secretKey: "made-up-secret" };
+  expect(await addAdmin(s3GrpcPort, keys)).toBeUndefined();
+  const s3 = new Client({ endPoint: "127.0.0.1", port: Number(new URL(env.S3_ENDPOINT).port), useSSL: false, ...keys });
+  await expect(s3.listBuckets()).rejects.toMatchObject({ code: "InvalidAccessKeyId" });
   const stranger = spawnSync(join(redisFolder, "redis-cli"), ["-p", new URL(env.REDIS_URL).port, "ping"], {
     encoding: "utf8",
   });
