@@ -1,5 +1,6 @@
 import { Queues } from "../queues/queues.ts";
 import { Ledger } from "../src/ledger/ledger.ts";
+import { assertRedisFits } from "../src/ledger/redis/abilities.ts";
 import { connectRedis } from "../src/ledger/redis/connection.ts";
 import { type Context, createContext } from "../src/runtime/context.ts";
 import type { Storage } from "../src/storage/storage.ts";
@@ -34,6 +35,7 @@ export async function withContext<T>(
     const stopping = wiring.stopping ?? new AbortController().signal;
     try {
       const ledger = new Ledger(redis, config.prefix);
+      await assertRedisFits(ledger);
       return await use(createContext({ ledger, storage, queues, providers, http, settings, log, worker, stopping }));
     } finally {
       await Promise.allSettled([queues.close(), http.close()]);

@@ -5,7 +5,7 @@ import { timeOf } from "./history/entries.ts";
 import { lastEntryId } from "./indexes.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
-import { redisInfo, restartLostNothing } from "./redis/server.ts";
+import { restartLostNothing, runIdOf } from "./redis/server.ts";
 
 export interface LedgerHealth {
   /** 0 when Redis has none. */
@@ -33,7 +33,7 @@ export async function healthOf(ledger: Ledger, storage: Storage, storeId: string
       isThere: !witness?.entry || (await ledger.redis.xrange(stream, witness.entry, witness.entry)).length > 0,
     })),
   );
-  const { run_id: server = "" } = await redisInfo(ledger, "server");
+  const server = await runIdOf(ledger);
   const [epochText, status, store, trimmedBefore, lastServer, hasSlots] = await ledger.redis.hmget(
     ledger.key(keys.meta),
     "epoch",
@@ -60,7 +60,7 @@ export async function healthOf(ledger: Ledger, storage: Storage, storeId: string
   if (await storageIsBehind(ledger, storage)) return { epoch, nextEpoch, status: "storage_behind" };
   if (server !== lastServer) {
     // What was written since the checkpoint has no witness, if its writer died with Redis.
-    if (!(await restartLostNothing(ledger))) return { epoch, nextEpoch, status: "lost" };
+    if (!(await restartLostNothing(ledger, server))) return { epoch, nextEpoch, status: "lost" };
     await ledger.redis.hset(ledger.key(keys.meta), "server", server);
   }
   const isCovered = checkpoint?.epoch === epoch && checkpoint.entry === last;
@@ -99,7 +99,12 @@ export async function readyEpoch(ledger: Ledger): Promise<number | undefined> {
 
 /** Returns the new epoch, or undefined when another process is rebuilding or just has. */
 export async function startRebuild(ledger: Ledger, health: LedgerHealth, storeId: string, claimMs: number) {
-  return (await ledger.run<number>("epoch", "start", health.epoch, claimMs, storeId, health.nextEpoch)) || undefined;
+  // Read before the rebuild starts. An id read later could be that of a server that has lost the rebuild's writes.
+  const server = await runIdOf(ledger);
+  const epoch = await ledger.run<number>("epoch", "start", health.epoch, claimMs, storeId, health.nextEpoch, server);
+  // If the script ran on another server, the first must not be trusted should it take over again.
+  if (epoch && (await runIdOf(ledger)) !== server) await ledger.redis.hdel(ledger.key(keys.meta), "server");
+  return epoch || undefined;
 }
 
 export async function continueRebuild(ledger: Ledger, move: "keep" | "finish", epoch: number, claimMs: number) {

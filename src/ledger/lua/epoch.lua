@@ -1,6 +1,6 @@
 -- Starts, keeps or finishes a rebuild. One process rebuilds at a time, under a new epoch.
 -- KEYS[1] meta; ARGV: key prefix, move ("start", "keep" or "finish"), the epoch that the caller saw or holds,
--- how long the claim lasts, and for "start" the storage's id and the least epoch that is new.
+-- how long the claim lasts, and for "start" the storage's id, the least epoch that is new, and the server's run id.
 -- Returns the caller's epoch, or 0 when another process got there first.
 local move, callersEpoch = ARGV[2], ARGV[3]
 local time = redis.call("TIME")
@@ -12,7 +12,7 @@ if move == "start" then
   if meta[2] == "rebuilding" and tonumber(meta[3]) > now then return 0 end
   local epoch = math.max(now, callersEpoch + 1, tonumber(ARGV[6]))
   redis.call("HSET", KEYS[1], "epoch", epoch, "status", "rebuilding", "claimedUntil", now + ARGV[4], "store", ARGV[5],
-    "server", string.match(redis.call("INFO", "server"), "run_id:(%w+)") or "")
+    "server", ARGV[7])
   return epoch
 end
 

@@ -32,7 +32,7 @@ const OUTAGE_MESSAGES = [
   "Too many Cluster redirections",
 ];
 
-class RedisUnreachable extends Unreachable {}
+export class RedisUnreachable extends Unreachable {}
 
 /**
  * Resolves once Redis answers, and from then on reconnects for ever. During an outage a patient client keeps its

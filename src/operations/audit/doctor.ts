@@ -29,7 +29,10 @@ async function redisVersion({ ledger }: Context): Promise<Verdict> {
 
 async function eviction({ ledger }: Context): Promise<Verdict> {
   const problem = await evictionProblem(ledger);
-  return problem ? ["failed", problem] : ["ok", "noeviction"];
+  if (problem) return ["failed", problem];
+  return (await redisInfo(ledger, "memory")).maxmemory_policy
+    ? ["ok", "noeviction"]
+    : ["warning", "This Redis does not name its eviction policy. Check at its host that it evicts nothing."];
 }
 
 async function persistence({ ledger }: Context): Promise<Verdict> {
@@ -39,9 +42,7 @@ async function persistence({ ledger }: Context): Promise<Verdict> {
   if (setting === "always") return ["ok", "appendonly, synced on every write"];
   return [
     "warning",
-    setting
-      ? `appendfsync is ${setting}, not always. ${cost}`
-      : "appendonly is on. This Redis does not say how often it syncs.",
+    setting ? `appendfsync is ${setting}, not always. ${cost}` : "This Redis does not say how often it syncs.",
   ];
 }
 
