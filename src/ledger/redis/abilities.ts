@@ -1,3 +1,4 @@
+import { ReplyError } from "ioredis";
 import { messageOf, Refusal } from "../../base/errors.ts";
 import type { Ledger } from "../ledger.ts";
 import { isRedisOutage } from "./connection.ts";
@@ -34,7 +35,8 @@ export async function assertRedisFits(ledger: Ledger): Promise<void> {
   const results = await Promise.allSettled(NEEDS.map(({ attempt }) => attempt(ledger)));
   for (const [index, { what, advice }] of NEEDS.entries()) {
     const result = results[index];
-    if (result?.status !== "rejected" || isRedisOutage(result.reason)) continue;
+    if (result?.status !== "rejected" || !(result.reason instanceof ReplyError) || isRedisOutage(result.reason))
+      continue;
     throw new Refusal(
       `reelqueue cannot run on this Redis: it refuses ${what}. ${advice} Redis said: ${messageOf(result.reason)}`,
     );
