@@ -15,6 +15,8 @@ x-reelqueue: &reelqueue
     S3_ENDPOINT: ${S3_ENDPOINT:-http://s3:8333}
     S3_BUCKET: ${S3_BUCKET:-reelqueue}
     S3_ACCESS_KEY: ${S3_ACCESS_KEY:-reelqueue}
+    # A proxy cannot reach this network's S3 server.
+    NO_PROXY: s3,${NO_PROXY:-}
     REELQUEUE_OPERATOR_TOKEN: ${REELQUEUE_OPERATOR_TOKEN:?run sh ops/write-env.sh}
     REELQUEUE_MARKETING_TOKEN: ${REELQUEUE_MARKETING_TOKEN:?run sh ops/write-env.sh}
     REELQUEUE_READ_TOKEN: ${REELQUEUE_READ_TOKEN:?run sh ops/write-env.sh}

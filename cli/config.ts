@@ -16,6 +16,11 @@ const wholeNumber = (least: number) =>
     .min(least, `must be at least ${least}`)
     .max(LONGEST_WAIT_MS, `must be at most ${LONGEST_WAIT_MS}`);
 const webAddress = z.url({ protocol: /^https?$/, error: "must be an http(s) URL" });
+/** A proxy is often given with no scheme. Its login is percent-encoded. */
+const proxyAddress = z
+  .string()
+  .transform((text) => (text.includes("://") ? text : `http://${text}`))
+  .pipe(webAddress.refine(isDecodable, "must have a % in its login written as %25"));
 
 const environment = z.object({
   REDIS_URL: z.string().optional(),
@@ -28,7 +33,12 @@ const environment = z.object({
   S3_BUCKET: z.string().optional(),
   S3_ACCESS_KEY: z.string().optional(),
   S3_SECRET_KEY: z.string().optional(),
+  S3_SESSION_TOKEN: z.string().optional(),
+  S3_ROLE: z.enum(["web-identity", "container", "instance"], "must be web-identity, container or instance").optional(),
   S3_REGION: z.string().optional(),
+  HTTP_PROXY: proxyAddress.optional(),
+  HTTPS_PROXY: proxyAddress.optional(),
+  NO_PROXY: z.string().default(""),
   REELQUEUE_ALLOW_HOSTS: z.string().default(""),
   REELQUEUE_LEASE_MS: wholeNumber(100).default(30_000),
   REELQUEUE_POLL_MS: wholeNumber(1).default(3000),
@@ -66,14 +76,22 @@ export type Config = ReturnType<typeof readConfig>;
 
 export function readConfig(env: Record<string, string | undefined> = process.env) {
   // Compose files and shells leave unset variables empty.
-  const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
-  const parsed = environment.safeParse(Object.fromEntries(given));
+  const given: Record<string, string> = Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+  const parsed = environment.safeParse({
+    ...given,
+    // Other tools read these in lower case first.
+    HTTP_PROXY: given.http_proxy ?? given.HTTP_PROXY,
+    HTTPS_PROXY: given.https_proxy ?? given.HTTPS_PROXY,
+    NO_PROXY: [given.no_proxy, given.NO_PROXY].join(),
+  });
   if (!parsed.success) {
     throw new Refusal(parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join("\n"));
   }
   const variables = parsed.data;
   const dataDir = resolve(variables.REELQUEUE_DATA_DIR ?? DEFAULT_DATA_DIR);
-  const s3 = together(variables, ["S3_ENDPOINT", "S3_BUCKET", "S3_ACCESS_KEY", "S3_SECRET_KEY"]);
+  const s3 = s3Of(variables, given);
   const webhook = variables.REELQUEUE_WEBHOOK_URL
     ? together(variables, ["REELQUEUE_WEBHOOK_URL", "REELQUEUE_WEBHOOK_SECRET"])
     : undefined;
@@ -98,12 +116,11 @@ export function readConfig(env: Record<string, string | undefined> = process.env
     isDataDirGiven: variables.REELQUEUE_DATA_DIR !== undefined,
     redisUrl: variables.REDIS_URL,
     prefix: variables.REELQUEUE_PREFIX,
-    s3: s3 && {
-      endpoint: s3.S3_ENDPOINT,
-      bucket: s3.S3_BUCKET,
-      accessKey: s3.S3_ACCESS_KEY,
-      secretKey: s3.S3_SECRET_KEY,
-      region: variables.S3_REGION,
+    s3,
+    proxies: {
+      http: variables.HTTP_PROXY,
+      https: variables.HTTPS_PROXY,
+      except: variables.NO_PROXY.split(/[\s,]/).filter(Boolean),
     },
     allowHosts: variables.REELQUEUE_ALLOW_HOSTS.split(",").filter((host) => host.trim()),
     submitTimeoutMs: variables.REELQUEUE_SUBMIT_TIMEOUT_MS,
@@ -115,6 +132,29 @@ export function readConfig(env: Record<string, string | undefined> = process.env
     },
     remote: { server: variables.REELQUEUE_SERVER, token: variables.REELQUEUE_TOKEN },
   };
+}
+
+/** A role goes before keys, since Compose always sets those of its own S3 server. */
+function s3Of(variables: Variables, given: Record<string, string>) {
+  const kind = variables.S3_ROLE;
+  const s3 = together(variables, [
+    "S3_ENDPOINT",
+    "S3_BUCKET",
+    ...(kind ? (["S3_ROLE"] as const) : (["S3_ACCESS_KEY", "S3_SECRET_KEY"] as const)),
+  ]);
+  if (!s3) return undefined;
+  const place = { endpoint: s3.S3_ENDPOINT, bucket: s3.S3_BUCKET, region: s3.S3_REGION };
+  if (kind) return { ...place, role: { kind, variables: given } };
+  return { ...place, accessKey: s3.S3_ACCESS_KEY, secretKey: s3.S3_SECRET_KEY, sessionToken: s3.S3_SESSION_TOKEN };
+}
+
+function isDecodable(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** All of them or none. Half an S3 set-up must not fall back to the disk, where the intents of past sends are missing. */

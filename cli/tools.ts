@@ -10,11 +10,12 @@ export function storageFolder(dataDir: string, prefix: string): string {
   return join(dataDir, prefix === DEFAULT_PREFIX ? "storage" : `storage-${prefix}`);
 }
 
-export async function storageOf({ s3, prefix, dataDir, settings }: Config): Promise<Storage> {
+export async function storageOf({ s3, proxies, prefix, dataDir, settings }: Config): Promise<Storage> {
   if (!s3) return diskStorage(storageFolder(dataDir, prefix));
   const { s3Storage } = await import("../src/storage/s3.ts");
   return s3Storage({
     ...s3,
+    proxies,
     prefix: prefix === DEFAULT_PREFIX ? undefined : `prefixes/${prefix}`,
     tmpDir: settings.tmpDir,
   });

@@ -3,6 +3,7 @@ import { Agent, type Dispatcher, type FormData, request } from "undici";
 import { messageOf } from "../base/errors.ts";
 import { guardedConnector } from "./addresses.ts";
 import { atMost, flattenHeaders, type HttpReply, readAtMost, TooLarge, throwFirst, USER_AGENT } from "./messages.ts";
+import { type Proxies, proxiedConnector } from "./proxy.ts";
 import { openSinglePost, type SinglePost, type SinglePostOptions } from "./single-post.ts";
 
 export { BlockedAddress } from "./addresses.ts";
@@ -51,9 +52,15 @@ export interface HttpClient {
   close(): Promise<void>;
 }
 
-export function createHttpClient({ allowHosts }: { allowHosts: string[] }): HttpClient {
-  const guarded = new Agent({ connect: guardedConnector(allowHosts) });
-  const trusted = new Agent();
+export function createHttpClient({
+  allowHosts,
+  proxies = {},
+}: {
+  allowHosts: string[];
+  proxies?: Proxies;
+}): HttpClient {
+  const guarded = new Agent({ connect: guardedConnector(allowHosts, proxies) });
+  const trusted = new Agent({ connect: proxiedConnector(proxies) });
 
   async function respond(
     address: string,
@@ -125,7 +132,7 @@ export function createHttpClient({ allowHosts }: { allowHosts: string[] }): Http
       }
     },
 
-    openSinglePost,
+    openSinglePost: (url, options) => openSinglePost(url, options, proxies),
 
     async close() {
       await Promise.all([guarded.destroy(), trusted.destroy()]);

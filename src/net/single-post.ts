@@ -1,8 +1,8 @@
 import { request } from "node:http";
 import type { Socket } from "node:net";
-import { buildConnector } from "undici";
 import { messageOf } from "../base/errors.ts";
-import { flattenHeaders, type HttpReply, readAtMost, throwFirst, USER_AGENT } from "./messages.ts";
+import { flattenHeaders, type HttpReply, readAtMost, USER_AGENT } from "./messages.ts";
+import { type Proxies, proxiedConnector, socketFrom, targetOf } from "./proxy.ts";
 
 /** Well under the five seconds after which the least patient common servers drop an idle connection. */
 const FRESH_MS = 3000;
@@ -18,14 +18,12 @@ export interface SinglePostOptions {
 export type PostResult =
   /** The body is empty where only the status line and headers arrived. */
   | { result: "answered"; reply: HttpReply }
-  /** No connection was made, so no byte of the request left. */
+  /** No connection was made, or no tunnel through the proxy, so no byte of the request left. */
   | { result: "unsent"; message: string }
   | { result: "unanswered"; message: string };
 
 /** Never rejects. Calls `onSent` once: when the whole request is with the operating system, or on failing before. */
 export type SinglePost = (onSent: () => void) => Promise<PostResult>;
-
-const connector = buildConnector({ allowH2: false });
 
 /**
  * Connects for a POST that must not be repeated, and returns the function that sends it.
@@ -34,8 +32,9 @@ const connector = buildConnector({ allowH2: false });
  * failure cannot be told from a lost reply. Connecting ahead keeps the handshake out of the moment of sending.
  * node:http writes it, since it reports when the last byte was handed over and has no way to retry or redirect.
  */
-export async function openSinglePost(url: URL, options: SinglePostOptions): Promise<SinglePost> {
-  const early = await connect(url);
+export async function openSinglePost(url: URL, options: SinglePostOptions, proxies: Proxies = {}): Promise<SinglePost> {
+  const connect = () => socketFrom(proxiedConnector(proxies), targetOf(url));
+  const early = await connect();
   const openedAt = Date.now();
   early.unref();
   const expiry = setTimeout(() => early.destroy(), FRESH_MS).unref();
@@ -55,7 +54,7 @@ export async function openSinglePost(url: URL, options: SinglePostOptions): Prom
       if (early.readyState !== "open" || early.readableLength > 0 || Date.now() - openedAt > FRESH_MS) {
         early.destroy();
         try {
-          socket = await connect(url);
+          socket = await connect();
         } catch (error) {
           return { result: "unsent", message: messageOf(error) };
         }
@@ -71,13 +70,6 @@ export async function openSinglePost(url: URL, options: SinglePostOptions): Prom
       announce();
     }
   };
-}
-
-function connect(url: URL): Promise<Socket> {
-  const target = { protocol: url.protocol, host: url.host, hostname: url.hostname.replace(/^\[|\]$/g, "") };
-  return new Promise<Socket>((resolve, reject) => {
-    connector({ ...target, port: url.port }, (error, socket) => (error ? reject(error) : resolve(socket)));
-  }).catch(throwFirst);
 }
 
 function exchange(socket: Socket, url: URL, options: SinglePostOptions, onSent: () => void): Promise<HttpReply> {

@@ -1,24 +1,35 @@
 import { createHash } from "node:crypto";
-import * as http from "node:http";
-import * as https from "node:https";
+import type { RequestOptions } from "node:http";
 import { extname } from "node:path";
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { setTimeout as sleep } from "node:timers/promises";
-import { Client, S3Error } from "minio";
+import { Client, DEFAULT_REGION, S3Error } from "minio";
+import { z } from "zod";
 import { messageOf, Refusal } from "../base/errors.ts";
+import { type Proxies, targetOf } from "../net/proxy.ts";
+import { googleCreateHeaders, isGoogle, signedForGoogle } from "./google-create.ts";
+import { renewed, type S3Keys } from "./s3-credentials.ts";
+import { roleKeys, type S3Role } from "./s3-roles.ts";
+import { s3Transport } from "./s3-transport.ts";
 
-export interface S3Connection {
+export type S3Connection = (S3Keys | { role: S3Role }) & {
   endpoint: string;
   bucket: string;
-  accessKey: string;
-  secretKey: string;
   region?: string;
+  proxies?: Proxies;
   /** How long a request may go without a byte in either direction. */
   timeoutMs?: number;
-}
+};
 
-export const TRIES = 3;
+/** A role's keys replace these before each request. A client that is made with no keys never signs. */
+const KEYS_TO_COME = { accessKey: "none", secretKey: "none" };
+
+const regionName = z
+  .string()
+  .regex(/^[\w-]{1,64}$/)
+  .optional()
+  .catch(undefined);
+const regionHints = z.object({ region: regionName, amzBucketRegion: regionName });
 
 const CONTENT_TYPES: Record<string, string> = {
   ".mp4": "video/mp4",
@@ -33,61 +44,80 @@ const CONTENT_TYPES: Record<string, string> = {
   ".gz": "application/gzip",
 };
 
-class Silence extends Error {}
-
 export function hasS3Code(error: unknown, ...codes: string[]): boolean {
   return error instanceof S3Error && codes.includes(error.code ?? "");
-}
-
-export function pauseAfter(tries: number): Promise<void> {
-  return sleep(tries * (50 + Math.random() * 100));
-}
-
-/** For requests that are safe to repeat. A considered answer stands, and a silent server has had its time. */
-export async function retried<T>(request: () => Promise<T>): Promise<T> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await request();
-    } catch (error) {
-      if (tries === TRIES || error instanceof S3Error || error instanceof Silence) throw error;
-      await pauseAfter(tries);
-    }
-  }
 }
 
 /** The minio client, with a timeout, no retries of its own, and an upload that is always one request. */
 export class S3Client extends Client {
   readonly bucket: string;
+  readonly #isRegionGiven: boolean;
+  readonly #isGoogle: boolean;
+  readonly #keysOfRole: (() => Promise<S3Keys>) | undefined;
 
-  constructor({ endpoint, bucket, accessKey, secretKey, region, timeoutMs = 20_000 }: S3Connection) {
+  constructor(connection: S3Connection) {
+    const { endpoint, bucket, region, proxies = {}, timeoutMs = 20_000 } = connection;
     const url = URL.parse(endpoint);
     if (!url || !/^https?:$/.test(url.protocol) || url.href !== `${url.origin}/`) {
       throw new Refusal("S3_ENDPOINT must be an http:// or https:// address with no path; S3_BUCKET names the bucket.");
     }
-    const useSSL = url.protocol === "https:";
+    const { accessKey, secretKey, sessionToken }: S3Keys = "role" in connection ? KEYS_TO_COME : connection;
+    const keys = { accessKey, secretKey, sessionToken };
+    const forGoogle = isGoogle(url, keys);
+    const finalHeaders = forGoogle ? (request: RequestOptions) => signedForGoogle(request, keys) : undefined;
     super({
-      endPoint: url.hostname.replace(/^\[|\]$/g, ""),
+      endPoint: targetOf(url).hostname,
       port: Number(url.port) || undefined,
-      useSSL,
-      accessKey,
-      secretKey,
-      region,
-      transport: guardedTransport(useSSL ? https : http, timeoutMs),
+      useSSL: url.protocol === "https:",
+      ...keys,
+      // Always set, because the client's own search for the region fails on servers that check it.
+      region: region ?? DEFAULT_REGION,
+      transport: s3Transport({ protocol: url.protocol, timeoutMs, proxies, finalHeaders }),
       retryOptions: { disableRetry: true },
     });
     this.bucket = bucket;
+    this.#isRegionGiven = region !== undefined;
+    this.#isGoogle = forGoogle;
+    this.#keysOfRole = "role" in connection ? renewed(roleKeys(connection.role, proxies)) : undefined;
   }
 
-  /** Creates the bucket if it is missing. */
+  /** Every request passes through here. */
+  override async makeRequestStreamAsync(...args: Parameters<Client["makeRequestStreamAsync"]>) {
+    if (this.#keysOfRole) {
+      const { accessKey, secretKey, sessionToken } = await this.#keysOfRole();
+      Object.assign(this, { accessKey, secretKey, sessionToken });
+    }
+    return super.makeRequestStreamAsync(...args);
+  }
+
+  /** Finds the bucket's region, and creates the bucket if it is missing. */
   async openBucket(): Promise<void> {
-    const exists = await this.bucketExists(this.bucket);
-    if (!exists) {
+    try {
+      await this.#findOrMakeBucket();
+    } catch (error) {
+      const region = regionNamedIn(error);
+      if (!region || region === this.region) throw error;
+      if (this.#isRegionGiven) throw new Error(`it is in ${region}, and S3_REGION says ${this.region}`);
+      this.region = region;
+      await this.#findOrMakeBucket();
+    }
+  }
+
+  async #findOrMakeBucket(): Promise<void> {
+    try {
+      // A listing and not a HEAD, whose refusal has no body to name the region in.
+      await this.listObjectsV2Query(this.bucket, ".reelqueue", "", "", 1, "");
+    } catch (error) {
+      if (!hasS3Code(error, "NoSuchBucket", "NotFound")) throw error;
       await this.makeBucket(this.bucket, this.region).catch((error) => {
         if (!hasS3Code(error, "BucketAlreadyOwnedByYou", "BucketAlreadyExists")) throw error;
       });
     }
-    // Left unset, the region is asked for again after every missing key.
-    this.region = await this.getBucketRegionAsync(this.bucket);
+  }
+
+  /** Fails with `PreconditionFailed` if the object exists. */
+  uploadIfNew(name: string, bytes: Buffer): Promise<void> {
+    return this.upload(name, bytes, this.#isGoogle ? googleCreateHeaders(bytes) : { "If-None-Match": "*" });
   }
 
   /**
@@ -125,17 +155,8 @@ export function describeS3Error(error: unknown): string {
   return !code || message.includes(code) ? message : `${code} ${message}`.trim();
 }
 
-function guardedTransport(protocol: typeof http | typeof https, timeoutMs: number): Pick<typeof http, "request"> {
-  const request = (options: https.RequestOptions, onResponse: (response: http.IncomingMessage) => void) => {
-    const outgoing = protocol.request({ ...options, timeout: timeoutMs }, (response) => {
-      const status = response.statusCode ?? 0;
-      // The client would leave such a reply unread, and its socket open.
-      if (status >= 499 || status === 408 || status === 429) return void outgoing.destroy(new Error(`HTTP ${status}`));
-      // A server that turns a write down may not have read its body, and then garbles the connection's next request.
-      if (options.method === "PUT" && status !== 200) outgoing.shouldKeepAlive = false;
-      onResponse(response);
-    });
-    return outgoing.on("timeout", () => outgoing.destroy(new Silence(`no answer in ${timeoutMs / 1000} s`)));
-  };
-  return { request: request as typeof http.request };
+/** The bucket's region, where a server names it in refusing a request that was signed for another. */
+function regionNamedIn(error: unknown): string | undefined {
+  const { region, amzBucketRegion } = regionHints.safeParse(error).data ?? {};
+  return region ?? amzBucketRegion;
 }

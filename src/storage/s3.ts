@@ -7,7 +7,8 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { Refusal } from "../base/errors.ts";
 import { checkedKey, folderPrefix } from "./key.ts";
-import { describeS3Error, hasS3Code, pauseAfter, retried, S3Client, type S3Connection, TRIES } from "./s3-client.ts";
+import { describeS3Error, hasS3Code, S3Client, type S3Connection } from "./s3-client.ts";
+import { pauseAfter, retried, StillThrottled, TRIES, unthrottled } from "./s3-retries.ts";
 import { MissingObject, type Storage, StorageUnavailable } from "./storage.ts";
 
 const BUCKET_NAME = /^[a-z0-9][\w.-]{1,61}[a-z0-9]$/i;
@@ -79,10 +80,12 @@ export function s3Storage(options: S3Connection & { prefix?: string; tmpDir: str
   async function createExclusively(name: string, bytes: Buffer): Promise<boolean> {
     for (let tries = 1; ; tries++) {
       try {
-        await client.upload(name, bytes, { "If-None-Match": "*" });
+        // A 429 is waited out. To read the object back instead would hide a server that ignores the condition.
+        await unthrottled(() => client.uploadIfNew(name, bytes));
         return true;
       } catch (error) {
         if (tries === 1 && hasS3Code(error, "PreconditionFailed")) return false;
+        if (error instanceof StillThrottled) throw error;
         // This request or an earlier one may have been stored with its reply lost. Only the object can tell.
         const stored = await download(name);
         if (stored) return stored.equals(bytes);
