@@ -15,6 +15,8 @@ x-reelqueue: &reelqueue
     S3_ENDPOINT: ${S3_ENDPOINT:-http://s3:8333}
     S3_BUCKET: ${S3_BUCKET:-reelqueue}
     S3_ACCESS_KEY: ${S3_ACCESS_KEY:-reelqueue}
+    # A proxy cannot reach this network's S3 server.
+    NO_PROXY: s3,${NO_PROXY:-}
     REELQUEUE_OPERATOR_TOKEN: ${REELQUEUE_OPERATOR_TOKEN:?run sh ops/write-env.sh}
     REELQUEUE_MARKETING_TOKEN: ${REELQUEUE_MARKETING_TOKEN:?run sh ops/write-env.sh}
     REELQUEUE_READ_TOKEN: ${REELQUEUE_READ_TOKEN:?run sh ops/write-env.sh}
@@ -59,7 +61,7 @@ services:
 
   redis:
     <<: *service
-    image: redis:7.4.7-alpine
+    image: redis:7.4.12-alpine
     command:
       - redis-server
       - --bind
@@ -106,6 +108,11 @@ services:
     environment:
       AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:-reelqueue}
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run sh ops/write-env.sh}
+      # -s3.ip.bind also opens a gRPC port, where anyone can add an admin's key, and no flag turns it off.
+      # These put it behind mutual TLS with no certificate and no trusted authority, so no handshake can succeed.
+      WEED_GRPC_CA: /dev/null
+      WEED_GRPC_S3_CERT: /dev/null
+      WEED_GRPC_S3_KEY: /dev/null
     volumes: ["s3:/data"]
     stop_grace_period: 30s
     healthcheck:
