@@ -6,7 +6,15 @@ import type { FetchOptions, HttpClient, HttpReply } from "../net/http-client.ts"
 import type { PostResult } from "../net/single-post.ts";
 import type { PreparedSubmit, Provider, ProviderRules, Reply, SubmitOutcome } from "./contract.ts";
 import { redact } from "./redact.ts";
-import { type ApiReply, classOfStatus, isRefusal, parseJson, reasonIn, retryAfterMs } from "./replies.ts";
+import {
+  type ApiReply,
+  classOfStatus,
+  isClientError,
+  isRefusal,
+  parseJson,
+  reasonIn,
+  retryAfterMs,
+} from "./replies.ts";
 
 /** A page of history holds a hundred requests, and other tools on the same account may inline their photos. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -27,6 +35,8 @@ export interface Adapter {
   headers(key: string): Record<string, string>;
   /** For error replies that do not mean what their HTTP status usually does. */
   classify?(reply: ApiReply): ErrorClass | undefined;
+  /** For error replies to a paid request, where the provider's word on charging differs from `isRefusal`. */
+  judge?(reply: ApiReply, account: Account): "refused" | "failed" | undefined;
   connect(account: Account): Omit<Provider, "address" | "download">;
 }
 
@@ -54,13 +64,17 @@ export class Account {
     return this.#settings.address;
   }
 
+  /** False where a base URL names a gateway, or another server with the same protocol. */
+  get isDirect(): boolean {
+    return this.address === this.#adapter.address;
+  }
+
   /**
    * A free call with the key: a GET, or a POST when there is a body. Any status is a reply.
    * `host` is another origin of the provider's API; a configured base URL stands in for it too.
    */
   async call(path: string, { body, host }: { body?: object; host?: string } = {}): Promise<ApiReply> {
-    const { address } = this.#settings;
-    const origin = host && address === this.#adapter.address ? host : address;
+    const origin = host && this.isDirect ? host : this.address;
     const options = { headers: this.#headers(), trustedOrigin: new URL(origin).origin, followRedirects: false };
     if (!body) return this.#fetch(origin + path, options);
     if (body instanceof FormData) {
@@ -94,7 +108,7 @@ export class Account {
 
   /** Whether an endpoint that some accounts lack is closed to this one. */
   lacks(reply: ApiReply): boolean {
-    return isRefusal(reply.status) && reply.status !== 429;
+    return isClientError(reply.status) && reply.status !== 429;
   }
 
   /** What the reply to a free call says about the key. */
@@ -160,7 +174,8 @@ export class Account {
     const trace = this.#trace(reply);
     const outcome = reply.ok ? read(reply) : undefined;
     if (outcome) return { ...trace, ...outcome };
-    if (isRefusal(reply.status)) return { ...trace, outcome: "refused", fault: this.faultOf(reply) };
+    const verdict = this.#adapter.judge?.(reply, this) ?? (isRefusal(reply.status) && "refused");
+    if (verdict) return { ...trace, outcome: verdict, fault: this.faultOf(reply) };
     return {
       ...trace,
       outcome: "unknown",

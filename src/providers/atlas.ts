@@ -2,7 +2,7 @@ import { z } from "zod";
 import { toMicros } from "../base/money.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
 import { type Account, type Adapter, photoForm } from "./account.ts";
-import { prepareChat } from "./chat.ts";
+import { type ChatEndpoint, prepareChat } from "./chat.ts";
 import type { ClipShape, TaskStatus } from "./contract.ts";
 import { compareInHistory, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { type MediaModel, mediaInput } from "./media-models.ts";
@@ -57,8 +57,12 @@ const IMAGE_MODELS: MediaModel[] = [
 ];
 const SPEECH_MODELS: MediaModel[] = [{ names: /./, promptField: "text" }];
 
+const CHAT: ChatEndpoint = { path: "/v1/chat/completions", tokenLimit: "max_tokens", refusesInBody: true };
+
 const SUCCEEDED = ["completed", "succeeded", "success"];
-const FAILED = ["failed", "timeout", "error", "canceled", "cancelled"];
+/** Atlas promises a refund for these. Its clients also end on the other statuses below, of which it promises nothing. */
+const REFUNDED = ["failed", "timeout"];
+const FAILED = [...REFUNDED, "error", "canceled", "cancelled"];
 const MODERATION_CODE = 1039;
 const HISTORY_PAGE_SIZE = 50;
 
@@ -114,8 +118,7 @@ export const atlas: Adapter = {
     prepareImage: async (request, jpeg, nonce) =>
       submit(account, "Image", request.model, mediaInput(IMAGE_MODELS, request, await upload(account, jpeg, nonce))),
     prepareSpeech: (request) => submit(account, "Audio", request.model, mediaInput(SPEECH_MODELS, request)),
-    prepareChat: (request, jpegs) =>
-      prepareChat(account, { path: "/v1/chat/completions", tokenLimit: "max_tokens" }, request, jpegs),
+    prepareChat: (request, jpegs) => prepareChat(account, CHAT, request, jpegs),
 
     poll: (task) => poll(account, task),
     findSubmissions: (sends) => matchHistory(sends, history(account, new Set(sends.map(({ model }) => model)))),
@@ -169,8 +172,8 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
     const moderated = told.error_code === MODERATION_CODE || soundsLikeModeration(reason);
     const errorClass = moderated ? "moderation" : reply.status === 400 ? "invalid_request" : "provider_failed";
     const fault = account.fault(errorClass, reason);
-    // Atlas's rule covers failures and timeouts. It says nothing of a cancelled task.
-    return { ...account.observed(reply, told.status), phase: "failed", fault, refunded: !/^cancel/i.test(told.status) };
+    const refunded = REFUNDED.includes(told.status.toLowerCase());
+    return { ...account.observed(reply, told.status), phase: "failed", fault, refunded };
   }
 
   const { data } = account.readTask(reply, Prediction);

@@ -8,6 +8,13 @@ import { type ApiReply, amount, isRefusal, lenient, listOf, reasonIn, soundsLike
 
 const TOKEN_LIMITS = ["max_tokens", "max_completion_tokens"] as const;
 
+export interface ChatEndpoint {
+  path: string;
+  tokenLimit: (typeof TOKEN_LIMITS)[number];
+  /** The provider may put a refusal's status in the `code` of a 200, and says that it does not bill those. */
+  refusesInBody?: true;
+}
+
 const content = z.union([
   z.string(),
   listOf(z.object({ type: z.literal("text"), text: z.string() })).transform((parts) =>
@@ -15,7 +22,6 @@ const content = z.union([
   ),
 ]);
 const Completion = z.object({
-  /** Atlas Cloud's errors have their status here. */
   code: lenient(z.number()),
   error: z.unknown().optional(),
   choices: lenient(
@@ -41,7 +47,7 @@ export function failureIn(account: Account, error: unknown): SubmitOutcome {
   };
 }
 
-function read(account: Account, reply: ApiReply): SubmitOutcome | undefined {
+function readCompletion(account: Account, where: ChatEndpoint, reply: ApiReply): SubmitOutcome | undefined {
   const {
     code = 0,
     error,
@@ -49,8 +55,9 @@ function read(account: Account, reply: ApiReply): SubmitOutcome | undefined {
     usage: { cost, ...usage } = {},
   } = Completion.safeParse(reply.json).data ?? {};
   const charge = { usage: usage as Record<string, number>, cost: cost === undefined ? undefined : toMicros(cost) };
-  if (!choice && isRefusal(code)) return { outcome: "refused", fault: account.faultOf({ ...reply, status: code }) };
-  if (!choice && code >= 500) return failureIn(account, reply.json);
+  if (!choice && where.refusesInBody && isRefusal(code))
+    return { outcome: "refused", fault: account.faultOf({ ...reply, status: code }) };
+  if (!choice && code >= 400) return { ...failureIn(account, reply.json), ...charge };
   if (error || choice?.error || choice?.finish_reason === "error")
     return { ...failureIn(account, error || choice?.error), ...charge };
   if (!choice?.message) return undefined;
@@ -61,7 +68,7 @@ function read(account: Account, reply: ApiReply): SubmitOutcome | undefined {
 /** Photos go as JPEG in `data:` URIs, the one form that every server takes. */
 export async function prepareChat(
   account: Account,
-  where: { path: string; tokenLimit: (typeof TOKEN_LIMITS)[number] },
+  where: ChatEndpoint,
   { model, params, instructions, prompt, maxTokens }: ChatRequest,
   jpegs: Buffer[],
 ): Promise<PreparedSubmit> {
@@ -75,5 +82,6 @@ export async function prepareChat(
   ];
   const limit = TOKEN_LIMITS.some((name) => name in params) ? {} : { [where.tokenLimit]: maxTokens };
   const body = { ...limit, ...params, model, messages };
-  return { carriesResult: true, send: await account.prepareCall(where.path, body, (reply) => read(account, reply)) };
+  const send = await account.prepareCall(where.path, body, (reply) => readCompletion(account, where, reply));
+  return { carriesResult: true, send };
 }

@@ -32,7 +32,7 @@ export type SubmitOutcome = Reply &
     | { outcome: "answered"; result: Buffer | ChatReply }
     /** The model started and then failed. It may have been charged. */
     | { outcome: "failed"; fault: Fault }
-    /** A 4xx, or no connection was made: nothing can have been charged. */
+    /** The provider turned it down before any work began, or no connection was made. Nothing was charged. */
     | { outcome: "refused"; fault: Fault }
     /** All else. It may have been charged. */
     | { outcome: "unknown"; message: string }
@@ -94,6 +94,8 @@ export interface ProviderRules {
   reportsCost?: true;
   /** The provider's documented limit, where it has one. */
   submitsPerSecond?: number;
+  /** The shortest wait between two polls of a task, where the provider asks for one. */
+  minPollMs?: number;
 }
 
 /** One account at one address. Every method but `send` is free, may be repeated, and fails with a `FaultError`. */

@@ -58,7 +58,7 @@ const SPEECH_MODELS: MediaModel[] = [
 
 const Upload = z.object({ upload_url: z.string(), file_url: z.string().min(1) });
 const Submitted = z.object({ request_id: taskId }).transform(({ request_id }) => request_id);
-const Status = z.object({ status: z.string(), error: z.unknown().optional() });
+const Status = z.object({ status: z.string(), error: z.unknown().optional(), error_type: lenient(z.string()) });
 const file = z.object({ url: z.string().min(1) });
 const seconds = z.number().nonnegative();
 /** fal does not say what form these have. They have been seen as words, and as runs of characters. */
@@ -159,7 +159,7 @@ async function poll(account: Account, task: string, model: string): Promise<Task
   const app = model.split("/", /^(workflows|comfy)\//.test(model) ? 3 : 2).join("/");
   const path = `/${app}/requests/${encodeURIComponent(task)}`;
   const progress = await account.call(`${path}/status?logs=0`);
-  const { status, error } = account.readTask(progress, Status);
+  const { status, error, error_type } = account.readTask(progress, Status);
   if (status !== "COMPLETED") return { ...account.observed(progress, status), phase: "running" };
 
   // COMPLETED only means over. The result repeats what the model answered, error status and all.
@@ -168,14 +168,17 @@ async function poll(account: Account, task: string, model: string): Promise<Task
   const failure = Failure.safeParse(result.json).data;
   const type = failure?.detail?.[0]?.type ?? failure?.error_type ?? result.headers["x-fal-error-type"];
   // An internal error can also be a passing fault of this very call, and a task wrongly called failed is bought again.
-  const broke = result.status >= 499 && (Boolean(error) || (type !== undefined && type !== "internal_error"));
+  const isTyped = type !== undefined && type !== "internal_error";
+  const broke = result.status >= 499 && (Boolean(error) || isTyped);
   const rejected = result.status === 422 || (result.status === 400 && Boolean(error ?? type));
   if (broke || rejected) {
     const reason = reasonIn(result.json) || reasonIn(error) || (type ?? "");
     const moderated = soundsLikeModeration(`${type} ${reason}`);
     const fault = account.fault(moderated ? "moderation" : rejected ? "invalid_request" : "provider_failed", reason);
-    // Server errors are free by fal's rule; a rejected input may be charged.
-    return { ...seen, phase: "failed", fault, refunded: result.status >= 500 };
+    const repeatsError = reasonIn(error) !== "" && reasonIn(error) === reasonIn(result.json);
+    // fal never charges a server error, and may charge a rejected input. A gateway's 5xx could hide the latter.
+    const isRequestsOwn = isTyped || (type !== undefined && type === error_type) || repeatsError;
+    return { ...seen, phase: "failed", fault, refunded: result.status >= 500 && isRequestsOwn };
   }
 
   const isGone = result.status === 404 || result.status === 410;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { sha256 } from "../base/hash.ts";
+import { toMicros } from "../base/money.ts";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import type { Account, Adapter } from "./account.ts";
 import type { LostSend, TaskStatus } from "./contract.ts";
@@ -23,14 +24,22 @@ const MODELS: ModelTable = {
   },
 };
 
-/** Codes that contradict their HTTP status: an empty pack is a 429, and one closed model a 403. */
-const CLASS_OF_CODE: Record<number, ErrorClass> = { 1102: "balance", 1103: "invalid_request", 1301: "moderation" };
+/** The codes that do not mean what their HTTP status does. Of Kling's 429s, only 1302 and 1303 pass by waiting. */
+const CLASS_OF_CODE: Record<number, ErrorClass> = {
+  1100: "auth", // 429: something is wrong with the account
+  1101: "balance", // 429: the account is in arrears
+  1102: "balance", // 429: the pack is used up or has expired
+  1103: "invalid_request", // 403: this model is closed to the account, and others may be open
+  1301: "moderation", // 400
+  1304: "auth", // 429: our IP address is not on the account's list
+};
 /** Keeps a lookup's URL short. */
 const IDS_PER_LOOKUP = 20;
 
 const Coded = z.object({ code: z.coerce.number() });
 // Ids exceed the safe integers, so one that comes as a number has already lost digits and is not taken.
 const Submitted = z.object({ data: z.object({ id: taskId }) }).transform(({ data }) => data.id);
+const Deduction = z.object({ charge_type: z.string(), amount, currency: lenient(z.string()) });
 const Tasks = z.object({
   data: z.array(
     z.object({
@@ -39,7 +48,8 @@ const Tasks = z.object({
       status: z.string(),
       message: lenient(z.string()),
       outputs: lenient(listOf(z.object({ type: z.literal("video"), url: z.string().min(1) }))),
-      billing: lenient(listOf(z.object({ charge_type: z.enum(["unit", "cash"]), amount }))),
+      // All or nothing, since a part of the bill would pass for the whole cost.
+      billing: lenient(z.array(Deduction)),
     }),
   ),
 });
@@ -48,7 +58,7 @@ export const kling: Adapter = {
   title: "Kling",
   variablePrefix: "KLING",
   address: "https://api-singapore.klingai.com",
-  rules: rulesOf(MODELS),
+  rules: { ...rulesOf(MODELS), reportsCost: true },
   headers: (key) => ({ authorization: `Bearer ${key}` }),
   classify: ({ json }) => CLASS_OF_CODE[Coded.safeParse(json).data?.code ?? 0],
 
@@ -90,20 +100,29 @@ async function readTask(account: Account, id: string) {
   return { reply, task };
 }
 
+/** Only a bill that is wholly in US dollars gives a cost. We know no rate for yuan, nor what a pack's units cost. */
+function chargeIn(billing: z.infer<typeof Deduction>[] = []): Pick<TaskStatus, "cost" | "usage"> {
+  if (billing.length === 0) return {};
+  const usage: Record<string, number> = {};
+  for (const { charge_type, currency, amount } of billing) {
+    const unit = charge_type === "cash" ? `cash_${currency?.toLowerCase() ?? "unknown"}` : charge_type;
+    usage[unit] = (usage[unit] ?? 0) + Number(amount);
+  }
+  const { cash_usd: dollars, ...others } = usage;
+  return dollars !== undefined && Object.keys(others).length === 0 ? { usage, cost: toMicros(dollars) } : { usage };
+}
+
 async function poll(account: Account, id: string): Promise<TaskStatus> {
   const { reply, task } = await readTask(account, id);
-  // What a unit costs depends on the pack, and cash comes with no currency, so neither is given as a cost in USD.
-  const usage: Record<string, number> = {};
-  for (const { charge_type, amount } of task.billing ?? [])
-    usage[charge_type] = (usage[charge_type] ?? 0) + Number(amount);
-  const seen = { ...account.observed(reply, task.status), ...(task.billing?.length ? { usage } : {}) };
+  const observed = account.observed(reply, task.status);
+  if (task.status !== "succeeded" && task.status !== "failed") return { ...observed, phase: "running" };
 
+  const seen = { ...observed, ...chargeIn(task.billing) };
   if (task.status === "failed") {
     const reason = task.message ?? "";
     const fault = account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
     return { ...seen, phase: "failed", fault, refunded: false };
   }
-  if (task.status !== "succeeded") return { ...seen, phase: "running" };
   const link = task.outputs?.[0]?.url;
   if (link) return { ...seen, phase: "succeeded", link };
   const fault = account.fault("output_gone", "The task succeeded but has no output");

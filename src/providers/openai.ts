@@ -6,7 +6,8 @@ import type { SubmitOutcome } from "./contract.ts";
 import { paramsFor } from "./media-models.ts";
 import { type ApiReply, lenient, reasonIn, soundsLikeModeration } from "./replies.ts";
 
-const ADDRESS = "https://api.openai.com/v1";
+/** Azure serves this protocol too, and charges for a request that it turns down with one of these codes. */
+const CHARGED_AT_AZURE = ["content_filter", "context_length_exceeded"];
 
 const Failure = z.object({ error: z.object({ code: lenient(z.string()), type: lenient(z.string()) }) });
 
@@ -14,17 +15,21 @@ const Failure = z.object({ error: z.object({ code: lenient(z.string()), type: le
 export const openai: Adapter = {
   title: "OpenAI",
   variablePrefix: "OPENAI",
-  address: ADDRESS,
+  address: "https://api.openai.com/v1",
   rules: { free: false, makes: ["text", "speech"] },
   headers: (key) => ({ authorization: `Bearer ${key}` }),
   classify,
+  judge({ status, json }, account) {
+    const code = Failure.safeParse(json).data?.error.code ?? "";
+    return status === 400 && !account.isDirect && CHARGED_AT_AZURE.includes(code) ? "failed" : undefined;
+  },
 
   connect: (account) => ({
     version: 1,
 
     prepareChat(request, jpegs) {
       // OpenAI's reasoning models refuse the older name, and some other servers know only that.
-      const tokenLimit = account.address === ADDRESS ? "max_completion_tokens" : "max_tokens";
+      const tokenLimit = account.isDirect ? "max_completion_tokens" : "max_tokens";
       return prepareChat(account, { path: "/chat/completions", tokenLimit }, request, jpegs);
     },
 
@@ -51,6 +56,7 @@ function classify({ status, json }: ApiReply): ErrorClass | undefined {
   const { code, type } = Failure.safeParse(json).data?.error ?? {};
   const reason = reasonIn(json);
   if (status === 429 && [code, type].includes("insufficient_quota")) return "balance";
+  if (status === 400 && code === "content_filter") return "moderation";
   if (status !== 403 || code === "unsupported_country_region_territory") return undefined;
   if (/key limit exceeded/i.test(reason)) return "balance";
   // It is about this input or this model, so the account's other work goes on.

@@ -25,10 +25,13 @@ const Uploaded = z.object({ urls: z.object({ get: z.string().min(1) }) });
 const Submitted = z.object({ id: taskId }).transform(({ id }) => id);
 const Prediction = z.object({
   status: z.string(),
+  model: lenient(z.string().regex(/^\w[\w.-]*\/\w[\w.-]*$/)),
+  deployment: z.unknown().optional(),
   output: lenient(firstLink),
   error: z.unknown().optional(),
   metrics: lenient(z.object({ predict_time: z.number() })),
 });
+const ModelPage = z.object({ visibility: lenient(z.string()), is_official: lenient(z.boolean()) });
 const Request = z.object({ model: z.string(), input: z.looseObject({}) });
 const History = z.object({
   results: listOf(z.object({ id: taskId, model: z.string(), created_at: isoTime, input: z.looseObject({}).catch({}) })),
@@ -67,18 +70,32 @@ export const replicate: Adapter = {
 
 async function poll(account: Account, task: string): Promise<TaskStatus> {
   const reply = await account.call(`/v1/predictions/${encodeURIComponent(task)}`);
-  const { status, output, error, metrics } = account.readTask(reply, Prediction);
+  const prediction = account.readTask(reply, Prediction);
+  const { status, output, error, metrics } = prediction;
   const seen = { ...account.observed(reply, status), ...(metrics && { usage: metrics }) };
 
   if (FAILED.includes(status)) {
     const reason = reasonIn(error) || status;
     const fault = account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
-    return { ...seen, phase: "failed", fault, refunded: false };
+    return { ...seen, phase: "failed", fault, refunded: await wasFree(account, prediction) };
   }
   if (status !== "succeeded") return { ...seen, phase: "running" };
   if (output) return { ...seen, phase: "succeeded", link: output };
   const fault = account.fault("output_gone", "The prediction has no output; outputs are deleted after an hour");
   return { ...seen, phase: "failed", fault, refunded: false };
+}
+
+/**
+ * Replicate does not charge a public model's run that failed, or was aborted before it began. It does charge cancelled
+ * runs, private models, deployments, and failed runs of models that call other models. Its API does not say which
+ * models call others, so a failure counts as free only for an official model, which is priced by its output.
+ */
+async function wasFree(account: Account, { status, model, deployment }: z.infer<typeof Prediction>): Promise<boolean> {
+  if (status === "canceled" || deployment || !model) return false;
+  const reply = await account.call(`/v1/models/${model}`);
+  if (account.lacks(reply)) return false;
+  const { visibility, is_official } = account.readTask(reply, ModelPage);
+  return visibility === "public" && (status === "aborted" || is_official === true);
 }
 
 async function compareTask(account: Account, question: TaskQuestion) {

@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 
 const MAX_RETRY_AFTER_MS = 3_600_000;
+/** What providers document for a request that they turn down. A gateway can send another 4xx after passing the request on. */
+const REFUSALS = [400, 401, 402, 403, 404, 405, 413, 422, 429, 451];
 
 export interface ApiReply {
   status: number;
@@ -54,13 +56,18 @@ export function classOfStatus({ status, json }: ApiReply): ErrorClass {
   if (status === 429) return "rate_limit";
   if (status === 402) return "balance";
   if (status === 401 || status === 403 || status === 451) return "auth";
-  if (!isRefusal(status)) return "network";
+  if (!isClientError(status)) return "network";
   return soundsLikeModeration(reasonIn(json)) ? "moderation" : "invalid_request";
 }
 
-/** A gateway can answer 408 or 499 after passing the request on, so those two prove nothing. */
-export function isRefusal(status: number): boolean {
+/** 408 and 499 are timeouts, and say nothing about the request. */
+export function isClientError(status: number): boolean {
   return status >= 400 && status < 500 && status !== 408 && status !== 499;
+}
+
+/** Whether the status shows that a paid request was turned down before any work began. */
+export function isRefusal(status: number): boolean {
+  return REFUSALS.includes(status);
 }
 
 export function retryAfterMs({ headers }: ApiReply): number | undefined {

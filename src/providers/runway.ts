@@ -1,10 +1,13 @@
 import { z } from "zod";
+import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import { type Account, type Adapter, photoForm } from "./account.ts";
 import type { TaskStatus } from "./contract.ts";
 import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "./models.ts";
-import { firstLink, lenient, reasonIn, taskId } from "./replies.ts";
+import { type ApiReply, firstLink, lenient, reasonIn, taskId } from "./replies.ts";
 
 const MICROS_PER_CREDIT = 10_000;
+/** Runway updates a task no more often than this. */
+const MIN_POLL_MS = 5000;
 
 const WIDE_AND_TALL = { "9:16": "720:1280", "16:9": "1280:720" };
 const FIELDS = {
@@ -39,6 +42,7 @@ const Task = z.object({
   failureCode: lenient(z.string()),
   cost: lenient(z.object({ credits: z.number().nonnegative() })),
 });
+const OwnError = z.object({ error: z.string().min(1) });
 const Organization = z.object({ creditBalance: z.number() });
 
 /** Runway has no list of tasks and no client reference, so a lost submit cannot be looked up. */
@@ -47,10 +51,11 @@ export const runway: Adapter = {
   variablePrefix: "RUNWAY",
   customaryKeyVariable: "RUNWAYML_API_SECRET",
   address: "https://api.dev.runwayml.com",
-  rules: { ...rulesOf(MODELS), reportsCost: true },
+  rules: { ...rulesOf(MODELS), reportsCost: true, minPollMs: MIN_POLL_MS },
   headers: (key) => ({ authorization: `Bearer ${key}`, "x-runway-version": "2024-11-06" }),
   classify: ({ status, json }) =>
     status === 400 && /(enough|insufficient) credit/i.test(reasonIn(json)) ? "balance" : undefined,
+  judge: (reply, account) => (isSheddingLoad(reply, account) ? "refused" : undefined),
 
   connect: (account) => ({
     version: 1,
@@ -74,6 +79,20 @@ export const runway: Adapter = {
   }),
 };
 
+/**
+ * Runway sheds load with 502 and 503, and calls those safe to retry. A gateway sends the same statuses when it loses a
+ * reply, so they count only from Runway's own address and in the form of Runway's own errors.
+ */
+function isSheddingLoad({ status, json }: ApiReply, account: Account): boolean {
+  return (status === 502 || status === 503) && account.isDirect && OwnError.safeParse(json).success;
+}
+
+function classOfFailure(code = ""): ErrorClass {
+  // Such as SAFETY.INPUT.IMAGE and INPUT_PREPROCESSING.SAFETY.TEXT.
+  if (code.split(".").includes("SAFETY")) return "moderation";
+  return code === "ASSET.INVALID" ? "invalid_request" : "provider_failed";
+}
+
 async function poll(account: Account, task: string): Promise<TaskStatus> {
   const reply = await account.call(`/v1/tasks/${encodeURIComponent(task)}`);
   const { status, output, failure, failureCode, cost } = account.readTask(reply, Task);
@@ -84,7 +103,7 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
 
   if (status === "FAILED" || status === "CANCELLED") {
     const reason = [failure ?? status, failureCode && `(${failureCode})`].filter(Boolean).join(" ");
-    const fault = account.fault(failureCode?.startsWith("SAFETY.") ? "moderation" : "provider_failed", reason);
+    const fault = account.fault(classOfFailure(failureCode), reason);
     return { ...seen, phase: "failed", fault, refunded: cost?.credits === 0 };
   }
   if (status !== "SUCCEEDED") return { ...seen, phase: "running" };

@@ -8,6 +8,7 @@ import { afterFault, pollWait } from "../lifecycle/retry.ts";
 import { collectedSend, patchSend } from "../lifecycle/sends.ts";
 import type { JobEvent } from "../lifecycle/transitions.ts";
 import type { TaskStatus } from "../providers/contract.ts";
+import { providerRules } from "../providers/registry.ts";
 import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
@@ -65,7 +66,13 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
     if (task.link && !task.timings) await leaveLink(context.ledger, job.id, send, task.link);
     return change("finished", moveTo({ ...job, retries: undefined }, "downloading", clock.now, { dueAt: clock.now }));
   }
-  if (fault?.class === "task_missing") return change("failed", afterFault(job, fault, "poll", clock), fault);
+  const leastWaitMs = Math.max(providerRules[send.provider]?.minPollMs ?? 0, fault?.retryAfterMs ?? 0);
+  if (fault?.class === "task_missing")
+    return change(
+      "failed",
+      afterFault(job, { ...fault, retryAfterMs: leastWaitMs || undefined }, "poll", clock),
+      fault,
+    );
   // A fault at an address that is no longer the provider's is no reason to stop submits.
   const isCurrentAddress = provider.address === context.providers.get(send.provider).address;
   if (fault && isCurrentAddress) await pauseFor(context, fault, send);
@@ -80,7 +87,7 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
     } as const;
     return change("failed", afterFault(job, late, "poll", clock), late);
   }
-  const waitMs = Math.max(pollWait(job.since, clock), fault?.retryAfterMs ?? 0);
+  const waitMs = Math.max(pollWait(job.since, clock), leastWaitMs);
   const isSame = status === send.status && cost === send.cost && witnessed === send.witnessed;
   if (job.state === "accepted" && isSame) return { againInMs: waitMs };
   const waiting = job.state === "accepted" ? job : moveTo(job, "accepted", clock.now);

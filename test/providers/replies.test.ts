@@ -47,6 +47,7 @@ describe("atlas", () => {
     [{ status: "completed", outputs: ["https://a", "https://b"], price: "free" }, { link: "https://a" }],
     [{ status: "timeout" }, { phase: "failed", fault: { class: "provider_failed" }, refunded: true }],
     [{ status: "cancelled" }, { phase: "failed", refunded: false }],
+    [{ status: "error" }, { phase: "failed", refunded: false }],
     [
       { status: "completed", has_nsfw_contents: [true] },
       { fault: { class: "moderation" }, refunded: false },
@@ -96,6 +97,14 @@ describe("fal", () => {
     expect(await poll()).toMatchObject({ phase: "failed", refunded: true });
   });
 
+  test.each([[[502, undefined]], [[503, { message: "No healthy upstream" }]], [internal]])(
+    "a result of %j is no refund for a request that failed for another reason",
+    async (result) => {
+      const { poll } = await answering("fal", [200, { status: "COMPLETED", error: "The image is too small" }], result);
+      expect(await poll()).toMatchObject({ phase: "failed", refunded: false });
+    },
+  );
+
   test("an upload URL in a reply is untrusted", async () => {
     const inner = await serve((_request, response) => response.end());
     const { prepare } = await answering("fal", [200, { upload_url: inner.url, file_url: "https://a" }]);
@@ -119,13 +128,56 @@ test("Replicate's next page is read from the configured address, whatever host t
   expect(inner.sockets).toEqual([]);
 });
 
+describe("kling", () => {
+  test.each([
+    [401, [1000, 1001, 1002, 1003, 1004], "refused", "auth"],
+    [429, [1100, 1304], "refused", "auth"],
+    [429, [1101, 1102], "refused", "balance"],
+    [429, [1302, 1303], "refused", "rate_limit"],
+    [403, [1103], "refused", "invalid_request"],
+    [400, [1200, 1201, 1300], "refused", "invalid_request"],
+    [404, [1202, 1203], "refused", "invalid_request"],
+    [400, [1301], "refused", "moderation"],
+    [500, [5000], "unknown", undefined],
+    [503, [5001], "unknown", undefined],
+    [504, [5002], "unknown", undefined],
+  ])("HTTP %i with the codes %j is %s, as %s", async (status, codes, outcome, errorClass) => {
+    const { submit } = await answering("kling", ...codes.map((code) => [status, { code }]));
+    for (const code of codes) {
+      const sent = await submit();
+      expect([code, sent.outcome, sent.fault?.class]).toEqual([code, outcome, errorClass]);
+    }
+  });
+
+  test("an id that has lost digits is not taken", async () => {
+    const { submit } = await answering("kling", [200, { code: 0, data: { id: 2 ** 60 } }]);
+    expect(await submit()).toMatchObject({ outcome: "unknown" });
+  });
+
+  test.each([
+    [[{ charge_type: "cash", amount: "4.2" }]],
+    [
+      [
+        { charge_type: "cash", currency: "USD", amount: "0.1" },
+        { charge_type: "cash", currency: "USD", amount: "n/a" },
+      ],
+    ],
+  ])("a bill of %j gives no cost", async (billing) => {
+    const task = { id: "t", status: "succeeded", outputs: [{ type: "video", url: "https://a" }], billing };
+    const status = await (await answering("kling", [200, { data: [task] }])).poll();
+    expect([status.link, status.cost]).toEqual(["https://a", undefined]);
+  });
+});
+
 test.each([
-  [[403, { code: 1103 }], { fault: { class: "invalid_request" } }],
-  [[400, { code: 1301 }], { fault: { class: "moderation" } }],
-  [[429, { code: 1303 }], { fault: { class: "rate_limit" } }],
-  [[200, { code: 0, data: { id: 2 ** 60 } }], { outcome: "unknown" }],
-])("a Kling submit answered %j", async (reply, outcome) => {
-  expect(await (await answering("kling", reply)).submit()).toMatchObject(outcome);
+  [[400, { error: { code: "content_filter", message: "Filtered" } }], "failed", "moderation"],
+  [[400, { error: { code: "context_length_exceeded", message: "Too long" } }], "failed", "invalid_request"],
+  [[200, { code: 429, msg: "The upstream model is busy" }], "failed", "provider_failed"],
+  [[400, { error: { code: "unknown_parameter", message: "No such field" } }], "refused", "invalid_request"],
+])("a chat that another server than OpenAI answers %j has %s, as %s", async (reply, outcome, errorClass) => {
+  const { provider } = await answering("openai", reply);
+  const { send } = await provider.prepareChat({ model: "m", params: {}, prompt: "Hi", maxTokens: 9 }, []);
+  expect(await send(() => {})).toMatchObject({ outcome, fault: { class: errorClass } });
 });
 
 test.each([

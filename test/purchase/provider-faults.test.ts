@@ -182,6 +182,50 @@ describe.concurrent("a refused submit", () => {
   );
 });
 
+describe.concurrent("a provider's own rules", () => {
+  const planAt = (provider) => planOf({ provider, template: { duration: 5 } });
+
+  test.for([
+    ["address_not_listed", "auth"],
+    ["in_arrears", "balance"],
+  ])("Kling's 429 for %s pauses it", async ([fault, cause], { open }) => {
+    const site = await open({ provider: "kling" });
+    const mend = ["submit", "history"].map((step) => site.sim.fail(step, fault, { times: Infinity }));
+    await site.work();
+    const view = await site.make(1, planAt("kling"));
+    expect(view).toMatchObject({ clips: { ready: 1 }, problems: [expect.stringMatching(/kling is paused/)] });
+    const { providers } = await site.service.overview();
+    expect(providers.filter(({ paused }) => paused)).toMatchObject([{ name: "kling", paused: { cause } }]);
+    for (const withdraw of mend) withdraw();
+    await site.service.resume("kling");
+    await site.settled(view);
+    await expectEachPaidOnce(site, 1);
+  });
+
+  test.for([
+    ["USD", 0.84],
+    ["CNY", 0.6],
+  ])("Kling's bill of 0.84 %s is %s dollars of spend", async ([currency, spent], { open }) => {
+    const site = await open({ provider: "kling", sim: { paysWith: [currency], price: 0.84 } });
+    await site.work();
+    expect((await site.make(1, planAt("kling"))).cost.spent).toBe(spent);
+  });
+
+  test.for(["running", "not_found"])("a Runway task that is %s is next polled after 5 s", async (answer, { open }) => {
+    const site = await open({ provider: "runway", sim: { latencyMs: Infinity } });
+    if (answer === "not_found") site.sim.fail("poll", answer);
+    await site.work();
+    await site.submit(1, planAt("runway"));
+    await until(() => site.sim.calls("poll").length);
+    const { id } = await clipOf(site);
+    const { dueAt } = await until(
+      () => site.context.ledger.read(id),
+      ({ record }) => record.purchase.sends[0].status,
+    );
+    expect(dueAt - site.sim.calls("poll")[0].at).toBeGreaterThan(4900);
+  });
+});
+
 describe.concurrent("an accepted task", () => {
   test("a late failure ends at once, and polling ends by its deadline with the task kept", async ({ open }) => {
     const site = await open({ env: { REELQUEUE_POLL_DEADLINE_MS: "1500", REELQUEUE_MAX_IN_FLIGHT: "3" } });

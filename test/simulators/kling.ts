@@ -9,12 +9,19 @@ const refusals = {
   rate_limit: error(429, 1302, "Too many requests"),
   bad_key: error(401, 1002, "Authorization is not valid"),
   no_credit: error(429, 1102, "The resource pack is used up"),
+  account_blocked: error(429, 1100, "The account is not in order"),
+  in_arrears: error(429, 1101, "The account is in arrears"),
+  address_not_listed: error(429, 1304, "This IP address is not on the list"),
   bad_request: error(400, 1201, "A parameter is not valid"),
   not_found: error(404, 1203, "The resource does not exist"),
 };
 
 function describe(sim: Simulator, task: Task) {
-  const billing = [{ charge_type: "unit", package_type: "video", amount: "3" }];
+  const billing = (sim.options.paysWith ?? ["unit"]).map((currency) =>
+    currency === "unit"
+      ? { charge_type: "unit", package_type: "video", amount: "3" }
+      : { charge_type: "cash", cash_type: "balance", currency, amount: String(task.price), list_price: "9" },
+  );
   const video = { type: "video", id: "1", url: sim.linkTo(task), duration: String(task.duration) };
   const state = {
     running: { status: "processing" },

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { Simulator, uploadedFile } from "./simulator.ts";
-import type { Options, Reply, Task, Wire } from "./types.ts";
+import type { Fate, Options, Reply, Task, Wire } from "./types.ts";
 
 const PAGE_SIZE = 100;
 /** The one pinned version that exists here. */
@@ -25,13 +25,27 @@ function prediction(sim: Simulator, task: Task) {
     output_gone: { status: "succeeded", input: null, data_removed: true },
     fail: { status: "failed", error: "the model crashed" },
     fail_5xx: { status: "aborted", error: "the model crashed" },
+    cancelled: { status: "canceled" },
     moderation: { status: "failed", error: "the input was flagged as sensitive and is not allowed" },
     bad_params: { status: "failed", error: "a parameter is out of range" },
   }[sim.stateOf(task)];
   const { id, model, input } = task;
   const urls = { get: `${sim.url}/v1/predictions/${id}`, cancel: `${sim.url}/v1/predictions/${id}/cancel` };
   const created_at = new Date(task.createdAt).toISOString();
-  return { id, model, input, output: null, error: null, logs: "", data_removed: false, created_at, urls, ...state };
+  const deployment = sim.options.hosting === "deployment" ? "shop/clips" : undefined;
+  return {
+    id,
+    model,
+    deployment,
+    input,
+    output: null,
+    error: null,
+    logs: "",
+    data_removed: false,
+    created_at,
+    urls,
+    ...state,
+  };
 }
 
 const wire = (sim: Simulator): Wire => ({
@@ -39,7 +53,12 @@ const wire = (sim: Simulator): Wire => ({
   scheme: "Bearer",
   newId,
   refusals,
-  refunds: [],
+  // A community model here is one that calls other models, so only a run that never began is free.
+  get refunds() {
+    const { hosting = "official" } = sim.options;
+    if (hosting === "official") return ["fail", "fail_5xx", "moderation", "bad_params"] satisfies Fate[];
+    return hosting === "community" ? (["fail_5xx"] satisfies Fate[]) : [];
+  },
   routes: [
     {
       step: "upload",
@@ -82,6 +101,16 @@ const wire = (sim: Simulator): Wire => ({
         query.set("cursor", results.at(-1)?.id);
         const next = start + PAGE_SIZE < all.length ? `${sim.url}/v1/predictions?${query}` : null;
         return { body: { results, next, previous: null } };
+      },
+    },
+    {
+      step: "model",
+      method: "GET",
+      path: /^\/v1\/models\/(?<owner>[^/]+)\/(?<name>[^/]+)$/,
+      handle({ params }) {
+        const { hosting = "official" } = sim.options;
+        const is_official = hosting === "official" || hosting === "deployment";
+        return { body: { ...params, visibility: hosting === "private" ? "private" : "public", is_official } };
       },
     },
     {

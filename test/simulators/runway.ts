@@ -10,6 +10,8 @@ const refusals = {
   bad_key: error(401, "The API key is not valid."),
   no_credit: error(400, "You do not have enough credits to run this task."),
   bad_request: error(400, "Validation of body failed"),
+  shed_502: error(502, "The server is too busy."),
+  shed_503: error(503, "The server is too busy."),
   not_found: error(404, "Not found"),
 };
 
@@ -25,7 +27,8 @@ function describe(sim: Simulator, task: Task) {
     fail: failed("the model crashed", "INTERNAL.BAD_OUTPUT.CODE01"),
     fail_5xx: failed("the model crashed"),
     moderation: failed("the input was not allowed", "SAFETY.INPUT.IMAGE"),
-    bad_params: failed("a parameter is out of range"),
+    prompt_moderation: failed("the prompt was not allowed", "INPUT_PREPROCESSING.SAFETY.TEXT"),
+    bad_params: failed("a parameter is out of range", "ASSET.INVALID"),
   }[state];
   return { id: task.id, createdAt: new Date(task.createdAt).toISOString(), ...fields };
 }
@@ -94,7 +97,7 @@ const wire = (sim: Simulator): Wire => ({
   scheme: "Bearer",
   newId: randomUUID,
   refusals,
-  refunds: ["fail", "fail_5xx", "bad_params"],
+  refunds: ["fail", "fail_5xx", "prompt_moderation", "bad_params"],
   routes: routes(sim).map(versioned),
 });
 

@@ -27,6 +27,9 @@ const DEFAULTS: Options = {
 const SERVER_ERROR = { status: 500, body: { message: "internal error" } };
 const REPLACED: Partial<Record<CallFault, Reply>> = {
   error_after: SERVER_ERROR,
+  gateway_502: { status: 502, headers: { "content-type": "text/html" }, body: Buffer.from("<h1>Bad Gateway</h1>") },
+  gateway_503: { status: 503, body: { message: "Service Unavailable" } },
+  gateway_424: { status: 424, body: { message: "The upstream server did not answer" } },
   no_id: { body: {} },
   html: { headers: { "content-type": "text/html" }, body: Buffer.from("<!doctype html><title>One moment</title>") },
 };

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Picture } from "./outputs.ts";
 
-export type Step = "upload" | "submit" | "poll" | "download" | "history" | "quote" | "account";
+export type Step = "upload" | "submit" | "poll" | "download" | "history" | "quote" | "account" | "model";
 
 /** Answered in the provider's own words, with nothing done. */
 export type Refusal = "rate_limit" | "bad_key" | "no_credit" | "bad_request" | "not_found";
@@ -10,18 +10,22 @@ export type CallFault =
   | Refusal
   /** Not at every provider: moderation as a 403, and an empty balance told inside a 200. */
   | ("flagged" | "no_credit_in_200")
+  /** Kling's account faults that come as 429, and Runway's load shedding. */
+  | ("account_blocked" | "in_arrears" | "address_not_listed" | "shed_502" | "shed_503")
   /** Nothing is done: HTTP 500; the connection is cut; a 307 to the file host. */
   | ("error" | "drop_request" | "redirect")
   /** The work is done, and then: the connection is cut; no answer ever; HTTP 500; 200 with `{}`; 200 with a page. */
   | ("drop_reply" | "hang" | "error_after" | "no_id" | "html")
+  /** The work is done, and a gateway loses the reply: it answers 502 with a page, 503 in JSON, or 424. */
+  | ("gateway_502" | "gateway_503" | "gateway_424")
   /** Half the body, and then the connection is cut, or stays silent. */
   | ("truncate" | "stall");
 
 /** How an accepted task ends. `fail_5xx` is a failure told with an error status, where the provider does that.
- * `cancelled` is Atlas Cloud's alone. */
+ * `cancelled` is Atlas Cloud's and Replicate's, and `prompt_moderation` Runway's. */
 export type Fate =
   | "succeed"
-  | ("fail" | "fail_5xx" | "moderation" | "bad_params" | "cancelled")
+  | ("fail" | "fail_5xx" | "moderation" | "prompt_moderation" | "bad_params" | "cancelled")
   | ("unknown_status" | "forever" | "output_gone");
 
 /** All may be changed while the simulator runs. */
@@ -35,6 +39,10 @@ export interface Options {
   prices: Partial<Record<NonNullable<Order["makes"]> | "clip", number>>;
   /** USD that a chat reply reports. */
   chatCost?: number;
+  /** What Kling takes a task's price from: a pack's units, or cash in a currency. */
+  paysWith?: ("unit" | "USD" | "CNY")[];
+  /** What Replicate runs the model as. An official model by default. */
+  hosting?: "official" | "community" | "private" | "deployment";
   /** A chat's reply. */
   writer(task: Task): string | { content: string | null; finish_reason?: string; refusal?: string };
   photoColor: string;
@@ -138,7 +146,7 @@ export interface Wire {
   basePath?: string;
   scheme: string;
   newId(): string;
-  refusals: Record<Refusal, Reply>;
+  refusals: Record<Refusal, Reply> & Partial<Record<CallFault, Reply>>;
   /** The endings for which the provider is known to give the money back. */
   refunds: Fate[];
   routes: Route[];
