@@ -48,8 +48,8 @@ export function slotDecisionsOf(videos: Job[]): SlotDecisions {
   for (const video of videos) {
     const decisions = video.decisions ?? [];
     const rejection = isRejectedByPerson(video) && decisions.findLast(({ action }) => action === "reject");
-    const standing = [...decisions.filter(({ takesBack }) => takesBack), ...(rejection ? [rejection] : [])];
-    for (const { action, by, at, note, sources } of standing) {
+    const inForce = [...decisions.filter(({ takesBack }) => takesBack), ...(rejection ? [rejection] : [])];
+    for (const { action, by, at, note, sources } of inForce) {
       const subject = subjectOf(video, sources);
       if (subject && at >= (latest.get(subject)?.at ?? 0)) latest.set(subject, { job: video.id, action, by, at, note });
     }
@@ -57,7 +57,7 @@ export function slotDecisionsOf(videos: Job[]): SlotDecisions {
   return latest;
 }
 
-/** A held video is left alone until it is let go, and an ended one until it comes back. */
+/** A held video is left alone until it is released, and an ended one until it is revived. */
 export function canCarryRejection(job: Job): boolean {
   return fillsSlot(job) && job.state !== "held" && (!job.endedBy || job.carried !== undefined);
 }
@@ -67,7 +67,7 @@ function rejectionFor(job: Job, decisions: SlotDecisions): SlotDecision | undefi
   return decision?.action === "reject" ? decision : undefined;
 }
 
-/** Rejects the video if the last word on its subject is a rejection. It keeps its output, for when that is taken back. */
+/** Rejects the video if the latest decision about its subject is a rejection. It keeps its output, for when that is taken back. */
 export function carryRejection(job: Job, decisions: SlotDecisions, clock: Clock): Job {
   const rejection = canCarryRejection(job) && rejectionFor(job, decisions);
   if (!rejection || (job.carried?.job === rejection.job && job.carried.at === rejection.at)) return job;

@@ -62,16 +62,16 @@ export function blockerOf(job: Job, find: JobLookup): Job | undefined {
   return blockers.find((one) => one.awaitsApproval || ["needs_attention", "dead"].includes(one.state)) ?? blockers[0];
 }
 
-/** The job that a decision about this one is really about. New footage is a video's clip's, and so is a wait for it. */
+/** The job that a decision about this one applies to. Asking a video for new footage, for one, applies to its clip. */
 export function targetOf(job: Job, find: JobLookup, action: Action): Job {
-  const subjectOf = (check: Job) => (KINDS[check.kind].isVerdict && find(check.inputs?.subject ?? "")) || check;
-  if (job.purchase) return action === "reject" ? subjectOf(job) : job;
+  const checkedBy = (check: Job) => (KINDS[check.kind].isVerdict && find(check.inputs?.subject ?? "")) || check;
+  if (job.purchase) return action === "reject" ? checkedBy(job) : job;
   const blocker = job.state === "held" && blockerOf(job, find);
   const isGivingUp = action === "cancel" || action === "reject" || action === "regenerate";
   // Other products may have the same text or voice, and a video of several parts is more than any one of them.
   const isOnlyInput = Object.keys(job.inputs ?? {}).join() === "clip";
   if (blocker && isGivingUp && !isOnlyInput && (action === "cancel" || !describe(blocker).photo)) return job;
-  if (blocker) return action === "reject" || action === "regenerate" ? subjectOf(blocker) : blocker;
+  if (blocker) return action === "reject" || action === "regenerate" ? checkedBy(blocker) : blocker;
   const clip = find(job.inputs?.clip ?? "");
   if (!clip) return job;
   const isStoppedByItself =

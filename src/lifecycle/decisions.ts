@@ -96,7 +96,7 @@ const EFFECTS: Record<Action, (job: Job, decision: Decision, clock: Clock) => Jo
 
   resubmit(job, decision, clock) {
     const isLast = lastSend(job)?.number === decision.send;
-    // Its outcome has come meanwhile, so there is no doubt left to pay for.
+    // The send's outcome has arrived meanwhile, so another send is not needed.
     if (isLast && lastSend(job)?.outcome !== "unknown") return undefined;
     const allowed = allowAnother(job, decision);
     return isLast && hasUnknownSend(job) ? resume(allowed, clock) : allowed;
@@ -164,7 +164,7 @@ function end(job: Job, state: "rejected" | "cancelled", { keepsEarlier, sources 
   return endByPerson({ ...job, sources, stale: undefined, earlier }, state, clock.now);
 }
 
-/** Takes back all that a task, or a person, had said of a send. */
+/** Clears all that a send's task or a person has recorded on it. */
 const NOTHING_KNOWN: Partial<Send> = {
   outcome: "unknown",
   task: undefined,

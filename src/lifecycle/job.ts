@@ -64,7 +64,7 @@ export interface Send extends PricedRoute {
   detached?: string[];
   /** Its worker knows that the request never left, and could not store that. */
   unsent?: true;
-  /** The provider's last word for the task. */
+  /** The task's last status, in the provider's spelling. */
   status?: string;
   /** Its receipt has been seen in storage. */
   witnessed?: true;
@@ -142,7 +142,7 @@ export const ACTIONS = [
 ] as const;
 export type Action = (typeof ACTIONS)[number];
 
-/** It names what the decider saw, so that applying it late, or again after a rebuild, cannot hit something newer. */
+/** A decision names what the decider saw, so that applying it late, or again after a rebuild, cannot hit something newer. */
 export interface Decision {
   number: number;
   action: Action;
@@ -219,7 +219,7 @@ export interface Job<K extends Kind = Kind> extends Seed<K>, Circumstances {
   retries?: Partial<Record<ErrorClass, number>>;
   /** How many of each catalog's slots have it, for each use. A slot that has a video has its inputs too. */
   uses?: [catalog: string, use: Use, slots: number][];
-  /** When the last slot let go of it. */
+  /** When its last slot stopped using it. */
   unusedSince?: number;
   /** The imports that count it by themselves: partial ones, and those from before there were slots. */
   imports?: string[];
@@ -302,7 +302,7 @@ export function complete<J extends Job>(job: J, now: number): J {
   return markDependentsStale(moveTo({ ...job, earlier: undefined }, "complete", now));
 }
 
-/** Ends a job on a person's word. Where that gives up a regeneration, the earlier output comes back instead. */
+/** Ends a job by a person's decision. Where that gives up a regeneration, the earlier output comes back instead. */
 export function endByPerson<J extends Job>(before: J, state: "rejected" | "cancelled", now: number): J {
   const job = patchPurchase(before, { cancelWanted: undefined });
   if (job.earlier) return complete({ ...job, output: job.earlier }, now);

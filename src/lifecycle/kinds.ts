@@ -38,6 +38,8 @@ interface KindRules<Spec> {
   capability?: Capability;
   /** Its output is a verdict on its input. That is no use for another output, and needs no approval. */
   isVerdict?: true;
+  /** It is what a plan's `footage` buys, so the plan's own `unknown_submit` applies to it. */
+  isFootage?: true;
   /** A person may write its output. */
   isEditable?: true;
   describe(spec: Spec): Description;
@@ -55,11 +57,18 @@ const prompt = (spec: Orders["image" | "clip" | "speech"], written: Written | un
  */
 export const KINDS: { [K in Kind]: KindRules<Specs[K]> } = {
   clip: {
-    ...{ idPrefix: ID_PREFIXES.clip, noun: "clip", isInput: true, capability: "video", prompt },
+    idPrefix: ID_PREFIXES.clip,
+    noun: "clip",
+    isInput: true,
+    capability: "video",
+    isFootage: true,
+    prompt,
     describe: ({ ratio, image }) => ({ ratio, photo: image }),
   },
   video: {
-    ...{ idPrefix: ID_PREFIXES.video, noun: "video", isInput: false },
+    idPrefix: ID_PREFIXES.video,
+    noun: "video",
+    isInput: false,
     describe: ({ ratio, version, locale, variant, photos }) => ({
       ratio,
       version,
@@ -70,20 +79,36 @@ export const KINDS: { [K in Kind]: KindRules<Specs[K]> } = {
     captions: (spec, written) => (written ? finishedCaptions(spec, written) : spec.captions),
   },
   text: {
-    ...{ idPrefix: ID_PREFIXES.text, noun: "text", isInput: true, capability: "text", isEditable: true },
+    idPrefix: ID_PREFIXES.text,
+    noun: "text",
+    isInput: true,
+    capability: "text",
+    isEditable: true,
     describe: ({ locale }) => ({ locale }),
     prompt: (spec) => spec.prompt,
   },
   image: {
-    ...{ idPrefix: ID_PREFIXES.image, noun: "photo", isInput: true, capability: "image", prompt },
+    idPrefix: ID_PREFIXES.image,
+    noun: "photo",
+    isInput: true,
+    capability: "image",
+    prompt,
     describe: ({ image }) => ({ photo: image }),
   },
   speech: {
-    ...{ idPrefix: ID_PREFIXES.speech, noun: "voice", isInput: true, capability: "speech", prompt },
+    idPrefix: ID_PREFIXES.speech,
+    noun: "voice",
+    isInput: true,
+    capability: "speech",
+    prompt,
     describe: ({ locale }) => ({ locale }),
   },
   check: {
-    ...{ idPrefix: ID_PREFIXES.check, noun: "check", isInput: true, capability: "text", isVerdict: true },
+    idPrefix: ID_PREFIXES.check,
+    noun: "check",
+    isInput: true,
+    capability: "text",
+    isVerdict: true,
     describe: ({ image }) => ({ photo: image }),
   },
 };

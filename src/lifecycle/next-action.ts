@@ -1,5 +1,5 @@
 import { isPaid, type Job, type PaidJob, type Send, type Stage } from "./job.ts";
-import type { Kind } from "./kinds.ts";
+import { KINDS, type Kind } from "./kinds.ts";
 import { collectedSend, costsNothing, lastSend, nextRoute } from "./sends.ts";
 
 export type Step = Stage | "reconcile" | "reclaim" | "update_dependents";
@@ -15,9 +15,9 @@ export interface NextAction {
 /** The lane of videos that are drawn here. */
 export const RENDER_LANE = "render";
 
-/** A provider has a lane for each kind, so that slow clips hold up no text. That of its clips has its own name. */
+/** A provider has a lane for each kind, so that slow clips hold up no text. The clips' lane has no suffix. */
 export function laneAt(provider: string, kind: Kind): string {
-  return kind === "clip" ? provider : `${provider}.${kind}`;
+  return KINDS[kind].isFootage ? provider : `${provider}.${kind}`;
 }
 
 /**

@@ -40,7 +40,7 @@ export function withUse(job: Job, catalog: string, use: Use, more: number): Job 
   return { ...job, uses: uses.length > 0 ? uses : undefined };
 }
 
-/** Starts the time until it leaves Redis, or stops it. */
+/** Sets or clears `unusedSince`, which decides when the job leaves Redis. */
 export function markedIfUnused(job: Job, now: number): Job {
   if (!job.uses === (job.unusedSince !== undefined)) return job;
   return { ...job, unusedSince: job.uses ? undefined : now };
@@ -64,7 +64,7 @@ export function isEnded({ state }: Job): boolean {
   return state === "complete" || state === "rejected" || state === "cancelled";
 }
 
-/** Nobody has paid for it, and it is bought if a slot wants it. */
+/** A paid job that has not been bought yet, and will be if a slot wants it. */
 export function isUnbought(job: Job): boolean {
   return (
     job.purchase !== undefined && !(isPaidFor(job) || job.endedBy === "person" || job.state === "dead" || job.output)

@@ -40,11 +40,11 @@ interface Figure {
   whole: string;
   parts: string[];
   /** The currency or the percent sign beside it. */
-  mark: string | undefined;
+  unit: string | undefined;
 }
 
-const MARK_BEFORE = new RegExp(`(?<!\\d\\s?)(${CURRENCY_MARK}|%)\\s?$`, "u");
-const MARK_AFTER = new RegExp(`^\\s?(${CURRENCY_MARK}|%)`, "u");
+const UNIT_BEFORE = new RegExp(`(?<!\\d\\s?)(${CURRENCY_MARK}|%)\\s?$`, "u");
+const UNIT_AFTER = new RegExp(`^\\s?(${CURRENCY_MARK}|%)`, "u");
 
 function numbersIn(text: string): Figure[] {
   const plain = text
@@ -58,34 +58,34 @@ function numbersIn(text: string): Figure[] {
       plain.slice(Math.max(0, index - 12), index),
       plain.slice(index + written.length).slice(0, 12),
     ];
-    const mark = (MARK_BEFORE.exec(before) ?? MARK_AFTER.exec(after))?.[1]?.toUpperCase().replace(".", "");
-    return { written, whole, parts: written.split(whole.split(".").length > 2 ? /\D/ : /\s/).map(spellingOf), mark };
+    const unit = (UNIT_BEFORE.exec(before) ?? UNIT_AFTER.exec(after))?.[1]?.toUpperCase().replace(".", "");
+    return { written, whole, parts: written.split(whole.split(".").length > 2 ? /\D/ : /\s/).map(spellingOf), unit };
   });
 }
 
 /** The numbers that the request does not have. With a currency or a percent sign, it must have them with that. */
 function inventedIn(text: string, request: string): Figure[] {
   const known = numbersIn(request);
-  const isKnown = (value: string, mark: string | undefined) =>
-    known.some((one) => [one.whole, ...one.parts].includes(value) && (!mark || mark === one.mark));
+  const isKnown = (value: string, unit: string | undefined) =>
+    known.some((one) => [one.whole, ...one.parts].includes(value) && (!unit || unit === one.unit));
   return numbersIn(text).filter(
-    ({ whole, parts, mark }) => !isKnown(whole, mark) && !parts.every((part) => isKnown(part, mark)),
+    ({ whole, parts, unit }) => !isKnown(whole, unit) && !parts.every((part) => isKnown(part, unit)),
   );
 }
 
-const asWritten = ({ written, mark }: Figure) => (mark ? `${written} ${mark}` : written);
+const asWritten = ({ written, unit }: Figure) => (unit ? `${written} ${unit}` : written);
 
 function inventionsIn(text: string, request: string): string[] {
   const numbers = inventedIn(text, request);
   const signs = (text.match(/\p{Sc}/gu) ?? []).filter(
-    (sign) => !request.includes(sign) && !numbers.some(({ mark }) => mark === sign),
+    (sign) => !request.includes(sign) && !numbers.some(({ unit }) => unit === sign),
   );
   return [...new Set([...numbers.map(asWritten), ...signs])];
 }
 
 /** Why a text may not be used, whoever wrote it. It outlasts the product's price, so it must not state one. */
 export function priceProblemIn(text: string | string[], { prompt }: TextOrder): string | undefined {
-  const price = inventedIn([text].flat().join("\n\n"), prompt).find(({ mark }) => mark && mark !== "%");
+  const price = inventedIn([text].flat().join("\n\n"), prompt).find(({ unit }) => unit && unit !== "%");
   return (
     price &&
     `It states a price, ${asWritten(price)}, which would stay when the shop's changes. Edit that out, and leave prices to the plan's captions.`

@@ -2,10 +2,10 @@ import type { Micros } from "../base/money.ts";
 import type { Job, Send } from "./job.ts";
 import { collectedSend } from "./sends.ts";
 
-/** Rounding, and prices that follow the output's exact length, are no news. */
+/** Allows for rounding, and for prices that follow the output's exact length. */
 const TOLERANCE = 1.05;
 
-/** What the send showed its route to cost. A task that finished with no cost showed that no report is coming. */
+/** What the send showed its route to cost. A task that finished with no cost confirms the reserved amount. */
 export function priceShownBy(job: Job, send: Send): Micros | undefined {
   if (send.basis === "free" || send.refunded || send.attached === "unconfirmed") return undefined;
   // A task that failed halfway may cost less than a whole one.

@@ -41,14 +41,15 @@ export interface Evidence {
 
 /** Brings a job up to its evidence. What the ledger already knows changes nothing, so it is safe at any time. */
 export function restore(before: Job, evidence: Evidence, clock: Clock): Job {
-  let job = catchUp(before, evidence, clock);
+  let job = withEvidence(before, evidence, clock);
   for (const decision of evidence.decisions) {
-    if (decision.number > (job.lastDecision ?? 0)) job = catchUp(applyDecision(job, decision, clock), evidence, clock);
+    if (decision.number > (job.lastDecision ?? 0))
+      job = withEvidence(applyDecision(job, decision, clock), evidence, clock);
   }
   return job;
 }
 
-function catchUp(before: Job, evidence: Evidence, clock: Clock): Job {
+function withEvidence(before: Job, evidence: Evidence, clock: Clock): Job {
   const job = isPaid(before) ? withSends(before, evidence.sends, clock) : before;
   const manifest = evidence.manifests
     .filter((candidate) => candidate.generation === job.generation)

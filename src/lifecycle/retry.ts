@@ -3,7 +3,7 @@ import { type Fault, RETRY_LIMITS } from "./error-classes.ts";
 import { type Clock, type Job, moveTo, type Stage } from "./job.ts";
 
 const LONGEST_BACKOFF = 30;
-/** After these, jittered waits part the jobs that died together, so one that kills its worker takes no others to `dead`. */
+/** Later retries are jittered, so that a job which kills its worker does not take the same others with it each time. */
 const CRASHES_BEFORE_BACKOFF = 3;
 const LONGEST_POLL_WAIT = 20;
 /** A finished task is noticed within this share of the time it took. */

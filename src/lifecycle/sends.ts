@@ -1,7 +1,7 @@
 import type { Micros } from "../base/money.ts";
 import { type Job, type PaidJob, type PricedRoute, patchPurchase, type Send } from "./job.ts";
 
-/** What is known of a send only ever grows. */
+/** A report replaces a send's outcome only if it ranks higher here, so reports may arrive in any order. */
 const CERTAINTY: Record<Send["outcome"], number> = {
   pending: 0,
   unknown: 1,
@@ -70,7 +70,7 @@ export function isStruck(send: Send): boolean {
   return send.outcome === "unknown" && send.struck === true;
 }
 
-/** It may be on the invoice, and nobody has said that it is not. */
+/** Its outcome is unknown, and no person has struck it as not charged. */
 export function isUnconfirmed(send: Send): boolean {
   return send.outcome === "unknown" && !send.struck;
 }

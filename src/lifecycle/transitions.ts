@@ -168,7 +168,7 @@ export const IMPORT_TRANSITIONS = {
 /** Catalogs, their slots and their sources have no states, so these need no rows. */
 export type CatalogEvent = "applying" | "pruning" | "followed" | "unfollowed" | "fetching" | "fetched";
 
-/** Storage says what has already happened, so this one event may take a record anywhere. */
+/** Reading a record back from storage only catches up with what has happened, so it may lead to any state. */
 export const FROM_STORAGE = "read_from_storage";
 
 export type JobEvent = keyof typeof JOB_TRANSITIONS | typeof FROM_STORAGE;

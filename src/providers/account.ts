@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import { type ErrorClass, type Fault, FaultError } from "../lifecycle/error-classes.ts";
 import type { FetchOptions, HttpClient, HttpReply } from "../net/http-client.ts";
 import type { PostResult } from "../net/single-post.ts";
-import type { PreparedSubmit, Provider, ProviderRules, Reply, SubmitOutcome } from "./contract.ts";
+import type { PreparedSubmit, Provider, ProviderRules, Reply, SubmitOutcome, TaskStatus } from "./contract.ts";
 import { redact } from "./redact.ts";
 import {
   type ApiReply,
@@ -14,6 +14,7 @@ import {
   parseJson,
   reasonIn,
   retryAfterMs,
+  soundsLikeModeration,
 } from "./replies.ts";
 
 /** A page of history holds a hundred requests, and other tools on the same account may inline their photos. */
@@ -40,7 +41,7 @@ export interface Adapter {
   connect(account: Account): Omit<Provider, "address" | "download">;
 }
 
-/** Undefined for a reply that it cannot make sense of. */
+/** Reads a paid request's 2xx reply. Undefined where it has no task id or result. */
 type ReplyReader = (reply: ApiReply) => SubmitOutcome | undefined;
 
 export interface AccountSettings {
@@ -100,7 +101,7 @@ export class Account {
     return parsed.data;
   }
 
-  /** As `read`, for a reply about a paid task: no error here may pass for the task's own failure. */
+  /** As `read`, for a reply about a paid task: an HTTP error must not be taken for the task's own failure. */
   readTask<T>(reply: ApiReply, schema: z.ZodType<T>): T {
     if (reply.ok || ACCOUNT_FAULTS.includes(this.faultOf(reply).class)) return this.read(reply, schema);
     throw this.error(reply.status === 404 ? "task_missing" : "network", describe(reply));
@@ -111,7 +112,7 @@ export class Account {
     return isClientError(reply.status) && reply.status !== 429;
   }
 
-  /** What the reply to a free call says about the key. */
+  /** Whether the reply to a free call shows that the key works. Undefined where the endpoint is closed to it. */
   keyWorks(reply: ApiReply): boolean | undefined {
     if (reply.ok || reply.status === 401) return reply.ok;
     if (this.lacks(reply)) return undefined;
@@ -126,7 +127,7 @@ export class Account {
     });
   }
 
-  /** Serialises a paid request and connects, which leaves `send` only the writing. `read` gets a successful reply. */
+  /** Serialises a paid request and connects, so that `send` has only to write it. */
   async prepareCall(path: string, body: object, read: ReplyReader): Promise<PreparedSubmit["send"]> {
     const { address, http, submitTimeoutMs } = this.#settings;
     const post = await http
@@ -153,6 +154,16 @@ export class Account {
 
   fault(errorClass: ErrorClass, reason: string): Fault {
     return { class: errorClass, message: this.#redact(`${this.#adapter.title}: ${reason || "No reason was given"}`) };
+  }
+
+  /** For a model that failed, where only the provider's words tell moderation from other causes. */
+  modelFault(reason: string): Fault {
+    return this.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
+  }
+
+  /** For a task that succeeded, and so was charged, but has no output. */
+  outputGone(reason = "The task succeeded but has no output"): Omit<TaskStatus & { phase: "failed" }, "status"> {
+    return { phase: "failed", fault: this.fault("output_gone", reason), refunded: false };
   }
 
   error(errorClass: ErrorClass, reason: string): FaultError {

@@ -7,7 +7,17 @@ import type { ClipShape, TaskStatus } from "./contract.ts";
 import { compareInHistory, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { type MediaModel, mediaInput } from "./media-models.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
-import { amount, firstLink, lenient, listOf, parseJson, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+import {
+  amount,
+  firstLink,
+  lenient,
+  link,
+  listOf,
+  parseJson,
+  reasonIn,
+  soundsLikeModeration,
+  taskId,
+} from "./replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 const SEEDANCE_2 = { ...FIELDS, durations: secondsBetween(4, 15), ratio: ratioField("ratio", ["9:16", "1:1", "16:9"]) };
@@ -66,7 +76,6 @@ const FAILED = [...REFUNDED, "error", "canceled", "cancelled"];
 const MODERATION_CODE = 1039;
 const HISTORY_PAGE_SIZE = 50;
 
-const link = z.string().min(1);
 const Uploaded = z.union([
   z.object({ data: z.object({ download_url: link }) }).transform(({ data }) => data.download_url),
   z.object({ data: z.object({ url: link }) }).transform(({ data }) => data.url),
@@ -165,15 +174,15 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
   const reply = await account.call(`/api/v1/model/prediction/${encodeURIComponent(task)}`);
 
   // A task's failure comes as HTTP 200, 400 or 5xx, so the body is read before the status.
-  const told = Prediction.safeParse(reply.json).data?.data;
+  const shown = Prediction.safeParse(reply.json).data?.data;
   const aboutTask = reply.ok || reply.status === 400 || reply.status >= 500;
-  if (told && aboutTask && FAILED.includes(told.status.toLowerCase())) {
-    const reason = reasonIn(told.error) || reasonIn(reply.json) || told.status;
-    const moderated = told.error_code === MODERATION_CODE || soundsLikeModeration(reason);
+  if (shown && aboutTask && FAILED.includes(shown.status.toLowerCase())) {
+    const reason = reasonIn(shown.error) || reasonIn(reply.json) || shown.status;
+    const moderated = shown.error_code === MODERATION_CODE || soundsLikeModeration(reason);
     const errorClass = moderated ? "moderation" : reply.status === 400 ? "invalid_request" : "provider_failed";
     const fault = account.fault(errorClass, reason);
-    const refunded = REFUNDED.includes(told.status.toLowerCase());
-    return { ...account.observed(reply, told.status), phase: "failed", fault, refunded };
+    const refunded = REFUNDED.includes(shown.status.toLowerCase());
+    return { ...account.observed(reply, shown.status), phase: "failed", fault, refunded };
   }
 
   const { data } = account.readTask(reply, Prediction);
@@ -183,9 +192,8 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
   const charged = { ...seen, ...(data.price !== undefined && { cost: toMicros(data.price) }) };
   const output = data.outputs ?? data.output;
   if (output) return { ...charged, phase: "succeeded", link: output };
-  const fault = data.has_nsfw_contents
-    ? account.fault("moderation", "The output was withheld as unsafe")
-    : account.fault("output_gone", "The task is complete but has no output");
+  if (!data.has_nsfw_contents) return { ...charged, ...account.outputGone() };
+  const fault = account.fault("moderation", "The output was withheld as unsafe");
   return { ...charged, phase: "failed", fault, refunded: false };
 }
 

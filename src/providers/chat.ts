@@ -2,7 +2,7 @@ import { z } from "zod";
 import { toMicros } from "../base/money.ts";
 import type { Account } from "./account.ts";
 import type { ChatRequest, PreparedSubmit, SubmitOutcome } from "./contract.ts";
-import { type ApiReply, amount, isRefusal, lenient, listOf, reasonIn, soundsLikeModeration } from "./replies.ts";
+import { type ApiReply, amount, isRefusal, lenient, listOf, reasonIn } from "./replies.ts";
 
 /* Plain chat completions, which Atlas Cloud and every OpenAI-compatible server have. */
 
@@ -40,11 +40,7 @@ const Completion = z.object({
 
 /** For an error inside a 200. The model had started by then, so the call may have been charged. */
 export function failureIn(account: Account, error: unknown): SubmitOutcome {
-  const reason = reasonIn(error);
-  return {
-    outcome: "failed",
-    fault: account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason),
-  };
+  return { outcome: "failed", fault: account.modelFault(reasonIn(error)) };
 }
 
 function readCompletion(account: Account, where: ChatEndpoint, reply: ApiReply): SubmitOutcome | undefined {

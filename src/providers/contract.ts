@@ -28,7 +28,7 @@ export interface Reply {
 export type SubmitOutcome = Reply &
   (
     | { outcome: "accepted"; task: string }
-    /** The reply is the result, and nobody can give it again. */
+    /** The reply is the result, and the provider keeps no copy. */
     | { outcome: "answered"; result: Buffer | ChatReply }
     /** The model started and then failed. It may have been charged. */
     | { outcome: "failed"; fault: Fault }
@@ -67,7 +67,7 @@ export interface LostSend {
   model: string;
   /** Epoch milliseconds, shortly before the request left. */
   at: number;
-  /** The tasks of its job's other sends, whose requests may have been the very same. */
+  /** The tasks of its job's other sends. They are ruled out, since their requests may be identical. */
   others?: string[];
 }
 
@@ -100,7 +100,7 @@ export interface ProviderRules {
 
 /** One account at one address. Every method but `send` is free, may be repeated, and fails with a `FaultError`. */
 export interface Provider {
-  /** Raised when the adapter changes what it sends. */
+  /** Increase it when the adapter changes what it sends. */
   version: number;
   address: string;
   /** Undefined where the provider gives no quote for this shape. */
@@ -113,12 +113,12 @@ export interface Provider {
   poll(task: string, model: string): Promise<TaskStatus>;
   /** Streams a finished task's output into `file`, checking its length. */
   download(link: string, file: string, signal: AbortSignal): Promise<void>;
-  /** Reference → task id, for each send with exactly one match. Finding nothing proves nothing. */
+  /** Reference → task id, for each send with exactly one match. A send with no match may still have a task. */
   findSubmissions?(sends: LostSend[]): Promise<Map<string, string>>;
-  /** Holds a task's request against what was sent. Undefined where the provider does not show enough of it. */
+  /** Compares a task's request with what was sent. Undefined where the provider does not show enough of it. */
   compareTask?(question: TaskQuestion): Promise<"same" | "different" | undefined>;
   /** Undefined where the provider has no way to tell. */
   keyWorks(): Promise<boolean | undefined>;
-  /** What is left on the account. Undefined where this key is not told. */
+  /** What is left on the account. Undefined where this key may not read it. */
   balance?(): Promise<Micros | undefined>;
 }

@@ -5,6 +5,7 @@ import { FaultError } from "../lifecycle/error-classes.ts";
 import { CannotWrite, type HttpClient } from "../net/http-client.ts";
 import type { Provider } from "./contract.ts";
 import { redact } from "./redact.ts";
+import { isPageOrEmpty } from "./replies.ts";
 
 /** Several times the size of half a minute in 4K. */
 const MAX_OUTPUT_BYTES = 1024 ** 3;
@@ -17,7 +18,7 @@ export function outputDownloader(http: HttpClient, address: string): Provider["d
     try {
       await http.download(link, file, { ...limits, signal });
       const start = await text(createReadStream(file, { end: 63 }));
-      if (/^\s*([<{]|$)/.test(start)) throw new Error("The reply is a page or is empty");
+      if (isPageOrEmpty(start)) throw new Error("The reply is a page or is empty");
     } catch (error) {
       if (error instanceof CannotWrite) {
         throw new FaultError({ class: "storage", message: redact(`Cannot write the download: ${error.message}`) });

@@ -5,7 +5,7 @@ import type { LostSend, TaskStatus } from "./contract.ts";
 import { compareInHistory, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { type MediaModel, mediaInput } from "./media-models.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
-import { type ApiReply, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+import { type ApiReply, isoTime, lenient, link, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
 
 const STORAGE_HOST = "https://rest.fal.ai";
 const PLATFORM_HOST = "https://api.fal.ai";
@@ -56,10 +56,10 @@ const SPEECH_MODELS: MediaModel[] = [
   { names: /./, promptField: "text" },
 ];
 
-const Upload = z.object({ upload_url: z.string(), file_url: z.string().min(1) });
+const Upload = z.object({ upload_url: z.string(), file_url: link });
 const Submitted = z.object({ request_id: taskId }).transform(({ request_id }) => request_id);
 const Status = z.object({ status: z.string(), error: z.unknown().optional(), error_type: lenient(z.string()) });
-const file = z.object({ url: z.string().min(1) });
+const file = z.object({ url: link });
 const seconds = z.number().nonnegative();
 /** fal does not say what form these have. They have been seen as words, and as runs of characters. */
 const timing = z.union([
@@ -134,7 +134,7 @@ export const fal: Adapter = {
   }),
 };
 
-/** fal tells of an empty balance with a 403. */
+/** fal reports an empty balance as a 403. */
 function isLocked({ status, json }: ApiReply): boolean {
   return status === 403 && reasonIn(json).startsWith("User is locked");
 }
@@ -159,34 +159,40 @@ async function poll(account: Account, task: string, model: string): Promise<Task
   const app = model.split("/", /^(workflows|comfy)\//.test(model) ? 3 : 2).join("/");
   const path = `/${app}/requests/${encodeURIComponent(task)}`;
   const progress = await account.call(`${path}/status?logs=0`);
-  const { status, error, error_type } = account.readTask(progress, Status);
+  const state = account.readTask(progress, Status);
+  const { status } = state;
   if (status !== "COMPLETED") return { ...account.observed(progress, status), phase: "running" };
 
-  // COMPLETED only means over. The result repeats what the model answered, error status and all.
+  // A failed request is COMPLETED too. The result has the model's own answer, with its HTTP status.
   const result = await account.call(path);
   const seen = account.observed(result, status);
+  const failure = failureIn(account, result, state);
+  if (failure) return { ...seen, phase: "failed", ...failure };
+
+  const isGone = result.status === 404 || result.status === 410;
+  const { video, audio, image, images, timestamps } = isGone ? {} : account.readTask(result, Result);
+  const output = video ?? audio ?? image ?? images?.[0];
+  if (!output) return { ...seen, ...account.outputGone() };
+  return { ...seen, phase: "succeeded", link: output.url, timings: timestamps };
+}
+
+/** How a completed request failed. Undefined where it did not, or where the error may be only this call's. */
+function failureIn(account: Account, result: ApiReply, { error, error_type }: z.infer<typeof Status>) {
   const failure = Failure.safeParse(result.json).data;
   const type = failure?.detail?.[0]?.type ?? failure?.error_type ?? result.headers["x-fal-error-type"];
   // An internal error can also be a passing fault of this very call, and a task wrongly called failed is bought again.
   const isTyped = type !== undefined && type !== "internal_error";
   const broke = result.status >= 499 && (Boolean(error) || isTyped);
   const rejected = result.status === 422 || (result.status === 400 && Boolean(error ?? type));
-  if (broke || rejected) {
-    const reason = reasonIn(result.json) || reasonIn(error) || (type ?? "");
-    const moderated = soundsLikeModeration(`${type} ${reason}`);
-    const fault = account.fault(moderated ? "moderation" : rejected ? "invalid_request" : "provider_failed", reason);
-    const repeatsError = reasonIn(error) !== "" && reasonIn(error) === reasonIn(result.json);
-    // fal never charges a server error, and may charge a rejected input. A gateway's 5xx could hide the latter.
-    const isRequestsOwn = isTyped || (type !== undefined && type === error_type) || repeatsError;
-    return { ...seen, phase: "failed", fault, refunded: result.status >= 500 && isRequestsOwn };
-  }
+  if (!broke && !rejected) return undefined;
 
-  const isGone = result.status === 404 || result.status === 410;
-  const { video, audio, image, images, timestamps } = isGone ? {} : account.readTask(result, Result);
-  const link = (video ?? audio ?? image ?? images?.[0])?.url;
-  if (link) return { ...seen, phase: "succeeded", link, timings: timestamps };
-  const fault = account.fault("output_gone", "The request is complete but has no output");
-  return { ...seen, phase: "failed", fault, refunded: false };
+  const [inResult, inStatus] = [reasonIn(result.json), reasonIn(error)];
+  const reason = inResult || inStatus || (type ?? "");
+  const moderated = soundsLikeModeration(`${type} ${reason}`);
+  const fault = account.fault(moderated ? "moderation" : rejected ? "invalid_request" : "provider_failed", reason);
+  // fal never charges a server error, and may charge a rejected input. A gateway's 5xx could hide the latter.
+  const statusAgrees = (type !== undefined && type === error_type) || (inStatus !== "" && inStatus === inResult);
+  return { fault, refunded: result.status >= 500 && (isTyped || statusAgrees) };
 }
 
 async function* history(account: Account, model: string, sends: Pick<LostSend, "at">[]): AsyncGenerator<PastTask[]> {

@@ -5,7 +5,7 @@ import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import type { Account, Adapter } from "./account.ts";
 import type { LostSend, TaskStatus } from "./contract.ts";
 import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "./models.ts";
-import { amount, lenient, listOf, soundsLikeModeration, taskId } from "./replies.ts";
+import { amount, lenient, link, listOf, taskId } from "./replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 
@@ -47,7 +47,7 @@ const Tasks = z.object({
       external_id: lenient(z.string()),
       status: z.string(),
       message: lenient(z.string()),
-      outputs: lenient(listOf(z.object({ type: z.literal("video"), url: z.string().min(1) }))),
+      outputs: lenient(listOf(z.object({ type: z.literal("video"), url: link }))),
       // All or nothing, since a part of the bill would pass for the whole cost.
       billing: lenient(z.array(Deduction)),
     }),
@@ -118,15 +118,10 @@ async function poll(account: Account, id: string): Promise<TaskStatus> {
   if (task.status !== "succeeded" && task.status !== "failed") return { ...observed, phase: "running" };
 
   const seen = { ...observed, ...chargeIn(task.billing) };
-  if (task.status === "failed") {
-    const reason = task.message ?? "";
-    const fault = account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
-    return { ...seen, phase: "failed", fault, refunded: false };
-  }
-  const link = task.outputs?.[0]?.url;
-  if (link) return { ...seen, phase: "succeeded", link };
-  const fault = account.fault("output_gone", "The task succeeded but has no output");
-  return { ...seen, phase: "failed", fault, refunded: false };
+  if (task.status === "failed")
+    return { ...seen, phase: "failed", fault: account.modelFault(task.message ?? ""), refunded: false };
+  const output = task.outputs?.[0]?.url;
+  return output ? { ...seen, phase: "succeeded", link: output } : { ...seen, ...account.outputGone() };
 }
 
 async function findSubmissions(account: Account, sends: LostSend[]): Promise<Map<string, string>> {

@@ -1,13 +1,14 @@
 import type { Capability } from "../lifecycle/kinds.ts";
 import { LANGUAGE } from "../plan/identity.ts";
 import type { ImageRequest, SpeechRequest } from "./contract.ts";
+import { IMAGE } from "./models.ts";
 
 /* The inputs of image and speech models. Values in `params` stand for what a model takes under a name of its own. */
 
-const [IMAGE, TEXT] = ["$image", "$text"];
+const TEXT = "$text";
 
 export interface MediaModel {
-  /** The models that it is about. The first row that fits is used. */
+  /** The models that this row is for. The first row that fits is used. */
   names: RegExp;
   promptField: string;
   imageField?: string;

@@ -26,7 +26,7 @@ export interface ModelTable {
 }
 
 /** Values in `params` that stand for the photo and the ratio, for models with field names of their own. */
-const IMAGE = "$image";
+export const IMAGE = "$image";
 const RATIO = "$ratio";
 const RATIO_FIELDS = ["ratio", "aspect_ratio"];
 const DEFAULT_MIN_IMAGE_SIDE = 300;

@@ -4,7 +4,7 @@ import type { Account, Adapter } from "./account.ts";
 import { failureIn, prepareChat } from "./chat.ts";
 import type { SubmitOutcome } from "./contract.ts";
 import { paramsFor } from "./media-models.ts";
-import { type ApiReply, lenient, reasonIn, soundsLikeModeration } from "./replies.ts";
+import { type ApiReply, isPageOrEmpty, lenient, reasonIn, soundsLikeModeration } from "./replies.ts";
 
 /** Azure serves this protocol too, and charges for a request that it turns down with one of these codes. */
 const CHARGED_AT_AZURE = ["content_filter", "context_length_exceeded"];
@@ -43,7 +43,7 @@ export const openai: Adapter = {
       };
       return {
         carriesResult: true,
-        send: await account.prepareCall("/audio/speech", body, (reply) => sound(account, reply)),
+        send: await account.prepareCall("/audio/speech", body, (reply) => readSpeech(account, reply)),
       };
     },
 
@@ -59,12 +59,12 @@ function classify({ status, json }: ApiReply): ErrorClass | undefined {
   if (status === 400 && code === "content_filter") return "moderation";
   if (status !== 403 || code === "unsupported_country_region_territory") return undefined;
   if (/key limit exceeded/i.test(reason)) return "balance";
-  // It is about this input or this model, so the account's other work goes on.
+  // Any other 403 is about this input or this model, so the account's other work goes on.
   return soundsLikeModeration(`${code} ${reason}`) ? "moderation" : "invalid_request";
 }
 
-function sound(account: Account, { body, json }: ApiReply): SubmitOutcome | undefined {
+function readSpeech(account: Account, { body, json }: ApiReply): SubmitOutcome | undefined {
   const error = (json as { error?: unknown } | undefined)?.error;
   if (error) return failureIn(account, error);
-  return /^\s*([<{]|$)/.test(body.toString("latin1", 0, 64)) ? undefined : { outcome: "answered", result: body };
+  return isPageOrEmpty(body.toString("latin1", 0, 64)) ? undefined : { outcome: "answered", result: body };
 }

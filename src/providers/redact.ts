@@ -1,5 +1,5 @@
 const MAX_MESSAGE = 400;
-/** Enough that whatever reaches the message was seen whole, and little enough to be quick on any reply. */
+/** Far above MAX_MESSAGE, so that this cut does not split a secret that is shown. It bounds the time on a huge reply. */
 const MAX_SCANNED = 20_000;
 
 /** Makes outside text fit to store and show: one bounded line with no key, URL query or inline file. */

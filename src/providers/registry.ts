@@ -41,7 +41,7 @@ export interface Providers {
 
 type Env = Record<string, string | undefined>;
 
-/** Refuses a base URL that cannot be its provider's. */
+/** Throws a `Refusal` for a base URL of the wrong form. */
 export function createProviders(deps: {
   env: Env;
   http: HttpClient;

@@ -3,7 +3,7 @@ import { type Account, type Adapter, photoForm } from "./account.ts";
 import type { TaskQuestion, TaskStatus } from "./contract.ts";
 import { compareRequest, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
 import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
-import { firstLink, isoTime, lenient, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+import { firstLink, isoTime, lenient, link, listOf, reasonIn, taskId } from "./replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 
@@ -21,7 +21,7 @@ const MODELS: ModelTable = {
 
 const FAILED = ["failed", "canceled", "aborted"];
 
-const Uploaded = z.object({ urls: z.object({ get: z.string().min(1) }) });
+const Uploaded = z.object({ urls: z.object({ get: link }) });
 const Submitted = z.object({ id: taskId }).transform(({ id }) => id);
 const Prediction = z.object({
   status: z.string(),
@@ -75,14 +75,12 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
   const seen = { ...account.observed(reply, status), ...(metrics && { usage: metrics }) };
 
   if (FAILED.includes(status)) {
-    const reason = reasonIn(error) || status;
-    const fault = account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
+    const fault = account.modelFault(reasonIn(error) || status);
     return { ...seen, phase: "failed", fault, refunded: await wasFree(account, prediction) };
   }
   if (status !== "succeeded") return { ...seen, phase: "running" };
   if (output) return { ...seen, phase: "succeeded", link: output };
-  const fault = account.fault("output_gone", "The prediction has no output; outputs are deleted after an hour");
-  return { ...seen, phase: "failed", fault, refunded: false };
+  return { ...seen, ...account.outputGone("The prediction has no output; outputs are deleted after an hour") };
 }
 
 /**

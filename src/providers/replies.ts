@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 
 const MAX_RETRY_AFTER_MS = 3_600_000;
-/** What providers document for a request that they turn down. A gateway can send another 4xx after passing the request on. */
+/** What providers document for a request that they turn down. A gateway can send other 4xx after passing it on. */
 const REFUSALS = [400, 401, 402, 403, 404, 405, 413, 422, 429, 451];
 
 export interface ApiReply {
@@ -14,7 +14,7 @@ export interface ApiReply {
   headers: Record<string, string | undefined>;
 }
 
-/** A field that is of use when it has this form, and must not spoil the reply when it has another. */
+/** An optional field. A value of another form is dropped, and the rest of the reply is still read. */
 export function lenient<T extends z.ZodType>(schema: T) {
   return schema.optional().catch(undefined);
 }
@@ -27,8 +27,9 @@ export function listOf<T extends z.ZodType>(schema: T) {
 export const taskId = z.string().min(1).max(200);
 export const isoTime = z.string().transform(Date.parse).pipe(z.number());
 export const amount = z.union([z.number().nonnegative(), z.string().regex(/^\d+(\.\d+)?$/)]);
+export const link = z.string().min(1);
 /** One link, or the first of a list. */
-export const firstLink = z.union([z.string().min(1), z.array(z.string().min(1)).transform((links) => links[0])]);
+export const firstLink = z.union([link, z.array(link).transform((links) => links[0])]);
 
 export function parseJson(text: string): unknown {
   try {
@@ -49,6 +50,11 @@ export function reasonIn(value: unknown, depth = 4): string {
 
 export function soundsLikeModeration(reason: string): boolean {
   return /nsfw|moderation|sensitive|safety|content.policy|risk.control|flagged/i.test(reason);
+}
+
+/** Whether bytes that should start a media file are HTML, JSON or nothing. */
+export function isPageOrEmpty(start: string): boolean {
+  return /^\s*([<{]|$)/.test(start);
 }
 
 /** What an HTTP status means at most providers. */

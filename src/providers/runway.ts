@@ -107,7 +107,5 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
     return { ...seen, phase: "failed", fault, refunded: cost?.credits === 0 };
   }
   if (status !== "SUCCEEDED") return { ...seen, phase: "running" };
-  if (output) return { ...seen, phase: "succeeded", link: output };
-  const fault = account.fault("output_gone", "The task succeeded but has no output");
-  return { ...seen, phase: "failed", fault, refunded: false };
+  return output ? { ...seen, phase: "succeeded", link: output } : { ...seen, ...account.outputGone() };
 }

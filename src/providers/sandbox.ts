@@ -29,7 +29,7 @@ function prepared(outcome: SubmitOutcome): PreparedSubmit {
   };
 }
 
-/** Marked words from the request, so that the text has a likely length and no number of its own. */
+/** Takes its words from the request, so that the text has a likely length and adds no number. */
 function rehearsedText({ prompt, order }: ChatRequest): string {
   if (!order) return "PASS This is a rehearsal, so nothing was compared.";
   const { from, items = 1, max = from ? Number.POSITIVE_INFINITY : LONGEST_COPY } = order;
@@ -48,7 +48,7 @@ function rehearsedText({ prompt, order }: ChatRequest): string {
   return lines.join("\n");
 }
 
-/** A free provider for rehearsals. A task's id says all there is to know about it, so any worker can serve any task. */
+/** A free provider for rehearsals. A task's id holds its whole request, so any worker can serve any task. */
 export function createSandbox(storage: Storage): Provider {
   // Loaded late, so that checking a plan does not pay for the renderer's start-up.
   const media = () => import("../media/render/rehearsal.ts");
@@ -74,14 +74,14 @@ export function createSandbox(storage: Storage): Provider {
       prepared({ outcome: "answered", result: await (await media()).rehearsedVoice(prompt) }),
 
     async poll(task) {
-      orderOf(task);
+      requestIn(task);
       return { phase: "succeeded", status: "completed", link: task, cost: 0 };
     },
 
     findSubmissions: async (sends) => new Map(sends.map(({ reference }) => [reference, reference])),
 
     async download(task, file, signal) {
-      const { image, shape } = orderOf(task);
+      const { image, shape } = requestIn(task);
       const photo = await storage.read(blobKey(image)).catch((error) => fail("storage", messageOf(error)));
       if (!photo) return fail("download", `The photo ${image} is not in storage.`);
       const { rehearseClip, rehearsePhoto } = await media();
@@ -91,7 +91,7 @@ export function createSandbox(storage: Storage): Provider {
   };
 }
 
-function orderOf(task: string) {
+function requestIn(task: string) {
   const [, image, width, height, duration] = TASK.exec(task) ?? [];
   const ratio = RATIOS.find((known) => known === `${width}:${height}`);
   if (!image || (width && !ratio)) return fail("task_missing", `No task ${task}.`);

@@ -25,7 +25,7 @@ export async function checkTask(context: Context, job: PaidJob, task: string): P
   await provider.poll(task, send.model).catch((error) => explain(error, send, task));
   const holder = await taskHolder(context, job.id, send, task);
   if (holder) throw new Conflict(`Task ${task} already belongs to ${holder}.`);
-  // A history that does not answer confirms nothing, and need not keep a person from collecting the output in time.
+  // If the history does not answer, attach the task unconfirmed: its output may expire meanwhile.
   const verdict = await provider
     .compareTask?.(question)
     .catch((error) => (error instanceof FaultError ? undefined : Promise.reject(error)));

@@ -8,7 +8,7 @@ import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { type Lease, withLease } from "../runtime/lease.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { maySend } from "./may-send.ts";
-import { keepReply, recordOutcome } from "./outcome.ts";
+import { recordOutcome, storeResult } from "./outcome.ts";
 import { choosePayer, type Payer } from "./payer.ts";
 import { prepareRequest } from "./prepare.ts";
 import { reserve } from "./reserve.ts";
@@ -47,7 +47,7 @@ async function sendOnce(context: Context, lease: Lease<PaidJob>, payer: Payer): 
 
   // 2. Redis: check `maySend`, take the next number and reserve its price, all in one write.
   const reservation = await reserve(context, lease, payer, request);
-  if (reservation === "may_not_send") return catchUp(context, lease);
+  if (reservation === "may_not_send") return syncAndPutBack(context, lease);
   if (reservation === "not_now") return;
   const { stored, send } = reservation;
 
@@ -66,8 +66,8 @@ async function sendOnce(context: Context, lease: Lease<PaidJob>, payer: Payer): 
     const outcome = await request.send(lock.release);
     lock.release();
 
-    // 5. Storage: a result first, since it cannot be had again.
-    if (outcome.result) await keepReply(context, job.id, send, outcome.result);
+    // 5. Storage: a result first, since the provider keeps no copy.
+    if (outcome.result) await storeResult(context, job.id, send, outcome.result);
 
     // 6. Redis and storage, each whether or not the other answers.
     const event = outcome.send.outcome === "failed" ? "task_failed" : undefined;
@@ -78,7 +78,7 @@ async function sendOnce(context: Context, lease: Lease<PaidJob>, payer: Payer): 
 }
 
 /** The job is leased although it may not be sent, so the ledger lacks something that storage has. */
-async function catchUp(context: Context, lease: Lease<PaidJob>): Promise<void> {
+async function syncAndPutBack(context: Context, lease: Lease<PaidJob>): Promise<void> {
   await syncJobFromStorage(context, lease.stored.record.id);
   await lease.advance({ event: "put_back" }, (job, clock) => {
     const next = resumeFromSends(job, clock);

@@ -8,7 +8,7 @@ import { commit } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
 import { holdFor, priceBook } from "./prices.ts";
 
-/** What jobs that were let go will reserve, and have not yet. */
+/** What released jobs will reserve, and have not yet. */
 interface Underway {
   amount: number;
   trials: number;
@@ -18,7 +18,7 @@ interface Underway {
 
 const nothingUnderway = (): Underway => ({ amount: 0, trials: 0, products: new Set() });
 
-/** The jobs that have waited longest in an index, each with why it must wait now. Those that need not use up the room. */
+/** An index's oldest jobs, each with why it must still wait. One that may go is added to `underway`. */
 async function judgeOldest(ledger: Ledger, catalog: string, index: string, underway: Underway) {
   const ids = await oldestIn(ledger, index);
   if (ids.length === 0) return [];
@@ -60,7 +60,7 @@ export function holdBacklog(context: Context, catalog: string, backlog: string):
   });
 }
 
-/** Lets held jobs go after a raise, a refund, a trial's report or the turn of the month. Each still has to reserve. */
+/** Releases held jobs after a raise, a refund, a trial's report or the turn of the month. Each still has to reserve. */
 export function releaseHeldJobs(context: Context, catalog: string): Promise<void> {
   return context.holdLock(async () => {
     const underway = nothingUnderway();
@@ -85,6 +85,6 @@ async function releaseBatch(context: Context, catalog: string, index: string, un
     Object.assign(underway, before);
     return true;
   }
-  // Behind a batch that only came to wait for a price there is none that could go.
+  // If this batch only went on to wait for a price, the next one would too.
   return changes.some(({ to }) => (to as PaidJob).hold !== "price");
 }

@@ -7,10 +7,10 @@ import type { Context } from "../runtime/context.ts";
 import { faultOf } from "../runtime/faults.ts";
 import { recordOutcome } from "./outcome.ts";
 
-/** Unknown sends that were woken on the same beat reach the lookup within this. */
+/** How long a lookup waits for other unknown sends that were woken at the same time. */
 const GATHER_MS = 100;
 
-/** `absent`: no task that is free to be this send's. `taken`: a person has attached its task to the job `by`. */
+/** `absent`: no unclaimed task matches. `taken`: a person has attached its task to the job `by`. */
 export type Search = { result: "found" | "absent" | "failed" } | { result: "taken"; task: string; by: string };
 
 type Sought = Send & { others: string[] };
@@ -40,10 +40,10 @@ export async function lookFor(context: Context, stored: Stored<PaidJob>, send: S
     context.log.warn({ job: id, reason: faultOf(error).message }, "lookup_failed");
     return { result: "failed" };
   }
-  // A person's word that it is the wrong task stands.
+  // Never take a task again that a person has detached from this send.
   if (!task || send.detached?.includes(task)) return { result: "absent" };
   const holder = await claimTask(context, id, send, task);
-  // A task that another job got by itself is that job's, and its request only looks the same.
+  // Unless a person attached it there, the task is the other job's own, and its request only looks the same.
   if (holder)
     return (await isAttachedTo(context, holder, task)) ? { result: "taken", task, by: holder } : { result: "absent" };
   const found: Send = { ...send, outcome: "accepted", task, fault: undefined };

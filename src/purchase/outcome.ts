@@ -28,15 +28,15 @@ export async function recordOutcome(
   const { outcome, task, fault, cost } = send;
   const why = { event, attempt: { number: send.attempt, outcome, task, fault, cost, ...facts } };
   const results = await Promise.allSettled([
-    tellLedger(context, stored, send, why),
+    recordInLedger(context, stored, send, why),
     addReceipt(context.storage, stored.record.id, send).catch((error) => pauseFor(context, faultOf(error))),
   ]);
   for (const result of results) if (result.status === "rejected") throw result.reason;
   if (send.trial && outcome !== "accepted" && outcome !== "unknown") await releaseHeldJobs(context, send.catalog);
 }
 
-/** Holds the result in memory for as long as storage is away. A worker that is stopped meanwhile leaves the send unknown. */
-export async function keepReply(context: Context, id: string, send: Send, result: Buffer | ChatReply): Promise<void> {
+/** Keeps trying while storage is down. A worker that is stopped meanwhile leaves the send unknown. */
+export async function storeResult(context: Context, id: string, send: Send, result: Buffer | ChatReply): Promise<void> {
   for (;;) {
     try {
       return await storeReply(context.storage, id, send, result);
@@ -49,7 +49,7 @@ export async function keepReply(context: Context, id: string, send: Send, result
   }
 }
 
-async function tellLedger(context: Context, stored: Stored<PaidJob>, send: Send, why: Why): Promise<void> {
+async function recordInLedger(context: Context, stored: Stored<PaidJob>, send: Send, why: Why): Promise<void> {
   const { id } = stored.record;
   if (send.outcome === "refused" && send.fault) await pauseFor(context, send.fault, send);
   for (let known: Stored<PaidJob> | string = stored; ; known = id) {
@@ -67,7 +67,7 @@ async function tellLedger(context: Context, stored: Stored<PaidJob>, send: Send,
   }
 }
 
-/** False when the ledger has forgotten the job, or the job has moved on to where only storage's word can move it. */
+/** False when the ledger has forgotten the job, or the event does not apply in the job's state. */
 function applyOutcome(context: Context, known: Stored<PaidJob> | string, send: Send, why: Why): Promise<boolean> {
   return untilNoConflict<PaidJob, boolean>(context.ledger, known, async (from) => {
     if (!from) return false;

@@ -50,7 +50,7 @@ export async function choosePayer(context: Context, due: Stored<PaidJob>): Promi
   if (await dropIfUnneeded(context, due)) return undefined;
 
   const unheld = catalogsThat(job, "wanted");
-  // A person's decision about the job counts for more than a sample.
+  // A job that a person has decided on is bought even outside the sample.
   const payers = unheld.length === 0 && job.lastDecision ? wanting : unheld;
   let hold: Job["hold"] = "sample";
   const needs: NonNullable<Purchase["needs"]> = [];

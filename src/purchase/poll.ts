@@ -41,7 +41,7 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
       phase: "unanswered" as const,
       fault: faultOf(error, "network"),
     })),
-    send.witnessed ?? witness(context, due.record.id, send),
+    send.witnessed ?? confirmReceipt(context, due.record.id, send),
   ]);
   if (task.phase === "failed") return void (await recordFailure(context, due, task));
 
@@ -62,7 +62,7 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
   };
 
   if (task.phase === "succeeded") {
-    // With no link left, the download asks again, and so gets the timings too.
+    // Timings are not stored with a link, so a task with timings leaves no link, and the download polls again.
     if (task.link && !task.timings) await leaveLink(context.ledger, job.id, send, task.link);
     return change("finished", moveTo({ ...job, retries: undefined }, "downloading", clock.now, { dueAt: clock.now }));
   }
@@ -76,7 +76,7 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
   // A fault at an address that is no longer the provider's is no reason to stop submits.
   const isCurrentAddress = provider.address === context.providers.get(send.provider).address;
   if (fault && isCurrentAddress) await pauseFor(context, fault, send);
-  // A bad key is mended once for all its tasks, so they wait for it rather than die of it.
+  // Tasks outlive their deadline while the key is bad, or each would need a redrive once it is replaced.
   const waitsForKey = async () =>
     fault?.class === "auth" && isCurrentAddress && !(await provider.keyWorks().catch(() => false));
   if (clock.now - job.since > clock.pollDeadlineMs && !(await waitsForKey())) {
@@ -99,7 +99,7 @@ export async function poll(context: Context, due: Stored<PaidJob>): Promise<Late
 }
 
 /** Stores the receipt if it is missing: storage may have been down, or the worker killed, when the task's id came. */
-function witness({ storage }: Context, id: string, send: Send): Promise<true | undefined> {
+function confirmReceipt({ storage }: Context, id: string, send: Send): Promise<true | undefined> {
   return ensureReceipt(storage, id, send).then(
     () => true,
     () => undefined,

@@ -22,14 +22,14 @@ const LAPSED: SubmitOutcome = {
 };
 
 export interface PreparedRequest {
-  /** What its send will be known by. */
+  /** The fields of the send that come from its request. */
   identity: Pick<Send, "route" | "nonce" | "address" | "requestHash" | "reference" | "sources" | "carriesResult">;
   adapter: number;
   /** Never retries, and never throws. Calls `onSent` once the whole request is with the operating system. */
   send(onSent: () => void): Promise<{ send: Partial<Send>; facts: Partial<AttemptFacts>; result?: Buffer | ChatReply }>;
 }
 
-/** Does all that can be done before paying: fits and uploads the photo, builds the request, and waits for its turn. */
+/** Does all that can be done before paying: fits and uploads the photo, builds the request, and waits for the rate limit. */
 export async function prepareRequest(context: Context, lease: Lease<PaidJob>): Promise<PreparedRequest> {
   const job = lease.stored.record;
   const route = nextRoute(job);
@@ -38,7 +38,7 @@ export async function prepareRequest(context: Context, lease: Lease<PaidJob>): P
   const { model, params } = route;
   const prepared = await REQUESTS[job.kind as PaidKind](context, job as never, { provider, route, nonce });
   if (!prepared) throw new FaultError({ class: "invalid_request", message: `${route.provider} makes no ${job.kind}.` });
-  await keepPace(context, route.provider, lease.signal);
+  await waitForRateLimit(context, route.provider, lease.signal);
   lease.signal.throwIfAborted();
 
   const { reference, carriesResult } = prepared;
@@ -53,18 +53,18 @@ export async function prepareRequest(context: Context, lease: Lease<PaidJob>): P
       const reply = lease.isLapsed() ? LAPSED : await prepared.send(onSent);
       const { httpStatus, requestId, usage, cost } = reply;
       const result = reply.outcome === "answered" ? reply.result : undefined;
-      return { send: { ...learnedFrom(reply, nonce), cost }, facts: { httpStatus, requestId, usage }, result };
+      return { send: { ...sendFieldsOf(reply, nonce), cost }, facts: { httpStatus, requestId, usage }, result };
     },
   };
 }
 
-async function keepPace({ ledger, settings }: Context, provider: string, signal: AbortSignal): Promise<void> {
+async function waitForRateLimit({ ledger, settings }: Context, provider: string, signal: AbortSignal): Promise<void> {
   const perSecond = settings.submitsPerSecond ?? providerRules[provider]?.submitsPerSecond;
   const waitMs = perSecond ? await bookSubmit(ledger, provider, perSecond) : 0;
   if (waitMs > 0) await sleep(waitMs, undefined, { signal });
 }
 
-function learnedFrom(reply: SubmitOutcome, nonce: string): Partial<Send> {
+function sendFieldsOf(reply: SubmitOutcome, nonce: string): Partial<Send> {
   if (reply.outcome === "accepted") return { outcome: "accepted", task: reply.task };
   if (reply.outcome === "answered") return { outcome: "accepted", task: replyName({ nonce }) };
   if (reply.outcome !== "unknown") return { outcome: reply.outcome, fault: reply.fault };

@@ -27,7 +27,7 @@ export interface Price {
   planned: Micros;
   /** What a send reserves. */
   amount: Micros;
-  /** What must be left of the budget for it to go: more than that, where others come first or it needs others. */
+  /** What must be left of the budget: `amount`, or its whole product's price, plus what is promised to other jobs. */
   room: Micros;
   isTrial: boolean;
   /** It is a trial, and its route has no report of any age. */

@@ -2,6 +2,7 @@ import { addReceipt, createIntent, readEvidence } from "../evidence/job-files.ts
 import type { Stored } from "../ledger/ledger.ts";
 import { countLeaseExpiry } from "../ledger/presence.ts";
 import { moveTo, type PaidJob, type Send } from "../lifecycle/job.ts";
+import { KINDS } from "../lifecycle/kinds.ts";
 import { wantersOf } from "../lifecycle/ownership.ts";
 import { resumeFromSends } from "../lifecycle/resume.ts";
 import { pollWait } from "../lifecycle/retry.ts";
@@ -29,7 +30,7 @@ export async function reconcile(context: Context, due: Stored<PaidJob>): Promise
   const job = due.record;
   const send = lastSend(job) as Send;
   if (job.lease) await countLeaseExpiry(context.ledger);
-  // Taking the number first means that its worker, should it wake, cannot send.
+  // Create a void intent first, so that the send's worker cannot send if it wakes.
   if (send.outcome === "pending") await createIntent(context.storage, job, { ...send, outcome: "void" });
   if (send.unsent) await closeUnsent(context, job.id, send);
 
@@ -58,15 +59,15 @@ async function searchFor(context: Context, due: Stored<PaidJob>, send: Send): Pr
   if (search.result === "taken") return leaveToPerson(context, due, send, describeTaken(search));
 
   const clock = clockOf(context);
-  // A history that does not answer gets as long again.
+  // Wait twice as long for a history that does not answer.
   const patience = clock.reconcileMs * (search.result === "failed" ? 2 : 1);
-  // An epoch is the time of its rebuild. The wait for a person does not begin anew with one.
+  // The epoch is the time of the last rebuild, which must not restart the wait before a person is asked.
   const wasRebuilt = due.epoch > send.at && !(await policyResubmits(context, job, send));
   // With nothing to look up, only a frozen worker's own reply can still come.
   const deadline =
     (wasRebuilt ? send.at : job.since) + (send.carriesResult ? Math.min(patience, clock.leaseMs) : patience);
   if (askedAt < deadline) {
-    // On a common beat, so that many unknowns share one lookup.
+    // Round up to a multiple of the poll time, so that many unknown sends share one lookup.
     const next = Math.ceil((clock.now + pollWait(job.since, clock)) / clock.pollMs) * clock.pollMs;
     return { againInMs: Math.max(1, Math.min(next, deadline) - clock.now) };
   }
@@ -77,7 +78,7 @@ async function searchFor(context: Context, due: Stored<PaidJob>, send: Send): Pr
     const to = { ...job, retries, dueAt: clock.now + pollWait(job.since, clock) };
     return void (await commit(context, [{ from: due, to, event: "lookup_failed" }]));
   }
-  // Finding nothing proves nothing, so only the plan or a person may have it sent again.
+  // A task may exist that the history does not show, so only the plan or a person may have it sent again.
   if (!(await policyResubmits(context, job, send))) return leaveToPerson(context, due, send);
   return void (await decide(context, due, { action: "resubmit", by: "policy" }));
 }
@@ -89,7 +90,7 @@ async function policyResubmits(context: Context, job: PaidJob, send: Send): Prom
   const plans = await findImports(context, ids);
   // The plan's own `unknown_submit` is about footage. Asking the sandbox again is free.
   const byPlan =
-    job.kind === "clip" &&
+    KINDS[job.kind].isFootage &&
     plans.length === ids.length &&
     plans.every(({ policy }) => policy.unknownSubmit === "resubmit");
   const otherwise = byPlan || (send.carriesResult && send.basis === "free") ? "resubmit" : "hold";

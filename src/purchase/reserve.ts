@@ -82,7 +82,7 @@ async function putBack(lease: Lease<PaidJob>): Promise<"not_now"> {
 }
 
 async function putOnHold(context: Context, lease: Lease<PaidJob>, { by }: Payer, hold: "budget" | "price") {
-  // Losing the race for the budget's last room is no attempt at the job.
+  // Another job took the budget's last room first. That does not count as an attempt.
   await lease.advance({ event: "held" }, (job, clock) =>
     moveTo({ ...ownedBy(job, by), attempts: job.attempts - 1 }, "held", clock.now, { hold }),
   );

@@ -25,7 +25,7 @@ async function* videosFrom(ledger: Ledger, id: string, seen = new Set<string>())
   }
 }
 
-/** It asks the decisions and not the video's state, which follows them only later. */
+/** Looks at the inputs too, since a video's own state follows theirs only later. */
 function isGivenUp(video: Job, find: JobLookup): boolean {
   return [video, ...jobsBehind(video, find)].some(({ endedBy }) => endedBy === "person");
 }
@@ -40,18 +40,18 @@ async function isUnneeded(context: Context, { id }: Job): Promise<boolean> {
   return hasVideos;
 }
 
-/** Cancels a job that is about to be bought for nothing. True if it was that. */
+/** Cancels a job if every video that needs it was given up. True if it did. */
 export async function dropIfUnneeded(context: Context, due: Stored<PaidJob>): Promise<boolean> {
   const job = due.record;
   if (!job.purchase.chained || job.lastDecision || !(await isUnneeded(context, job))) return false;
   const to = markDependentsStale(moveTo(job, "cancelled", context.ledger.now(), { endedBy: "unneeded" }));
   await commit(context, [{ from: due, to, event: "withdrawn" }]);
-  // The person may have thought again between the look and the write.
+  // The person may have undone their decision between the check and the write.
   if (!(await isUnneeded(context, job))) await reviveUnneeded(context, job);
   return true;
 }
 
-/** After a job is back in use: sets going what its videos need and was dropped. */
+/** Once a job is back in use, resumes the jobs that its videos need and `dropIfUnneeded` cancelled. */
 export async function reviveUnneeded(context: Context, job: Job): Promise<void> {
   const { ledger } = context;
   for await (const videos of job.purchase ? videosFrom(ledger, job.id) : [[job]]) {
