@@ -10,7 +10,7 @@ import { statusOf } from "../lifecycle/catalogs/catalog.ts";
 import { type Import, inPhase, nextPhase } from "../lifecycle/catalogs/import.ts";
 import { wantersOf } from "../lifecycle/ownership.ts";
 import { resume } from "../lifecycle/resume.ts";
-import { releaseHeldJobs } from "../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../purchase/budget/held-jobs.ts";
 import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { feedLane, type Later } from "../runtime/wake.ts";

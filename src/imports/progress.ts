@@ -7,7 +7,7 @@ import type { Counts, Import } from "../lifecycle/catalogs/import.ts";
 import { KINDS, PAID_KINDS } from "../lifecycle/kinds.ts";
 import { STATES, type State } from "../lifecycle/states.ts";
 import type { PaidKind } from "../plan/wanted.ts";
-import { hasAffordableJobs } from "../purchase/held-jobs.ts";
+import { hasAffordableJobs } from "../purchase/budget/held-jobs.ts";
 import type { Named } from "./named.ts";
 
 export interface Progress {

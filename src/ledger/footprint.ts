@@ -1,6 +1,6 @@
-import { hasSlotDecision } from "../lifecycle/carried-rejections.ts";
 import { catalogId } from "../lifecycle/catalogs/catalog.ts";
 import { endOf, type ProductSlots } from "../lifecycle/catalogs/slots.ts";
+import { hasSlotDecision } from "../lifecycle/decisions/carried-rejections.ts";
 import { inputIdsOf, isPaid, type Job, type PaidJob, type PricedRoute, type Send } from "../lifecycle/job.ts";
 import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
 import { catalogsOf, catalogsThat, isEnded, isUnbought, isWanted } from "../lifecycle/ownership.ts";

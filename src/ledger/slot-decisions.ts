@@ -1,4 +1,4 @@
-import { hasSlotDecision } from "../lifecycle/carried-rejections.ts";
+import { hasSlotDecision } from "../lifecycle/decisions/carried-rejections.ts";
 import type { Job } from "../lifecycle/job.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";

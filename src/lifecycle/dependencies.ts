@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isGate } from "../plan/wanted.ts";
-import { outputsWithdrawnBy } from "./decisions.ts";
+import { outputsWithdrawnBy } from "./decisions/decisions.ts";
 import { type Clock, type Job, markDependentsStale, moveTo, type Source, type Sources, shownOutput } from "./job.ts";
 import { isPassThrough } from "./kinds.ts";
 import { isWanted, wasWithdrawn } from "./ownership.ts";

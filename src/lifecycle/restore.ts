@@ -1,5 +1,5 @@
 import type { Micros } from "../base/money.ts";
-import { applyDecision } from "./decisions.ts";
+import { applyDecision } from "./decisions/decisions.ts";
 import {
   type Clock,
   complete,

@@ -1,7 +1,7 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { catalogNames } from "../ledger/budget.ts";
-import { releaseHeldJobs } from "../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../purchase/budget/held-jobs.ts";
 import type { Context } from "../runtime/context.ts";
 import { repairDeadLetters } from "../runtime/dead-letter.ts";
 import { finishDecisions } from "../runtime/decide.ts";

@@ -4,15 +4,15 @@ import type { HttpClient } from "../net/http-client.ts";
 import type { PaidKind } from "../plan/wanted.ts";
 import type { Storage } from "../storage/storage.ts";
 import { Account, type Adapter } from "./account.ts";
-import { atlas } from "./atlas.ts";
+import { atlas } from "./adapters/atlas.ts";
+import { fal } from "./adapters/fal.ts";
+import { kling } from "./adapters/kling.ts";
+import { openai } from "./adapters/openai.ts";
+import { replicate } from "./adapters/replicate.ts";
+import { runway } from "./adapters/runway.ts";
+import { createSandbox, sandboxRules } from "./adapters/sandbox.ts";
 import type { Provider, ProviderRules } from "./contract.ts";
 import { outputDownloader } from "./download.ts";
-import { fal } from "./fal.ts";
-import { kling } from "./kling.ts";
-import { openai } from "./openai.ts";
-import { replicate } from "./replicate.ts";
-import { runway } from "./runway.ts";
-import { createSandbox, sandboxRules } from "./sandbox.ts";
 
 const ADAPTERS = new Map<string, Adapter>(Object.entries({ atlas, fal, replicate, runway, kling, openai }));
 

@@ -11,7 +11,7 @@ import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { StorageUnavailable } from "../storage/storage.ts";
-import { releaseHeldJobs } from "./held-jobs.ts";
+import { releaseHeldJobs } from "./budget/held-jobs.ts";
 
 const RETRY_MS = 200;
 

@@ -13,7 +13,7 @@ import { commit } from "../runtime/advance.ts";
 import { type Context, clockOf } from "../runtime/context.ts";
 import { faultOf, pauseFor } from "../runtime/faults.ts";
 import type { Later } from "../runtime/wake.ts";
-import { releaseHeldJobs } from "./held-jobs.ts";
+import { releaseHeldJobs } from "./budget/held-jobs.ts";
 import { recordOutcome } from "./outcome.ts";
 
 const ANSWERED: TaskStatus = { phase: "succeeded", status: "answered", link: "" };

@@ -13,9 +13,9 @@ import { decide } from "../runtime/decide.ts";
 import { findImports } from "../runtime/ended.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import type { Later } from "../runtime/wake.ts";
-import { releaseHeldJobs } from "./held-jobs.ts";
+import { releaseHeldJobs } from "./budget/held-jobs.ts";
+import { importFor } from "./budget/payer.ts";
 import { describeTaken, lookFor } from "./lookup.ts";
-import { importFor } from "./payer.ts";
 
 /** A provider that loses every reply would otherwise be paid without end. */
 const MOST_RESUBMITS = 2;

@@ -7,11 +7,11 @@ import { lastSend, mergeSends, nextRoute } from "../lifecycle/sends.ts";
 import { commit, untilNoConflict } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
 import type { Lease } from "../runtime/lease.ts";
-import { releaseHeldJobs } from "./held-jobs.ts";
+import { releaseHeldJobs } from "./budget/held-jobs.ts";
+import { type Payer, readPayer } from "./budget/payer.ts";
+import { holdFor, mostFor } from "./budget/prices.ts";
 import { maySend } from "./may-send.ts";
-import { type Payer, readPayer } from "./payer.ts";
 import type { PreparedRequest } from "./prepare.ts";
-import { holdFor, mostFor } from "./prices.ts";
 
 /** `not_now`: the job was put back or held, or this worker no longer has it. */
 export type Reservation = { stored: Stored<PaidJob>; send: Send } | "may_not_send" | "not_now";

@@ -12,7 +12,7 @@ import {
   type SlotDecisions,
   slotDecisionsOf,
   subjectOf,
-} from "../lifecycle/carried-rejections.ts";
+} from "../lifecycle/decisions/carried-rejections.ts";
 import type { Job, Seed } from "../lifecycle/job.ts";
 import { commit } from "./advance.ts";
 import { type Context, clockOf } from "./context.ts";

@@ -3,7 +3,7 @@ import type { DeadLetter } from "../../queues/payloads.ts";
 import { toUsd } from "../base/money.ts";
 import { pageOf, sizeOf } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
-import { adviceFor, costOf } from "../lifecycle/advice.ts";
+import { adviceFor, costOf } from "../lifecycle/decisions/advice.ts";
 import { type Job, labelOf } from "../lifecycle/job.ts";
 import type { Context } from "./context.ts";
 

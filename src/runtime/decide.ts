@@ -1,7 +1,7 @@
 import { createDecision } from "../evidence/job-files.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { expectDecision, overdueDecisions, stopExpectingDecision } from "../ledger/pending-decisions.ts";
-import { applyDecision, type Choice, decisionAbout } from "../lifecycle/decisions.ts";
+import { applyDecision, type Choice, decisionAbout } from "../lifecycle/decisions/decisions.ts";
 import type { Decision, Job } from "../lifecycle/job.ts";
 import { mergeSends, sendsOf } from "../lifecycle/sends.ts";
 import { advance } from "./advance.ts";

@@ -9,7 +9,7 @@ import { readHeader } from "../media/photos/decode.ts";
 import { formatOf } from "../media/photos/image-format.ts";
 import { LONGEST_VOICE, listenTo } from "../media/sound/listen.ts";
 import { subtitlesOf } from "../media/sound/subtitles.ts";
-import { REHEARSAL } from "../providers/sandbox.ts";
+import { REHEARSAL } from "../providers/adapters/sandbox.ts";
 
 /* What is noted of each kind's output as it is stored. */
 

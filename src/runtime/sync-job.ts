@@ -1,6 +1,6 @@
 import { readEvidence } from "../evidence/job-files.ts";
 import type { Stored } from "../ledger/ledger.ts";
-import { fillsSlot } from "../lifecycle/carried-rejections.ts";
+import { fillsSlot } from "../lifecycle/decisions/carried-rejections.ts";
 import { type Job, newJob } from "../lifecycle/job.ts";
 import { markedIfUnused } from "../lifecycle/ownership.ts";
 import { restore } from "../lifecycle/restore.ts";

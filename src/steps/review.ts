@@ -1,7 +1,7 @@
 import { notePassed, outputKey } from "../evidence/job-files.ts";
 import type { Stored, Why } from "../ledger/ledger.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
-import { wasApproved } from "../lifecycle/decisions.ts";
+import { wasApproved } from "../lifecycle/decisions/decisions.ts";
 import { type Job, moveTo, type Output } from "../lifecycle/job.ts";
 import { KINDS } from "../lifecycle/kinds.ts";
 import { stageOf } from "../lifecycle/next-action.ts";

@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
-import { carryRejection, followSlotDecisions, slotDecisionsOf } from "../../src/lifecycle/carried-rejections.ts";
-import { applyDecision, decisionAbout } from "../../src/lifecycle/decisions.ts";
+import {
+  carryRejection,
+  followSlotDecisions,
+  slotDecisionsOf,
+} from "../../src/lifecycle/decisions/carried-rejections.ts";
+import { applyDecision, decisionAbout } from "../../src/lifecycle/decisions/decisions.ts";
 import { newJob } from "../../src/lifecycle/job.ts";
 import { STATES } from "../../src/lifecycle/states.ts";
 import { jobCanMove } from "../../src/lifecycle/transitions.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { choicesFor } from "../../src/lifecycle/choices.ts";
-import { applyDecision, decisionAbout } from "../../src/lifecycle/decisions.ts";
+import { choicesFor } from "../../src/lifecycle/decisions/choices.ts";
+import { applyDecision, decisionAbout } from "../../src/lifecycle/decisions/decisions.ts";
 import { moveTo, newJob } from "../../src/lifecycle/job.ts";
 import { stageOf } from "../../src/lifecycle/next-action.ts";
 import { afterPassing, withManifest } from "../../src/lifecycle/restore.ts";

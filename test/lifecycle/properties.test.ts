@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { costOf } from "../../src/lifecycle/advice.ts";
-import { choicesFor } from "../../src/lifecycle/choices.ts";
-import { applyDecision } from "../../src/lifecycle/decisions.ts";
+import { costOf } from "../../src/lifecycle/decisions/advice.ts";
+import { choicesFor } from "../../src/lifecycle/decisions/choices.ts";
+import { applyDecision } from "../../src/lifecycle/decisions/decisions.ts";
 import { followInputs } from "../../src/lifecycle/dependencies.ts";
 import { ACTIONS, newJob, patchPurchase, shownOutput } from "../../src/lifecycle/job.ts";
 import { afterLosingFiles } from "../../src/lifecycle/lost-files.ts";

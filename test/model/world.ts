@@ -16,7 +16,7 @@ import { checkLedger } from "../../src/maintenance/rebuild.ts";
 import { decideJobs } from "../../src/operations/jobs/decide-jobs.ts";
 import { localService } from "../../src/operations/local-service.ts";
 import { decisionRequest } from "../../src/operations/requests.ts";
-import { releaseHeldJobs } from "../../src/purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../../src/purchase/budget/held-jobs.ts";
 import { type Context, createContext } from "../../src/runtime/context.ts";
 import { feedLane } from "../../src/runtime/wake.ts";
 import { takeStep } from "../../src/steps/take-step.ts";

@@ -2,7 +2,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createHttpClient } from "../../src/net/http-client.ts";
 import { Account } from "../../src/providers/account.ts";
-import { runway } from "../../src/providers/runway.ts";
+import { runway } from "../../src/providers/adapters/runway.ts";
 import { faultOf, jpeg, setUp } from "./harness.ts";
 
 test.each([

@@ -11,7 +11,7 @@ import { isUnbought } from "../../lifecycle/ownership.ts";
 import { priceKey } from "../../plan/identity.ts";
 import { purchasesBehind } from "../../plan/purchases.ts";
 import type { PaidKind, Route } from "../../plan/wanted.ts";
-import { priceBook } from "../../purchase/prices.ts";
+import { priceBook } from "../../purchase/budget/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findJobRecords } from "../../runtime/ended.ts";
 

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Snapshot } from "../../evidence/import-files.ts";
 import type { Change, Stored, Why } from "../../ledger/ledger.ts";
-import { carryRejection } from "../../lifecycle/carried-rejections.ts";
 import type { CatalogFacts, KnownProduct, Place } from "../../lifecycle/catalogs/known-products.ts";
 import { isFit, mayStandIn, type VideoInSnapshot } from "../../lifecycle/catalogs/showing.ts";
 import {
@@ -13,6 +12,7 @@ import {
   slotName,
   useUnder,
 } from "../../lifecycle/catalogs/slots.ts";
+import { carryRejection } from "../../lifecycle/decisions/carried-rejections.ts";
 import { depthOf, followInputs, inputsOf } from "../../lifecycle/dependencies.ts";
 import { type Clock, type Job, newJob, type Seed, type Use } from "../../lifecycle/job.ts";
 import { adopt, catalogsOf, isWanted, withdraw } from "../../lifecycle/ownership.ts";

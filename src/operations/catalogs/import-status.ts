@@ -14,7 +14,7 @@ import { holdsSample, type Import } from "../../lifecycle/catalogs/import.ts";
 import { idRangeOf } from "../../lifecycle/kinds.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { PaidKind } from "../../plan/wanted.ts";
-import { LEAST_UNPRICED } from "../../purchase/prices.ts";
+import { LEAST_UNPRICED } from "../../purchase/budget/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findImports } from "../../runtime/ended.ts";
 import { findJobs } from "../jobs/find-jobs.ts";

@@ -8,7 +8,7 @@ import { heldRemovalsOf } from "../../imports/named.ts";
 import { budgetOf, recordRaise } from "../../ledger/budget.ts";
 import { latestImport, openImports } from "../../ledger/imports.ts";
 import { holdsSample, type Import, type Steering, steered } from "../../lifecycle/catalogs/import.ts";
-import { releaseHeldJobs } from "../../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../../purchase/budget/held-jobs.ts";
 import { advance } from "../../runtime/advance.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { releaseRequest } from "../requests.ts";

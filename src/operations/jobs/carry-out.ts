@@ -1,9 +1,9 @@
 import type { Stored } from "../../ledger/ledger.ts";
 import { claimTask, releaseTask } from "../../ledger/tasks.ts";
-import type { Choice } from "../../lifecycle/decisions.ts";
+import type { Choice } from "../../lifecycle/decisions/decisions.ts";
 import type { Action, Decision, PaidJob, Send } from "../../lifecycle/job.ts";
 import { isUnconfirmed, lastSend, sendsOf } from "../../lifecycle/sends.ts";
-import { releaseHeldJobs } from "../../purchase/held-jobs.ts";
+import { releaseHeldJobs } from "../../purchase/budget/held-jobs.ts";
 import { describeTaken, lookFor } from "../../purchase/lookup.ts";
 import type { Context } from "../../runtime/context.ts";
 import { decide } from "../../runtime/decide.ts";

@@ -7,7 +7,7 @@ import { KINDS, kindOfId } from "../../lifecycle/kinds.ts";
 import { isWanted } from "../../lifecycle/ownership.ts";
 import { isPaidFor } from "../../lifecycle/sends.ts";
 import { isGate, type PaidKind } from "../../plan/wanted.ts";
-import { priceBook } from "../../purchase/prices.ts";
+import { priceBook } from "../../purchase/budget/prices.ts";
 
 /** What has been bought on top of the jobs, directly or not, at the price of buying it again. */
 export async function boughtOnTopOf(ledger: Ledger, jobs: Job[]): Promise<Basket> {

@@ -1,15 +1,15 @@
 import { toUsd } from "../../base/money.ts";
 import type { Pause } from "../../evidence/installation-files.ts";
 import { pauseHolding, readPauses } from "../../ledger/pauses.ts";
-import { costOf } from "../../lifecycle/advice.ts";
-import { blockerOf, choicesFor, targetOf } from "../../lifecycle/choices.ts";
+import { costOf } from "../../lifecycle/decisions/advice.ts";
+import { blockerOf, choicesFor, targetOf } from "../../lifecycle/decisions/choices.ts";
 import { type JobLookup, jobsBehind } from "../../lifecycle/dependencies.ts";
 import { type Job, shownOutput } from "../../lifecycle/job.ts";
 import { captionsOf, describe, KINDS, promptOf } from "../../lifecycle/kinds.ts";
 import { collectedSend, hasUnconfirmedTask } from "../../lifecycle/sends.ts";
 import { BadRow } from "../../plan/product-texts.ts";
 import type { PaidKind } from "../../plan/wanted.ts";
-import { priceBook } from "../../purchase/prices.ts";
+import { priceBook } from "../../purchase/budget/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findInputs } from "../../runtime/inputs.ts";
 import { fileNameOf } from "../reports/file-names.ts";

@@ -1,8 +1,8 @@
-import { hashJson } from "../base/hash.ts";
-import { type Clock, complete, type Decision, type Job, moveTo, type Seed, type Sources } from "./job.ts";
-import { isPassThrough, KINDS, type VideoSpec } from "./kinds.ts";
-import { isWanted } from "./ownership.ts";
-import { resume } from "./resume.ts";
+import { hashJson } from "../../base/hash.ts";
+import { type Clock, complete, type Decision, type Job, moveTo, type Seed, type Sources } from "../job.ts";
+import { isPassThrough, KINDS, type VideoSpec } from "../kinds.ts";
+import { isWanted } from "../ownership.ts";
+import { resume } from "../resume.ts";
 
 /*
  * A person's rejection of a video holds for every video that has the same subject, until a person approves one of those.

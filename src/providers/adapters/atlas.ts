@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { toMicros } from "../base/money.ts";
-import { FaultError } from "../lifecycle/error-classes.ts";
-import { type Account, type Adapter, photoForm } from "./account.ts";
-import { type ChatEndpoint, prepareChat } from "./chat.ts";
-import type { ClipShape, TaskStatus } from "./contract.ts";
-import { compareInHistory, matchHistory, type PastTask, referenceOf } from "./history.ts";
-import { type MediaModel, mediaInput } from "./media-models.ts";
-import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
+import { toMicros } from "../../base/money.ts";
+import { FaultError } from "../../lifecycle/error-classes.ts";
+import { type Account, type Adapter, photoForm } from "../account.ts";
+import { type ChatEndpoint, prepareChat } from "../chat.ts";
+import type { ClipShape, TaskStatus } from "../contract.ts";
+import { compareInHistory, matchHistory, type PastTask, referenceOf } from "../history.ts";
+import { type MediaModel, mediaInput } from "../media-models.ts";
+import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "../models.ts";
 import {
   amount,
   firstLink,
@@ -17,7 +17,7 @@ import {
   reasonIn,
   soundsLikeModeration,
   taskId,
-} from "./replies.ts";
+} from "../replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 const SEEDANCE_2 = { ...FIELDS, durations: secondsBetween(4, 15), ratio: ratioField("ratio", ["9:16", "1:1", "16:9"]) };

@@ -1,11 +1,11 @@
-import { budgetOf } from "../ledger/budget.ts";
-import { oldestIn } from "../ledger/indexes.ts";
-import { keys } from "../ledger/keys.ts";
-import type { Change, Ledger, Stored } from "../ledger/ledger.ts";
-import { moveTo, type PaidJob } from "../lifecycle/job.ts";
-import { needsIn } from "../lifecycle/ownership.ts";
-import { commit } from "../runtime/advance.ts";
-import type { Context } from "../runtime/context.ts";
+import { budgetOf } from "../../ledger/budget.ts";
+import { oldestIn } from "../../ledger/indexes.ts";
+import { keys } from "../../ledger/keys.ts";
+import type { Change, Ledger, Stored } from "../../ledger/ledger.ts";
+import { moveTo, type PaidJob } from "../../lifecycle/job.ts";
+import { needsIn } from "../../lifecycle/ownership.ts";
+import { commit } from "../../runtime/advance.ts";
+import type { Context } from "../../runtime/context.ts";
 import { holdFor, priceBook } from "./prices.ts";
 
 /** What released jobs will reserve, and have not yet. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { ErrorClass } from "../lifecycle/error-classes.ts";
-import type { Account, Adapter } from "./account.ts";
-import { failureIn, prepareChat } from "./chat.ts";
-import type { SubmitOutcome } from "./contract.ts";
-import { paramsFor } from "./media-models.ts";
-import { type ApiReply, isPageOrEmpty, lenient, reasonIn, soundsLikeModeration } from "./replies.ts";
+import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import type { Account, Adapter } from "../account.ts";
+import { failureIn, prepareChat } from "../chat.ts";
+import type { SubmitOutcome } from "../contract.ts";
+import { paramsFor } from "../media-models.ts";
+import { type ApiReply, isPageOrEmpty, lenient, reasonIn, soundsLikeModeration } from "../replies.ts";
 
 /** Azure serves this protocol too, and charges for a request that it turns down with one of these codes. */
 const CHARGED_AT_AZURE = ["content_filter", "context_length_exceeded"];

@@ -1,11 +1,11 @@
-import { messageOf } from "../base/errors.ts";
-import { sha256 } from "../base/hash.ts";
-import { blobKey, hasBlob, keepBlob } from "../evidence/blobs.ts";
-import { FaultError } from "../lifecycle/error-classes.ts";
-import { RATIOS } from "../plan/wanted.ts";
-import type { Storage } from "../storage/storage.ts";
-import type { ChatRequest, PreparedSubmit, Provider, ProviderRules, SubmitOutcome } from "./contract.ts";
-import { redact } from "./redact.ts";
+import { messageOf } from "../../base/errors.ts";
+import { sha256 } from "../../base/hash.ts";
+import { blobKey, hasBlob, keepBlob } from "../../evidence/blobs.ts";
+import { FaultError } from "../../lifecycle/error-classes.ts";
+import { RATIOS } from "../../plan/wanted.ts";
+import type { Storage } from "../../storage/storage.ts";
+import type { ChatRequest, PreparedSubmit, Provider, ProviderRules, SubmitOutcome } from "../contract.ts";
+import { redact } from "../redact.ts";
 
 const TASK = /^sandbox-([0-9a-f]{64})-(?:photo|(\d+)x(\d+)-(\d+(?:\.\d+)?))-.+$/;
 
@@ -51,7 +51,7 @@ function rehearsedText({ prompt, order }: ChatRequest): string {
 /** A free provider for rehearsals. A task's id holds its whole request, so any worker can serve any task. */
 export function createSandbox(storage: Storage): Provider {
   // Loaded late, so that checking a plan does not pay for the renderer's start-up.
-  const media = () => import("../media/render/rehearsal.ts");
+  const media = () => import("../../media/render/rehearsal.ts");
   return {
     version: 1,
     address: "sandbox",

@@ -1,4 +1,3 @@
-import { hasUnknownSend } from "./choices.ts";
 import {
   type Action,
   type Clock,
@@ -12,10 +11,11 @@ import {
   patchPurchase,
   revisionOf,
   type Send,
-} from "./job.ts";
-import { KINDS } from "./kinds.ts";
-import { resume, resumeFromSends, withSends } from "./resume.ts";
-import { costsNothing, currentSends, isUnconfirmed, lastSend, patchSend, sendNumbered, sendsOf } from "./sends.ts";
+} from "../job.ts";
+import { KINDS } from "../kinds.ts";
+import { resume, resumeFromSends, withSends } from "../resume.ts";
+import { costsNothing, currentSends, isUnconfirmed, lastSend, patchSend, sendNumbered, sendsOf } from "../sends.ts";
+import { hasUnknownSend } from "./choices.ts";
 
 export type Choice = Pick<Decision, "action" | "by" | "note" | "task" | "unconfirmed" | "struck" | "edited">;
 

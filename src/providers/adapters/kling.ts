@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { sha256 } from "../base/hash.ts";
-import { toMicros } from "../base/money.ts";
-import type { ErrorClass } from "../lifecycle/error-classes.ts";
-import type { Account, Adapter } from "./account.ts";
-import type { LostSend, TaskStatus } from "./contract.ts";
-import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "./models.ts";
-import { amount, lenient, link, listOf, taskId } from "./replies.ts";
+import { sha256 } from "../../base/hash.ts";
+import { toMicros } from "../../base/money.ts";
+import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import type { Account, Adapter } from "../account.ts";
+import type { LostSend, TaskStatus } from "../contract.ts";
+import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "../models.ts";
+import { amount, lenient, link, listOf, taskId } from "../replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 

@@ -1,11 +1,11 @@
-import type { Micros } from "../base/money.ts";
+import type { Micros } from "../../base/money.ts";
+import type { ErrorClass } from "../error-classes.ts";
+import { type Action, type Clock, isPaid, type Job } from "../job.ts";
+import { KINDS } from "../kinds.ts";
+import { lastSend, nextRoute } from "../sends.ts";
+import type { State } from "../states.ts";
 import { choicesFor, hasUnknownSend } from "./choices.ts";
 import { applyDecision, decisionAbout } from "./decisions.ts";
-import type { ErrorClass } from "./error-classes.ts";
-import { type Action, type Clock, isPaid, type Job } from "./job.ts";
-import { KINDS } from "./kinds.ts";
-import { lastSend, nextRoute } from "./sends.ts";
-import type { State } from "./states.ts";
 
 const WHILE_MOVING: Partial<Record<State, string>> = {
   ready: "Nothing to do: it waits for a free seat.",

@@ -1,13 +1,13 @@
-import { oncePerKey } from "../base/memoize.ts";
-import type { Micros } from "../base/money.ts";
-import { type Budget, priceReports } from "../ledger/budget.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../lifecycle/job.ts";
-import { KINDS } from "../lifecycle/kinds.ts";
-import { needsIn } from "../lifecycle/ownership.ts";
-import { nextRoute } from "../lifecycle/sends.ts";
-import { priceKey } from "../plan/identity.ts";
-import { providerRules } from "../providers/registry.ts";
+import { oncePerKey } from "../../base/memoize.ts";
+import type { Micros } from "../../base/money.ts";
+import { type Budget, priceReports } from "../../ledger/budget.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../../lifecycle/job.ts";
+import { KINDS } from "../../lifecycle/kinds.ts";
+import { needsIn } from "../../lifecycle/ownership.ts";
+import { nextRoute } from "../../lifecycle/sends.ts";
+import { priceKey } from "../../plan/identity.ts";
+import { providerRules } from "../../providers/registry.ts";
 
 /*
  * A quote or a plan's price can be wrong, and only a finished task shows the real one. So a send reserves the higher

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Cue } from "../lifecycle/job.ts";
-import type { Account, Adapter } from "./account.ts";
-import type { LostSend, TaskStatus } from "./contract.ts";
-import { compareInHistory, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
-import { type MediaModel, mediaInput } from "./media-models.ts";
-import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
-import { type ApiReply, isoTime, lenient, link, listOf, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+import type { Cue } from "../../lifecycle/job.ts";
+import type { Account, Adapter } from "../account.ts";
+import type { LostSend, TaskStatus } from "../contract.ts";
+import { compareInHistory, earliest, matchHistory, type PastTask, referenceOf } from "../history.ts";
+import { type MediaModel, mediaInput } from "../media-models.ts";
+import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "../models.ts";
+import { type ApiReply, isoTime, lenient, link, listOf, reasonIn, soundsLikeModeration, taskId } from "../replies.ts";
 
 const STORAGE_HOST = "https://rest.fal.ai";
 const PLATFORM_HOST = "https://api.fal.ai";

@@ -1,12 +1,12 @@
-import { budgetOf, ceilingForPromise } from "../ledger/budget.ts";
-import { readSlots } from "../ledger/catalogs.ts";
-import type { Change, Stored } from "../ledger/ledger.ts";
-import { jobsBehind } from "../lifecycle/dependencies.ts";
-import { isPaid, moveTo, type PaidJob, patchPurchase } from "../lifecycle/job.ts";
-import { catalogsThat, isEnded, isUnbought } from "../lifecycle/ownership.ts";
-import { commit } from "../runtime/advance.ts";
-import type { Context } from "../runtime/context.ts";
-import { findInputs } from "../runtime/inputs.ts";
+import { budgetOf, ceilingForPromise } from "../../ledger/budget.ts";
+import { readSlots } from "../../ledger/catalogs.ts";
+import type { Change, Stored } from "../../ledger/ledger.ts";
+import { jobsBehind } from "../../lifecycle/dependencies.ts";
+import { isPaid, moveTo, type PaidJob, patchPurchase } from "../../lifecycle/job.ts";
+import { catalogsThat, isEnded, isUnbought } from "../../lifecycle/ownership.ts";
+import { commit } from "../../runtime/advance.ts";
+import type { Context } from "../../runtime/context.ts";
+import { findInputs } from "../../runtime/inputs.ts";
 import { priceBook } from "./prices.ts";
 
 /*

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { type Account, type Adapter, photoForm } from "./account.ts";
-import type { TaskQuestion, TaskStatus } from "./contract.ts";
-import { compareRequest, earliest, matchHistory, type PastTask, referenceOf } from "./history.ts";
-import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
-import { firstLink, isoTime, lenient, link, listOf, reasonIn, taskId } from "./replies.ts";
+import { type Account, type Adapter, photoForm } from "../account.ts";
+import type { TaskQuestion, TaskStatus } from "../contract.ts";
+import { compareRequest, earliest, matchHistory, type PastTask, referenceOf } from "../history.ts";
+import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "../models.ts";
+import { firstLink, isoTime, lenient, link, listOf, reasonIn, taskId } from "../replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 

@@ -1,19 +1,26 @@
-import { type Budget, budgetOf } from "../ledger/budget.ts";
-import { readCatalogRecord } from "../ledger/catalogs.ts";
-import { hasOpenImports, readImports } from "../ledger/imports.ts";
-import { keys } from "../ledger/keys.ts";
-import type { Ledger, Stored } from "../ledger/ledger.ts";
-import { catalogId, statusOf } from "../lifecycle/catalogs/catalog.ts";
-import { type Job, markDependentsStale, moveTo, type PaidJob, type Purchase, patchPurchase } from "../lifecycle/job.ts";
-import { laneAt } from "../lifecycle/next-action.ts";
-import { catalogsThat, type Owner, ownedBy, wantersOf, withCatalogs } from "../lifecycle/ownership.ts";
-import { nextRoute } from "../lifecycle/sends.ts";
-import { commit } from "../runtime/advance.ts";
-import type { Context } from "../runtime/context.ts";
+import { type Budget, budgetOf } from "../../ledger/budget.ts";
+import { readCatalogRecord } from "../../ledger/catalogs.ts";
+import { hasOpenImports, readImports } from "../../ledger/imports.ts";
+import { keys } from "../../ledger/keys.ts";
+import type { Ledger, Stored } from "../../ledger/ledger.ts";
+import { catalogId, statusOf } from "../../lifecycle/catalogs/catalog.ts";
+import {
+  type Job,
+  markDependentsStale,
+  moveTo,
+  type PaidJob,
+  type Purchase,
+  patchPurchase,
+} from "../../lifecycle/job.ts";
+import { laneAt } from "../../lifecycle/next-action.ts";
+import { catalogsThat, type Owner, ownedBy, wantersOf, withCatalogs } from "../../lifecycle/ownership.ts";
+import { nextRoute } from "../../lifecycle/sends.ts";
+import { commit } from "../../runtime/advance.ts";
+import type { Context } from "../../runtime/context.ts";
+import { dropIfUnneeded } from "../unneeded.ts";
 import { holdBacklog, releaseHeldJobs } from "./held-jobs.ts";
 import { holdFor, type Price, priceBook } from "./prices.ts";
 import { awaitsPromise, promiseChain } from "./promise.ts";
-import { dropIfUnneeded } from "./unneeded.ts";
 
 /** An import that may pay for a job, with its catalog's budget and the job's price as they were read. */
 export interface Payer {

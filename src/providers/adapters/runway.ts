@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { ErrorClass } from "../lifecycle/error-classes.ts";
-import { type Account, type Adapter, photoForm } from "./account.ts";
-import type { TaskStatus } from "./contract.ts";
-import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "./models.ts";
-import { type ApiReply, firstLink, lenient, reasonIn, taskId } from "./replies.ts";
+import type { ErrorClass } from "../../lifecycle/error-classes.ts";
+import { type Account, type Adapter, photoForm } from "../account.ts";
+import type { TaskStatus } from "../contract.ts";
+import { assertPossible, type ModelTable, modelInput, rulesOf, secondsBetween } from "../models.ts";
+import { type ApiReply, firstLink, lenient, reasonIn, taskId } from "../replies.ts";
 
 const MICROS_PER_CREDIT = 10_000;
 /** Runway updates a task no more often than this. */

@@ -1,8 +1,8 @@
-import { isGate } from "../plan/wanted.ts";
-import type { JobLookup } from "./dependencies.ts";
-import type { Action, Job } from "./job.ts";
-import { describe, KINDS } from "./kinds.ts";
-import { isUnconfirmed, lastSend, sendsOf } from "./sends.ts";
+import { isGate } from "../../plan/wanted.ts";
+import type { JobLookup } from "../dependencies.ts";
+import type { Action, Job } from "../job.ts";
+import { describe, KINDS } from "../kinds.ts";
+import { isUnconfirmed, lastSend, sendsOf } from "../sends.ts";
 
 export function hasUnknownSend(job: Job): boolean {
   const waits = job.state === "submitting" || job.state === "needs_attention";
