@@ -4,9 +4,18 @@ import { messageOf } from "../base/errors.ts";
 import { type ErrorClass, type Fault, FaultError } from "../lifecycle/error-classes.ts";
 import type { FetchOptions, HttpClient, HttpReply } from "../net/http-client.ts";
 import type { PostResult } from "../net/single-post.ts";
-import type { PreparedSubmit, Provider, ProviderRules, Reply, SubmitOutcome } from "./contract.ts";
+import type { PreparedSubmit, Provider, ProviderRules, Reply, SubmitOutcome, TaskStatus } from "./contract.ts";
 import { redact } from "./redact.ts";
-import { type ApiReply, classOfStatus, isRefusal, parseJson, reasonIn, retryAfterMs } from "./replies.ts";
+import {
+  type ApiReply,
+  classOfStatus,
+  isClientError,
+  isRefusal,
+  parseJson,
+  reasonIn,
+  retryAfterMs,
+  soundsLikeModeration,
+} from "./replies.ts";
 
 /** A page of history holds a hundred requests, and other tools on the same account may inline their photos. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -27,10 +36,12 @@ export interface Adapter {
   headers(key: string): Record<string, string>;
   /** For error replies that do not mean what their HTTP status usually does. */
   classify?(reply: ApiReply): ErrorClass | undefined;
+  /** For error replies to a paid request, where the provider's word on charging differs from `isRefusal`. */
+  judge?(reply: ApiReply, account: Account): "refused" | "failed" | undefined;
   connect(account: Account): Omit<Provider, "address" | "download">;
 }
 
-/** Undefined for a reply that it cannot make sense of. */
+/** Reads a paid request's 2xx reply. Undefined where it has no task id or result. */
 type ReplyReader = (reply: ApiReply) => SubmitOutcome | undefined;
 
 export interface AccountSettings {
@@ -54,13 +65,17 @@ export class Account {
     return this.#settings.address;
   }
 
+  /** False where a base URL names a gateway, or another server with the same protocol. */
+  get isDirect(): boolean {
+    return this.address === this.#adapter.address;
+  }
+
   /**
    * A free call with the key: a GET, or a POST when there is a body. Any status is a reply.
    * `host` is another origin of the provider's API; a configured base URL stands in for it too.
    */
   async call(path: string, { body, host }: { body?: object; host?: string } = {}): Promise<ApiReply> {
-    const { address } = this.#settings;
-    const origin = host && address === this.#adapter.address ? host : address;
+    const origin = host && this.isDirect ? host : this.address;
     const options = { headers: this.#headers(), trustedOrigin: new URL(origin).origin, followRedirects: false };
     if (!body) return this.#fetch(origin + path, options);
     if (body instanceof FormData) {
@@ -86,7 +101,7 @@ export class Account {
     return parsed.data;
   }
 
-  /** As `read`, for a reply about a paid task: no error here may pass for the task's own failure. */
+  /** As `read`, for a reply about a paid task: an HTTP error must not be taken for the task's own failure. */
   readTask<T>(reply: ApiReply, schema: z.ZodType<T>): T {
     if (reply.ok || ACCOUNT_FAULTS.includes(this.faultOf(reply).class)) return this.read(reply, schema);
     throw this.error(reply.status === 404 ? "task_missing" : "network", describe(reply));
@@ -94,10 +109,10 @@ export class Account {
 
   /** Whether an endpoint that some accounts lack is closed to this one. */
   lacks(reply: ApiReply): boolean {
-    return isRefusal(reply.status) && reply.status !== 429;
+    return isClientError(reply.status) && reply.status !== 429;
   }
 
-  /** What the reply to a free call says about the key. */
+  /** Whether the reply to a free call shows that the key works. Undefined where the endpoint is closed to it. */
   keyWorks(reply: ApiReply): boolean | undefined {
     if (reply.ok || reply.status === 401) return reply.ok;
     if (this.lacks(reply)) return undefined;
@@ -112,7 +127,7 @@ export class Account {
     });
   }
 
-  /** Serialises a paid request and connects, which leaves `send` only the writing. `read` gets a successful reply. */
+  /** Serialises a paid request and connects, so that `send` has only to write it. */
   async prepareCall(path: string, body: object, read: ReplyReader): Promise<PreparedSubmit["send"]> {
     const { address, http, submitTimeoutMs } = this.#settings;
     const post = await http
@@ -141,6 +156,16 @@ export class Account {
     return { class: errorClass, message: this.#redact(`${this.#adapter.title}: ${reason || "No reason was given"}`) };
   }
 
+  /** For a model that failed, where only the provider's words tell moderation from other causes. */
+  modelFault(reason: string): Fault {
+    return this.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason);
+  }
+
+  /** For a task that succeeded, and so was charged, but has no output. */
+  outputGone(reason = "The task succeeded but has no output"): Omit<TaskStatus & { phase: "failed" }, "status"> {
+    return { phase: "failed", fault: this.fault("output_gone", reason), refunded: false };
+  }
+
   error(errorClass: ErrorClass, reason: string): FaultError {
     return new FaultError(this.fault(errorClass, reason));
   }
@@ -160,7 +185,8 @@ export class Account {
     const trace = this.#trace(reply);
     const outcome = reply.ok ? read(reply) : undefined;
     if (outcome) return { ...trace, ...outcome };
-    if (isRefusal(reply.status)) return { ...trace, outcome: "refused", fault: this.faultOf(reply) };
+    const verdict = this.#adapter.judge?.(reply, this) ?? (isRefusal(reply.status) && "refused");
+    if (verdict) return { ...trace, outcome: verdict, fault: this.faultOf(reply) };
     return {
       ...trace,
       outcome: "unknown",

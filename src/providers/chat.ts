@@ -2,11 +2,18 @@ import { z } from "zod";
 import { toMicros } from "../base/money.ts";
 import type { Account } from "./account.ts";
 import type { ChatRequest, PreparedSubmit, SubmitOutcome } from "./contract.ts";
-import { type ApiReply, amount, isRefusal, lenient, listOf, reasonIn, soundsLikeModeration } from "./replies.ts";
+import { type ApiReply, amount, isRefusal, lenient, listOf, reasonIn } from "./replies.ts";
 
 /* Plain chat completions, which Atlas Cloud and every OpenAI-compatible server have. */
 
 const TOKEN_LIMITS = ["max_tokens", "max_completion_tokens"] as const;
+
+export interface ChatEndpoint {
+  path: string;
+  tokenLimit: (typeof TOKEN_LIMITS)[number];
+  /** The provider may put a refusal's status in the `code` of a 200, and says that it does not bill those. */
+  refusesInBody?: true;
+}
 
 const content = z.union([
   z.string(),
@@ -15,7 +22,6 @@ const content = z.union([
   ),
 ]);
 const Completion = z.object({
-  /** Atlas Cloud's errors have their status here. */
   code: lenient(z.number()),
   error: z.unknown().optional(),
   choices: lenient(
@@ -34,14 +40,10 @@ const Completion = z.object({
 
 /** For an error inside a 200. The model had started by then, so the call may have been charged. */
 export function failureIn(account: Account, error: unknown): SubmitOutcome {
-  const reason = reasonIn(error);
-  return {
-    outcome: "failed",
-    fault: account.fault(soundsLikeModeration(reason) ? "moderation" : "provider_failed", reason),
-  };
+  return { outcome: "failed", fault: account.modelFault(reasonIn(error)) };
 }
 
-function read(account: Account, reply: ApiReply): SubmitOutcome | undefined {
+function readCompletion(account: Account, where: ChatEndpoint, reply: ApiReply): SubmitOutcome | undefined {
   const {
     code = 0,
     error,
@@ -49,8 +51,9 @@ function read(account: Account, reply: ApiReply): SubmitOutcome | undefined {
     usage: { cost, ...usage } = {},
   } = Completion.safeParse(reply.json).data ?? {};
   const charge = { usage: usage as Record<string, number>, cost: cost === undefined ? undefined : toMicros(cost) };
-  if (!choice && isRefusal(code)) return { outcome: "refused", fault: account.faultOf({ ...reply, status: code }) };
-  if (!choice && code >= 500) return failureIn(account, reply.json);
+  if (!choice && where.refusesInBody && isRefusal(code))
+    return { outcome: "refused", fault: account.faultOf({ ...reply, status: code }) };
+  if (!choice && code >= 400) return { ...failureIn(account, reply.json), ...charge };
   if (error || choice?.error || choice?.finish_reason === "error")
     return { ...failureIn(account, error || choice?.error), ...charge };
   if (!choice?.message) return undefined;
@@ -61,7 +64,7 @@ function read(account: Account, reply: ApiReply): SubmitOutcome | undefined {
 /** Photos go as JPEG in `data:` URIs, the one form that every server takes. */
 export async function prepareChat(
   account: Account,
-  where: { path: string; tokenLimit: (typeof TOKEN_LIMITS)[number] },
+  where: ChatEndpoint,
   { model, params, instructions, prompt, maxTokens }: ChatRequest,
   jpegs: Buffer[],
 ): Promise<PreparedSubmit> {
@@ -75,5 +78,6 @@ export async function prepareChat(
   ];
   const limit = TOKEN_LIMITS.some((name) => name in params) ? {} : { [where.tokenLimit]: maxTokens };
   const body = { ...limit, ...params, model, messages };
-  return { carriesResult: true, send: await account.prepareCall(where.path, body, (reply) => read(account, reply)) };
+  const send = await account.prepareCall(where.path, body, (reply) => readCompletion(account, where, reply));
+  return { carriesResult: true, send };
 }

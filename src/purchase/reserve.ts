@@ -7,11 +7,11 @@ import { lastSend, mergeSends, nextRoute } from "../lifecycle/sends.ts";
 import { commit, untilNoConflict } from "../runtime/advance.ts";
 import type { Context } from "../runtime/context.ts";
 import type { Lease } from "../runtime/lease.ts";
-import { releaseHeldJobs } from "./held-jobs.ts";
+import { releaseHeldJobs } from "./budget/held-jobs.ts";
+import { type Payer, readPayer } from "./budget/payer.ts";
+import { holdFor, mostFor } from "./budget/prices.ts";
 import { maySend } from "./may-send.ts";
-import { type Payer, readPayer } from "./payer.ts";
 import type { PreparedRequest } from "./prepare.ts";
-import { holdFor, mostFor } from "./prices.ts";
 
 /** `not_now`: the job was put back or held, or this worker no longer has it. */
 export type Reservation = { stored: Stored<PaidJob>; send: Send } | "may_not_send" | "not_now";
@@ -82,7 +82,7 @@ async function putBack(lease: Lease<PaidJob>): Promise<"not_now"> {
 }
 
 async function putOnHold(context: Context, lease: Lease<PaidJob>, { by }: Payer, hold: "budget" | "price") {
-  // Losing the race for the budget's last room is no attempt at the job.
+  // Another job took the budget's last room first. That does not count as an attempt.
   await lease.advance({ event: "held" }, (job, clock) =>
     moveTo({ ...ownedBy(job, by), attempts: job.attempts - 1 }, "held", clock.now, { hold }),
   );

@@ -1,13 +1,23 @@
 import { z } from "zod";
-import { toMicros } from "../base/money.ts";
-import { FaultError } from "../lifecycle/error-classes.ts";
-import { type Account, type Adapter, photoForm } from "./account.ts";
-import { prepareChat } from "./chat.ts";
-import type { ClipShape, TaskStatus } from "./contract.ts";
-import { compareInHistory, matchHistory, type PastTask, referenceOf } from "./history.ts";
-import { type MediaModel, mediaInput } from "./media-models.ts";
-import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "./models.ts";
-import { amount, firstLink, lenient, listOf, parseJson, reasonIn, soundsLikeModeration, taskId } from "./replies.ts";
+import { toMicros } from "../../base/money.ts";
+import { FaultError } from "../../lifecycle/error-classes.ts";
+import { type Account, type Adapter, photoForm } from "../account.ts";
+import { type ChatEndpoint, prepareChat } from "../chat.ts";
+import type { ClipShape, TaskStatus } from "../contract.ts";
+import { compareInHistory, matchHistory, type PastTask, referenceOf } from "../history.ts";
+import { type MediaModel, mediaInput } from "../media-models.ts";
+import { assertPossible, type ModelTable, modelInput, ratioField, rulesOf, secondsBetween } from "../models.ts";
+import {
+  amount,
+  firstLink,
+  lenient,
+  link,
+  listOf,
+  parseJson,
+  reasonIn,
+  soundsLikeModeration,
+  taskId,
+} from "../replies.ts";
 
 const FIELDS = { imageField: "image", promptField: "prompt" };
 const SEEDANCE_2 = { ...FIELDS, durations: secondsBetween(4, 15), ratio: ratioField("ratio", ["9:16", "1:1", "16:9"]) };
@@ -57,12 +67,15 @@ const IMAGE_MODELS: MediaModel[] = [
 ];
 const SPEECH_MODELS: MediaModel[] = [{ names: /./, promptField: "text" }];
 
+const CHAT: ChatEndpoint = { path: "/v1/chat/completions", tokenLimit: "max_tokens", refusesInBody: true };
+
 const SUCCEEDED = ["completed", "succeeded", "success"];
-const FAILED = ["failed", "timeout", "error", "canceled", "cancelled"];
+/** Atlas promises a refund for these. Its clients also end on the other statuses below, of which it promises nothing. */
+const REFUNDED = ["failed", "timeout"];
+const FAILED = [...REFUNDED, "error", "canceled", "cancelled"];
 const MODERATION_CODE = 1039;
 const HISTORY_PAGE_SIZE = 50;
 
-const link = z.string().min(1);
 const Uploaded = z.union([
   z.object({ data: z.object({ download_url: link }) }).transform(({ data }) => data.download_url),
   z.object({ data: z.object({ url: link }) }).transform(({ data }) => data.url),
@@ -114,8 +127,7 @@ export const atlas: Adapter = {
     prepareImage: async (request, jpeg, nonce) =>
       submit(account, "Image", request.model, mediaInput(IMAGE_MODELS, request, await upload(account, jpeg, nonce))),
     prepareSpeech: (request) => submit(account, "Audio", request.model, mediaInput(SPEECH_MODELS, request)),
-    prepareChat: (request, jpegs) =>
-      prepareChat(account, { path: "/v1/chat/completions", tokenLimit: "max_tokens" }, request, jpegs),
+    prepareChat: (request, jpegs) => prepareChat(account, CHAT, request, jpegs),
 
     poll: (task) => poll(account, task),
     findSubmissions: (sends) => matchHistory(sends, history(account, new Set(sends.map(({ model }) => model)))),
@@ -162,15 +174,15 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
   const reply = await account.call(`/api/v1/model/prediction/${encodeURIComponent(task)}`);
 
   // A task's failure comes as HTTP 200, 400 or 5xx, so the body is read before the status.
-  const told = Prediction.safeParse(reply.json).data?.data;
+  const shown = Prediction.safeParse(reply.json).data?.data;
   const aboutTask = reply.ok || reply.status === 400 || reply.status >= 500;
-  if (told && aboutTask && FAILED.includes(told.status.toLowerCase())) {
-    const reason = reasonIn(told.error) || reasonIn(reply.json) || told.status;
-    const moderated = told.error_code === MODERATION_CODE || soundsLikeModeration(reason);
+  if (shown && aboutTask && FAILED.includes(shown.status.toLowerCase())) {
+    const reason = reasonIn(shown.error) || reasonIn(reply.json) || shown.status;
+    const moderated = shown.error_code === MODERATION_CODE || soundsLikeModeration(reason);
     const errorClass = moderated ? "moderation" : reply.status === 400 ? "invalid_request" : "provider_failed";
     const fault = account.fault(errorClass, reason);
-    // Atlas's rule covers failures and timeouts. It says nothing of a cancelled task.
-    return { ...account.observed(reply, told.status), phase: "failed", fault, refunded: !/^cancel/i.test(told.status) };
+    const refunded = REFUNDED.includes(shown.status.toLowerCase());
+    return { ...account.observed(reply, shown.status), phase: "failed", fault, refunded };
   }
 
   const { data } = account.readTask(reply, Prediction);
@@ -180,9 +192,8 @@ async function poll(account: Account, task: string): Promise<TaskStatus> {
   const charged = { ...seen, ...(data.price !== undefined && { cost: toMicros(data.price) }) };
   const output = data.outputs ?? data.output;
   if (output) return { ...charged, phase: "succeeded", link: output };
-  const fault = data.has_nsfw_contents
-    ? account.fault("moderation", "The output was withheld as unsafe")
-    : account.fault("output_gone", "The task is complete but has no output");
+  if (!data.has_nsfw_contents) return { ...charged, ...account.outputGone() };
+  const fault = account.fault("moderation", "The output was withheld as unsafe");
   return { ...charged, phase: "failed", fault, refunded: false };
 }
 

@@ -1,13 +1,13 @@
-import { oncePerKey } from "../base/memoize.ts";
-import type { Micros } from "../base/money.ts";
-import { type Budget, priceReports } from "../ledger/budget.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../lifecycle/job.ts";
-import { KINDS } from "../lifecycle/kinds.ts";
-import { needsIn } from "../lifecycle/ownership.ts";
-import { nextRoute } from "../lifecycle/sends.ts";
-import { priceKey } from "../plan/identity.ts";
-import { providerRules } from "../providers/registry.ts";
+import { oncePerKey } from "../../base/memoize.ts";
+import type { Micros } from "../../base/money.ts";
+import { type Budget, priceReports } from "../../ledger/budget.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { type Job, type PaidJob, type PricedRoute, patchPurchase } from "../../lifecycle/job.ts";
+import { KINDS } from "../../lifecycle/kinds.ts";
+import { needsIn } from "../../lifecycle/ownership.ts";
+import { nextRoute } from "../../lifecycle/sends.ts";
+import { priceKey } from "../../plan/identity.ts";
+import { providerRules } from "../../providers/registry.ts";
 
 /*
  * A quote or a plan's price can be wrong, and only a finished task shows the real one. So a send reserves the higher
@@ -27,7 +27,7 @@ export interface Price {
   planned: Micros;
   /** What a send reserves. */
   amount: Micros;
-  /** What must be left of the budget for it to go: more than that, where others come first or it needs others. */
+  /** What must be left of the budget: `amount`, or its whole product's price, plus what is promised to other jobs. */
   room: Micros;
   isTrial: boolean;
   /** It is a trial, and its route has no report of any age. */
