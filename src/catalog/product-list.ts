@@ -23,11 +23,14 @@ export class ProductList {
   }
 
   only(holds: (place: number) => boolean): AsyncIterable<Product[]> {
-    const all = this;
+    const [batches, ends] = [this.#batches, this.#ends];
     return {
       async *[Symbol.asyncIterator]() {
-        let place = 0;
-        for await (const products of all) yield products.filter(() => holds(place++));
+        for (const [index, end] of ends.entries()) {
+          const start = ends[index - 1] ?? 0;
+          const chosen = Array.from({ length: end - start }, (_, at) => holds(start + at));
+          if (chosen.includes(true)) yield (await batches.at(index)).products.filter((_, at) => chosen[at]);
+        }
       },
     };
   }

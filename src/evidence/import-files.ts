@@ -26,10 +26,13 @@ export interface Setup extends AssetHashes {
   readAt?: number;
   layout: Catalog["layout"];
   lastRow?: LastRow;
-  /** The products in the file that get no videos. */
-  leftOut: { inactive: string[]; filtered: string[]; skipped: string[] };
+  /** Earlier imports have it here, and not in their notice. */
+  leftOut?: LeftOut;
   findings: Finding[];
 }
+
+/** The ids of the products in a file that get no videos, by why. */
+export type LeftOut = Record<"inactive" | "filtered" | "skipped", string[]>;
 
 /** `movedTo` stands for the address that the host sent the request on to. */
 export type Photo = (GoodPhoto & { movedTo?: string }) | { problem: string };
@@ -71,8 +74,11 @@ interface Files {
   setup: Setup;
   /** The products that get videos, and their rows, in the file's order. */
   rows: { ids: string[]; rows: number[] };
-  /** What feeds must know of the file before it is applied: the products that go, and the figures of those that differ. */
-  [notice: `notice/${string}`]: { gone: string[]; said: [product: string, Figures][] };
+  /**
+   * What feeds must know of the file before it is applied: the products that go, and the figures of those that differ.
+   * `leftOut` has only those that the catalog may know.
+   */
+  [notice: `notice/${string}`]: { gone: string[]; said: [product: string, Figures][]; leftOut?: LeftOut };
   /** The products that may have changed. They are deleted once they are snapshots. */
   [chunk: `chunks/${string}`]: Chunk;
   [snapshots: `snapshots/${string}`]: { snapshots: Snapshot[]; trusts?: Doubt[] };

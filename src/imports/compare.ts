@@ -2,7 +2,7 @@ import { sha256 } from "../base/hash.ts";
 import { inTurns } from "../base/turns.ts";
 import type { Product } from "../catalog/product.ts";
 import type { Products } from "../catalog/product-list.ts";
-import type { Photo, Setup } from "../evidence/import-files.ts";
+import type { LeftOut, Photo, Setup } from "../evidence/import-files.ts";
 import type { CatalogRecord } from "../lifecycle/catalogs/catalog.ts";
 import type { FiledImport } from "../lifecycle/catalogs/import.ts";
 import type { Place } from "../lifecycle/catalogs/known-products.ts";
@@ -21,14 +21,16 @@ export interface FileRows {
   setup: Setup;
   /** Every product that was read, with the drafts and the skipped ones. */
   all: Products;
-  /** By a product's place among those. */
-  getsVideos(place: number): boolean;
-  /** The ids of those that do. */
+  /** By a product's place among those. Undefined for one that gets videos. */
+  whyLeftOut(place: number): keyof LeftOut | undefined;
+  /** The ids of those that get videos. */
   ids: string[];
   photosWanted: number;
   /** The local ones, by path. */
   photos: ReadonlyMap<string, Photo>;
 }
+
+export const NONE_LEFT_OUT: LeftOut = { inactive: [], filtered: [], skipped: [] };
 
 export function isAsKnown(known: KnownProduct, hash: string | undefined, recipe: string | undefined): boolean {
   return hash !== undefined && known.hash === hash && known.recipe === recipe && isAtRest(known);
@@ -44,12 +46,7 @@ export function isCut({ partial, trusts }: Subject, { lastRow }: Setup, { facts 
 }
 
 /** The known products that the file takes away: for a whole one all that it lacks, and for a partial one its drafts. */
-export function absentFrom(
-  { partial }: Subject,
-  { leftOut }: Setup,
-  named: string[],
-  { products }: Knowledge,
-): string[] {
+export function absentFrom({ partial }: Subject, leftOut: LeftOut, named: string[], { products }: Knowledge): string[] {
   if (products.size === 0) return [];
   const stays = new Set(named);
   const candidates = partial
@@ -61,7 +58,8 @@ export function absentFrom(
 /** Those of them that leave the feeds by the file's doing. A changed `where` that leaves one out is meant. */
 export function leavingAmong(
   absent: string[],
-  { plan, leftOut, readAt = 0 }: Setup,
+  leftOut: LeftOut,
+  { plan, readAt = 0 }: Setup,
   { products, facts }: Knowledge,
 ): string[] {
   const meant = new Set(selectionKey(plan) === facts.where ? [] : leftOut.filtered.filter((id) => products.has(id)));
@@ -97,10 +95,13 @@ export async function compare(
 
   const cut = isCut(subject, setup, knowledge);
   const [taken, places, said]: [number[], Map<number, Place>, [string, Figures][]] = [[], new Map(), []];
+  const leftOut = structuredClone(setup.leftOut ?? NONE_LEFT_OUT);
   let place = -1;
   const hold = (product: Product) => {
     const known = knowledge.products.get(product.id);
-    const getsVideos = file.getsVideos(++place) && !subject.rejected;
+    const why = file.whyLeftOut(++place);
+    if (why && (known || isBehindOthers)) leftOut[why].push(product.id);
+    const getsVideos = !why && !subject.rejected;
     const isSame = getsVideos && !isBehindOthers && known && isAsKnown(known, hashFor(product), subject.recipe);
     if (getsVideos && (takesEveryRow(subject, catalog) || !isSame || hasPhotosDue(product))) {
       taken.push(place);
@@ -112,14 +113,14 @@ export async function compare(
   };
   for await (const products of file.all) await inTurns(products, hold);
 
-  const absent = subject.rejected ? [] : absentFrom(subject, setup, file.ids, knowledge);
-  const leaving = leavingAmong(absent, setup, knowledge);
+  const absent = subject.rejected ? [] : absentFrom(subject, leftOut, file.ids, knowledge);
+  const leaving = leavingAmong(absent, leftOut, setup, knowledge);
   const held = new Set(!subject.trusts?.includes("removals") && holdsRemovals(leaving, knowledge, cut) ? leaving : []);
   return {
     /** The places of the products that go on, in the order in which their last snapshots are stored. */
     taken: places.size > 0 ? byPlace(taken, (one) => places.get(one)) : taken,
     hashFor,
-    notice: { gone: absent.filter((id) => !held.has(id)), said },
+    notice: { gone: absent.filter((id) => !held.has(id)), said, leftOut },
     heldRemovals: held.size,
   };
 }

@@ -56,7 +56,7 @@ export async function validate(context: Context, id: string, chunk: number): Pro
 export async function snapshotInputsOf(context: Context, { id, catalog, chunks }: Import): Promise<SnapshotInputs> {
   const { storage, caches } = context;
   const shared = await caches.snapshotInputs(`${id} ${chunks}`, async () => {
-    // These are as long as the file.
+    // These may be as long as the file.
     const { leftOut, findings, ...setup } = await readImportFile(storage, id, "setup");
     return { setup, captions: await createCaptionChecker(setup, (sha256) => readBlob(storage, sha256)) };
   });

@@ -177,8 +177,8 @@ test.each([
   ["no such column", prompted("{{ product.columns.Material }}"), {}, "prompt", "product.columns.Material"],
   ["an empty prompt", prompted("{{ product.description }}"), { description: "" }, "prompt", "is empty"],
   ["money of a word", captioned({ price: "{{ product.name | money }}" }), {}, "price", "needs a number"],
-  ["a huge range", captioned({ cta: "{{ (1..999999999) | join }}" }), {}, "cta", "limit exceeded"],
-  ["a text that keeps growing", captioned({ cta: growing }), {}, "cta", "limit exceeded"],
+  ["a huge range", captioned({ cta: "{{ (1..999999999) | join }}" }), {}, "cta", "too much work"],
+  ["a text that keeps growing", captioned({ cta: growing }), {}, "cta", "too much work"],
 ])("%s skips the row", (_, plan, fields, field, reason) => {
   expect(expanderOf(plan).expand(product(fields), [PHOTO])).toMatchObject({
     purchases: [],

@@ -1,6 +1,6 @@
 /* A million rows would take gigabytes as arrays of strings. As UTF-8 they take what their file does. */
 
-const TEXTS_PER_BLOCK = 64;
+const TEXTS_PER_BLOCK = 256;
 const [BETWEEN_CELLS, GAP, IN_PLACE_OF_THOSE] = ["\0", "\x02", "\x01"];
 const RESERVED = new RegExp(`[${BETWEEN_CELLS}${GAP}]`);
 /** A feed's item fills few of the columns that all its items have together. */
@@ -17,15 +17,15 @@ export interface Row {
 /** A list of texts that is kept outside the heap. */
 export class Texts {
   length = 0;
-  readonly #blocks: { bytes: Buffer; ends: number[] }[] = [];
+  readonly #blocks: { bytes: Buffer; ends: Uint32Array }[] = [];
   #latest: string[] = [];
 
   push(text: string): void {
     this.length++;
     if (this.#latest.push(text) < TEXTS_PER_BLOCK) return;
-    const bytes = Buffer.allocUnsafe(this.#latest.reduce((sum, one) => sum + Buffer.byteLength(one), 0));
+    const bytes = Buffer.allocUnsafeSlow(this.#latest.reduce((sum, one) => sum + Buffer.byteLength(one), 0));
     let end = 0;
-    this.#blocks.push({ bytes, ends: this.#latest.map((one) => (end += bytes.write(one, end))) });
+    this.#blocks.push({ bytes, ends: Uint32Array.from(this.#latest, (one) => (end += bytes.write(one, end))) });
     this.#latest = [];
   }
 
@@ -57,7 +57,7 @@ export class Rows {
     }
     if (isEmpty) return;
     const safe = isPlain ? cells : cells.map((cell) => cell.split(RESERVED).join(IN_PLACE_OF_THOSE));
-    const text = `${safe.join(BETWEEN_CELLS)}${BETWEEN_CELLS}${number}`;
+    const text = `${safe.join(BETWEEN_CELLS)}${BETWEEN_CELLS}${number - this.length}`;
     this.#texts.push(cells.length < 16 ? text : text.replace(EMPTY_CELLS, ({ length }) => GAP + length + GAP));
   }
 
@@ -65,7 +65,7 @@ export class Rows {
     const text = this.#texts.at(index) as string;
     const whole = text.includes(GAP) ? text.replace(COUNTED_GAP, (_, count) => BETWEEN_CELLS.repeat(count)) : text;
     const cells = whole.split(BETWEEN_CELLS);
-    return { number: Number(cells.pop()), cells };
+    return { number: index + Number(cells.pop()), cells };
   }
 
   /** Whether some row has a value in the column. */

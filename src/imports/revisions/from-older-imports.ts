@@ -22,7 +22,7 @@ import {
 } from "../../lifecycle/catalogs/known-products.ts";
 import { figuresIn, namesIn, PlanReader } from "../../plan/figures.ts";
 import type { Storage } from "../../storage/storage.ts";
-import { absentFrom, compare, isContradicted } from "../compare.ts";
+import { absentFrom, compare, isContradicted, NONE_LEFT_OUT } from "../compare.ts";
 import { photosIn } from "../photos/placeholders.ts";
 import { choicesOf } from "./revise.ts";
 
@@ -86,7 +86,11 @@ async function takeIn(storage: Storage, knowledge: Knowledge, { record, setup, r
     prices: { ...knowledge.facts.prices, ...setup.prices },
     ...(!record.partial && { where: setup.plan.where }),
   };
-  learn(knowledge, { facts, products: held, removed: absentFrom(record, setup, [...products.keys()], knowledge) });
+  learn(knowledge, {
+    facts,
+    products: held,
+    removed: absentFrom(record, setup.leftOut ?? NONE_LEFT_OUT, [...products.keys()], knowledge),
+  });
 }
 
 function standingAfter(before: Standing, { record, setup }: Required<OlderImport>): Standing {
@@ -110,7 +114,7 @@ async function addFiles(storage: Storage, { record, setup }: OlderImport, knowle
   const ids = products.map(({ id }) => id);
   await createImportFile(storage, record.id, "rows", { ids, rows: products.map(({ row }) => row) });
   if (!setup) return;
-  const file = { setup, all: [products], getsVideos: () => true, ids, photosWanted: 0, photos: new Map() };
+  const file = { setup, all: [products], whyLeftOut: () => undefined, ids, photosWanted: 0, photos: new Map() };
   const { notice } = await compare(record, file, newCatalog(record.catalog), knowledge, true);
   await createImportFile(storage, record.id, noticeName(record), notice);
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { LeftOut } from "../../evidence/import-files.ts";
 import { createImportFile, type Setup, type Snapshot, snapshotFinder } from "../../evidence/import-files.ts";
 import { readSlots } from "../../ledger/catalogs.ts";
 import type { Basket, Doubt, Import } from "../../lifecycle/catalogs/import.ts";
@@ -24,6 +25,7 @@ export interface Proposal {
   files(): AsyncIterable<{ at: Place; snapshots: Snapshot[]; trusts?: Doubt[] }>;
   /** The known products that it takes away. */
   absent: string[];
+  leftOut: LeftOut;
   said: ReadonlyMap<string, Figures>;
   isCut: boolean;
 }
@@ -61,9 +63,9 @@ export class Intake {
   }
 
   async run(): Promise<this> {
-    const { record, setup, absent, isCut } = this.#proposal;
+    const { record, setup, absent, leftOut, isCut } = this.#proposal;
     const leavers = await this.#takeSnapshots();
-    const leaving = new Set([...leavingAmong(absent, setup, this.#knowledge), ...leavers.map(({ id }) => id)]);
+    const leaving = new Set([...leavingAmong(absent, leftOut, setup, this.#knowledge), ...leavers.map(({ id }) => id)]);
     const isConfirmed = record.confirmed || record.trusts?.includes("removals");
     const holds = !isConfirmed && holdsRemovals([...leaving], this.#knowledge, isCut);
     for (const leaver of leavers) await this.#enter([holds ? this.#held(leaver, leaver.known) : leaver]);

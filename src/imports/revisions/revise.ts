@@ -28,7 +28,7 @@ import { productSlotsId } from "../../lifecycle/catalogs/slots.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { selectionKey } from "../../plan/selection.ts";
 import type { Context } from "../../runtime/context.ts";
-import { absentFrom, isContradicted, isCut } from "../compare.ts";
+import { absentFrom, isContradicted, isCut, NONE_LEFT_OUT } from "../compare.ts";
 import { knowledgeOf } from "../knowledge.ts";
 import { Intake, type Proposal } from "./intake.ts";
 import { reportOn } from "./report.ts";
@@ -127,13 +127,13 @@ export async function storeRevision(
   if (await createRevision(storage, catalog, revision, difference)) await forgetPhotos(ledger, forgotten);
 }
 
-async function saidBy({ storage }: Context, record: Import) {
-  return (await findImportFile(storage, record.id, noticeName(record)))?.said ?? [];
+async function noticeOf({ storage }: Context, record: Import) {
+  return (await findImportFile(storage, record.id, noticeName(record))) ?? { said: [], leftOut: undefined };
 }
 
 async function contradicted(context: Context, record: Import, { products }: Knowledge): Promise<Draft["products"]> {
   const marked: Draft["products"] = new Map();
-  for (const [id, figures] of await saidBy(context, record)) {
+  for (const [id, figures] of (await noticeOf(context, record)).said) {
     const known = products.get(id);
     if (known && (known.doubted || isContradicted(known, figures)))
       marked.set(id, { ...known, said: { ...known.said, ...figures } });
@@ -162,15 +162,17 @@ async function proposalOf(
     }
     yield* snapshotFiles(storage, id, covers?.chunks ?? 0, chunks);
   }
+  const { said, leftOut = setup.leftOut ?? NONE_LEFT_OUT } = await noticeOf(context, record);
   const absent = covers
     ? held.flatMap((known) => (known.doubted ? [] : known.id))
-    : absentFrom(record, setup, named, knowledge);
+    : absentFrom(record, leftOut, named, knowledge);
   return {
     record,
     setup,
     files,
     absent,
-    said: new Map(await saidBy(context, record)),
+    leftOut,
+    said: new Map(said),
     isCut: isCut(record, setup, knowledge),
   };
 }

@@ -71,10 +71,10 @@ export async function prepareImport(
         readAt: reading.readAt,
         layout,
         lastRow,
-        leftOut: reading.leftOut,
+
         findings,
       },
-      ...{ all: reading.all, getsVideos: reading.getsVideos, ids: reading.named.ids },
+      ...{ all: reading.all, whyLeftOut: reading.whyLeftOut, ids: reading.named.ids },
       ...{ photosWanted: reading.photosWanted, photos: local },
     },
     filed: {

@@ -42,7 +42,7 @@ export async function check(
     layout: catalog.layout,
     products: viewsOf(reading.all),
     findings,
-    left_out: { inactive: leftOut.inactive.length, filtered: leftOut.filtered.length },
+    left_out: { inactive: leftOut.inactive, filtered: leftOut.filtered },
     planned: null,
     by_kind: {},
   };

@@ -1,10 +1,10 @@
 import type { Packs } from "../../base/packs.ts";
 import { inTurns } from "../../base/turns.ts";
 import { FindingList, note, stop } from "../../catalog/findings.ts";
-import type { Catalog, Finding, ProductBatch } from "../../catalog/product.ts";
+import type { Catalog, Finding, Product, ProductBatch } from "../../catalog/product.ts";
 import type { Products } from "../../catalog/product-list.ts";
 import { ProductList } from "../../catalog/product-list.ts";
-import type { Setup } from "../../evidence/import-files.ts";
+import type { LeftOut } from "../../evidence/import-files.ts";
 import { planProblems } from "../../feeds/plan-problems.ts";
 import { photosWantedBy } from "../../plan/expand.ts";
 import { PlanReader } from "../../plan/figures.ts";
@@ -45,15 +45,15 @@ export interface Reading {
   catalog: Catalog;
   /** Every product that was read, with the drafts and the skipped ones. */
   all: ProductList;
-  /** By a product's place among those. */
-  getsVideos(place: number): boolean;
-  /** Those that do. */
+  /** By a product's place among those. Undefined for one that gets videos. */
+  whyLeftOut(place: number): keyof LeftOut | undefined;
+  /** Those that get videos. */
   products: Products;
   /** Their ids and rows. */
   named: { ids: string[]; rows: number[] };
   /** When the first of their prices is no longer known. */
   pricesUntil: number;
-  leftOut: Setup["leftOut"];
+  leftOut: Record<keyof LeftOut, number>;
   findings: Finding[];
   isStopped: boolean;
   photosWanted: number;
@@ -92,7 +92,7 @@ export async function readSubmission(
   for (const template of plan.templates.filter((one) => isCampaign(one) && spanOf(one, plan)[1] <= readAt))
     findings.push(note(null, "until", template.until ?? "", `${template.name} is over, so it gets no videos.`));
   // A skipped row has a finding of its own.
-  if (named.ids.length + leftOut.skipped.length === 0) findings.push(...noteOnNoVideos(leftOut));
+  if (named.ids.length + leftOut.skipped === 0) findings.push(...noteOnNoVideos(leftOut));
   const videos = named.ids.length * videosPerProduct(plan);
   if (videos > MAX_VIDEOS_PER_IMPORT) {
     const reason = `This would be ${videos} videos, and an import may have ${MAX_VIDEOS_PER_IMPORT}. Narrow it with "where", or split the catalog.`;
@@ -105,42 +105,43 @@ export async function readSubmission(
   };
 }
 
+const WHY_LEFT_OUT = [undefined, "inactive", "filtered", "skipped"] as const;
+
 /** Sorts out the products that get videos. */
 async function select(batches: Packs<ProductBatch>, { census }: Catalog, selection: Selection) {
-  const leftOut: Setup["leftOut"] = { inactive: [], filtered: [], skipped: [] };
+  const leftOut = { inactive: 0, filtered: 0, skipped: 0 };
   const named: Reading["named"] = { ids: [], rows: [] };
-  const [isTaken, ends, rowFindings] = [new Uint8Array(census.products), [] as number[], new FindingList()];
+  const [reasons, ends, rowFindings] = [new Uint8Array(census.products), [] as number[], new FindingList()];
   let [place, pricesUntil] = [0, Number.MAX_SAFE_INTEGER];
   for await (const { products, findings } of batches) {
     const skipped = new Set(findings.filter(({ action }) => action === "skip_row").map(({ product }) => product));
     const filtered = new Set<string | undefined>();
-    await inTurns(products, (product) => {
-      const { id } = product;
-      if (!product.active) leftOut.inactive.push(id);
+    const whyLeftOut = (product: Product) => {
+      if (!product.active) return "inactive";
       // A row whose price could not be read cannot be said to fail `where`.
-      else if (!selection.selects(product) && !(skipped.has(id) && product.price === null)) {
-        leftOut.filtered.push(id);
-        filtered.add(id);
-      } else if (skipped.has(id)) leftOut.skipped.push(id);
-      else {
-        isTaken[place] = 1;
-        named.ids.push(id);
-        named.rows.push(product.row);
-        pricesUntil = Math.min(pricesUntil, product.price_until ?? pricesUntil);
-      }
-      place++;
+      if (!selection.selects(product) && !(skipped.has(product.id) && product.price === null)) return "filtered";
+      return skipped.has(product.id) ? "skipped" : undefined;
+    };
+    await inTurns(products, (product) => {
+      const why = whyLeftOut(product);
+      reasons[place++] = WHY_LEFT_OUT.indexOf(why);
+      if (why === "filtered") filtered.add(product.id);
+      if (why) return leftOut[why]++;
+      named.ids.push(product.id);
+      named.rows.push(product.row);
+      pricesUntil = Math.min(pricesUntil, product.price_until ?? pricesUntil);
     });
     ends.push(place);
     rowFindings.add(findings.filter(({ action, product }) => action === "stop_import" || !filtered.has(product)));
   }
-  const [all, getsVideos] = [new ProductList(batches, ends), (at: number) => isTaken[at] === 1];
-  return { all, getsVideos, products: all.only(getsVideos), named, pricesUntil, leftOut, rowFindings };
+  const [all, whyLeftOut] = [new ProductList(batches, ends), (at: number) => WHY_LEFT_OUT[reasons[at] ?? 0]];
+  return { all, whyLeftOut, products: all.only((at) => !whyLeftOut(at)), named, pricesUntil, leftOut, rowFindings };
 }
 
-function noteOnNoVideos({ inactive, filtered }: Setup["leftOut"]): Finding[] {
+function noteOnNoVideos({ inactive, filtered }: Reading["leftOut"]): Finding[] {
   const causes = [
-    inactive.length > 0 && "a draft or archived",
-    filtered.length > 0 && `left out by the plan's "where", times or markets`,
+    inactive > 0 && "a draft or archived",
+    filtered > 0 && `left out by the plan's "where", times or markets`,
   ];
   const cause = causes.filter(Boolean).join(", or ");
   return cause ? [note(null, "file", "", `No product gets a video: each is ${cause}.`)] : [];
