@@ -1,4 +1,4 @@
-import { decodeWhole, readHeader } from "../photos/decode.ts";
+import { decodeAsSquare } from "../photos/decode.ts";
 
 /* Whether a frame is anything like a photo. Both are square grids in three planes: brightness, then two of colour. */
 
@@ -8,7 +8,7 @@ const LEAST = { correlation: 0.5, sharedColours: 0.4 };
 const LEAST_SPREAD = 4;
 
 export async function gridOf(photo: Buffer, side: number): Promise<Uint8Array> {
-  const { data } = await decodeWhole(photo, (await readHeader(photo)).autoOrient, { width: side, height: side });
+  const { data } = await decodeAsSquare(photo, side);
   const cells = side * side;
   const grid = new Uint8ClampedArray(3 * cells);
   for (let cell = 0; cell < cells; cell++) {

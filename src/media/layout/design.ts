@@ -3,7 +3,7 @@ import type { Template } from "liquidjs";
 import { sha256 } from "../../base/hash.ts";
 import { memoize } from "../../base/memoize.ts";
 import type { BrandColors } from "../../plan/wanted.ts";
-import { decode, fromPixels, readHeader, UnusableImage } from "../photos/decode.ts";
+import { decode, fromPixels, quickPng, UnusableImage } from "../photos/decode.ts";
 import { isSvg } from "../photos/image-format.ts";
 import { type Logo, readLogo } from "../photos/logo.ts";
 import { urlsIn } from "../styles/markup.ts";
@@ -61,10 +61,7 @@ function fontFaces({ css }: StyleSource, files: Style["files"]): FontDetails[] {
 async function drawableImage(name: string, bytes: Buffer, line?: number): Promise<Buffer> {
   try {
     if (isSvg(bytes)) return bytes;
-    await readHeader(bytes);
-    return await fromPixels(await decode(bytes, LONGEST_IMAGE))
-      .png({ compressionLevel: 1 })
-      .toBuffer();
+    return await quickPng(fromPixels(await decode(bytes, LONGEST_IMAGE)));
   } catch (error) {
     throw error instanceof UnusableImage ? new BadStyle(`${name} cannot be used: ${error.message}`, line) : error;
   }

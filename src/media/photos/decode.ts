@@ -1,7 +1,11 @@
 import sharp, { type Metadata, type OverlayOptions, type Sharp } from "sharp";
 import { messageOf } from "../../base/errors.ts";
 import type { Size } from "../frame.ts";
+import { withinBudget } from "./decoding-memory.ts";
 import { describeOther, endsProperly, formatOf } from "./image-format.ts";
+
+// libvips would keep finished decoders with all their memory, which its cache's limit does not count.
+sharp.cache(false);
 
 export const IMAGE_LIMITS = { bytes: 30 * 1024 * 1024, pixels: 64_000_000 };
 
@@ -23,6 +27,11 @@ export async function toPixels(image: Sharp): Promise<Pixels> {
   return { data, width: info.width, height: info.height };
 }
 
+/** Barely compressed, since it never leaves the machine. */
+export function quickPng(image: Sharp): Promise<Buffer> {
+  return image.png({ compressionLevel: 1 }).toBuffer();
+}
+
 /** For sharp's `composite`. */
 export function layer({ data, width, height }: Pixels, { x, y }: { x: number; y: number }): OverlayOptions {
   return { input: data, raw: { width, height, channels: RGBA }, left: x, top: y };
@@ -32,14 +41,13 @@ function damaged(error: unknown): never {
   throw new UnusableImage(`the image is truncated or damaged (${messageOf(error).split("\n")[0]?.trim()})`);
 }
 
-/** Checks format, limits and completeness, and decodes only a file whose end looks wrong. */
-export async function readHeader(bytes: Buffer): Promise<Metadata> {
+/** Checks the format and the limits, and decodes nothing. */
+export async function headerOf(bytes: Buffer): Promise<Metadata> {
   if (bytes.length === 0) throw new UnusableImage("the image file is empty");
   if (bytes.length > IMAGE_LIMITS.bytes) {
     throw new UnusableImage(`the image is larger than the limit of ${IMAGE_LIMITS.bytes / 1024 / 1024} MB`);
   }
-  const format = formatOf(bytes);
-  if (!format)
+  if (!formatOf(bytes))
     throw new UnusableImage(`the file is ${describeOther(bytes)}. A photo may be JPEG, PNG, WebP, AVIF, GIF or TIFF`);
   const header = await sharp(bytes, { limitInputPixels: false, failOn: "error" }).metadata().catch(damaged);
   if (header.width * header.height > IMAGE_LIMITS.pixels) {
@@ -47,22 +55,31 @@ export async function readHeader(bytes: Buffer): Promise<Metadata> {
       `the image has too many pixels: ${header.width}x${header.height}, over the limit of ${IMAGE_LIMITS.pixels / 1e6} megapixels`,
     );
   }
-  if (!endsProperly(bytes, format)) await decode(bytes, 256);
   return header;
 }
 
-function upright(bytes: Buffer): Sharp {
-  return sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: IMAGE_LIMITS.pixels });
+/** Checks format, limits and completeness, and decodes only a file whose end looks wrong. */
+export async function readHeader(bytes: Buffer): Promise<Metadata> {
+  const header = await headerOf(bytes);
+  if (!endsProperly(bytes)) await decode(bytes, 256);
+  return header;
 }
 
-/** The image upright, reduced so that neither side passes `longest`. Call `readHeader` first. */
+async function decodeUpright(bytes: Buffer, reduce: (image: Sharp, size: Size) => Sharp): Promise<Pixels> {
+  const header = await headerOf(bytes);
+  const image = sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: IMAGE_LIMITS.pixels });
+  return withinBudget(header, () => toPixels(reduce(image, header.autoOrient)).catch(damaged));
+}
+
+/** The image upright, reduced so that neither side passes `longest`. Throws `UnusableImage`. */
 export function decode(bytes: Buffer, longest: number): Promise<Pixels> {
-  return toPixels(upright(bytes).resize(longest, longest, { fit: "inside", withoutEnlargement: true })).catch(damaged);
+  return decodeUpright(bytes, (image) => image.resize(longest, longest, { fit: "inside", withoutEnlargement: true }));
 }
 
-/** The image upright and stretched to `to`, alike for every format. `size` is its upright size, from `readHeader`. */
-export function decodeWhole(bytes: Buffer, size: Size, to: Size): Promise<Pixels> {
+/** The image upright and stretched to a square, alike for every format. Throws `UnusableImage`. */
+export function decodeAsSquare(bytes: Buffer, side: number): Promise<Pixels> {
   // Extracting the whole area turns off shrink-on-load, which resamples JPEG and WebP each in its own way.
-  const whole = upright(bytes).extract({ left: 0, top: 0, ...size });
-  return toPixels(whole.resize({ ...to, fit: "fill" })).catch(damaged);
+  return decodeUpright(bytes, (image, size) =>
+    image.extract({ left: 0, top: 0, ...size }).resize(side, side, { fit: "fill" }),
+  );
 }

@@ -1,4 +1,4 @@
-export type ImageFormat = "jpeg" | "png" | "webp" | "avif" | "gif" | "tiff";
+type ImageFormat = "jpeg" | "png" | "webp" | "avif" | "gif" | "tiff";
 
 const USABLE: [ImageFormat, RegExp][] = [
   ["jpeg", /^\xff\xd8\xff/],
@@ -37,9 +37,9 @@ export function describeOther(bytes: Buffer): string {
 }
 
 /** Whether the file ends where its format says it should. Cameras append data, so false is only a suspicion. */
-export function endsProperly(bytes: Buffer, format: ImageFormat): boolean {
+export function endsProperly(bytes: Buffer): boolean {
   if (bytes.length < 16) return false;
-  switch (format) {
+  switch (formatOf(bytes)) {
     case "jpeg":
       return bytes.readUInt16BE(bytes.length - 2) === 0xffd9;
     case "png":
@@ -48,13 +48,13 @@ export function endsProperly(bytes: Buffer, format: ImageFormat): boolean {
       return bytes.readUInt32LE(4) + 8 <= bytes.length;
     case "gif":
       return bytes.at(-1) === 0x3b;
-    // Its parts lie in any order.
-    case "tiff":
-      return false;
     case "avif": {
       let end = 0;
       while (end + 8 <= bytes.length && bytes.readUInt32BE(end) >= 8) end += bytes.readUInt32BE(end);
       return end === bytes.length;
     }
+    // A TIFF's parts lie in any order.
+    default:
+      return false;
   }
 }

@@ -1,5 +1,5 @@
 import type { Size } from "../frame.ts";
-import { decodeWhole, readHeader } from "./decode.ts";
+import { decodeAsSquare } from "./decode.ts";
 
 const SIDE = 64;
 /** Of 255. On real photos, saving again or resizing moved a sample by up to 13, and a hue turned by 40° by 21 or more. */
@@ -10,9 +10,9 @@ const ASPECT_WITHIN = 0.01;
 /** A picture reduced to 64×64 samples of colour and opacity, which is enough to recognise it in other bytes. */
 export type Likeness = Uint8Array;
 
-/** Throws `UnusableImage`. It decodes every pixel, so callers limit how many run at once. */
+/** Throws `UnusableImage`. */
 export async function likenessOf(bytes: Buffer): Promise<Likeness> {
-  const { data } = await decodeWhole(bytes, (await readHeader(bytes)).autoOrient, { width: SIDE, height: SIDE });
+  const { data } = await decodeAsSquare(bytes, SIDE);
   // Colour is weighted by opacity, since encoders change what lies under transparent pixels. Opacity stays a sample of
   // its own, or a cut-out would equal the same product on a plain ground.
   return data.map((value, index) =>

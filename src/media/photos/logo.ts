@@ -1,7 +1,7 @@
 import sharp from "sharp";
 import { messageOf } from "../../base/errors.ts";
 import { contrast, INK, type Rgb, WHITE } from "../color.ts";
-import { fromPixels, UnusableImage } from "./decode.ts";
+import { fromPixels, quickPng, UnusableImage } from "./decode.ts";
 import { isSvg } from "./image-format.ts";
 import { readPhoto } from "./photo.ts";
 
@@ -17,12 +17,9 @@ export interface Logo {
 /** Read from memory, an SVG has no folder or address to load anything from. */
 function rasterised(svg: Buffer): Promise<Buffer> {
   const image = sharp(svg, { limitInputPixels: false }).resize(LONGEST, LONGEST, { fit: "inside" });
-  return image
-    .png({ compressionLevel: 1 })
-    .toBuffer()
-    .catch((error) => {
-      throw new UnusableImage(`the SVG is damaged (${messageOf(error).split("\n")[0]?.trim()})`);
-    });
+  return quickPng(image).catch((error) => {
+    throw new UnusableImage(`the SVG is damaged (${messageOf(error).split("\n")[0]?.trim()})`);
+  });
 }
 
 export async function readLogo(bytes: Buffer): Promise<Logo> {
@@ -31,9 +28,6 @@ export async function readLogo(bytes: Buffer): Promise<Logo> {
     LONGEST,
   );
   const { x, y, width, height } = kind === "packshot" && cut.length === 0 ? subject : extent;
-  const file = await fromPixels(pixels)
-    .extract({ left: x, top: y, width, height })
-    .png({ compressionLevel: 1 })
-    .toBuffer();
+  const file = await quickPng(fromPixels(pixels).extract({ left: x, top: y, width, height }));
   return { file, background: kind !== "cutout" ? edge : contrast(tone, WHITE) >= 2 ? WHITE : INK };
 }

@@ -1,6 +1,6 @@
 import type { Rgb } from "../color.ts";
 import { type Box, inset, intersection, scaled, snapped } from "../frame.ts";
-import { decode, fromPixels, type Pixels, readHeader, toPixels } from "./decode.ts";
+import { decode, fromPixels, type Pixels, toPixels } from "./decode.ts";
 import { salientBox } from "./saliency.ts";
 
 export const SIDES = ["left", "top", "right", "bottom"] as const;
@@ -36,7 +36,6 @@ const ALPHA = { clear: 4, solid: 200 };
 const SHADOW = 0.2;
 
 export async function readPhoto(bytes: Buffer, longest: number): Promise<Photo> {
-  await readHeader(bytes);
   const pixels = await decode(bytes, longest);
   const size = Math.min(THUMBNAIL, Math.max(pixels.width, pixels.height));
   const small = await toPixels(fromPixels(pixels).resize(size, size, { fit: "inside" }));

@@ -1,5 +1,5 @@
 import { type Box, fitInside, inset, intersection, isEmpty, type Point, scaled, snapped } from "../frame.ts";
-import { fromPixels, layer, type Pixels, toPixels } from "./decode.ts";
+import { fromPixels, layer, type Pixels, quickPng, toPixels } from "./decode.ts";
 import { type Photo, SIDES, type Side } from "./photo.ts";
 import { continued } from "./surround.ts";
 
@@ -87,7 +87,7 @@ function fade({ data, width, height }: Pixels, lengths: Record<Side, number>): v
   }
 }
 
-const png = (pixels: Pixels) => fromPixels(pixels).png({ compressionLevel: 1 }).toBuffer();
+const png = (pixels: Pixels) => quickPng(fromPixels(pixels));
 const jpeg = (image: ReturnType<typeof fromPixels>) =>
   image.jpeg({ quality: 95, chromaSubsampling: "4:4:4", optimiseCoding: false }).toBuffer();
 
@@ -141,9 +141,7 @@ export function shownPart({ kind, subject, extent }: Photo): Box {
 
 export function shownFile(photo: Photo): Promise<Buffer> {
   const part = partOf(photo, shownPart(photo));
-  return photo.kind === "cutout"
-    ? part.png({ compressionLevel: 1 }).toBuffer()
-    : jpeg(part.flatten({ background: "#fff" }));
+  return photo.kind === "cutout" ? quickPng(part) : jpeg(part.flatten({ background: "#fff" }));
 }
 
 /** The photo without the pixels that are never drawn, which are most of a cutout's. */

@@ -6,6 +6,7 @@ import type { CaptionProblem } from "../layout/legibility.ts";
 import type { Script } from "../layout/storyboard.ts";
 import { timesWith } from "../sound/mix.ts";
 import { type Design, namingStyle } from "../styles/style.ts";
+import { withSmallPhotos } from "./large-photos.ts";
 import { inRenderer } from "./renderers.ts";
 import type { Drawn, Video } from "./tasks.ts";
 
@@ -37,7 +38,7 @@ export async function renderVideo(video: Video, outFile: string, signal?: AbortS
   const folder = await mkdtemp(join(dirname(outFile), ".render-"));
   try {
     const draft = join(folder, "video");
-    const drawn = await blaming(video.design, inRenderer("drawVideo", [video, draft], signal));
+    const drawn = await blaming(video.design, inRenderer("drawVideo", [await withSmallPhotos(video), draft], signal));
     await rename(draft, outFile);
     return drawn;
   } finally {
@@ -46,8 +47,8 @@ export async function renderVideo(video: Video, outFile: string, signal?: AbortS
 }
 
 /** `frames` are those to draw, or how many telling ones to choose. */
-export function renderStills(video: Video, frames: number | number[]) {
-  return blaming(video.design, inRenderer("drawStills", [video, frames]));
+export async function renderStills(video: Video, frames: number | number[]) {
+  return blaming(video.design, inRenderer("drawStills", [await withSmallPhotos(video), frames]));
 }
 
 export function measureCaptions(design: Design, script: Script, photos: number): Promise<CaptionProblem[]> {

@@ -12,8 +12,7 @@ const die = () => process.kill(process.pid, "SIGKILL");
 const reply = (message: Reply | typeof HEARTBEAT, then?: () => void) =>
   process.send?.(message, undefined, undefined, then);
 
-// No image is read twice, and each core has a process of its own.
-sharp.cache(false);
+// Each core has a process of its own.
 sharp.concurrency(1);
 
 process.on("disconnect", die);

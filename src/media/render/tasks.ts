@@ -22,6 +22,7 @@ import { joined } from "../styles/timeline.ts";
 import { rootVariables } from "../styles/variables.ts";
 import { BIT_RATE, DRAWN_PICTURE, graphArgs, musicSound, outputArgs, rawInput, SILENCE } from "./encoding.ts";
 import { type Clip, clipInput, clipPicture, clipSound } from "./footage.ts";
+import { longestPhotoSide } from "./large-photos.ts";
 import { drawSheetPage, type Row, type Still } from "./sheet-page.ts";
 import { allow } from "./watchdog.ts";
 
@@ -48,8 +49,6 @@ export interface Drawn {
   /** Kilobits a second. */
   bitRate: number;
 }
-
-const LONGEST_PHOTO = 1920;
 
 /** Where only texts are measured, this stands for every photo. */
 const ANY_PHOTO: Photo = {
@@ -87,7 +86,7 @@ async function filmOf(design: PreparedDesign, video: Omit<Video, "design" | "pho
 
 async function open(video: Video) {
   const design = await prepare(video.design);
-  const longest = Math.round(LONGEST_PHOTO * Math.min(1, 1.5 * (video.scale ?? 1)));
+  const longest = longestPhotoSide(video.scale);
   const photos: Photo[] = [];
   for (const bytes of video.photos) {
     allow("files");
