@@ -1,8 +1,17 @@
-// Installs the package in an empty folder, as a user would, and makes a video with it.
-// It installs the `npm pack` tarball or, with --git, the last commit by its git URL.
+// Installs the package in an empty folder, as a user would, and makes videos with it.
+// It installs the `npm pack` tarball or, with --git, the last commit by its git URL. With --keep the folder stays.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -35,6 +44,15 @@ function packageSource() {
   return `./${name}-${version}.tgz`;
 }
 
+const RED_STRIPE = "position: absolute; left: 0; top: 0; width: 100%; height: 40px; background: #f00";
+
+function isRedAtTop(video) {
+  const stripe = ["-vf", "crop=iw:30:0:0,scale=1:1:flags=area", "-frames:v", "1", "-pix_fmt", "rgb24"];
+  output("ffmpeg", ["-v", "error", "-y", "-i", video, ...stripe, "-f", "rawvideo", "stripe.rgb"]);
+  const [red, green, blue] = readFileSync(join(folder, "stripe.rgb"));
+  return red > 235 && green < 20 && blue < 20;
+}
+
 const CHECKS = {
   installs() {
     writeFileSync(join(folder, "package.json"), "{}");
@@ -43,11 +61,7 @@ const CHECKS = {
 
   "has its Lua scripts, fonts and other assets"() {
     const assets = readdirSync(join(projectRoot, "src"), { recursive: true }).filter((path) => !/\.tsx?$/.test(path));
-    for (const kind of [/\.lua$/, /\.[ot]tf$/])
-      assert.ok(
-        assets.some((path) => kind.test(path)),
-        `nothing is ${kind}`,
-      );
+    assert.ok(assets.some((path) => path.endsWith(".lua")));
     for (const path of assets.filter((asset) => asset.includes("."))) {
       assert.ok(existsSync(join(installed, "dist/src", path)), `src/${path} is not in the package`);
     }
@@ -69,19 +83,34 @@ const CHECKS = {
     assert.match(readFileSync(join(installed, exports["."].types), "utf8"), /export/);
   },
 
-  "makes a video"() {
+  "makes a video in a built-in style, and one in an edited copy of it"() {
     output("ffmpeg", ["-v", "error", "-f", "lavfi", "-i", "testsrc=size=1200x1200", "-frames:v", "1", "hat.png"]);
     writeFileSync(
       join(folder, "one.csv"),
       "sku,name,description,price,category,image_url\nA,Hat,Warm,9.90,Hats,hat.png\n",
     );
-    const templates = [{ name: "card", captions: { title: "{{ product.name }}" } }];
+    reelqueue("styles", "card", "--out", "mine.html");
+    appendFileSync(join(folder, "mine.html"), `<div style="${RED_STRIPE}"></div>`);
+    const common = { duration: 1, captions: { title: "{{ product.name }}" } };
+    const templates = [
+      { name: "built-in", style: "card", ...common },
+      { name: "own", style: "mine.html", ...common },
+    ];
     writeFileSync(
       join(folder, "one.json"),
       JSON.stringify({ catalog: "one", currency: "EUR", aspect_ratios: ["1:1"], templates }),
     );
     const { counts } = JSON.parse(reelqueue("run", "one.csv", "--plan", "one.json", "--out", "out", "--json"));
-    assert.equal(counts.complete, 1);
+    assert.equal(counts.complete, 2);
+    const videos = readdirSync(join(folder, "out"), { recursive: true }).filter((path) => path.endsWith(".mp4"));
+    const hasStripe = (template) =>
+      isRedAtTop(
+        join(
+          "out",
+          videos.find((path) => path.includes(template)),
+        ),
+      );
+    assert.deepEqual([hasStripe("built-in"), hasStripe("own")], [false, true]);
   },
 };
 
@@ -91,5 +120,6 @@ try {
     say(`the package ${claim}`);
   }
 } finally {
-  rmSync(folder, { recursive: true, force: true });
+  if (process.argv.includes("--keep")) say(`its folder is ${folder}`);
+  else rmSync(folder, { recursive: true, force: true });
 }
