@@ -58,7 +58,7 @@ test("makes a subfolder again that somebody removed", async () => {
   expect(fs.readFileSync(fileURLToPath(storage.uri("cache/a/1")), "utf8")).toBe("y");
 });
 
-test.skipIf(!fs.existsSync("/dev/shm"))("copies a file from another file system", async () => {
+test.skipIf(!fs.existsSync("/dev/shm") && !process.env.CI)("copies a file from another file system", async () => {
   const elsewhere = fs.mkdtempSync("/dev/shm/rq-disk-");
   onTestFinished(() => fs.rmSync(elsewhere, { recursive: true }));
   fs.writeFileSync(join(elsewhere, "video"), "frames");
