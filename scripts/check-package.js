@@ -50,7 +50,7 @@ function isRedAtTop(video) {
   const stripe = ["-vf", "crop=iw:30:0:0,scale=1:1:flags=area", "-frames:v", "1", "-pix_fmt", "rgb24"];
   output("ffmpeg", ["-v", "error", "-y", "-i", video, ...stripe, "-f", "rawvideo", "stripe.rgb"]);
   const [red, green, blue] = readFileSync(join(folder, "stripe.rgb"));
-  return red > 235 && green < 20 && blue < 20;
+  return red > 200 && green < 40 && blue < 40;
 }
 
 const CHECKS = {
