@@ -1,7 +1,7 @@
 export type Rgb = readonly [red: number, green: number, blue: number];
 
 export const WHITE: Rgb = [255, 255, 255];
-export const BLACK: Rgb = [0, 0, 0];
+const BLACK: Rgb = [0, 0, 0];
 export const INK: Rgb = [20, 22, 28];
 
 /** WCAG's contrast for body text. */
@@ -34,7 +34,7 @@ export function contrast(one: Rgb, other: Rgb): number {
 }
 
 /** `color`, darkened or lightened only as far as it takes to read on `ground`. */
-export function legibleOn(ground: Rgb, color: Rgb): Rgb {
+function legibleOn(ground: Rgb, color: Rgb): Rgb {
   const extreme = contrast(ground, WHITE) >= LEGIBLE ? WHITE : BLACK;
   for (let share = 0; share < 1; share += 0.05) {
     const shade = mix(color, extreme, share);

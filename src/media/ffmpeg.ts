@@ -9,7 +9,7 @@ import { Refusal } from "../base/errors.ts";
 
 type Frames = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
-export interface FfmpegOptions {
+interface FfmpegOptions {
   /** Seconds from its start until it is killed. */
   timeLimit: number;
   signal?: AbortSignal;
@@ -18,7 +18,7 @@ export interface FfmpegOptions {
   onLog?(line: string): void;
 }
 
-export interface FfmpegResult {
+interface FfmpegResult {
   /** What it wrote to `pipe:1` and `pipe:3`. */
   outputs: [Buffer, Buffer];
   /** Its first complaints, when it exited with an error. */
@@ -71,16 +71,16 @@ async function spawnFfmpeg(args: string[], options: FfmpegOptions): Promise<Ffmp
   const child = spawn("ffmpeg", ["-hide_banner", "-nostdin", "-nostats", "-loglevel", "repeat+level+info", ...args], {
     stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
-  let fault: unknown;
+  let stopReason: unknown;
   const stop = (reason: unknown) => {
-    fault ??= reason;
+    stopReason ??= reason;
     child.kill("SIGKILL");
   };
   const abort = () => stop(signal?.reason);
   const timer = setTimeout(() => stop(new Error(`ffmpeg did not finish within ${timeLimit} s`)), timeLimit * 1000);
   signal?.addEventListener("abort", abort);
   child.on("error", (error: NodeJS.ErrnoException) => {
-    fault ??= error.code === "ENOENT" ? new Refusal(`ffmpeg is not on PATH. ${HOW_TO_INSTALL}`) : error;
+    stopReason ??= error.code === "ENOENT" ? new Refusal(`ffmpeg is not on PATH. ${HOW_TO_INSTALL}`) : error;
   });
 
   const log = followLog(child.stderr, onLog);
@@ -92,7 +92,7 @@ async function spawnFfmpeg(args: string[], options: FfmpegOptions): Promise<Ffmp
       buffer(child.stdout),
       buffer(child.stdio[3] as Readable),
     ]);
-    if (fault) throw fault;
+    if (stopReason) throw stopReason;
     if (status === null || status === HARD_EXIT || log.caughtSignal) throw new Error("ffmpeg was stopped by a signal");
     return { outputs: [first, second], failure: status === 0 ? undefined : [...log.complaints].join("; ") };
   } finally {

@@ -14,6 +14,9 @@ export interface Box extends Size, Point {}
 
 export const FPS = 30;
 
+/** For messages. */
+export const inSeconds = (seconds: number) => `${Number(seconds.toFixed(2))} s`;
+
 export const FRAME: Record<Ratio, Size> = {
   "9:16": { width: 1080, height: 1920 },
   "1:1": { width: 1080, height: 1080 },
@@ -38,6 +41,10 @@ export function safeZone(ratio: Ratio, rightToLeft = false): Box {
 
 export function aspectOf(ratio: Ratio): number {
   return FRAME[ratio].width / FRAME[ratio].height;
+}
+
+export function wholeOf({ width, height }: Size): Box {
+  return { x: 0, y: 0, width, height };
 }
 
 export function inset(box: Box, by: number): Box {

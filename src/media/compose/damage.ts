@@ -1,4 +1,4 @@
-import { type Box, boundsOf, inset, intersection, union } from "../frame.ts";
+import { type Box, boundsOf, inset, intersection, union, wholeOf } from "../frame.ts";
 import type { Stylesheet } from "../layout/stylesheet.ts";
 import { cornersOf, type Part, runsOf } from "../layout/survey.ts";
 
@@ -16,9 +16,10 @@ const BLUR_REACH = 3;
 const ANTIALIASING = 2;
 
 /** How far from its box an element may draw. Infinite where changes cannot be followed, and all is drawn anew. */
-export function reachOf({ declarations, animated, animatesShares }: Stylesheet): number {
+export function reachOf({ declarations, animated, animatesPercentages }: Stylesheet): number {
   // Takumi may take those percentages of the viewport, so that must be the whole frame.
-  if (animatesShares || [...animated].some((property) => !SURVEYED.test(property))) return Number.POSITIVE_INFINITY;
+  if (animatesPercentages || [...animated].some((property) => !SURVEYED.test(property)))
+    return Number.POSITIVE_INFINITY;
   const reaches = declarations.map(({ prop, value }) => {
     if (value === "none") return 0;
     if (UNBOUNDED.test(prop)) return Number.POSITIVE_INFINITY;
@@ -32,9 +33,8 @@ export function reachOf({ declarations, animated, animatesShares }: Stylesheet):
 }
 
 function inkOf(part: Part, reach: number): Box {
-  const { width, height } = part.measured;
   // A letter's tail or accent may leave its run.
-  const boxes = [{ x: 0, y: 0, width, height }, ...runsOf(part).map((run) => inset(run, -run.height / 3))];
+  const boxes = [wholeOf(part.measured), ...runsOf(part).map((run) => inset(run, -run.height / 3))];
   const ink = boundsOf(boxes.flatMap((box) => cornersOf(part, inset(box, -reach))));
   return intersection(inset(ink, -ANTIALIASING), inset(part.clip, -reach - ANTIALIASING));
 }

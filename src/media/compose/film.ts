@@ -1,4 +1,4 @@
-import { type Box, NOWHERE, union } from "../frame.ts";
+import { type Box, NOWHERE, union, wholeOf } from "../frame.ts";
 import type { Sheet } from "../layout/sheet.ts";
 import type { Storyboard } from "../layout/storyboard.ts";
 import type { Pixels } from "../photos/decode.ts";
@@ -20,7 +20,6 @@ export interface Film {
 const MOST_SKIPPED = 2;
 
 const isMoved = ({ pose }: Level) => pose.x !== 0 || pose.y !== 0;
-const wholeOf = ({ width, height }: Canvas): Box => ({ x: 0, y: 0, width, height });
 
 /** Brings every surface to its frame, and gives the box in which the picture differs from that of `before`. */
 async function advance(before: Level[], stack: Level[], canvas: Canvas): Promise<Box> {
@@ -41,9 +40,9 @@ async function advance(before: Level[], stack: Level[], canvas: Canvas): Promise
 
 /** No frame is blended across a scene's start or end. */
 function skippableAfter({ scenes, frames }: Storyboard, last: number): number[] {
-  const cuts = [0, frames, ...scenes.flatMap(({ start, end }) => [start, end])];
-  const nextCut = Math.min(...cuts.filter((cut) => cut > last));
-  return Array.from({ length: Math.max(0, Math.min(MOST_SKIPPED, nextCut - last - 2)) }, (_, at) => last + 1 + at);
+  const boundaries = [0, frames, ...scenes.flatMap(({ start, end }) => [start, end])];
+  const nextBoundary = Math.min(...boundaries.filter((boundary) => boundary > last));
+  return Array.from({ length: Math.max(0, Math.min(MOST_SKIPPED, nextBoundary - last - 2)) }, (_, at) => last + 1 + at);
 }
 
 /** Whether a whole scene slides, or appears at once, in the skipped frames. */
@@ -58,7 +57,7 @@ function isAbrupt(before: Level[], skipped: Level[][], after: Level[]): boolean 
  * something moves quickly.
  */
 export async function* framesOf({ board, canvas, standIn }: Film, hasAlpha: boolean): AsyncGenerator<Uint8Array> {
-  const stacks = new Stacks(board, canvas, { standIn, splits: true });
+  const stacks = new Stacks(board, canvas, { standIn, takesShortCuts: true });
   const [shown, next] = [new YuvFrame(canvas, hasAlpha, 0), new YuvFrame(canvas, hasAlpha, 1)];
   const convert = (stack: Level[], { x, y: top, width, height }: Box, into: YuvFrame) => {
     for (let y = top; y < top + height; y += 2) {
@@ -99,7 +98,7 @@ export async function* framesOf({ board, canvas, standIn }: Film, hasAlpha: bool
 
 /** Those frames, each drawn exactly. */
 export async function* stillsOf({ board, canvas, standIn }: Film, frames: number[]): AsyncGenerator<Pixels> {
-  const stacks = new Stacks(board, canvas, { standIn, splits: false });
+  const stacks = new Stacks(board, canvas, { standIn, takesShortCuts: false });
   const { width, height } = canvas;
   for (const index of frames) {
     const stack = await stacks.at(index);

@@ -1,4 +1,4 @@
-import { type Box, intersection, NOWHERE, type Size, scaled, snapped, union } from "../frame.ts";
+import { type Box, intersection, NOWHERE, type Size, scaled, snapped, union, wholeOf } from "../frame.ts";
 import type { Part } from "../layout/survey.ts";
 import { damageBetween, inkAround, quickInk } from "./damage.ts";
 
@@ -36,8 +36,7 @@ export class Motion {
   }
 
   async moveTo(frame: number): Promise<Box> {
-    if (!Number.isFinite(this.#reach))
-      this.changed = { x: 0, y: 0, width: this.#canvas.width, height: this.#canvas.height };
+    if (!Number.isFinite(this.#reach)) this.changed = wholeOf(this.#canvas);
     else {
       const [before, parts] = [this.#ends.at(-1), await this.partsAt(frame)];
       this.#ends = before ? [before, parts] : [parts];
@@ -57,7 +56,6 @@ export class Motion {
 
   /** Even, since the encoder keeps one colour for two by two pixels. */
   inPixels(box: Box): Box {
-    const { width, height, scale } = this.#canvas;
-    return intersection({ x: 0, y: 0, width, height }, snapped(scaled(box, scale), 2));
+    return intersection(wholeOf(this.#canvas), snapped(scaled(box, this.#canvas.scale), 2));
   }
 }

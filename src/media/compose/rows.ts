@@ -13,7 +13,7 @@ interface Kernels {
   chroma(upper: number, lower: number, blue: number, red: number, count: number): void;
 }
 
-// Node has it, and only the browser's types describe it.
+// Node has WebAssembly, but only the browser's types describe it.
 declare const WebAssembly: {
   Module: new (code: Uint8Array) => object;
   Instance: new (module: object) => { exports: Kernels };
@@ -112,7 +112,7 @@ export function releaseBitmaps(kept: Bitmap[]): void {
 }
 
 /** A line through a bitmap: its start, and its step for each pixel of a row. It must stay within the bitmap. */
-export type Walk = Record<"u" | "v" | "du" | "dv", number>;
+type Walk = Record<"u" | "v" | "du" | "dv", number>;
 
 export function laySampled(
   row: Int32Array,

@@ -4,7 +4,7 @@ import type { Canvas, Motion, Surface } from "./motion.ts";
 import { type Bitmap, laySampled } from "./rows.ts";
 
 /** How an element's own pixels lie in a bitmap: its size at rest, how much it is enlarged, and the clear margin around it. */
-export interface Cutout extends Size {
+interface Footprint extends Size {
   enlargement: number;
   margin: number;
 }
@@ -15,7 +15,7 @@ type Matrix = Part["measured"]["transform"];
 export class Sprite implements Surface {
   readonly motion: Motion;
   readonly bitmap: Bitmap;
-  readonly #cutout: Cutout;
+  readonly #footprint: Footprint;
   readonly #canvas: Canvas;
   /** From a pixel of the canvas to a place in the bitmap. */
   #matrix = [0, 0, 0, 0, 0, 0] as Matrix;
@@ -23,10 +23,10 @@ export class Sprite implements Surface {
   /** As it was after the last two advances. */
   #ends: { frame: number; matrix: Matrix; opacity: number }[] = [];
 
-  constructor(bitmap: Bitmap, cutout: Cutout, motion: Motion, canvas: Canvas) {
+  constructor(bitmap: Bitmap, footprint: Footprint, motion: Motion, canvas: Canvas) {
     this.motion = motion;
     this.bitmap = bitmap;
-    this.#cutout = cutout;
+    this.#footprint = footprint;
     this.#canvas = canvas;
   }
 
@@ -50,9 +50,9 @@ export class Sprite implements Surface {
     const [part] = await this.motion.partsAt(frame);
     const { transform, width = 0, height = 0 } = part?.measured ?? {};
     const [a = 0, b = 0, c = 0, d = 0, e = 0, f = 0] = transform?.map((value) => value * this.#canvas.scale) ?? [];
-    const { enlargement, margin } = this.#cutout;
+    const { enlargement, margin } = this.#footprint;
     const determinant = a * d - b * c;
-    const [across, down] = [this.#cutout.width / width, this.#cutout.height / height].map(
+    const [across, down] = [this.#footprint.width / width, this.#footprint.height / height].map(
       (k) => (k * enlargement) / determinant,
     ) as [number, number];
     this.#matrix = [

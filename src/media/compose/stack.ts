@@ -28,22 +28,27 @@ export function surfacesIn({ group: { surfaces, mask } }: Level): Surface[] {
   return mask ? [mask, ...surfaces] : surfaces;
 }
 
-/** Says what lies over what in each frame. A sheet is prepared when it first shows, and let go after its last frame. */
+/** Says what lies over what in each frame. A sheet is prepared when it first shows, and released after its last frame. */
 export class Stacks {
   readonly #board: Storyboard;
   readonly #canvas: Canvas;
   readonly #standIn: Sheet | undefined;
   readonly #footage: Span[];
   readonly #groups = new Map<Sheet, Group>();
-  readonly #placed = new Set<Sheet>();
-  readonly #splits: boolean;
+  /** The sheets whose photos have been put in their places. */
+  readonly #placed: Set<Sheet>;
+  readonly #takesShortCuts: boolean;
 
-  /** Without `standIn`, frames are clear where footage is to show. `splits` allows the short cuts, which pay off only over many frames. */
-  constructor(board: Storyboard, canvas: Canvas, { standIn, splits }: { standIn?: Sheet; splits: boolean }) {
+  /** Without `standIn`, frames are clear where footage is to show. Sprites and poses, the short cuts, pay off only over many frames. */
+  constructor(
+    board: Storyboard,
+    canvas: Canvas,
+    { standIn, takesShortCuts }: { standIn?: Sheet; takesShortCuts: boolean },
+  ) {
     this.#board = board;
     this.#canvas = canvas;
     this.#standIn = standIn;
-    this.#splits = splits;
+    this.#takesShortCuts = takesShortCuts;
     this.#footage = joined(board.scenes.filter(({ hasFootage }) => hasFootage));
     this.#placed = new Set(standIn ? [standIn] : []);
   }
@@ -61,7 +66,7 @@ export class Stacks {
     const stack: Level[] = [];
     const add = async (sheet: Sheet, frame: number | undefined, prepare: () => Promise<Group>) => {
       // The planes of past scenes are megabytes outside the heap, which V8 is slow to free.
-      if (!this.#groups.has(sheet) && index > 0 && this.#splits) globalThis.gc?.();
+      if (!this.#groups.has(sheet) && index > 0 && this.#takesShortCuts) globalThis.gc?.();
       if (!this.#placed.has(sheet)) await this.#board.pictures.place(sheet);
       this.#placed.add(sheet);
       const group = this.#groups.get(sheet) ?? (await prepare());
@@ -79,14 +84,16 @@ export class Stacks {
 
   async #groupOf(sheet: Sheet, frames: number): Promise<Group> {
     return {
-      surfaces: this.#splits ? await surfacesOf(sheet, this.#canvas, frames) : [wholePlaneOf(sheet, this.#canvas)],
+      surfaces: this.#takesShortCuts
+        ? await surfacesOf(sheet, this.#canvas, frames)
+        : [wholePlaneOf(sheet, this.#canvas)],
     };
   }
 
   async #sceneGroup(scene: Scene): Promise<Group> {
     const { scenes } = this.#board;
     const overlap = (scenes[scenes.indexOf(scene) - 1]?.end ?? 0) - scene.start;
-    const { sheet, mask, poses } = await transitionOf(scene, this.#splits ? overlap : 0, this.#canvas.scale);
+    const { sheet, mask, poses } = await transitionOf(scene, this.#takesShortCuts ? overlap : 0, this.#canvas.scale);
     const group = await this.#groupOf(sheet, scene.end - scene.start);
     return { ...group, poses, mask: scene.hasFootage && overlap > 0 ? await planeOf(mask, this.#canvas) : undefined };
   }

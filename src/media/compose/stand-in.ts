@@ -1,4 +1,4 @@
-import { type Box, FPS, FRAME, inset, safeZone } from "../frame.ts";
+import { type Box, FPS, FRAME, inset, safeZone, wholeOf } from "../frame.ts";
 import type { PreparedDesign } from "../layout/design.ts";
 import { photoSrc, productRoomIn } from "../layout/pictures.ts";
 import type { Sheet } from "../layout/sheet.ts";
@@ -9,11 +9,11 @@ import { framesWithin, joined } from "../styles/timeline.ts";
 
 /** Where the product stands if the style does not say: in the middle, and at 9:16 mostly above the apps' captions. */
 function defaultRoom({ ratio }: Script): Box {
-  const { width, height } = FRAME[ratio];
+  const frame = FRAME[ratio];
   const zone = safeZone(ratio);
   return ratio === "9:16"
-    ? { x: 90, y: zone.y + 200, width: width - 180, height: zone.height }
-    : inset({ x: 0, y: 0, width, height }, 130);
+    ? { x: 90, y: zone.y + 200, width: frame.width - 180, height: zone.height }
+    : inset(wholeOf(frame), 130);
 }
 
 /** What is behind the scenes with `data-footage` where there is no clip: the main photo, with a slow push in. */
@@ -37,7 +37,7 @@ export async function standInSheet(
   </style><div data-photo="${photoSrc(0)}"></div>${label ? `<p>${label}</p><i></i>` : ""}`;
   const document = buildDocument({ html, values: [] }, (text) => text);
   const sheet = (await sheetMaker(design, document, script))(document.top);
-  // A clip takes no notice of the style's layout, so what is labelled as standing for one does not either.
+  // A labelled stand-in previews a clip, which would ignore the style's `data-product` box, so it ignores it too.
   const [first] = label ? [] : scenes;
   const room = first && productRoomIn(await (await surveyOf(first.sheet)).atRest());
   await board.pictures.place(sheet, room ?? defaultRoom(script));

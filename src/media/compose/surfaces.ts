@@ -1,9 +1,9 @@
 import type { Node } from "@takumi-rs/core";
 import { memoize } from "../../base/memoize.ts";
-import { boundsOf, contains } from "../frame.ts";
+import { contains, wholeOf } from "../frame.ts";
 import { drawSheet, type Sheet } from "../layout/sheet.ts";
 import { motionless } from "../layout/stylesheet.ts";
-import { cornersOf, type Part, type Survey, scaleOf, surveyOf } from "../layout/survey.ts";
+import { boxOf, type Part, type Survey, scaleOf, surveyOf } from "../layout/survey.ts";
 import { childrenOf, nodesIn } from "../styles/document.ts";
 import { reachOf } from "./damage.ts";
 import { type Canvas, Motion, type Surface } from "./motion.ts";
@@ -25,14 +25,14 @@ const HOLDER = "data-holds-sprite";
 
 const ancestorsOf = ({ parent }: Part): Part[] => (parent ? [parent, ...ancestorsOf(parent)] : []);
 
-/** The page itself paints only in the sheet that has nothing else. */
+/** Leaves out `html` and `body`, which paint only in the sheet that has nothing else. */
 const painting = (parts: Part[]) => (parts.length > 2 ? parts.slice(2) : parts);
 
 function reachIn({ stylesheet }: Sheet, { isComplete }: Survey): number {
   return isComplete || stylesheet.animated.size === 0 ? reachOf(stylesheet) : Number.POSITIVE_INFINITY;
 }
 
-/** One that is drawn whole each time, which for a few frames costs less than following its parts. */
+/** A plane that is drawn whole each time, which for a few frames costs less than following its parts. */
 export function wholePlaneOf(sheet: Sheet, canvas: Canvas): Plane {
   return new Plane(sheet, new Motion(async () => [], canvas, Number.POSITIVE_INFINITY), canvas);
 }
@@ -54,31 +54,29 @@ function spritePlace(moments: Part[][], { view }: Sheet): number | undefined {
   if (!image || moments.some(({ length }) => length !== parts.length)) return undefined;
   const place = parts.indexOf(image);
   const states = moments.map((moment) => moment[place] as Part);
-  const frame = { x: 0, y: 0, width: view.width, height: view.height };
+  const frame = wholeOf(view);
   const isFree = (state: Part) =>
-    ancestorsOf(state).every(
-      (up) => up.opacity > 0.999 && (!up.traits.clips || contains(boundsOf(cornersOf(up)), frame)),
-    );
+    ancestorsOf(state).every((up) => up.opacity > 0.999 && (!up.traits.clips || contains(boxOf(up), frame)));
   const holders = ancestorsOf(image);
   const followers = parts.slice(place + 1).filter(({ parent }) => parent && holders.includes(parent));
   const moves = new Set(states.map(({ measured }) => measured.transform.join())).size > 1;
   return moves && states.every(isFree) && followers.every(({ traits }) => traits.isPositioned) ? place : undefined;
 }
 
-type Share = "before" | "image" | "after";
+type Portion = "before" | "image" | "after";
 
-/** The sheet with only that share of it visible. The image alone is shown at rest. */
-function shareOf(sheet: Sheet, image: Node, share: Share): Sheet {
-  let passed: Share = "before";
-  const visibility = (of: Share) => (of === share ? "visible" : "hidden");
+/** The sheet with only that portion of it visible. The image alone is shown at rest. */
+function portionOf(sheet: Sheet, image: Node, portion: Portion): Sheet {
+  let passed: Portion = "before";
+  const visibility = (of: Portion) => (of === portion ? "visible" : "hidden");
   const visit = (node: Node): Node => {
-    const marked = (own: Share, attribute?: string): Node => ({
+    const marked = (own: Portion, attribute?: string): Node => ({
       ...node,
       attributes: { ...node.attributes, ...(attribute && { [attribute]: "" }) },
       style: { ...node.style, visibility: visibility(own) },
     });
     if (node !== image && !nodesIn(node).includes(image)) return marked(passed);
-    const pose = share === "image" ? motionless : (copy: Node) => copy;
+    const pose = portion === "image" ? motionless : (copy: Node) => copy;
     if (node !== image)
       return { ...pose(marked("before", HOLDER)), type: "container", children: childrenOf(node).map(visit) };
     passed = "after";
@@ -89,18 +87,18 @@ function shareOf(sheet: Sheet, image: Node, share: Share): Sheet {
   const images = sheet.view.images?.map((file) =>
     image.type === "image" && file.src === image.src && file.isSized ? { ...file, cache: "none" as const } : file,
   );
-  const view = { ...sheet.view, images: share === "image" ? images : images?.filter(({ cache }) => !cache) };
+  const view = { ...sheet.view, images: portion === "image" ? images : images?.filter(({ cache }) => !cache) };
   return { ...sheet, view, root: visit(sheet.root), stylesheet: sheet.stylesheet.followedBy(css) };
 }
 
-async function cutOut(sheet: Sheet, place: number, zoom: number, reach: number) {
+async function drawSprite(sheet: Sheet, place: number, zoom: number, reach: number) {
   const { width, height, transform } = ((await (await surveyOf(sheet)).at(0))[place] as Part).measured;
   const margin = Math.ceil(reach * zoom) + 2;
   const size = { width: Math.ceil(width * zoom) + 2 * margin, height: Math.ceil(height * zoom) + 2 * margin };
   if (size.width * size.height > LARGEST_BITMAP) return undefined;
   const corner = { x: transform[4] * zoom - margin, y: transform[5] * zoom - margin };
   const bitmap = keepBitmap(await drawSheet(sheet, 0, { ...corner, ...size }, zoom), size);
-  return bitmap && { bitmap, cutout: { width, height, margin, enlargement: zoom } };
+  return bitmap && { bitmap, footprint: { width, height, margin, enlargement: zoom } };
 }
 
 /** From the bottom up. `frames` is how long the sheet is shown. */
@@ -122,22 +120,22 @@ export async function surfacesOf(sheet: Sheet, canvas: Canvas, frames: number): 
   const image = moments[0]?.[place]?.traits.element as Node;
   const largest = Math.max(...moments.map((parts) => scaleOf(parts[place] as Part)));
   const zoom = canvas.scale * (largest > SOFT_ZOOM || largest < 1 ? largest : 1);
-  const cut = await cutOut(shareOf(sheet, image, "image"), place, zoom, reach);
-  if (!cut) return unsplit();
+  const drawn = await drawSprite(portionOf(sheet, image, "image"), place, zoom, reach);
+  if (!drawn) return unsplit();
   return [
     new Plane(
-      shareOf(sheet, image, "before"),
+      portionOf(sheet, image, "before"),
       motionOf((parts) => parts.slice(2, place)),
       canvas,
     ),
     new Sprite(
-      cut.bitmap,
-      cut.cutout,
+      drawn.bitmap,
+      drawn.footprint,
       motionOf((parts) => parts.slice(place, place + 1)),
       canvas,
     ),
     new Plane(
-      shareOf(sheet, image, "after"),
+      portionOf(sheet, image, "after"),
       motionOf((parts) => parts.slice(place + 1)),
       canvas,
     ),

@@ -14,7 +14,7 @@ export interface Pose extends Point {
 
 export const IN_PLACE: Pose = { x: 0, y: 0, opacity: 1 };
 
-export interface Transition {
+interface Transition {
   /** The scene without what the poses do to it. */
   sheet: Sheet;
   /** Its box alone, solid: as far as that covers the scenes below, its footage shows. */

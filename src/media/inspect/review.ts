@@ -1,6 +1,6 @@
 import type { Ratio } from "../../plan/wanted.ts";
 import { tryFfmpeg, untrustedInput } from "../ffmpeg.ts";
-import { aspectOf, FPS, fitInside } from "../frame.ts";
+import { aspectOf, FPS, fitInside, inSeconds } from "../frame.ts";
 import { colorReader } from "./color-space.ts";
 import type { VideoFacts } from "./probe.ts";
 import { gridOf, someResembles } from "./resemblance.ts";
@@ -19,16 +19,14 @@ const MISSING_SECONDS = 0.5;
 /** Pixels on the short side: a fifth of a frame's. */
 const SMALLEST_SIDE = 216;
 
-/** `at` is for a clip, whose closing fade has not begun by then. */
+/** A clip's poster is taken at the share `at` of its duration, before any closing fade. */
 const POSTER = { at: 0.8, room: { x: 0, y: 0, width: 960, height: 960 } };
-
-const seconds = (value: number) => `${Number(value.toFixed(2))} s`;
 
 export function factProblems(facts: VideoFacts, wanted: { ratio: Ratio; duration: number }): string[] {
   const problems: string[] = [];
   const slack = Math.max(DURATION_TOLERANCE.seconds, wanted.duration * DURATION_TOLERANCE.share);
   if (!(Math.abs(facts.duration - wanted.duration) <= slack)) {
-    problems.push(`the duration is ${seconds(facts.duration)}, not ${seconds(wanted.duration)}`);
+    problems.push(`the duration is ${inSeconds(facts.duration)}, not ${inSeconds(wanted.duration)}`);
   }
   if (!(Math.abs(Math.log(facts.width / facts.height / aspectOf(wanted.ratio))) <= RATIO_TOLERANCE)) {
     problems.push(`the picture is ${facts.width}x${facts.height}, not the aspect ratio ${wanted.ratio}`);
@@ -39,7 +37,7 @@ export function factProblems(facts: VideoFacts, wanted: { ratio: Ratio; duration
 export interface Inspection {
   /** `photo` is one that some frame must be like. */
   rules?: { black: boolean; frozen: boolean; small?: boolean; photo?: Buffer };
-  /** We encoded it, so its colours are known. */
+  /** We encoded it as BT.709, so its colour tags need not be read. */
   isOurs?: boolean;
   signal?: AbortSignal;
 }
@@ -68,7 +66,7 @@ export async function inspectFrames(
   const cause = failure ? ` (${failure})` : "";
   if (decoded > 0 && decoded < facts.duration - MISSING_SECONDS) {
     return {
-      problems: [`the video is cut off after ${seconds(decoded)} of ${seconds(facts.duration)}${cause}`],
+      problems: [`the video is cut off after ${inSeconds(decoded)} of ${inSeconds(facts.duration)}${cause}`],
       poster,
     };
   }
@@ -88,7 +86,7 @@ export async function frameAt(file: string, second: number): Promise<Buffer> {
   const { outputs, failure } = await tryFfmpeg([...start, ...untrustedInput("video", file), ...output], {
     timeLimit: 120,
   });
-  if (outputs[0].length === 0) throw new Error(`The clip has no frame at ${seconds(second)} (${failure}).`);
+  if (outputs[0].length === 0) throw new Error(`The clip has no frame at ${inSeconds(second)} (${failure}).`);
   return outputs[0];
 }
 
@@ -112,7 +110,7 @@ function inspection(file: string, facts: Facts, colors: string): string[] {
 
 function pictureProblems(samples: Buffer[], rules: Required<Inspection>["rules"]): string[] {
   const span = (count: number) =>
-    `${seconds(count / SAMPLES_PER_SECOND)} of ${seconds(samples.length / SAMPLES_PER_SECOND)}`;
+    `${inSeconds(count / SAMPLES_PER_SECOND)} of ${inSeconds(samples.length / SAMPLES_PER_SECOND)}`;
   const black = samples.filter((grid) => grid.every((cell) => cell <= BLACK.brightest)).length;
   if (rules.black && black > samples.length * BLACK.share) return [`the picture is black for ${span(black)}`];
   const still = longestStill(samples);

@@ -6,7 +6,7 @@ import type { BrandColors } from "../../plan/wanted.ts";
 import { decode, fromPixels, quickPng, UnusableImage } from "../photos/decode.ts";
 import { isSvg } from "../photos/image-format.ts";
 import { type Logo, readLogo } from "../photos/logo.ts";
-import { urlsIn } from "../styles/markup.ts";
+import { lineOf, unquoted, urlsIn } from "../styles/markup.ts";
 import { readSource, type StyleSource } from "../styles/source.ts";
 import { BadStyle, type Design, fontsOf, type Style } from "../styles/style.ts";
 import { parseTemplate } from "../styles/template.ts";
@@ -36,21 +36,23 @@ function fontFaces({ css }: StyleSource, files: Style["files"]): FontDetails[] {
   const faces: FontDetails[] = [];
   for (const { root, firstLine } of css) {
     root.walkAtRules("font-face", (rule) => {
-      const said = new Map(rule.nodes?.flatMap((node) => (node.type === "decl" ? [[node.prop, node.value]] : [])));
-      const data = urlsIn(said.get("src") ?? "")
+      const descriptors = new Map(
+        rule.nodes?.flatMap((node) => (node.type === "decl" ? [[node.prop, node.value]] : [])),
+      );
+      const data = urlsIn(descriptors.get("src") ?? "")
         .map((name) => files[name])
         .find((file) => file && isFont(file));
-      const [name, range] = [said.get("font-family")?.replace(/^["']|["']$/g, ""), said.get("unicode-range")];
+      const [name, range] = [unquoted(descriptors.get("font-family") ?? ""), descriptors.get("unicode-range")];
       if (!data || !name) {
         const message = "@font-face needs a font-family, and a TTF, OTF, WOFF or WOFF2 file in src: url(…)";
-        throw new BadStyle(message, firstLine + (rule.source?.start?.line ?? 1) - 1);
+        throw new BadStyle(message, lineOf(rule, firstLine));
       }
-      const weight = Number(said.get("font-weight")?.replace("bold", "700")) || undefined;
+      const weight = Number(descriptors.get("font-weight")?.replace("bold", "700")) || undefined;
       faces.push({
         name,
         data,
         weight,
-        style: said.get("font-style"),
+        style: descriptors.get("font-style"),
         unicodeRange: range ? parseUnicodeRange(range) : undefined,
       });
     });

@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { type FontDetails, type MeasuredNode, type Node, Renderer } from "@takumi-rs/core";
 import type { Declarations } from "@takumi-rs/helpers";
 import { messageOf, Refusal } from "../../base/errors.ts";
 import { memoize } from "../../base/memoize.ts";
 import type { Size } from "../frame.ts";
-import { type BundledFont, DISPLAY_FONTS, FALLBACK_FONTS, readFont } from "../text/fonts.ts";
+import { type BundledFont, DISPLAY_FONTS, FALLBACK_FONTS } from "../text/fonts.ts";
 
 /** Holds the decoded photos of two scenes. */
 const IMAGE_CACHE_BYTES = 32 * 1024 * 1024;
@@ -26,7 +27,7 @@ export interface Engine {
   draw(node: Node, view: View): Promise<Buffer>;
   matches(mediaQuery: string, frame: Size): Promise<boolean>;
   parses(selector: string): Promise<boolean>;
-  /** What Takumi says against a declaration. It says nothing against a property that it does not know. */
+  /** Takumi's error for a declaration. It gives none for a property that it does not know. */
   refusalOf(property: string, value: string): Promise<string | undefined>;
   /** The height of a line with this letter, as a multiple of the font's size. */
   lineHeightOf(letter: string): Promise<number>;
@@ -55,7 +56,7 @@ export async function createEngine(brandFonts: Buffer[], styleFonts: FontDetails
   // A user's font that has a bundled one's name takes its place, and must not be mixed with it.
   const details = (font: BundledFont): FontDetails => ({
     name: own.includes(font.family) ? `Bundled ${font.family}` : font.family,
-    data: readFont(font),
+    data: readFileSync(font.file),
     generic: font.generic,
     unicodeRange: font.unicodeRange ? parseUnicodeRange(font.unicodeRange) : undefined,
   });

@@ -8,7 +8,7 @@ import type { Sheet } from "./sheet.ts";
 import { cornersOf, holds, letterCorners, type Part, runsOf, scaleOf, surveyOf } from "./survey.ts";
 
 /** Pixels, in a frame whose short side is 1080. */
-export const SMALLEST_TEXT = 22;
+const SMALLEST_TEXT = 22;
 
 const FLAWS = {
   shortened: "is shortened",
@@ -124,7 +124,7 @@ export class Legibility {
     return readings;
   }
 
-  /** Once every sheet is read. A caption that the style leaves out on purpose is none, unless it is essential. */
+  /** Complete once every sheet is read. A style may leave out any caption but an essential one. */
   get problems(): CaptionProblem[] {
     const flaws = new Map(this.#flaws);
     for (const item of this.#items.filter(({ caption }) => !flaws.has(caption))) {

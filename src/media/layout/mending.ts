@@ -1,10 +1,8 @@
 import type { AtRule, Declaration, Root, Rule } from "postcss";
+import { AMOUNT, type CssDeclaration } from "../styles/markup.ts";
 
 /* Rewrites ordinary CSS that Takumi 2.17 would draw otherwise than a browser does. */
 
-type CssDeclaration = Pick<Declaration, "prop" | "value">;
-
-const AMOUNT = /(?<![\w.#-])(-?[\d.]+)([a-z%]*)/g;
 const FUNCTION = /[a-zA-Z]+\([^()]*\)/g;
 const ENDS = [
   ["from", "0%"],
@@ -26,12 +24,12 @@ function identityOf(value: string): string {
 
 /** Between a length and a percentage Takumi takes the percentage of the viewport, even where the length is 0. */
 function matchZeros(steps: Declaration[]): void {
-  const isShare = steps.map(({ value }) => [...value.matchAll(AMOUNT)].map(([, , unit]) => unit === "%"));
+  const isPercentage = steps.map(({ value }) => [...value.matchAll(AMOUNT)].map(([, , unit]) => unit === "%"));
   for (const step of steps) {
     let place = -1;
     step.value = step.value.replace(AMOUNT, (whole, amount) => {
       place++;
-      return Number(amount) === 0 && isShare.some((shares) => shares[place]) ? "0%" : whole;
+      return Number(amount) === 0 && isPercentage.some((percentages) => percentages[place]) ? "0%" : whole;
     });
   }
 }
@@ -57,17 +55,17 @@ function matchShapes(steps: Declaration[]): string {
  */
 export function mendKeyframes(root: Root): Map<string, string[]> {
   const own = new Map<string, string[]>();
-  const [inShares, inLengths] = [new Set<string>(), new Set<string>()];
+  const [inPercentages, inLengths] = [new Set<string>(), new Set<string>()];
   const defaults: string[] = [];
   root.walkAtRules("keyframes", (keyframes) => {
     const byProperty = new Map<string, Declaration[]>();
     keyframes.walkDecls((step) => void byProperty.set(step.prop, [...(byProperty.get(step.prop) ?? []), step]));
     for (const [prop, steps] of byProperty) {
-      const hasShares = steps.some(({ value }) => value.includes("%"));
-      (hasShares ? inShares : inLengths).add(prop);
+      const hasPercentages = steps.some(({ value }) => value.includes("%"));
+      (hasPercentages ? inPercentages : inLengths).add(prop);
       const isPlain = !steps.some(({ value }) => /(var|calc|matrix)\(/.test(value));
-      if (isPlain && hasShares && !/color|background|shadow|filter/.test(prop)) matchZeros(steps);
-      if (prop !== "translate" && !(prop === "transform" && hasShares && isPlain)) continue;
+      if (isPlain && hasPercentages && !/color|background|shadow|filter/.test(prop)) matchZeros(steps);
+      if (prop !== "translate" && !(prop === "transform" && hasPercentages && isPlain)) continue;
       const identity = isPlain ? matchShapes(steps) : "0 0";
       const name = `--own-${prop}-${defaults.length}`;
       defaults.push(`${name}: ${identity};`);
@@ -83,7 +81,7 @@ export function mendKeyframes(root: Root): Map<string, string[]> {
     if (
       /^0(px)?$/.test(value) &&
       /^(left|right|top|bottom|width)$/.test(prop) &&
-      inShares.has(prop) &&
+      inPercentages.has(prop) &&
       !inLengths.has(prop)
     )
       declaration.value = "0%";

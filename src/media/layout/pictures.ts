@@ -1,7 +1,7 @@
 import type { Node } from "@takumi-rs/core";
 import type { BrandColors } from "../../plan/wanted.ts";
 import { accentOn, contrast, css, INK, mix, type Rgb, WHITE } from "../color.ts";
-import { type Box, boundsOf, contains, intersection, isEmpty, scaled, snapped } from "../frame.ts";
+import { type Box, contains, intersection, isEmpty, scaled, snapped, wholeOf } from "../frame.ts";
 import type { Photo } from "../photos/photo.ts";
 import { isCloseUp, type Placed, placePhoto, shownFile, shownPart } from "../photos/placement.ts";
 import { hasAttribute, nodesIn } from "../styles/document.ts";
@@ -11,7 +11,7 @@ import { brandColorOf } from "../styles/variables.ts";
 import type { PreparedDesign } from "./design.ts";
 import type { Sheet } from "./sheet.ts";
 import { inlineDeclarations } from "./stylesheet.ts";
-import { cornersOf, type Part, surveyOf } from "./survey.ts";
+import { boxOf, type Part, surveyOf } from "./survey.ts";
 
 /* The images of one video: what a style is told of them, and the files that Takumi is given. */
 
@@ -44,10 +44,6 @@ function focusOf(photo: Photo): string {
     return `${spare > 0 ? Math.round((100 * (subject[at] - shown[at])) / spare) : 50}%`;
   };
   return `${share("x", "width")} ${share("y", "height")}`;
-}
-
-export function boxOf(part: Part): Box {
-  return boundsOf(cornersOf(part));
 }
 
 export function productRoomIn(parts: Part[]): Box | undefined {
@@ -95,7 +91,7 @@ export class Pictures {
   async place(sheet: Sheet, room?: Box): Promise<void> {
     if (!nodesIn(sheet.root).some((node) => node.attributes?.["data-photo"])) return;
     const parts = await (await surveyOf(sheet)).atRest();
-    const frame = { x: 0, y: 0, width: sheet.view.width, height: sheet.view.height };
+    const frame = wholeOf(sheet.view);
     const productRoom = room ?? productRoomIn(parts);
     for (const part of parts) {
       const { element } = part.traits;

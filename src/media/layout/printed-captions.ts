@@ -12,8 +12,8 @@ export interface Item {
 /** Starts a subtitle, which may repeat a part of a caption without being one. It is never drawn. */
 export const SPOKEN = "\u2063";
 
-/** Shorter beginnings are too common to tell a caption by. */
-const TELLING_PREFIX = 4;
+/** Letters. A shorter prefix is too common to identify a caption. */
+const SHORTEST_PREFIX = 4;
 
 /** The letters and digits, in one spelling whatever `text-transform` and the language do to them. */
 export function lettersOf(text: string): string {
@@ -55,7 +55,7 @@ export function itemsBehind(printed: string, items: Item[], begun: Map<Item, str
   const partOf =
     items.find((item) => item.letters.startsWith(letters)) ?? items.find((item) => item.letters.includes(letters));
   if (partOf) return [partOf];
-  const cut = items.filter((item) => sharedStart(item.letters, letters) >= TELLING_PREFIX).slice(0, 1);
+  const cut = items.filter((item) => sharedStart(item.letters, letters) >= SHORTEST_PREFIX).slice(0, 1);
   const within = items.filter((item) => letters.includes(item.letters));
   return within.length > 0 ? within : cut;
 }

@@ -65,7 +65,7 @@ function drawableCaptions(captions: Captions, { coverage }: PreparedDesign): Cap
   return Object.fromEntries(entries);
 }
 
-/** An import has looked for them in every text but those that a model wrote. */
+/** An import checks every text against the fonts but a model's, which does not exist yet. So all are checked again here. */
 function missingLetters(
   captions: Captions,
   { subtitles = [] }: Script,
@@ -105,7 +105,7 @@ export async function sheetMaker(design: PreparedDesign, document: StyleDocument
   const { engine, colors } = design;
   const frame = FRAME[ratio];
   const variables = { ...rootVariables(colors, ratio, isRightToLeft(locale)), ...engine.fontVariables };
-  const parts = { sheets: document.sheets, nodes: document.top.flatMap(nodesIn) };
+  const parts = { css: document.css, nodes: document.top.flatMap(nodesIn) };
   const stylesheet = await resolveStylesheet(engine, parts, variables, frame);
   // What Liquid prints into CSS is known only now.
   const known = variablesIn(stylesheet.declarations, {});

@@ -3,14 +3,9 @@ import type { AtRule, Declaration, Root } from "postcss";
 import { oncePerKey } from "../../base/memoize.ts";
 import type { Size } from "../frame.ts";
 import { camelCase, kebabCase } from "../styles/document.ts";
-import { parseCss } from "../styles/markup.ts";
+import { type CssDeclaration, parseCss } from "../styles/markup.ts";
 import type { Engine } from "./engine.ts";
 import { mendKeyframes, ownValues, SMOOTH_EDGES, smoothTurnedEdges, turns } from "./mending.ts";
-
-export interface CssDeclaration {
-  prop: string;
-  value: string;
-}
 
 /** Gives what stands in a declaration's place. */
 export type Rewrite = (declaration: CssDeclaration) => CssDeclaration[];
@@ -25,7 +20,7 @@ export interface Stylesheet {
   changedBy(rewrite: Rewrite): Stylesheet;
   followedBy(css: string): Stylesheet;
   /** Whether keyframes give a place or a size as a percentage. */
-  animatesShares: boolean;
+  animatesPercentages: boolean;
 }
 
 /** In a layer, so that any rule of the style wins over it. */
@@ -69,17 +64,17 @@ function inPixels(value: string, { width, height }: Size): string {
 }
 
 /**
- * Joins a style's sheets, and settles all that depends on the viewport, here and in the nodes' own styles. A part of
+ * Joins a style's CSS, and settles all that depends on the viewport, here and in the nodes' own styles. A part of
  * the frame can then be drawn by itself, in a viewport of that part's size.
  */
 export async function resolveStylesheet(
   engine: Engine,
-  { sheets, nodes }: { sheets: Root[]; nodes: Node[] },
+  { css, nodes }: { css: Root[]; nodes: Node[] },
   variables: Record<string, string>,
   frame: Size,
 ): Promise<Stylesheet> {
   const given = Object.entries(variables).map(([name, value]) => `${name}: ${value};`);
-  const root = parseCss(`${BASE} @layer base { html { ${given.join(" ")} } }`).append(...sheets.map((s) => s.nodes));
+  const root = parseCss(`${BASE} @layer base { html { ${given.join(" ")} } }`).append(...css.map((each) => each.nodes));
   const queries: AtRule[] = [];
   root.walkAtRules((rule) => {
     if (rule.name === "media") queries.push(rule);
@@ -94,7 +89,7 @@ export async function resolveStylesheet(
   smoothTurnedEdges(root);
   const declarations: CssDeclaration[] = [];
   const animated = new Set<string>();
-  let animatesShares = false;
+  let animatesPercentages = false;
   root.walkDecls((declaration) => {
     declaration.value = inPixels(declaration.value, frame);
     if (!declaration.prop.startsWith("--")) declaration.prop = declaration.prop.toLowerCase();
@@ -103,7 +98,7 @@ export async function resolveStylesheet(
   root.walkAtRules("keyframes", (rule) =>
     rule.walkDecls(({ prop, value }) => {
       animated.add(prop);
-      animatesShares ||= /^(left|right|top|bottom|width|height)$/.test(prop) && value.includes("%");
+      animatesPercentages ||= /^(left|right|top|bottom|width|height)$/.test(prop) && value.includes("%");
     }),
   );
   for (const node of nodes.filter(({ style }) => style)) {
@@ -113,10 +108,13 @@ export async function resolveStylesheet(
     declarations.push(...own);
   }
 
-  return stylesheetOf(root, { declarations, animated, animatesShares });
+  return stylesheetOf(root, { declarations, animated, animatesPercentages });
 }
 
-function stylesheetOf(root: Root, facts: Pick<Stylesheet, "declarations" | "animated" | "animatesShares">): Stylesheet {
+function stylesheetOf(
+  root: Root,
+  facts: Pick<Stylesheet, "declarations" | "animated" | "animatesPercentages">,
+): Stylesheet {
   const made = new Map<Rewrite, Stylesheet>();
   const changedBy = (rewrite: Rewrite) => {
     const known = made.get(rewrite);

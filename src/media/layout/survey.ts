@@ -1,5 +1,5 @@
 import type { MeasuredNode, Node } from "@takumi-rs/core";
-import { type Box, boundsOf, intersection, type Point } from "../frame.ts";
+import { type Box, boundsOf, intersection, type Point, wholeOf } from "../frame.ts";
 import { hasInlineBoxes, measureAtRest, opacityOf, opacityProbe, probeTraits, type Traits } from "./probes.ts";
 import { type Sheet, timeOf } from "./sheet.ts";
 
@@ -34,11 +34,16 @@ const PLAIN: Traits = {
 };
 
 /** The corners of a rectangle of the part, in the frame. */
-export function cornersOf({ measured }: Part, { x, y, width, height }: Box = { x: 0, y: 0, ...measured }): Point[] {
+export function cornersOf({ measured }: Part, { x, y, width, height }: Box = wholeOf(measured)): Point[] {
   const [a, b, c, d, e, f] = measured.transform;
   return [x, x + width].flatMap((left) =>
     [y, y + height].map((top) => ({ x: a * left + c * top + e, y: b * left + d * top + f })),
   );
+}
+
+/** The box around the part, in the frame. */
+export function boxOf(part: Part): Box {
+  return boundsOf(cornersOf(part));
 }
 
 /** The part's text runs, measured from its own corner. */
@@ -93,11 +98,11 @@ export async function surveyOf(sheet: Sheet): Promise<Survey> {
       const inlineOpacity = faded?.runs.map(({ width }) => width).join() ?? "";
       const part = { measured, traits, parent, opacity, inlineOpacity, clip };
       parts.push(part);
-      const inner = traits.clips ? intersection(clip, boundsOf(cornersOf(part))) : clip;
+      const inner = traits.clips ? intersection(clip, boxOf(part)) : clip;
       for (const [index, child] of measured.children.entries())
         visit(child, traits.children[index] ?? PLAIN, faded?.children[index], inner, part);
     };
-    visit(tree, rootTraits, opacities, { x: 0, y: 0, width: view.width, height: view.height });
+    visit(tree, rootTraits, opacities, wholeOf(view));
     return parts;
   }
 

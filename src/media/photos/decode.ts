@@ -37,9 +37,14 @@ export function layer({ data, width, height }: Pixels, { x, y }: { x: number; y:
   return { input: data, raw: { width, height, channels: RGBA }, left: x, top: y };
 }
 
-function damaged(error: unknown): never {
-  throw new UnusableImage(`the image is truncated or damaged (${messageOf(error).split("\n")[0]?.trim()})`);
-}
+/** A handler that rethrows sharp's error as an `UnusableImage`, with the first of libvips' many lines. */
+export const rethrowAs =
+  (problem: string) =>
+  (error: unknown): never => {
+    throw new UnusableImage(`${problem} (${messageOf(error).split("\n")[0]?.trim()})`);
+  };
+
+const damaged = rethrowAs("the image is truncated or damaged");
 
 /** Checks the format and the limits, and decodes nothing. */
 export async function headerOf(bytes: Buffer): Promise<Metadata> {

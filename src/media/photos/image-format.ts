@@ -19,7 +19,7 @@ const MISTAKES: [string, RegExp][] = [
 
 const head = (bytes: Buffer) => bytes.toString("latin1", 0, 512);
 
-/** Told by signature, so that no other decoder in libvips ever sees untrusted bytes. */
+/** Goes by the first bytes, so that no other decoder in libvips ever sees untrusted bytes. */
 export function formatOf(bytes: Buffer): ImageFormat | undefined {
   const start = head(bytes);
   return USABLE.find(([, signature]) => signature.test(start))?.[0];

@@ -1,7 +1,7 @@
 import type { Metadata, Sharp } from "sharp";
 import type { Ratio } from "../../plan/wanted.ts";
 import { contrast, css, type Rgb, WHITE } from "../color.ts";
-import { aspectOf, FRAME, fitInside, type Size } from "../frame.ts";
+import { aspectOf, FRAME, fitInside, type Size, wholeOf } from "../frame.ts";
 import { fromPixels, layer, readHeader, toPixels } from "./decode.ts";
 import { type Photo, readPhoto } from "./photo.ts";
 import { continued } from "./surround.ts";
@@ -51,7 +51,7 @@ function canvasFor(picture: Size, ratio: Ratio): Size {
 
 async function extend(photo: Photo, ratio: Ratio): Promise<Sharp> {
   const canvas = canvasFor(photo.pixels, ratio);
-  const { x, y, width, height } = fitInside(photo.pixels, { x: 0, y: 0, ...canvas });
+  const { x, y, width, height } = fitInside(photo.pixels, wholeOf(canvas));
   const margins = { left: x, top: y, right: canvas.width - width - x, bottom: canvas.height - height - y };
   const fitted = fromPixels(photo.pixels).resize(width, height, { fit: "fill" });
   if (photo.kind !== "scene" && photo.cut.length === 0)

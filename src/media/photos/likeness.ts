@@ -21,7 +21,7 @@ export async function likenessOf(bytes: Buffer): Promise<Likeness> {
 }
 
 /** The largest difference of a sample. A mean would hide a small patch. */
-export function distance(one: Likeness, other: Likeness): number {
+function distance(one: Likeness, other: Likeness): number {
   return one.reduce((most, value, index) => Math.max(most, Math.abs(value - (other[index] as number))), 0);
 }
 

@@ -1,7 +1,6 @@
 import sharp from "sharp";
-import { messageOf } from "../../base/errors.ts";
 import { contrast, INK, type Rgb, WHITE } from "../color.ts";
-import { fromPixels, quickPng, UnusableImage } from "./decode.ts";
+import { fromPixels, quickPng, rethrowAs } from "./decode.ts";
 import { isSvg } from "./image-format.ts";
 import { readPhoto } from "./photo.ts";
 
@@ -17,9 +16,7 @@ export interface Logo {
 /** Read from memory, an SVG has no folder or address to load anything from. */
 function rasterised(svg: Buffer): Promise<Buffer> {
   const image = sharp(svg, { limitInputPixels: false }).resize(LONGEST, LONGEST, { fit: "inside" });
-  return quickPng(image).catch((error) => {
-    throw new UnusableImage(`the SVG is damaged (${messageOf(error).split("\n")[0]?.trim()})`);
-  });
+  return quickPng(image).catch(rethrowAs("the SVG is damaged"));
 }
 
 export async function readLogo(bytes: Buffer): Promise<Logo> {

@@ -1,5 +1,5 @@
 import type { Rgb } from "../color.ts";
-import { type Box, inset, intersection, scaled, snapped } from "../frame.ts";
+import { type Box, inset, intersection, scaled, snapped, wholeOf } from "../frame.ts";
 import { decode, fromPixels, type Pixels, toPixels } from "./decode.ts";
 import { salientBox } from "./saliency.ts";
 
@@ -39,7 +39,7 @@ export async function readPhoto(bytes: Buffer, longest: number): Promise<Photo> 
   const pixels = await decode(bytes, longest);
   const size = Math.min(THUMBNAIL, Math.max(pixels.width, pixels.height));
   const small = await toPixels(fromPixels(pixels).resize(size, size, { fit: "inside" }));
-  const whole = { x: 0, y: 0, width: pixels.width, height: pixels.height };
+  const whole = wholeOf(pixels);
   const enlarged = (box: Box) =>
     intersection(whole, snapped(scaled(inset(box, -1), Math.max(pixels.width, pixels.height) / size)));
   const { subject, extent, ...found } = examine(small);
@@ -56,7 +56,7 @@ type Test = (offset: number) => boolean;
 
 function examine(picture: Pixels): Omit<Photo, "pixels" | "tone"> {
   const { data, width, height } = picture;
-  const whole = { x: 0, y: 0, width, height };
+  const whole = wholeOf(picture);
   const at = (offset: number) => data[offset] as number;
   const borders = borderOffsets(picture);
   const border = Object.values(borders).flat();

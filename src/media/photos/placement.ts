@@ -30,17 +30,17 @@ function gaps(inner: Box, outer: Box): Record<Side, number> {
 }
 
 /** How the picture is scaled and moved. */
-interface Pose extends Point {
+interface Framing extends Point {
   scale: number;
 }
 
-const posed = (box: Box, { x, y, scale }: Pose): Box => {
+const framed = (box: Box, { x, y, scale }: Framing): Box => {
   const larger = scaled(box, scale);
   return { ...larger, x: larger.x + x, y: larger.y + y };
 };
 
 /** As large as the room allows. A model who leaves the picture at the bottom leaves the area there, if it is near. */
-function productPose({ subject, cut }: Photo, area: Box, room: Box): Pose {
+function productFraming({ subject, cut }: Photo, area: Box, room: Box): Framing {
   const below = gaps(room, area).bottom;
   const stands = cut.includes("bottom") && below < room.height * CUT.reach;
   // Otherwise the model fades out, and the fading may lie beyond the room.
@@ -52,7 +52,7 @@ function productPose({ subject, cut }: Photo, area: Box, room: Box): Pose {
 }
 
 /** Keeps the subject in the room, and within that covers as much of the area as it can. */
-function scenePose({ subject, extent }: Photo, area: Box, room: Box): Pose {
+function sceneFraming({ subject, extent }: Photo, area: Box, room: Box): Framing {
   const cover = Math.max(area.width / extent.width, area.height / extent.height);
   const fit = Math.min(room.width / subject.width, room.height / subject.height);
   const scale = Math.min(fit, clamp(CLOSEST.scale, cover, cover * CLOSEST.beyondCover));
@@ -65,7 +65,7 @@ function scenePose({ subject, extent }: Photo, area: Box, room: Box): Pose {
   return { scale, x: along("x", "width"), y: along("y", "height") };
 }
 
-function coverPose({ extent }: Photo, area: Box): Pose {
+function coverFraming({ extent }: Photo, area: Box): Framing {
   const scale = Math.max(area.width / extent.width, area.height / extent.height);
   return { scale, x: middle(area).x - middle(extent).x * scale, y: middle(area).y - middle(extent).y * scale };
 }
@@ -100,13 +100,15 @@ function partOf({ pixels }: Photo, { x, y, width, height }: Box) {
  * where it falls short. Of the other kinds only the product and its shadow are drawn. With no room, it is cropped to fill.
  */
 export async function placePhoto(photo: Photo, area: Box, room: Box | undefined): Promise<Placed | undefined> {
-  const pose = room ? (photo.kind === "scene" ? scenePose : productPose)(photo, area, room) : coverPose(photo, area);
-  const { scale } = pose;
-  const inPicture = scaled({ ...area, x: area.x - pose.x, y: area.y - pose.y }, 1 / scale);
+  const framing = room
+    ? (photo.kind === "scene" ? sceneFraming : productFraming)(photo, area, room)
+    : coverFraming(photo, area);
+  const { scale } = framing;
+  const inPicture = scaled({ ...area, x: area.x - framing.x, y: area.y - framing.y }, 1 / scale);
   const source = intersection(photo.extent, snapped(inPicture));
-  const box = intersection(area, snapped(posed(source, pose)));
+  const box = intersection(area, snapped(framed(source, framing)));
   if (isEmpty(source) || isEmpty(box)) return undefined;
-  const product = posed(photo.subject, pose);
+  const product = framed(photo.subject, framing);
   const isStanding = photo.cut.includes("bottom") && gaps(box, area).bottom <= 0;
   const centre = { ...middle(room ? product : area), ...(isStanding && { y: area.y + area.height }) };
   const picture = await toPixels(partOf(photo, source).resize(box.width, box.height, { fit: "fill" }));

@@ -1,4 +1,4 @@
-import { type Box, inset, intersection, snapped, union } from "../frame.ts";
+import { type Box, inset, intersection, snapped, union, wholeOf } from "../frame.ts";
 import type { Pixels } from "./decode.ts";
 
 /** Pixels are averaged in cells of this side, so that leaves and gravel count as their mean colour. */
@@ -90,6 +90,5 @@ export function salientBox(picture: Pixels): Box | undefined {
     return weight >= main.weight * SMALLEST_PATCH[isBelow ? "below" : "elsewhere"];
   };
   const box = union([main, ...others.filter(belongs)].map((patch) => patch.box));
-  const whole = { x: 0, y: 0, width: picture.width, height: picture.height };
-  return intersection(whole, snapped(inset(box, -MARGIN * Math.max(box.width, box.height))));
+  return intersection(wholeOf(picture), snapped(inset(box, -MARGIN * Math.max(box.width, box.height))));
 }

@@ -16,6 +16,6 @@ export async function contactSheet(
       return { label, ...(await renderStills({ ...video, scale }, FRAMES_SHOWN)) };
     }),
   );
-  const jpeg = await inRenderer("drawSheet", [drawn, rows[0]?.video.design.fonts ?? []]);
+  const jpeg = await inRenderer("drawContactSheet", [drawn, rows[0]?.video.design.fonts ?? []]);
   return { jpeg, problems: drawn.map(({ problems }) => problems) };
 }

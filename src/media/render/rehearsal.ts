@@ -18,7 +18,7 @@ const STAMP: Design = {
   fonts: [],
 };
 
-/** The photo in motion, small. */
+/** A half-size clip that zooms in on the photo. */
 export async function rehearseClip(
   photo: Buffer,
   shape: { ratio: Ratio; duration: number },

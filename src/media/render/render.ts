@@ -46,7 +46,7 @@ export async function renderVideo(video: Video, outFile: string, signal?: AbortS
   }
 }
 
-/** `frames` are those to draw, or how many telling ones to choose. */
+/** `frames` are those to draw, or how many to choose from across the video. */
 export async function renderStills(video: Video, frames: number | number[]) {
   return blaming(video.design, inRenderer("drawStills", [await withSmallPhotos(video), frames]));
 }

@@ -31,8 +31,8 @@ const IDLE_MS = 30_000;
 /** A process's own watchdog cannot run while it is stuck in JavaScript. Then its heartbeat stops too. */
 const LONGEST_SILENCE_MS = 10_000;
 
-/** A check does not wait behind videos. */
-const lanes = { videos: pLimit(availableParallelism()), others: pLimit(availableParallelism()) };
+/** Short tasks have processes of their own, so that `check` and previews do not wait behind videos. */
+const limits = { videos: pLimit(availableParallelism()), others: pLimit(availableParallelism()) };
 const idle = new Map<ChildProcess, NodeJS.Timeout>();
 
 function start(): ChildProcess {
@@ -63,7 +63,7 @@ function take(): ChildProcess {
   return child;
 }
 
-/** An idle process keeps nobody alive, and ends when its parent does. */
+/** An idle process does not keep its parent from exiting, and ends when its parent does. */
 function giveBack(child: ChildProcess): void {
   child.unref();
   child.channel?.unref();
@@ -123,7 +123,7 @@ export async function inRenderer<Name extends keyof Tasks>(
   args: Parameters<Tasks[Name]>,
   signal?: AbortSignal,
 ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
-  const { result, failure } = await lanes[task === "drawVideo" ? "videos" : "others"](ask, { task, args }, signal);
+  const { result, failure } = await limits[task === "drawVideo" ? "videos" : "others"](ask, { task, args }, signal);
   if (!failure) return result as Awaited<ReturnType<Tasks[Name]>>;
   const { message, blames, line } = failure;
   throw blames === "style"

@@ -20,10 +20,10 @@ import type { Design, StyleProblem } from "../styles/style.ts";
 import { unsupportedCss } from "../styles/support.ts";
 import { joined } from "../styles/timeline.ts";
 import { rootVariables } from "../styles/variables.ts";
+import { drawContactPage, type Row, type Still } from "./contact-page.ts";
 import { BIT_RATE, DRAWN_PICTURE, graphArgs, musicSound, outputArgs, rawInput, SILENCE } from "./encoding.ts";
 import { type Clip, clipInput, clipPicture, clipSound } from "./footage.ts";
 import { longestPhotoSide } from "./large-photos.ts";
-import { drawSheetPage, type Row, type Still } from "./sheet-page.ts";
 import { allow } from "./watchdog.ts";
 
 /* What a renderer process does. Only such a process loads this, since a style may crash or hang it. */
@@ -50,7 +50,7 @@ export interface Drawn {
   bitRate: number;
 }
 
-/** Where only texts are measured, this stands for every photo. */
+/** Takes the place of every photo where only texts are measured. */
 const ANY_PHOTO: Photo = {
   pixels: { data: Buffer.alloc(64 * 64 * 4, 128), width: 64, height: 64 },
   kind: "packshot",
@@ -61,7 +61,7 @@ const ANY_PHOTO: Photo = {
   tone: [128, 128, 128],
 };
 
-/** A product's videos come one after another. */
+/** One product's photos, since its videos come one after another. */
 const recentPhotos = memoize<Photo>(3);
 
 function canvasOf({ ratio }: Script, scale: number): Canvas {
@@ -141,7 +141,7 @@ async function drawVideo(video: Video, outFile: string): Promise<Drawn> {
 }
 
 /** The first and the last frame, and between them each scene once it has settled. Further ones fill the longest gaps. */
-function tellingFrames({ scenes, frames }: Storyboard, count: number): number[] {
+function representativeFrames({ scenes, frames }: Storyboard, count: number): number[] {
   const settled = scenes.slice(0, -1).map(({ start }, at) => Math.max(start, (scenes[at + 1]?.start ?? 0) - 1));
   const stride = Math.max(1, settled.length / (count - 2));
   const spread = Array.from({ length: count - 2 }, (_, at) => settled[Math.floor(at * stride)] ?? 0);
@@ -160,7 +160,7 @@ async function drawStills(
   frames: number | number[],
 ): Promise<{ stills: Still[]; problems: CaptionProblem[] }> {
   const { film } = await open(video);
-  const chosen = Array.isArray(frames) ? frames : tellingFrames(film.board, frames);
+  const chosen = Array.isArray(frames) ? frames : representativeFrames(film.board, frames);
   const stills: Still[] = [];
   for await (const pixels of watched(stillsOf(film, chosen), chosen.length))
     stills.push({ ...pixels, seconds: (chosen[stills.length] as number) / FPS });
@@ -194,7 +194,7 @@ async function inspectStyle(
   for (const script of found.problems.length > 0 ? [] : scripts) {
     const film = await filmOf(prepared, { script }, anyPhotos(3));
     showsFootage &&= film.board.scenes.some(({ hasFootage }) => hasFootage);
-    const frames = script === scripts[0] ? tellingFrames(film.board, 4) : [];
+    const frames = script === scripts[0] ? representativeFrames(film.board, 4) : [];
     for await (const _ of watched(stillsOf(film, frames), frames.length));
   }
   return { ...found, showsFootage };
@@ -214,10 +214,18 @@ async function inspectLogo(logo: Buffer): Promise<string | undefined> {
   );
 }
 
-async function drawSheet(rows: Row[], fonts: Buffer[]): Promise<Buffer> {
+async function drawContactSheet(rows: Row[], fonts: Buffer[]): Promise<Buffer> {
   allow("files");
-  return drawSheetPage(await engineFor(fonts), rows);
+  return drawContactPage(await engineFor(fonts), rows);
 }
 
-export const TASKS = { drawVideo, drawStills, drawSheet, measureCaptions, outlineStyle, inspectStyle, inspectLogo };
+export const TASKS = {
+  drawVideo,
+  drawStills,
+  drawContactSheet,
+  measureCaptions,
+  outlineStyle,
+  inspectStyle,
+  inspectLogo,
+};
 export type Tasks = typeof TASKS;

@@ -3,7 +3,7 @@
  * the main thread, where this timer runs. Time is the process's own CPU, so that a busy machine fails no good style.
  */
 
-export const DRAWING_LIMITS = {
+const DRAWING_LIMITS = {
   /** CPU seconds: to read one design's or photo's files, to lay out a video, and to draw one frame. */
   files: 20,
   layout: 8,
@@ -25,7 +25,7 @@ function cpuSeconds(): number {
   return (user + system) / 1e6;
 }
 
-/** Starts a phase's time. The function that it gives starts that of the next frame, of `count` in all. */
+/** Sets the deadline for a phase. For `count` frames, call the returned function after each to set the next one. */
 export function allow(phase: keyof typeof PHASES, count = 1): () => void {
   const start = cpuSeconds();
   let done = 0;

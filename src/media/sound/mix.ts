@@ -21,7 +21,7 @@ export function timesWith(duration: number, voice: { duration?: number; cues?: C
   };
 }
 
-/** One gain for the whole of it, so that nothing pumps. */
+/** One gain for the whole sound, since a gain that follows its level is audible. */
 async function gainFor(input: string[], seconds: number, loudness: number): Promise<string> {
   const measured = await loudnessOf(input, STEREO, seconds);
   return `volume=${Math.min(MOST_GAIN_DB, loudness - (measured ?? loudness)).toFixed(1)}dB`;

@@ -16,7 +16,7 @@ const CONTINUES_AMOUNT = new RegExp(`^(\\p{Nd}{3}|${CURRENCY_MARK})`, "u");
 const widthOf = (text: string) => text.replace(/\p{M}/gu, "").replace(WIDE, "..").length;
 const weightOf = (text: string) => text.match(/[\p{L}\p{N}]/gu)?.length ?? 0;
 
-/** The pieces that a line may end after, each with its space. An amount stays with its sign, or it would be another. */
+/** The pieces that a line may end after, each with its space. An amount is never split, or parted from its currency. */
 function piecesOf(text: string, locale: string): string[] {
   const words = new Intl.Segmenter(locale, { granularity: "word" });
   const pieces: string[] = [];

@@ -12,7 +12,7 @@ import { type Filled, PLACEHOLDER } from "./template.ts";
 export interface StyleDocument {
   /** Sections, and whatever else stands at the top level. */
   top: Node[];
-  sheets: Root[];
+  css: Root[];
   /** The text nodes that Liquid printed, with what it printed. */
   printed: Map<Node, string>;
   /** Whether it shows a photo that the product does not have. */
@@ -47,7 +47,7 @@ export function hasAttribute(node: Node, name: string): boolean {
 /** `typeset` prepares a printed text for drawing. */
 export function buildDocument({ html, values }: Filled, typeset: (text: string) => string): StyleDocument {
   const { top, elements } = parseMarkup(html);
-  const document: StyleDocument = { top: [], sheets: [], printed: new Map(), lacksPhoto: false };
+  const document: StyleDocument = { top: [], css: [], printed: new Map(), lacksPhoto: false };
   const asText = (text: string) => text.replace(PLACEHOLDER, (_, index) => values[index] ?? "");
   const asCss = (css: string) =>
     css.replace(PLACEHOLDER, (_, index) => {
@@ -115,8 +115,8 @@ export function buildDocument({ html, values }: Filled, typeset: (text: string) 
     return [{ type: "container", children, ...metadata }];
   }
 
-  const sheets = elements.filter(({ name }) => name === "style");
-  document.sheets = sheets.map((sheet) => parseCss(asCss(DomUtils.textContent(sheet))));
+  const styleElements = elements.filter(({ name }) => name === "style");
+  document.css = styleElements.map((element) => parseCss(asCss(DomUtils.textContent(element))));
   document.top = top.flatMap(convert).filter((node) => node.type !== "text" || node.text.trim() !== "");
   return document;
 }

@@ -1,12 +1,12 @@
 import { type ChildNode, type Element, isTag } from "domhandler";
 import { parseDocument } from "htmlparser2";
-import postcss, { CssSyntaxError, type Root } from "postcss";
+import postcss, { CssSyntaxError, type Node, type Root } from "postcss";
 import { BadStyle, STYLE_LIMITS } from "./style.ts";
 
 /** They only wrap the scenes, in a style that was saved as a whole page. */
 const WRAPPERS = ["html", "head", "body"];
 
-export interface Markup {
+interface Markup {
   /** What stands at the top level. */
   top: ChildNode[];
   /** Every element, in the file's order. */
@@ -40,6 +40,23 @@ export function parseCss(css: string, firstLine?: number): Root {
     if (!(error instanceof CssSyntaxError)) throw error;
     throw new BadStyle(`the CSS cannot be read (${error.reason})`, firstLine && firstLine + (error.line ?? 1) - 1);
   }
+}
+
+export interface CssDeclaration {
+  prop: string;
+  value: string;
+}
+
+/** A number in a CSS value, and its unit. */
+export const AMOUNT = /(?<![\w.#-])(-?[\d.]+)([a-z%]*)/g;
+
+/** The node's line in the style's file. `firstLine` is where its CSS starts. */
+export function lineOf({ source }: Node, firstLine: number): number {
+  return firstLine + (source?.start?.line ?? 1) - 1;
+}
+
+export function unquoted(value: string): string {
+  return value.replace(/^["']|["']$/g, "");
 }
 
 const URL_FUNCTION = /url\(\s*(?:"([^"]*)"|'([^']*)'|([^\s()][^()]*))/gi;

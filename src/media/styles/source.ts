@@ -1,7 +1,7 @@
 import { type Element, isText } from "domhandler";
 import { DomUtils } from "htmlparser2";
 import type { Root } from "postcss";
-import { isSelfContained, parseCss, parseMarkup, urlsIn } from "./markup.ts";
+import { isSelfContained, lineOf, parseCss, parseMarkup, urlsIn } from "./markup.ts";
 import { BadStyle, STYLE_LIMITS, type StyleProblem } from "./style.ts";
 import { parseTemplate, VARIABLES, variablesOf } from "./template.ts";
 
@@ -60,8 +60,9 @@ export function readSource(html: string): StyleSource {
     noteElement(source, element, line);
   }
   for (const { root, firstLine } of source.css) {
-    root.walkDecls(({ prop, value, raws, source: at }) => {
-      const line = firstLine + (at?.start?.line ?? 1) - 1;
+    root.walkDecls((declaration) => {
+      const { prop, value, raws } = declaration;
+      const line = lineOf(declaration, firstLine);
       if (prop === "content" && !isDynamic(value)) source.texts.push({ text: value, line });
       const names = urlsIn(raws.value?.raw ?? value).flatMap((url) => url.split(TAG));
       for (const name of names) noteFile(source, name.trim(), line);

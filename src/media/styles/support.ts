@@ -2,10 +2,11 @@ import type { AtRule, Declaration, Root, Rule } from "postcss";
 import { messageOf } from "../../base/errors.ts";
 import type { Engine } from "../layout/engine.ts";
 import { camelCase } from "./document.ts";
+import { AMOUNT, type CssDeclaration, lineOf, unquoted } from "./markup.ts";
 import { isDynamic, type StyleSource } from "./source.ts";
 import type { StyleProblem } from "./style.ts";
 
-/* Takumi drops the CSS that it does not know without a word. This finds such CSS, by asking Takumi where it can. */
+/* Takumi silently drops the CSS that it does not know. This finds such CSS, by asking Takumi where it can. */
 
 /** They would change no picture in a browser either. */
 const HARMLESS =
@@ -18,9 +19,9 @@ const NOT_ANIMATED = /^(clip-path|background-image|font-weight|mask(-.*)?|object
 const GENERIC_FAMILIES = ["serif", "sans-serif", "system-ui", "inherit", "initial", "unset"];
 
 /** Every value that a custom property is given. */
-export type Variables = Map<string, string[]>;
+type Variables = Map<string, string[]>;
 
-export function variablesIn(declarations: { prop: string; value: string }[], given: Record<string, string>): Variables {
+export function variablesIn(declarations: CssDeclaration[], given: Record<string, string>): Variables {
   const variables: Variables = new Map(Object.entries(given).map(([name, value]) => [name, [value]]));
   for (const { prop, value } of declarations) {
     if (prop.startsWith("--") && !variables.get(prop)?.includes(value))
@@ -48,12 +49,12 @@ function substituted(value: string, variables: Variables, which: 0 | -1): string
 /** Why Takumi would drop this declaration, if it would. */
 export async function declarationProblem(
   engine: Engine,
-  { prop, value }: { prop: string; value: string },
+  { prop, value }: CssDeclaration,
   variables: Variables,
 ): Promise<string | undefined> {
   if (prop.startsWith("--") || HARMLESS.test(prop) || isDynamic(prop)) return undefined;
   const property = camelCase(prop);
-  // A known property refuses nonsense.
+  // Takumi refuses a nonsense value only for a property that it knows.
   if ((await engine.refusalOf(property, "] ]")) === undefined)
     return `unknown property ${prop}${prop.startsWith("transition") ? "; use an animation with @keyframes" : ", or one that cannot be drawn"}`;
   if (prop === "hyphens" && value === "auto") return "hyphens: auto is not supported; long words are hyphenated anyway";
@@ -89,7 +90,7 @@ async function atRuleProblem(engine: Engine, rule: AtRule): Promise<string | und
 function mixedUnits(keyframes: AtRule): string | undefined {
   const kinds = new Map<string, Set<boolean>>();
   keyframes.walkDecls(/^(transform|translate)$/, ({ prop, value }) => {
-    const amounts = [...(isDynamic(value) ? "" : value).matchAll(/(?<![\w.#-])(-?[\d.]+)([a-z%]*)/g)];
+    const amounts = [...(isDynamic(value) ? "" : value).matchAll(AMOUNT)];
     for (const [place, [, amount, unit]] of amounts.entries()) {
       if (Number(amount) !== 0)
         kinds.set(prop + place, (kinds.get(prop + place) ?? new Set<boolean>()).add(unit === "%"));
@@ -133,7 +134,7 @@ const asWritten = ({ prop, value, raws }: Declaration) => {
 const ANIMATION_WORDS =
   /^(none|linear|ease(-in)?(-out)?|step-(start|end)|infinite|normal|reverse|alternate(-reverse)?|forwards|backwards|both|running|paused|inherit|initial|unset)$/;
 
-function missingKeyframes({ prop, value }: { prop: string; value: string }, keyframes: Set<string>) {
+function missingKeyframes({ prop, value }: CssDeclaration, keyframes: Set<string>) {
   if (!/^animation(-name)?$/.test(prop) || isDynamic(value) || [...keyframes].some(isDynamic)) return undefined;
   const words = value.replace(/[\w-]+\([^)]*\)+/g, "").split(/[\s,]+/);
   const name = words.find(
@@ -145,7 +146,7 @@ function missingKeyframes({ prop, value }: { prop: string; value: string }, keyf
 function unknownFamily(engine: Engine, { prop, value }: Declaration): string | undefined {
   const list = prop === "font" ? /\d(?:px|r?em|v\w+|%)(?:\s*\/\s*\S+)?\s+(.*)/s.exec(value)?.[1] : value;
   if (!/^font(-family)?$/.test(prop) || !list || list.includes("(") || isDynamic(list)) return undefined;
-  const family = (list.split(",")[0] ?? "").trim().replace(/^["']|["']$/g, "");
+  const family = unquoted((list.split(",")[0] ?? "").trim());
   const known = [...engine.families, ...GENERIC_FAMILIES].some((name) => name.toLowerCase() === family.toLowerCase());
   return known ? undefined : `the font ${family} is not bundled, in brand.font or in a @font-face, so another is drawn`;
 }
@@ -167,7 +168,7 @@ export async function unsupportedCss(engine: Engine, { css }: StyleSource, given
 
   const found = { problems: [] as StyleProblem[], notes: [] as StyleProblem[] };
   const report = (list: StyleProblem[], node: AtRule | Rule | Declaration, message: string | undefined) => {
-    if (message) list.push({ line: (firstLines.get(node.root()) ?? 1) + (node.source?.start?.line ?? 1) - 1, message });
+    if (message) list.push({ line: lineOf(node, firstLines.get(node.root()) ?? 1), message });
   };
   for (const rule of atRules) report(found.problems, rule, await atRuleProblem(engine, rule));
   for (const rule of collect<Rule>(roots, (root, add) => root.walkRules(add)))

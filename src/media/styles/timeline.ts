@@ -1,7 +1,7 @@
-import { FPS } from "../frame.ts";
+import { FPS, inSeconds } from "../frame.ts";
 import { BadStyle, STYLE_LIMITS } from "./style.ts";
 
-/** From the first frame up to, and not with, the last. */
+/** Frames. `end` is the first that is no longer in it. */
 export interface Span {
   start: number;
   end: number;
@@ -12,8 +12,6 @@ export function frameCount(seconds: number): number {
 }
 
 type Attributes = Record<string, string | undefined>;
-
-const shown = (seconds: number) => `${Number(seconds.toFixed(2))} s`;
 
 function secondsIn(attributes: Attributes, name: string): number | undefined {
   const text = attributes[name]?.trim();
@@ -33,7 +31,7 @@ export function timelineOf(sections: Attributes[], duration: number): Span[] {
   const taken = scenes.reduce((sum, { length = 0, overlap }) => sum + length - overlap, 0);
   const left = duration - taken;
   if (left < -0.001)
-    throw new BadStyle(`its scenes take ${shown(taken)}, and the template's duration is ${shown(duration)}`);
+    throw new BadStyle(`its scenes take ${inSeconds(taken)}, and the template's duration is ${inSeconds(duration)}`);
 
   const spans: Span[] = [];
   let end = 0;
@@ -44,7 +42,9 @@ export function timelineOf(sections: Attributes[], duration: number): Span[] {
     if (span.start < (before?.start ?? 0))
       throw new BadStyle(`the data-overlap of scene ${index + 1} is longer than the scene before it`);
     if (span.end <= (before?.end ?? 0))
-      throw new BadStyle(`scene ${index + 1} has no time of its own in the template's duration of ${shown(duration)}`);
+      throw new BadStyle(
+        `scene ${index + 1} has no time of its own in the template's duration of ${inSeconds(duration)}`,
+      );
     spans.push(span);
   }
   return spans;
@@ -52,13 +52,13 @@ export function timelineOf(sections: Attributes[], duration: number): Span[] {
 
 /** The same frames, as spans that neither touch nor overlap. `spans` are in order. */
 export function joined(spans: Span[]): Span[] {
-  const stretches: Span[] = [];
+  const merged: Span[] = [];
   for (const { start, end } of spans) {
-    const last = stretches.at(-1);
+    const last = merged.at(-1);
     if (last && start <= last.end) last.end = end;
-    else stretches.push({ start, end });
+    else merged.push({ start, end });
   }
-  return stretches;
+  return merged;
 }
 
 /** How many frames of `spans` have passed before `frame`. */

@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import type { Font } from "fontkit";
 import { messageOf, Refusal } from "../../base/errors.ts";
 import { lazily } from "../../base/lazy.ts";
 import { oncePerKey } from "../../base/memoize.ts";
-import { type BundledFont, FALLBACK_FONTS, readFont } from "./fonts.ts";
+import { FALLBACK_FONTS } from "./fonts.ts";
 
 const fontkit = lazily<typeof import("fontkit")>("fontkit");
 
@@ -18,7 +19,7 @@ export function openFont(bytes: Buffer): Font {
   }
 }
 
-const bundled = oncePerKey((file) => openFont(readFont({ file } as BundledFont)));
+const bundled = oncePerKey((file) => openFont(readFileSync(file)));
 
 /** One emoji, with its skin tone and whatever is joined to it, or the frame around a keycap's digit. */
 const EMOJI =

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
@@ -44,9 +43,7 @@ export const DISPLAY_FONTS: BundledFont[] = [
   ...SERIF.map((font) => ({ ...font, generic: "serif" as const })),
 ];
 
-export const readFont = ({ file }: BundledFont): Buffer => readFileSync(file);
-
-/** Told by signature. */
+/** Whether the file starts as a TTF, OTF, WOFF or WOFF2 does. */
 export function isFont(bytes: Buffer): boolean {
   return ["\0\x01\0\0", "true", "ttcf", "OTTO", "wOFF", "wOF2"].includes(bytes.toString("latin1", 0, 4));
 }

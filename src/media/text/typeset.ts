@@ -5,7 +5,7 @@ const RIGHT_TO_LEFT_SCRIPTS = ["Arab", "Hebr", "Syrc", "Thaa", "Nkoo", "Adlm", "
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc\u200f]/;
 /** Scripts that put no space between words, and may break only there. */
 const UNSPACED = /[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
-/** A space there must neither break the line nor, in Hebrew, swap the halves of 1 299. */
+/** A space within an amount. It must not break the line or, in Hebrew, swap the halves of 1 299. */
 const WITHIN_AMOUNT = /(?<=\p{Nd}) (?=[%\p{Sc}]|\p{Nd}{3}(?!\p{Nd}))/gu;
 /** Shorter words fit a headline whole, and look better so. */
 const LONG_WORD = /\p{L}{15,}/gu;

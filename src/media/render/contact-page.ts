@@ -26,7 +26,7 @@ function paste(page: Pixels, { data, width, height }: Pixels, x: number, y: numb
 }
 
 /** Lays the rows out on a dark page, with each frame's time below it. */
-export async function drawSheetPage(engine: Engine, rows: Row[]): Promise<Buffer> {
+export async function drawContactPage(engine: Engine, rows: Row[]): Promise<Buffer> {
   const columns = rows.length > LONGEST_COLUMN ? 2 : 1;
   const columnWidth = Math.max(...rows.map(({ stills }) => stills.reduce((sum, { width }) => sum + width + GAP, -GAP)));
   const width = columns * (columnWidth + MARGIN) + MARGIN;
