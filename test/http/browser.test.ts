@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { describe, expect } from "vitest";
+import { onlyJob, textPlanOf } from "../support/chains.ts";
 import { planOf } from "../support/inputs.ts";
 import type { Site } from "../support/site.ts";
 import { test } from "../support/site-test.ts";
@@ -155,6 +156,28 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await page.context().setOffline(false);
     await expect.poll(warning, { interval: 500 }).toBe("");
     await page.getByText("atlas is paused").waitFor();
+  });
+
+  test("a page does not renew itself over a text that was typed into it", async ({ open }) => {
+    const site = await open();
+    const { page } = await browse(site);
+    await site.make(1, textPlanOf({ budget: 0.001 }));
+    const { id, state } = await onlyJob(site, "text");
+    expect(state).toBe("held");
+    await page.clock.install();
+    await page.goto(`/jobs/${id}`);
+    await page.getByLabel("Your text").fill("A warm hat");
+    await page.getByLabel("Your text").blur();
+    await page.evaluate(() => {
+      window.fetch = () => new Promise(() => (document.title = "renewing"));
+    });
+
+    await page.clock.runFor(5000);
+    expect(await page.title()).toMatch(/^Text of/);
+    await page.getByLabel("Your text").clear();
+    await page.getByLabel("Your text").blur();
+    await page.clock.runFor(5000);
+    expect(await page.title()).toBe("renewing");
   });
 
   test("on a phone without script, a dry run, a sample, its release and the export all work", async ({ open }) => {

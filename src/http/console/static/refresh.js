@@ -5,17 +5,18 @@ const NOTICE_MS = 4000;
 let renewedAt = new Date();
 
 const isInUse = () =>
-  main.querySelector("input:focus, select:focus") ||
+  main.querySelector("input:focus, select:focus, textarea:focus") ||
+  [...main.querySelectorAll("textarea")].some(({ value, defaultValue }) => value !== defaultValue) ||
   [...main.querySelectorAll("[type=file]")].some(({ files }) => files.length > 0) ||
   [...main.querySelectorAll("video")].some((video) => !video.paused) ||
   !getSelection().isCollapsed;
 
 function replace(old, fresh) {
   if (old.innerHTML === fresh.innerHTML) return;
-  // It told of the page as it was, and may contradict this one.
+  // The notice was about the old page, and may contradict the new one.
   if (old === main && performance.now() > NOTICE_MS) document.querySelector("#notice").textContent = "";
   const controls = () => [...old.querySelectorAll("a, button")];
-  // By what it is and does, never by its place: Enter must not land on another button.
+  // Focus is restored by what a control does, not by its position, or Enter could press another button.
   const identity = (control) =>
     `${control.href ?? control.form.getAttribute("action")} ${control.closest("tr")?.cells[0].textContent}`;
   const focused = controls().find((control) => control === document.activeElement);
