@@ -15,32 +15,32 @@ import { type Fields, fieldsOf, goTo, serviceOf } from "./visit.ts";
 import { catalogPath, importPath } from "./words.ts";
 
 /** Each does what its form asks of an import or a catalog, and says what came of it. */
-type Steer = (service: Service, name: string, fields: Fields) => Promise<string>;
+type FormAction = (service: Service, name: string, fields: Fields) => Promise<string>;
 
-const release: Steer = async (service, name, { budget, seen }) => {
+const release: FormAction = async (service, name, { budget, seen }) => {
   const before = await service.getImport(name);
   if (seen && seen !== before.id) throw new Conflict("The catalog has had another import since that page. Look again.");
   const after = await service.release(name, { budget });
   const held = (view: ImportView) => paidIn(view, "held");
-  const isAnyLetGo = held(after) < held(before) || !after.settled;
+  const isAnyReleased = held(after) < held(before) || !after.settled;
   const said = [
     before.sample && !after.sample && "Released the rest.",
     before.held_removals > after.held_removals &&
       `Removing ${counted(before.held_removals, "product")} from the feeds.`,
     budget &&
-      `The budget is changed. ${isAnyLetGo ? "What it covers goes on." : "It covers nothing more, so nothing was released."}`,
+      `The budget is changed. ${isAnyReleased ? "What it covers goes on." : "It covers nothing more, so nothing was released."}`,
   ];
   return said.filter(Boolean).join(" ") || "Nothing was held, so nothing was released.";
 };
 
-const cancel: Steer = async (service, name) => {
+const cancel: FormAction = async (service, name) => {
   const { status } = await service.getImport(name);
   await service.cancel(name);
   return status === "live" ? "Cancelled what was not yet paid for." : `The import was ${status} already.`;
 };
 
 const amend =
-  (how: Amendment): Steer =>
+  (how: Amendment): FormAction =>
   async (service, name, { product, digest, max_cost = "0" }) => {
     const { products, findings, digest: now } = await chosenFor(service, name, how, product);
     if (digest !== now || findings.length === 0)
@@ -64,10 +64,10 @@ export function actionsRouter(context: Context): Router {
   const router = Router();
   const form = express.urlencoded({ limit: "128kb" });
 
-  for (const [verb, steer] of Object.entries({ release, cancel, accept: amend("accept"), retry: amend("retry") })) {
+  for (const [verb, action] of Object.entries({ release, cancel, accept: amend("accept"), retry: amend("retry") })) {
     router.post(`/imports/:id/${verb}`, requires("create"), form, async (request, response) => {
       const name = String(request.params.id);
-      goTo(response, importPath(name), await steer(serviceOf(context, response), name, fieldsOf(request.body)));
+      goTo(response, importPath(name), await action(serviceOf(context, response), name, fieldsOf(request.body)));
     });
   }
   router.post("/imports/:id/revert", requires("create"), async (request, response) => {

@@ -48,7 +48,7 @@ export function decisionsRouter(context: Context): Router {
       const view = await service.decide(decision);
       if (request.accepts("html", "json") !== "json") return goTo(response, fields.back, outcomeOf(view));
 
-      // The review grid goes on without a new page, so it is told what a new page would have.
+      // The review grid does not reload, so the answer carries the time and the choices for its next decision.
       const [id] = view.jobs;
       if (!id) throw new Conflict(view.skipped[0]?.reason ?? "Nothing was done.");
       const now = new Date(context.ledger.now() + 1).toISOString();

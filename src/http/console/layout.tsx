@@ -10,20 +10,21 @@ export interface Page {
   section?: string;
   /** How often it renews itself, while what it shows can move. */
   refreshSeconds?: number;
-  /** It is an error that passes, and loads itself again. */
+  /** For the page of a passing error: how soon it reloads. */
   retrySeconds?: number;
   body: ComponentChildren;
 }
 
-interface Frame {
+/** What is shown around every page. */
+interface Surroundings {
   caller?: Caller;
   overview?: OverviewView;
   notice?: string;
 }
 
-const STYLES = ["base", "layout", "parts", "media", "drafts"];
+const STYLESHEETS = ["base", "layout", "parts", "media", "drafts"];
 
-function Navigation({ caller, overview, section }: Frame & { caller: Caller; section?: string }) {
+function Navigation({ caller, overview, section }: Surroundings & { caller: Caller; section?: string }) {
   const stopped = overview?.causes.reduce((all, { count }) => all + count, 0);
   const entries: [path: string, label: string, count?: number, tone?: string][] = [
     ["/", "Overview"],
@@ -59,7 +60,7 @@ function Navigation({ caller, overview, section }: Frame & { caller: Caller; sec
   );
 }
 
-export function htmlOf(page: Page, { caller, overview, notice }: Frame): string {
+export function htmlOf(page: Page, { caller, overview, notice }: Surroundings): string {
   const { title, section, refreshSeconds, retrySeconds, body } = page;
   const html = (
     <html lang="en">
@@ -68,7 +69,7 @@ export function htmlOf(page: Page, { caller, overview, notice }: Frame): string 
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>{`${title} · reelqueue`}</title>
         <link rel="icon" href="/static/icon.svg" />
-        {STYLES.map((name) => (
+        {STYLESHEETS.map((name) => (
           <link rel="stylesheet" href={`/static/${name}.css`} />
         ))}
         {retrySeconds && <meta http-equiv="refresh" content={String(retrySeconds)} />}

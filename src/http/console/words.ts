@@ -135,7 +135,7 @@ export function slotOf({ template, locale, aspect_ratio, variant }: JobView): st
   return [template, locale, aspect_ratio, variant].filter(Boolean).join(" · ");
 }
 
-export const cutOf = (job: JobView) => `${job.kind} · ${slotOf(job)}`;
+export const kindAndSlotOf = (job: JobView) => `${job.kind} · ${slotOf(job)}`;
 
 export const nameOf = ({ product_name, product_id }: Pick<JobView, "product_name" | "product_id">) =>
   product_name || product_id;

@@ -8,8 +8,8 @@ import { formatMoney } from "../../../plan/money.ts";
 import { Facts, Panel, Select, Table } from "../parts/basics.tsx";
 import { Findings } from "../parts/findings.tsx";
 import type { Visit } from "../visit.ts";
-import { Field, StepForm, stepPage, Tick } from "./frame.tsx";
 import { AssetInputs, CatalogInputs, ReadingInputs } from "./start.tsx";
+import { Field, StepForm, stepPage, Tick } from "./step.tsx";
 
 const PRODUCTS_SHOWN = 5;
 const FINDINGS_SHOWN = 20;

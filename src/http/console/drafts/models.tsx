@@ -6,10 +6,10 @@ import { PROVIDER_NAMES } from "../../../plan/plan.ts";
 import { offers } from "../../../providers/registry.ts";
 import { Panel } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
-import { Field, StepForm, stepPage, Tick } from "./frame.tsx";
 import { ROUTES, type RouteName } from "./settings.ts";
+import { Field, StepForm, stepPage, Tick } from "./step.tsx";
 
-/** To start from. Any model that the provider has may be typed. */
+/** Suggestions only: any model that the provider has may be typed. */
 const EXAMPLES: Record<RouteName, Record<string, string>> = {
   footage: {
     atlas: "bytedance/seedance-2.0-fast/image-to-video",

@@ -6,33 +6,15 @@ import { outlineOf } from "../../../operations/catalogs/catalog-status.ts";
 import { withNewestFile } from "../../../operations/drafts/drafts.ts";
 import { basisOf, dryRunDraft, undoneBy } from "../../../operations/drafts/import-draft.ts";
 import type { ImportView } from "../../../operations/views.ts";
-import { Hidden, Panel, Said, Select } from "../parts/basics.tsx";
+import { Hidden, Panel, Select, Warnings } from "../parts/basics.tsx";
 import { Findings } from "../parts/findings.tsx";
 import { Changes, Summary } from "../parts/summary.tsx";
 import type { Visit } from "../visit.ts";
 import { price } from "../words.ts";
-import { Problem, pathOfStep, problemIn, StepForm, stepPage, stepsNamedIn } from "./frame.tsx";
 import { SCHEDULES, stillFollows } from "./start.tsx";
+import { Problem, pathOfStep, problemIn, stepPage, stepsNamedIn } from "./step.tsx";
 
 const SAMPLE = 3;
-
-export function planStep(_visit: Visit, draft: Draft) {
-  const content = (
-    <StepForm draft={draft} step="plan">
-      <label>
-        The plan, as YAML
-        <textarea class="code" name="yaml" rows={30} spellcheck={false}>
-          {draft.plan}
-        </textarea>
-        <small>
-          The other steps write this. It can also hold campaigns, markets, variants and further templates.{" "}
-          <a href={pathOfStep(draft, "plan.yaml")}>Download it</a>, as saved.
-        </small>
-      </label>
-    </StepForm>
-  );
-  return stepPage(draft, "plan", content);
-}
 
 function whatItDoes({ catalog, previous, partial }: ImportView): string {
   if (!previous) return `It makes the new catalog ${catalog}.`;
@@ -147,11 +129,7 @@ async function dryRun(visit: Visit, stored: Draft) {
         Nothing was started. Importing would cost an estimated <b>{formatUsd(view.cost.estimated)}</b>.{" "}
         {whatItDoes(view)}
       </p>
-      {[...view.problems, ...view.warnings, ...(source ? [stillFollows(source)] : [])].map((warning) => (
-        <p class="callout warn">
-          <Said>{warning}</Said>
-        </p>
-      ))}
+      <Warnings messages={[...view.problems, ...view.warnings, ...(source ? [stillFollows(source)] : [])]} />
       <div class="columns">
         <Summary view={view} />
         <Confirmation draft={draft} view={view} basis={basis} undone={undone} />

@@ -19,11 +19,12 @@ import { inFormWords } from "../form-words.ts";
 import type { Page } from "../layout.tsx";
 import { type Fields, fieldsOf, goTo, show, type Visit } from "../visit.ts";
 import { columnField, fileStep } from "./file.tsx";
-import { pathOfStep, problemIn } from "./frame.tsx";
 import { modelsStep } from "./models.tsx";
-import { planStep, priceStep } from "./price.tsx";
+import { planStep } from "./plan.tsx";
+import { priceStep } from "./price.tsx";
 import { applySettings, SETTINGS, type Step } from "./settings.ts";
 import { newCatalogPage, uploadPage } from "./start.tsx";
+import { pathOfStep, problemIn } from "./step.tsx";
 import { htmlStep, styleStep } from "./style.tsx";
 import { textsStep } from "./texts.tsx";
 

@@ -74,6 +74,17 @@ export function ReadingInputs({ of }: { of: { encoding?: string; images_base?: s
   );
 }
 
+function ReadingDetails({ fields, open }: { fields: Fields; open: boolean }) {
+  return (
+    <details open={open}>
+      <summary>Translations, encoding and photo addresses</summary>
+      <div class="stack">
+        <ReadingInputs of={fields} />
+      </div>
+    </details>
+  );
+}
+
 function Refused({ problem }: { problem?: string }) {
   return problem ? (
     <div class="callout bad" role="alert">
@@ -97,12 +108,7 @@ export function newCatalogPage(fields: Fields, problem?: string): Page {
       <Refused problem={problem} />
       <CatalogInputs />
       <AssetInputs />
-      <details open={problem !== undefined}>
-        <summary>Translations, encoding and photo addresses</summary>
-        <div class="stack">
-          <ReadingInputs of={fields} />
-        </div>
-      </details>
+      <ReadingDetails fields={fields} open={problem !== undefined} />
       <div class="buttons">
         <button type="submit" class="primary">
           Read it
@@ -149,12 +155,7 @@ export function uploadPage(fields: Fields, problem?: string): Page {
         Partial
         <small>Add to the catalog's earlier import. Otherwise this file replaces it.</small>
       </label>
-      <details open={Boolean(fields.encoding || fields.images_base || problem)}>
-        <summary>Translations, encoding and photo addresses</summary>
-        <div class="stack">
-          <ReadingInputs of={fields} />
-        </div>
-      </details>
+      <ReadingDetails fields={fields} open={Boolean(fields.encoding || fields.images_base || problem)} />
       <div class="buttons">
         {/* First, so that Enter buys nothing. */}
         <button type="submit" name="dry_run" value="true">

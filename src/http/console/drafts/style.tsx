@@ -6,8 +6,8 @@ import { isBuiltIn, RATIOS } from "../../../plan/wanted.ts";
 import { Hidden, Panel, Select } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
 import { address } from "../words.ts";
-import { Field, Problem, pathOfStep, problemIn, StepForm, stepPage, stepsNamedIn } from "./frame.tsx";
 import { SETTINGS } from "./settings.ts";
+import { Field, Problem, pathOfStep, problemIn, StepForm, stepPage, stepsNamedIn } from "./step.tsx";
 
 type Shown = Awaited<ReturnType<typeof previewChoices>>;
 

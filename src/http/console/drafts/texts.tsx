@@ -4,8 +4,8 @@ import { styleNameOf } from "../../../operations/drafts/previews.ts";
 import { BRAND_FILES } from "../../../plan/brand.ts";
 import { Panel } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
-import { Field, StepForm, stepPage, Tick } from "./frame.tsx";
 import { FIXED_TEXTS, localesOf, readFixedText, SETTINGS } from "./settings.ts";
+import { Field, StepForm, stepPage, Tick } from "./step.tsx";
 import { NoPreview, Preview, shownProduct } from "./style.tsx";
 
 function BrandFile({ plan, name }: { plan: PlanText; name: string }) {

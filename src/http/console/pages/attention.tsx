@@ -67,7 +67,7 @@ async function staleGroup(visit: Visit) {
   );
 }
 
-/** They are not stopped yet, and money may be at stake. */
+/** Unknown submits that are still being looked for. They need no decision yet, but may have been charged. */
 async function soughtGroup({ service }: Visit) {
   const { items } = await service.listJobs({ state: "submitting", error: "unknown_submit", limit: SHOWN_PER_CAUSE });
   return items.length > 0 ? (

@@ -19,13 +19,13 @@ import {
   StateBadge,
   Table,
 } from "../parts/basics.tsx";
-import { Findings } from "../parts/findings.tsx";
+import { EffectBadge } from "../parts/findings.tsx";
 import { Budgets, StateCounts } from "../parts/progress.tsx";
 import { outputAddress } from "../parts/screen.tsx";
-import { ImportsTable, Standing } from "../parts/tables.tsx";
+import { ImportStatus, ImportsTable } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, catalogPath, FINDING_WORDS, importPath, leftOutIn, slotOf } from "../words.ts";
-import { remediesFor } from "./findings.tsx";
+import { address, catalogPath, importPath, leftOutIn, slotOf } from "../words.ts";
+import { findingsPanel } from "./findings.tsx";
 import { Export } from "./import.tsx";
 import { NextSteps } from "./import-steps.tsx";
 
@@ -37,16 +37,16 @@ type Outline = Awaited<ReturnType<typeof outlineOf>>;
 
 function Slot({ wanted, showing }: ProductVideos["slots"][number]) {
   const isShown = "video" in showing && showing.video === wanted.id;
-  const standing =
+  const explanation =
     "video" in showing ? "An older one stands in." : wanted.state === "complete" ? showing.reason : wanted.reason;
   return (
     <a class="slot" href={`/jobs/${wanted.id}`}>
       {wanted.asset?.has_poster && <img src={outputAddress(wanted, "poster")} alt="" loading="lazy" />}
       <small>{slotOf(wanted)}</small>
       <span>{isShown ? <Badge tone="good">ready for feeds</Badge> : <StateBadge state={wanted.state} />}</span>
-      {!isShown && standing && (
+      {!isShown && explanation && (
         <small>
-          <Said>{standing}</Said>
+          <Said>{explanation}</Said>
         </small>
       )}
     </a>
@@ -64,7 +64,7 @@ function Product({ catalog, product: { id, name, slots, findings } }: { catalog:
       </p>
       {findings.slice(0, 3).map(({ action, reason }) => (
         <p class="muted">
-          <Badge tone={FINDING_WORDS[action].tone}>{FINDING_WORDS[action].effect}</Badge> <Said>{reason}</Said>
+          <EffectBadge action={action} /> <Said>{reason}</Said>
         </p>
       ))}
       <div class="slots">
@@ -77,10 +77,10 @@ function Product({ catalog, product: { id, name, slots, findings } }: { catalog:
   );
 }
 
-function Source({ name, outline, maySteer }: { name: string; outline: Outline; maySteer: boolean }) {
+function Source({ name, outline, mayChange }: { name: string; outline: Outline; mayChange: boolean }) {
   const { source, every, last_fetch, next_fetch, problem } = outline;
   const { "": _never, ...schedules } = SCHEDULES;
-  const buttons = maySteer && source && (
+  const buttons = mayChange && source && (
     <>
       <PostButton to={`${catalogPath(name)}/refresh`}>Fetch now</PostButton>
       <PostButton to={`${catalogPath(name)}/unfollow`}>Stop following</PostButton>
@@ -96,13 +96,13 @@ function Source({ name, outline, maySteer }: { name: string; outline: Outline; m
           "Next, UTC": next_fetch && <Moment at={next_fetch} />,
         }}
       />
-      {maySteer && source && (
+      {mayChange && source && (
         <form class="inline lead" method="post" action={`${catalogPath(name)}/schedule`}>
           <Select label="Fetch it again" name="every" value={every ?? ""} options={schedules} />
           <button type="submit">Change</button>
         </form>
       )}
-      {!maySteer && every && <Facts of={{ Every: every }} />}
+      {!mayChange && every && <Facts of={{ Every: every }} />}
     </Panel>
   );
 }
@@ -146,7 +146,7 @@ export async function catalogPage(visit: Visit, name: string): Promise<Page> {
     listProducts(context, name, start, PRODUCTS_A_PAGE),
     service.listImports({ catalog: name, limit: RECENT_IMPORTS }),
   ]);
-  const [maySteer, path, end] = [caller.can("create"), importPath(name), start + PRODUCTS_A_PAGE];
+  const [mayChange, path, end] = [caller.can("create"), importPath(name), start + PRODUCTS_A_PAGE];
   const budgets = overview.catalogs.filter((one) => one.name === name && (one.budget || one.committed));
   const search = (
     <form action="/jobs">
@@ -159,12 +159,12 @@ export async function catalogPage(visit: Visit, name: string): Promise<Page> {
       <Heading
         title={
           <>
-            {name} <Standing of={view} />
+            {name} <ImportStatus of={view} />
           </>
         }
         about={`${counted(products.total, "product")}, from ${view.file.name}`}
       >
-        {maySteer && (
+        {mayChange && (
           <>
             <a class="button" href={address("/imports/new", { from: name })}>
               New file or address…
@@ -180,16 +180,16 @@ export async function catalogPage(visit: Visit, name: string): Promise<Page> {
           <Panel title="Videos" aside={<a href={address("/jobs", { import: name })}>All jobs</a>}>
             <StateCounts counts={view.counts} paid={view.paid} importId={name} leftOut={leftOutIn(view)} />
           </Panel>
-          {maySteer && <Feeds name={name} outline={outline} />}
+          {mayChange && <Feeds name={name} outline={outline} />}
         </div>
         <div>
-          <Source name={name} outline={outline} maySteer={maySteer} />
+          <Source name={name} outline={outline} mayChange={mayChange} />
           {budgets.length > 0 && (
             <Panel title="Budget this month" aside={<a href="/spend">Charges</a>}>
               <Budgets catalogs={budgets} />
             </Panel>
           )}
-          {maySteer && outline.feeds.length > 0 && <Export name={name} choices={outline.choices} />}
+          {mayChange && outline.feeds.length > 0 && <Export name={name} choices={outline.choices} />}
         </div>
       </div>
       <Panel title="Products" aside={search}>
@@ -206,14 +206,7 @@ export async function catalogPage(visit: Visit, name: string): Promise<Page> {
         next={end < products.total ? String(end) : null}
         anchor="#products"
       />
-      {view.findings.length > 0 && (
-        <Findings
-          findings={view.findings}
-          counts={view.finding_counts}
-          all={`${path}/findings`}
-          {...(await remediesFor(visit, view, name))}
-        />
-      )}
+      {await findingsPanel(visit, view, name)}
       <Panel title="History" aside={<a href={address("/imports", { catalog: name })}>All imports</a>}>
         <ImportsTable imports={imports.items} ofOneCatalog />
       </Panel>

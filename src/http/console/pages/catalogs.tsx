@@ -1,7 +1,7 @@
 import { counted } from "../../../base/counted.ts";
 import type { CatalogView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Ago, Empty, Facts, Heading, Moment, Panel, Task } from "../parts/basics.tsx";
+import { Ago, Empty, Facts, Heading, Moment, Panel, Todo } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
 import { catalogPath } from "../words.ts";
 import { UploadLink } from "./imports.tsx";
@@ -21,7 +21,7 @@ function Catalog({ view }: { view: CatalogView }) {
       {problems.length > 0 && (
         <ul class="rows">
           {problems.map((problem) => (
-            <Task tone="warn" title={problem} />
+            <Todo tone="warn" title={problem} />
           ))}
         </ul>
       )}

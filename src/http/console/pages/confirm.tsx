@@ -8,7 +8,7 @@ import type { Page } from "../layout.tsx";
 import { Hidden, IdLink, Said } from "../parts/basics.tsx";
 import { FreeRedrive } from "../parts/decisions.tsx";
 import type { Visit } from "../visit.ts";
-import { ACTION_WORDS, cutOf, figure, nameOf, price, spaced } from "../words.ts";
+import { ACTION_WORDS, figure, kindAndSlotOf, nameOf, price, spaced } from "../words.ts";
 
 const JOBS_NAMED = 5;
 
@@ -79,7 +79,7 @@ export async function confirmPage(
           <ul>
             {named.map((job) => (
               <li>
-                <a href={`/jobs/${job.id}`}>{nameOf(job)}</a> <span class="muted">{cutOf(job)}</span>
+                <a href={`/jobs/${job.id}`}>{nameOf(job)}</a> <span class="muted">{kindAndSlotOf(job)}</span>
               </li>
             ))}
             {jobs.length > JOBS_NAMED && <li class="muted">and {figure(jobs.length - JOBS_NAMED)} more</li>}

@@ -1,7 +1,7 @@
 import { counted } from "../../../base/counted.ts";
 import { exportRequest, parseRequest } from "../../../operations/requests.ts";
 import type { Page } from "../layout.tsx";
-import { IdLink, Said } from "../parts/basics.tsx";
+import { IdLink, Said, Warnings } from "../parts/basics.tsx";
 import type { Visit } from "../visit.ts";
 import { address, figure, importPath } from "../words.ts";
 
@@ -17,11 +17,7 @@ export async function feedPage({ service, query }: Visit, id: string): Promise<P
     <div class="panel medium stack">
       <h1>{title}</h1>
       <p>It has {counted(rows, "row")}.</p>
-      {notes.map((note) => (
-        <p class="callout warn">
-          <Said>{note}</Said>
-        </p>
-      ))}
+      <Warnings messages={notes} />
       {left_out.length > 0 && (
         <div class="callout warn">
           <h2>{counted(left_out.length, "video")} left out</h2>

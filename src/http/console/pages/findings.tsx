@@ -6,7 +6,7 @@ import type { Service } from "../../../operations/service.ts";
 import type { FindingView, ImportView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
 import { Empty, Heading, Hidden, Pager, Select } from "../parts/basics.tsx";
-import { FINDINGS_A_PAGE, FindingsTable } from "../parts/findings.tsx";
+import { FINDINGS_A_PAGE, Findings, FindingsTable } from "../parts/findings.tsx";
 import type { Visit } from "../visit.ts";
 import { FINDING_WORDS, figure, importPath, price } from "../words.ts";
 
@@ -18,10 +18,18 @@ const AMENDED: Record<Amendment, FindingView["action"][]> = {
 };
 
 /** What the caller may do about the findings of an import, or of the catalog that `name` names. */
-export async function remediesFor({ context, caller }: Visit, view: ImportView, name: string) {
+async function remediesFor({ context, caller }: Visit, view: ImportView, name: string) {
   if (view.status !== "live" || view.phase !== "done" || !caller.can("create")) return {};
   const arePathsFiles = view.finding_counts.image_review && !(await hasPhotoBase(context, name));
   return { amends: importPath(name), photosTo: arePathsFiles ? `${importPath(name)}/draft/photo` : undefined };
+}
+
+/** The first findings, for the page of an import or a catalog. */
+export async function findingsPanel(visit: Visit, view: ImportView, name: string) {
+  if (view.findings.length === 0) return null;
+  const remedies = await remediesFor(visit, view, name);
+  const all = `${importPath(name)}/findings`;
+  return <Findings findings={view.findings} counts={view.finding_counts} all={all} {...remedies} />;
 }
 
 export async function findingsPage(visit: Visit, name: string): Promise<Page> {
@@ -54,7 +62,7 @@ export async function findingsPage(visit: Visit, name: string): Promise<Page> {
   return { title: "Findings", section: "/imports", body };
 }
 
-/** The products that one page of an amendment is about, with all that was found in them. `digest` names exactly that. */
+/** The products that one page accepts or retries, and their findings. `digest` shows whether those have changed since. */
 export async function chosenFor(service: Service, name: string, how: Amendment, product: string | undefined) {
   const all = (await service.listFindings(name)).filter(({ action }) => action !== "note");
   const waiting = product ? [product] : all.flatMap((one) => (AMENDED[how].includes(one.action) && one.product) || []);

@@ -4,7 +4,7 @@ import type { State } from "../../../lifecycle/states.ts";
 import { describeHeldRemovals } from "../../../operations/catalogs/catalog-problems.ts";
 import { paidIn } from "../../../operations/reports/kinds.ts";
 import type { ImportView } from "../../../operations/views.ts";
-import { Panel, PostButton, Task } from "../parts/basics.tsx";
+import { Panel, PostButton, Todo } from "../parts/basics.tsx";
 import { stoppagesOf } from "../parts/stoppages.tsx";
 import type { Visit } from "../visit.ts";
 import { address, importPath, price } from "../words.ts";
@@ -12,13 +12,13 @@ import { address, importPath, price } from "../words.ts";
 function Problem({ text }: { text: string }) {
   const [named] = /\bi-[0-9a-f]{16}\b/.exec(text) ?? [];
   return (
-    <Task tone="bad" title={text}>
+    <Todo tone="bad" title={text}>
       {named && (
         <a class="button" href={`/imports/${named}`}>
           See why
         </a>
       )}
-    </Task>
+    </Todo>
   );
 }
 
@@ -31,8 +31,8 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
   const budget = overview.catalogs.find(({ name }) => name === view.catalog);
   const unspent = Math.max(0, cost.estimated - cost.spent);
   const rest = formatUsd(unspent);
-  const maySteer = caller.can("create") && view.status === "live";
-  const mayAmend = maySteer && view.phase === "done";
+  const mayChange = caller.can("create") && view.status === "live";
+  const mayAmend = mayChange && view.phase === "done";
   const toCheck = [
     findings.price_review && counted(findings.price_review, "price"),
     findings.copy_review && counted(findings.copy_review, "text"),
@@ -47,29 +47,29 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
     ...(view.settled ? [] : stoppagesOf(visit)),
     ...view.problems.flatMap((problem) => (problem === describeHeldRemovals(held) ? [] : <Problem text={problem} />)),
     view.status === "cancelled" && (
-      <Task
+      <Todo
         tone="off"
         title="Its import was cancelled, so nothing more is made"
         about="Finished videos stay. Importing it again goes on from there."
       >
         {caller.can("create") && <PostButton to={`${path}/draft`}>Import it again…</PostButton>}
-      </Task>
+      </Todo>
     ),
     held > 0 && (
-      <Task
+      <Todo
         tone="warn"
         title={`This file would take ${counted(held, "product")} out of the feeds`}
         about="They stay until you confirm, or a file has them again."
       >
-        {maySteer && (
+        {mayChange && (
           <PostButton to={`${path}/release`} fields={{ seen: view.id }} look="danger">
             Remove them
           </PostButton>
         )}
-      </Task>
+      </Todo>
     ),
     sample && view.status === "live" && view.phase !== "validating" && (
-      <Task
+      <Todo
         tone="warn"
         title={`Held beyond a sample of ${counted(sample, "product")}`}
         about={`The rest is estimated at ${rest}.`}
@@ -77,20 +77,20 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
         <a class="button" href={address("/review", { import: name, show: inState("review") ? undefined : "complete" })}>
           Watch the sample
         </a>
-        {maySteer && (
+        {mayChange && (
           <PostButton to={`${path}/release`} fields={{ seen: view.id }} look="primary">
             Release the rest · {price(unspent)}
           </PostButton>
         )}
-      </Task>
+      </Todo>
     ),
     !sample && paidIn(view, "held") > 0 && budget?.over_budget && (
-      <Task
+      <Todo
         tone="warn"
         title={`${counted(budget.over_budget, "purchase")} over this month's budget`}
         about={`${formatUsd(budget.committed)} of ${formatUsd(budget.budget)} is used. The rest of this import is estimated at ${rest}.`}
       >
-        {maySteer && (
+        {mayChange && (
           <form class="inline" method="post" action={`${path}/release`}>
             <label>
               New total for {budget.month}, USD
@@ -101,37 +101,37 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
             </button>
           </form>
         )}
-      </Task>
+      </Todo>
     ),
     ...(["dead", "needs_attention"] as const).map(
       (state) =>
         inState(state) && (
-          <Task
+          <Todo
             tone={state === "dead" ? "bad" : "warn"}
             title={`${counted(inState(state), "job")} ${state === "dead" ? "failed" : "for a person to decide"}`}
           >
             <a class="button" href={address("/jobs", { import: name, state })}>
               See jobs
             </a>
-          </Task>
+          </Todo>
         ),
     ),
     inState("review") && overview.awaiting_approval && (
-      <Task tone="busy" title={`${counted(inState("review"), "result")} in review`}>
+      <Todo tone="busy" title={`${counted(inState("review"), "result")} in review`}>
         <a class="button" href={address("/review", { import: name })}>
           {caller.can("review") ? "Review" : "Watch"}
         </a>
-      </Task>
+      </Todo>
     ),
     view.stale > 0 && (
-      <Task tone="warn" title={`${counted(view.stale, "job")} bought from an input that has changed`}>
+      <Todo tone="warn" title={`${counted(view.stale, "job")} bought from an input that has changed`}>
         <a class="button" href={address("/jobs", { import: name, stale: true })}>
           See jobs
         </a>
-      </Task>
+      </Todo>
     ),
     toCheck && (
-      <Task
+      <Todo
         tone="warn"
         title={`${toCheck} to check`}
         about="Their videos wait until you accept them, or correct the file."
@@ -141,10 +141,10 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
             Accept all…
           </a>
         )}
-      </Task>
+      </Todo>
     ),
     findings.image_review && (
-      <Task tone="warn" title={`${counted(findings.image_review, "photo")} could not be used`}>
+      <Todo tone="warn" title={`${counted(findings.image_review, "photo")} could not be used`}>
         <a class="button" href={address(`${path}/findings`, { action: "image_review" })}>
           See which
         </a>
@@ -153,14 +153,14 @@ export function NextSteps({ view, visit, name }: { view: ImportView; visit: Visi
             Retry all…
           </a>
         )}
-      </Task>
+      </Todo>
     ),
     skipped > 0 && (
-      <Task tone="warn" title={`${counted(skipped, "finding")} left videos out`} about="Correct the file or the plan.">
+      <Todo tone="warn" title={`${counted(skipped, "finding")} left videos out`} about="Correct the file or the plan.">
         <a class="button" href={`${path}/findings`}>
           See which
         </a>
-      </Task>
+      </Todo>
     ),
   ].filter(Boolean);
   return steps.length > 0 ? (

@@ -5,14 +5,13 @@ import { outlineOf } from "../../../operations/catalogs/catalog-status.ts";
 import type { ImportView } from "../../../operations/views.ts";
 import { PLATFORMS } from "../../../plan/platforms.ts";
 import type { Page } from "../layout.tsx";
-import { Ago, Heading, Panel, PostButton, Said, Select, StateBadge, Table } from "../parts/basics.tsx";
-import { Findings } from "../parts/findings.tsx";
+import { Ago, Heading, Panel, PostButton, Said, Select, StateBadge, Table, Warnings } from "../parts/basics.tsx";
 import { StateCounts } from "../parts/progress.tsx";
 import { Changes, Summary } from "../parts/summary.tsx";
-import { ProductLink, Standing } from "../parts/tables.tsx";
+import { ImportStatus, ProductLink } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
 import { address, catalogPath, importPath, leftOutIn } from "../words.ts";
-import { remediesFor } from "./findings.tsx";
+import { findingsPanel } from "./findings.tsx";
 import { NextSteps } from "./import-steps.tsx";
 
 function Blocked({ view }: { view: ImportView }) {
@@ -62,11 +61,11 @@ export function Export({ name, choices }: { name: string; choices: Choices }) {
 }
 
 /** The form for a corrected file starts as this one was sent, so that a partial import does not become a whole one. */
-function Rejected({ view: { id, catalog, partial, sample }, maySteer }: { view: ImportView; maySteer: boolean }) {
+function Rejected({ view: { id, catalog, partial, sample }, mayChange }: { view: ImportView; mayChange: boolean }) {
   return (
     <div class="callout bad stack">
       <p>This file cannot be imported as it is, and nothing was started.</p>
-      {maySteer && (
+      {mayChange && (
         <div class="buttons">
           <a class="button" href={address("/imports/new", { from: catalog, partial, sample })}>
             Import a corrected file…
@@ -88,7 +87,7 @@ export async function importPage(visit: Visit, id: string): Promise<Page> {
       <Heading
         title={
           <>
-            <a href={catalogPath(catalog)}>{catalog}</a> <Standing of={view} />
+            <a href={catalogPath(catalog)}>{catalog}</a> <ImportStatus of={view} />
           </>
         }
         about={
@@ -115,7 +114,7 @@ export async function importPage(visit: Visit, id: string): Promise<Page> {
       </Heading>
       {status === "live" && <NextSteps view={view} visit={visit} name={id} />}
       {status === "rejected" ? (
-        <Rejected view={view} maySteer={mayCreate} />
+        <Rejected view={view} mayChange={mayCreate} />
       ) : (
         <div class="columns">
           <Panel title="Progress" aside={<a href={address("/jobs", { import: id })}>All jobs</a>}>
@@ -128,14 +127,7 @@ export async function importPage(visit: Visit, id: string): Promise<Page> {
           </div>
         </div>
       )}
-      {view.findings.length > 0 && (
-        <Findings
-          findings={view.findings}
-          counts={view.finding_counts}
-          all={`/imports/${id}/findings`}
-          {...(await remediesFor(visit, view, id))}
-        />
-      )}
+      {await findingsPanel(visit, view, id)}
       {view.changes.length > 0 && <Changes view={view} />}
       {view.blocked.length > 0 && <Blocked view={view} />}
     </>
@@ -157,9 +149,7 @@ export function revertPage(id: string, view: ImportView): Page {
         </PostButton>
         <a href={`/imports/${id}`}>Go back</a>
       </Heading>
-      {view.warnings.map((warning) => (
-        <p class="callout warn">{warning}</p>
-      ))}
+      <Warnings messages={view.warnings} />
       <Summary view={view} />
       {view.changes.length > 0 && <Changes view={view} />}
     </>

@@ -14,8 +14,8 @@ import {
   address,
   CAUSES,
   catalogPath,
-  cutOf,
   figure,
+  kindAndSlotOf,
   nameOf,
   price,
   STATE_WORDS,
@@ -203,7 +203,7 @@ export function jobPage(visit: Visit, job: JobDetailView): Page {
         }
         about={
           <>
-            <a href={catalogPath(job.catalog)}>{job.catalog}</a> · {job.product_id} · {cutOf(job)} · changed{" "}
+            <a href={catalogPath(job.catalog)}>{job.catalog}</a> · {job.product_id} · {kindAndSlotOf(job)} · changed{" "}
             <Ago at={job.since} />
           </>
         }

@@ -2,7 +2,7 @@ import { counted } from "../../../base/counted.ts";
 import { formatUsd } from "../../../base/money.ts";
 import type { ImportView, ProviderView } from "../../../operations/views.ts";
 import type { Page } from "../layout.tsx";
-import { Ago, Badge, Empty, Heading, Panel, PostButton, Table, Task } from "../parts/basics.tsx";
+import { Ago, Badge, Empty, Heading, Panel, PostButton, Table, Todo } from "../parts/basics.tsx";
 import { Budgets, StateCounts } from "../parts/progress.tsx";
 import { stoppagesOf } from "../parts/stoppages.tsx";
 import { ImportsTable } from "../parts/tables.tsx";
@@ -24,7 +24,7 @@ function Switch({ provider: { name, paused } }: { provider: ProviderView }) {
 }
 
 /** What stops everything comes first, then what stops some jobs, then what merely waits. */
-function tasksOf(visit: Visit, imports: ImportView[]) {
+function todosOf(visit: Visit, imports: ImportView[]) {
   const { overview, caller } = visit;
   const { storage_problem, providers, causes, catalogs, awaiting_approval, unknown_submits, stale } = overview;
   const sought = unknown_submits - (causes.find(({ error }) => error === "unknown_submit")?.count ?? 0);
@@ -35,70 +35,70 @@ function tasksOf(visit: Visit, imports: ImportView[]) {
   );
   return [
     ...stoppagesOf(visit),
-    storage_problem && <Task tone="bad" title="Storage has a problem, so submits are paused" about={storage_problem} />,
+    storage_problem && <Todo tone="bad" title="Storage has a problem, so submits are paused" about={storage_problem} />,
     ...providers.map(
       (provider) =>
         provider.paused && (
-          <Task
+          <Todo
             tone={provider.paused.by ? "warn" : "bad"}
             title={`${provider.name} is paused`}
             about={provider.paused.reason}
           >
             {caller.can("operate") && <Switch provider={provider} />}
-          </Task>
+          </Todo>
         ),
     ),
     ...causes.map(({ state, error, count }) => (
-      <Task tone={STATE_WORDS[state].tone} title={CAUSES[error]} about={`${counted(count, "job")} · ${spaced(state)}`}>
+      <Todo tone={STATE_WORDS[state].tone} title={CAUSES[error]} about={`${counted(count, "job")} · ${spaced(state)}`}>
         {open(`/attention#${state}-${error}`, caller.can(error === "review" ? "review" : "operate") ? "Decide" : "See")}
-      </Task>
+      </Todo>
     )),
     sought > 0 && (
-      <Task tone="warn" title={CAUSES.unknown_submit} about={`${counted(sought, "job")} · being looked for`}>
+      <Todo tone="warn" title={CAUSES.unknown_submit} about={`${counted(sought, "job")} · being looked for`}>
         {open("/attention#sought", "See")}
-      </Task>
+      </Todo>
     ),
     stale > 0 && (
-      <Task tone="warn" title="Bought from an input that has changed" about={counted(stale, "job")}>
+      <Todo tone="warn" title="Bought from an input that has changed" about={counted(stale, "job")}>
         {open("/attention#stale", caller.can("review") ? "Decide" : "See")}
-      </Task>
+      </Todo>
     ),
     ...catalogs.flatMap(({ name, problems, over_budget }) => [
       ...problems.map((problem) => (
-        <Task tone="warn" title={`${name} needs a person`} about={problem}>
+        <Todo tone="warn" title={`${name} needs a person`} about={problem}>
           {open(catalogPath(name))}
-        </Task>
+        </Todo>
       )),
       over_budget > 0 && (
-        <Task
+        <Todo
           tone="warn"
           title={`${name} needs more budget this month`}
           about={`${counted(over_budget, "purchase")} held`}
         >
           {open(catalogPath(name))}
-        </Task>
+        </Todo>
       ),
     ]),
     ...imports.flatMap((view) => [
       view.sample && (
-        <Task tone="busy" title={`${view.catalog} is held beyond its sample`}>
+        <Todo tone="busy" title={`${view.catalog} is held beyond its sample`}>
           {open(`/imports/${view.id}`)}
-        </Task>
+        </Todo>
       ),
       leftOutIn(view).findings > 0 && (
-        <Task
+        <Todo
           tone="warn"
           title={`${view.catalog} lacks some videos`}
           about={counted(leftOutIn(view).findings, "finding")}
         >
           {open(catalogPath(view.catalog))}
-        </Task>
+        </Todo>
       ),
     ]),
     awaiting_approval > 0 && (
-      <Task tone="busy" title={`${counted(awaiting_approval, "result")} to approve`}>
+      <Todo tone="busy" title={`${counted(awaiting_approval, "result")} to approve`}>
         {open("/review", caller.can("review") ? "Review" : "Watch")}
-      </Task>
+      </Todo>
     ),
   ].filter(Boolean);
 }
@@ -131,12 +131,12 @@ function Providers({ overview, caller }: Visit) {
 export async function overviewPage(visit: Visit): Promise<Page> {
   const { counts, paid, catalogs, workers, rebuilt_at } = visit.overview;
   const { items: imports } = await visit.service.listImports({ limit: RECENT_IMPORTS });
-  const standing = await Promise.all(
+  const latest = await Promise.all(
     catalogs.slice(0, CATALOGS_LOOKED_AT).map(({ name }) => visit.service.getImport(name)),
   );
-  const tasks = tasksOf(
+  const todos = todosOf(
     visit,
-    standing.filter(({ status }) => status === "live"),
+    latest.filter(({ status }) => status === "live"),
   );
   const isJustRebuilt = rebuilt_at && Date.parse(visit.now) - Date.parse(rebuilt_at) < REBUILD_TOLD_MS;
   const body = (
@@ -150,9 +150,9 @@ export async function overviewPage(visit: Visit): Promise<Page> {
           lost. Counts may rise while stored videos are checked again.
         </p>
       )}
-      {tasks.length > 0 ? (
+      {todos.length > 0 ? (
         <Panel title="Needs a person">
-          <ul class="rows">{tasks}</ul>
+          <ul class="rows">{todos}</ul>
         </Panel>
       ) : (
         <p class="callout good">No job has failed or waits for a decision.</p>

@@ -7,7 +7,7 @@ import { choicesOf, DecisionForm, EditForm } from "../parts/decisions.tsx";
 import { Screen } from "../parts/screen.tsx";
 import { ProductLink } from "../parts/tables.tsx";
 import type { Visit } from "../visit.ts";
-import { address, cutOf, nameOf, price, UNWANTED } from "../words.ts";
+import { address, kindAndSlotOf, nameOf, price, UNWANTED } from "../words.ts";
 
 const CARDS = 12;
 
@@ -32,11 +32,11 @@ function Card({ visit, job }: { visit: Visit; job: JobView }) {
   const choices = choicesOf(visit, job);
   const cost = job.costs.regenerate;
   return (
-    <article class="panel card" tabindex={-1} aria-label={`${nameOf(job)}, ${cutOf(job)}`}>
+    <article class="panel card" tabindex={-1} aria-label={`${nameOf(job)}, ${kindAndSlotOf(job)}`}>
       <Screen job={job} />
       <div class="caption">
         <ProductLink job={job} />
-        <small>{cutOf(job)}</small>
+        <small>{kindAndSlotOf(job)}</small>
         {(job.error || job.state === "rejected") && (
           <p class="callout warn">
             <Said>{job.reason}</Said>

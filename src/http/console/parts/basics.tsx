@@ -4,15 +4,27 @@ import { inFormWords } from "../form-words.ts";
 import type { Visit } from "../visit.ts";
 import { address, catalogPath, isImportId, pathOf, type Query, STATE_WORDS, spaced, type Tone } from "../words.ts";
 
-type Children = { children?: ComponentChildren };
+export type Children = { children?: ComponentChildren };
 
-/** What an operation has to say, in the console's words. */
+/** An operation's message, reworded for the console's forms, with its `code` marked up. */
 export function Said({ children: message }: { children: string | null | undefined }) {
   return (
     <>
       {inFormWords(message ?? "")
         .split(/`([^`]+)`/)
         .map((part, place) => (place % 2 ? <code>{part}</code> : part))}
+    </>
+  );
+}
+
+export function Warnings({ messages }: { messages: string[] }) {
+  return (
+    <>
+      {messages.map((message) => (
+        <p class="callout warn">
+          <Said>{message}</Said>
+        </p>
+      ))}
     </>
   );
 }
@@ -57,15 +69,15 @@ export function StateBadge({ state }: { state: State }) {
   return <Badge tone={STATE_WORDS[state].tone}>{spaced(state)}</Badge>;
 }
 
-/** One thing to see to, with the way to do it. */
-export function Task({
+/** Something that needs a person, with the buttons that deal with it. */
+export function Todo({
   tone,
   title,
   about,
   children,
 }: { tone: Tone; title: string; about?: string | null } & Children) {
   return (
-    <li class={`task ${tone}`}>
+    <li class={`todo ${tone}`}>
       <div>
         <strong>
           <Said>{title}</Said>
@@ -81,7 +93,7 @@ export function Task({
   );
 }
 
-export interface Column<Row> {
+interface Column<Row> {
   name: string;
   /** `minor` is left out on a phone, and `prose` gets a line of its own there, before `last`. */
   kind?: "number" | "prose" | "last" | "minor" | "minor number";

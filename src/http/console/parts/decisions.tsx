@@ -8,7 +8,10 @@ import type { Visit } from "../visit.ts";
 import { ACTION_WORDS, address } from "../words.ts";
 import { Hidden } from "./basics.tsx";
 
-/** Approving needs watching, a task belongs to one job, and regenerating would pay for what a redrive collects free. */
+/**
+ * What may be decided for many jobs at once. Approving is left out since it needs watching, attaching since a task
+ * belongs to one job, and regenerating a dead job since a redrive may collect it free.
+ */
 const IN_BULK: Partial<Record<State, Action[]>> = {
   dead: ["redrive", "cancel"],
   rejected: ["reinstate"],
@@ -21,7 +24,7 @@ export function choicesOf({ caller }: Visit, job: JobView): Action[] {
   return job.choices.filter((action) => caller.can(permissionFor(action)));
 }
 
-/** For those who may only buy it again. */
+/** Says that a redrive is free, so that nobody pays to regenerate the job instead. */
 export function FreeRedrive({ visit, job }: { visit: Visit; job: JobView }) {
   const isFree = job.choices.includes("redrive") && !job.costs.redrive && Boolean(job.costs.regenerate);
   if (!isFree) return null;

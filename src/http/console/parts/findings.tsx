@@ -12,7 +12,11 @@ interface Remedies {
   photosTo?: string;
 }
 
-export function isAcceptable({ action, product, field, reason }: FindingView): boolean {
+export function EffectBadge({ action }: Pick<FindingView, "action">) {
+  return <Badge tone={FINDING_WORDS[action].tone}>{FINDING_WORDS[action].effect}</Badge>;
+}
+
+function isAcceptable({ action, product, field, reason }: FindingView): boolean {
   const isDoubt = action !== "note" && (field === "file" || /placeholder/.test(reason));
   return product !== undefined && (action === "copy_review" || action === "price_review" || isDoubt);
 }
@@ -50,7 +54,7 @@ export function FindingsTable({ findings, ...remedies }: { findings: FindingView
         { name: "Product", cell: ({ product }) => <span class="name">{product}</span> },
         {
           name: "Effect",
-          cell: ({ action }) => <Badge tone={FINDING_WORDS[action].tone}>{FINDING_WORDS[action].effect}</Badge>,
+          cell: ({ action }) => <EffectBadge action={action} />,
         },
         {
           name: "Field and value",

@@ -10,7 +10,7 @@ import { Empty, StateBadge, Table } from "./basics.tsx";
 type Counts = OverviewView["counts"];
 
 const IN_ORDER = Object.keys(STATE_WORDS) as State[];
-/** One dead job among a million still shows. */
+/** The least width of a bar's part, so that one dead job among a million shows. */
 const LEAST_SHARE = 0.008;
 
 /** SVG, since the content security policy allows no style attribute. */

@@ -1,7 +1,7 @@
 import type { JobView } from "../../../operations/views.ts";
 import { nameOf } from "../words.ts";
 
-/** The checksum in the address keeps generations apart. */
+/** The checksum in the address keeps a browser from showing an earlier generation from its cache. */
 export function outputAddress({ id, asset }: Pick<JobView, "id" | "asset">, part = "output"): string {
   return `/jobs/${id}/${part}?v=${asset?.sha256.slice(0, 16)}`;
 }

@@ -1,7 +1,7 @@
 import type { Visit } from "../visit.ts";
-import { PostButton, Task } from "./basics.tsx";
+import { PostButton, Todo } from "./basics.tsx";
 
-/** What stops the work of every catalog, as tasks. */
+/** What stops the work of every catalog, as `Todo` rows. */
 export function stoppagesOf({ overview: { workers, stopped_queues }, caller, url }: Visit) {
   const paused = stopped_queues.filter(({ cause }) => cause === "paused");
   const resume = caller.can("operate") ? (
@@ -14,22 +14,22 @@ export function stoppagesOf({ overview: { workers, stopped_queues }, caller, url
   const names = paused.map(({ queue }) => queue).join(", ");
   return [
     workers.length === 0 && (
-      <Task
+      <Todo
         tone="bad"
         title="No worker is running"
         about="Nothing moves, and nothing is lost. An operator must start one."
       />
     ),
     paused.length > 0 && (
-      <Task
+      <Todo
         tone="bad"
         title={
           paused.length > 1 ? `These queues are paused, so their work waits: ${names}` : (paused[0]?.problem ?? "")
         }
       >
         {resume}
-      </Task>
+      </Todo>
     ),
-    ...stopped_queues.map(({ cause, problem }) => cause === "unserved" && <Task tone="bad" title={problem} />),
+    ...stopped_queues.map(({ cause, problem }) => cause === "unserved" && <Todo tone="bad" title={problem} />),
   ].filter(Boolean);
 }

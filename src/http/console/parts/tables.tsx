@@ -1,10 +1,10 @@
 import { formatUsd } from "../../../base/money.ts";
 import type { ChargeView, ImportView, JobView } from "../../../operations/views.ts";
-import { cutOf, figure, leftOutIn, nameOf, spaced, sum } from "../words.ts";
+import { figure, kindAndSlotOf, leftOutIn, nameOf, spaced, sum } from "../words.ts";
 import { Ago, Badge, IdLink, Moment, Said, StateBadge, Table } from "./basics.tsx";
 import { ProgressBar } from "./progress.tsx";
 
-export function Standing({ of: { status, phase, settled, needs_person } }: { of: ImportView }) {
+export function ImportStatus({ of: { status, phase, settled, needs_person } }: { of: ImportView }) {
   if (status !== "live") return <Badge tone={status === "rejected" ? "bad" : "off"}>{spaced(status)}</Badge>;
   if (!settled) return <Badge tone="busy">{phase === "done" ? "under way" : phase}</Badge>;
   return needs_person ? <Badge tone="warn">needs a person</Badge> : <Badge tone="good">settled</Badge>;
@@ -24,7 +24,7 @@ export function ImportsTable({ imports, ofOneCatalog }: { imports: ImportView[];
           ),
         },
         { name: "File", kind: "minor", cell: ({ file }) => <span class="name">{file.name}</span> },
-        { name: "Status", cell: (view) => <Standing of={view} /> },
+        { name: "Status", cell: (view) => <ImportStatus of={view} /> },
         {
           name: "Progress",
           kind: "minor",
@@ -68,8 +68,8 @@ export function JobsTable({ jobs }: { jobs: JobView[] }) {
         {
           name: "Job",
           cell: (job) => (
-            <span class="name" title={cutOf(job)}>
-              {cutOf(job)}
+            <span class="name" title={kindAndSlotOf(job)}>
+              {kindAndSlotOf(job)}
             </span>
           ),
         },

@@ -9,7 +9,7 @@ const DONE = {
   edit: ["Edited", "good"],
   regenerate: ["Being made again", "busy"],
 };
-/** A second tap within this is taken for a slip. Nobody has seen the next video by then. */
+/** A second tap within this time is ignored, since nobody has seen the next video by then. */
 const SLIP_MS = 700;
 const RETRY_MS = 2000;
 const mayAutoplay = !matchMedia("(prefers-reduced-motion: reduce)").matches;

@@ -6,14 +6,12 @@ import { refuseImpossibleRoutes } from "../../../operations/preparation/routes.t
 import { parsePlan } from "../../../plan/plan.ts";
 import { inFormWords } from "../form-words.ts";
 import type { Page } from "../layout.tsx";
-import { Heading, Said, Select } from "../parts/basics.tsx";
+import { type Children, Heading, Said, Select } from "../parts/basics.tsx";
 import { SETTINGS, STEPS, type Step } from "./settings.ts";
-
-type Children = { children?: ComponentChildren };
 
 export const pathOfStep = ({ id }: Draft, step: string) => `/drafts/${id}/${step}`;
 
-export function stepAfter(step: Step): Step {
+function stepAfter(step: Step): Step {
   const steps = (Object.keys(STEPS) as Step[]).filter((one) => one !== "plan" || step === "plan");
   return steps[steps.indexOf(step) + 1] ?? "price";
 }
@@ -113,7 +111,7 @@ interface FieldProps {
   options?: Record<string, string>;
 }
 
-export function Field({ plan, name, hint, suggested, options, rows, ...rest }: FieldProps) {
+export function Field({ plan, name, hint, suggested, options, rows, placeholder, list }: FieldProps) {
   const setting = SETTINGS[name];
   const [value = suggested] = setting?.read(plan) ?? [];
   if (options) return <Select label={setting?.label ?? ""} {...{ name, value, options, hint }} />;
@@ -122,7 +120,7 @@ export function Field({ plan, name, hint, suggested, options, rows, ...rest }: F
     <label>
       {setting?.label}
       {rows ? (
-        <textarea name={name} rows={rows} dir="auto" placeholder={rest.placeholder}>
+        <textarea name={name} rows={rows} dir="auto" placeholder={placeholder}>
           {value}
         </textarea>
       ) : (
@@ -132,8 +130,8 @@ export function Field({ plan, name, hint, suggested, options, rows, ...rest }: F
           value={value}
           dir="auto"
           autocomplete="off"
-          placeholder={rest.placeholder}
-          list={rest.list as string}
+          placeholder={placeholder}
+          list={list as string}
         />
       )}
       {hint && <small>{hint}</small>}
