@@ -1,6 +1,6 @@
 import type { Rgb } from "../color.ts";
-import { type Box, inset, intersection, scaled, snapped } from "../frame.ts";
-import { decode, fromPixels, type Pixels, readHeader, toPixels } from "./decode.ts";
+import { type Box, inset, intersection, scaled, snapped, wholeOf } from "../frame.ts";
+import { decode, fromPixels, type Pixels, toPixels } from "./decode.ts";
 import { salientBox } from "./saliency.ts";
 
 export const SIDES = ["left", "top", "right", "bottom"] as const;
@@ -36,11 +36,10 @@ const ALPHA = { clear: 4, solid: 200 };
 const SHADOW = 0.2;
 
 export async function readPhoto(bytes: Buffer, longest: number): Promise<Photo> {
-  await readHeader(bytes);
   const pixels = await decode(bytes, longest);
   const size = Math.min(THUMBNAIL, Math.max(pixels.width, pixels.height));
   const small = await toPixels(fromPixels(pixels).resize(size, size, { fit: "inside" }));
-  const whole = { x: 0, y: 0, width: pixels.width, height: pixels.height };
+  const whole = wholeOf(pixels);
   const enlarged = (box: Box) =>
     intersection(whole, snapped(scaled(inset(box, -1), Math.max(pixels.width, pixels.height) / size)));
   const { subject, extent, ...found } = examine(small);
@@ -57,7 +56,7 @@ type Test = (offset: number) => boolean;
 
 function examine(picture: Pixels): Omit<Photo, "pixels" | "tone"> {
   const { data, width, height } = picture;
-  const whole = { x: 0, y: 0, width, height };
+  const whole = wholeOf(picture);
   const at = (offset: number) => data[offset] as number;
   const borders = borderOffsets(picture);
   const border = Object.values(borders).flat();
