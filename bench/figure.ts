@@ -14,15 +14,32 @@ export interface Figure {
 export const NO_LIMIT = 86_400_000;
 export const INSTANT = { env: { REELQUEUE_POLL_MS: "1", REELQUEUE_MAX_IN_FLIGHT: "200" } };
 
-export function ratio(
-  name: string,
-  ours: number,
-  baseline: number,
-  unit: string,
-  target: Pick<Figure, "atMost" | "atLeast">,
-): Figure {
-  const shown = (value: number) => `${Number(value.toPrecision(3))} ${unit}`;
-  return { name, value: ours / baseline, unit: "×", detail: `${shown(ours)} against ${shown(baseline)}`, ...target };
+type Target = Pick<Figure, "atMost" | "atLeast">;
+
+const rounded = (value: number) => Number(value.toPrecision(3));
+const spread = (values: number[]) => `${rounded(Math.min(...values))} to ${rounded(Math.max(...values))}`;
+
+export function ratio(name: string, ours: number, baseline: number, unit: string, target: Target): Figure {
+  const detail = `${rounded(ours)} ${unit} against ${rounded(baseline)} ${unit}`;
+  return { name, value: ours / baseline, unit: "×", detail, ...target };
+}
+
+/** The median of several rounds, with the range of them all. */
+export function rangeOf(name: string, values: number[], unit: string, target: Target = {}): Figure {
+  const value = values.toSorted((a, b) => a - b)[values.length >> 1];
+  return { name, value, unit, detail: spread(values), ...target };
+}
+
+/** Each round is our measurement and its baseline's. */
+export function ratioOfRounds(name: string, rounds: number[][], unit: string, target: Target): Figure {
+  const figure = rangeOf(
+    name,
+    rounds.map(([ours, baseline]) => ours / baseline),
+    "×",
+    target,
+  );
+  const [ours, baseline] = [0, 1].map((side) => `${spread(rounds.map((round) => round[side]))} ${unit}`);
+  return { ...figure, detail: `${figure.detail}; ${ours} against ${baseline}` };
 }
 
 // Some file systems are slow to make files for minutes after many were deleted, which would burden the next run.

@@ -1,13 +1,12 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { waitForImport } from "../src/client/wait.ts";
 import { keys } from "../src/ledger/keys.ts";
-import { catalogOf, photoOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
+import { catalogOf, planOf, twelvePlanOf } from "../test/support/inputs.ts";
 import { serveSite } from "../test/support/server.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
 import { type Figure, NO_LIMIT, ratio, redisBytes, withSite } from "./figure.ts";
 import { megabytes, secondsOf } from "./process-use.ts";
+import { SHOP_IS_ALLOWED, startShop } from "./shop.ts";
 
 /** Twelve videos with captions, over four clips. */
 const JOBS_PER_PRODUCT = 16;
@@ -16,22 +15,6 @@ const captions = { headline: "{{ variant.hook }}", title: "{{ product.name }}", 
 const PLAN = twelvePlanOf({ template: { captions }, budget: 0.01 });
 const LOOKS = 25;
 const NEEDLE = { sku: "ONE-OF-A-KIND", name: "Filzpantoffel" };
-
-/** Serves its file, and a photo of its own for each product, which it says has not changed when asked. */
-async function startShop() {
-  const photo = await photoOf();
-  const shop = { file: "", bodies: 0, host: "", close: () => server.close().closeAllConnections() };
-  const server = createServer(({ url, headers }, response) => {
-    if (url === "/feed.csv") return response.end(shop.file);
-    if (headers["if-none-match"]) return response.writeHead(304).end();
-    shop.bodies++;
-    const comment = Buffer.from(`\xff\xfe\x00\x12${url.padEnd(16)}`, "latin1");
-    response.writeHead(200, { etag: '"1"' }).end(Buffer.concat([photo.subarray(0, 2), comment, photo.subarray(2)]));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  shop.host = `127.0.0.1:${server.address().port}`;
-  return shop;
-}
 
 /** `status` and each page, by name. */
 async function looksAt(site: Site, id: string) {
@@ -68,10 +51,10 @@ function timeLooks(large: Site, id: string) {
 
 async function measure(products: number, { inDepth = false } = {}) {
   const shop = await startShop();
-  const rows = Array.from({ length: products }, (_, index) => ({ image_url: `http://${shop.host}/${index}.jpg` }));
+  const rows = shop.rows(products);
   Object.assign(rows[0], NEEDLE);
   shop.file = catalogOf(rows);
-  return withSite({ env: { REELQUEUE_ALLOW_HOSTS: "127.0.0.1" } }, async (site) => {
+  return withSite({ env: SHOP_IS_ALLOWED }, async (site) => {
     site.onClose(shop.close);
     const { client } = site.redis;
     const { pid } = await site.worker();

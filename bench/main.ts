@@ -6,8 +6,9 @@ import { type Figure, ratio } from "./figure.ts";
 import { largeFiles } from "./large-files.ts";
 import { largeImport } from "./large-import.ts";
 import { manyNights } from "./nights.ts";
-import { largeDownload, renderBatch, slowProvider, throughput } from "./pipeline.ts";
+import { largeDownload, renderBatch, slowProvider } from "./pipeline.ts";
 import { benchRender } from "./render.ts";
+import { throughput } from "./throughput.ts";
 
 const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
   throughput,

@@ -1,52 +1,13 @@
 import { availableParallelism } from "node:os";
 import { waitForImport } from "../src/client/wait.ts";
-import { ensureLedger } from "../src/maintenance/rebuild.ts";
-import { bareQueue } from "../test/drills/bare.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import type { Site } from "../test/support/site.ts";
-import { until } from "../test/support/until.ts";
-import { type Figure, INSTANT, NO_LIMIT, ratio, recordBytes, withSite } from "./figure.ts";
-import { cpuSeconds, cpuSecondsWithChildren, megabytes, secondsOf } from "./process-use.ts";
+import { type Figure, ratio, withSite } from "./figure.ts";
+import { cpuSecondsWithChildren, megabytes, secondsOf } from "./process-use.ts";
 
 async function makeAll(site: Site, videos: number, plan?: string) {
   const { counts } = await waitForImport(site.service, (await site.submit(videos, plan)).id);
   if (counts.complete !== videos) throw new Error(`Of ${videos} videos: ${JSON.stringify(counts)}`);
-}
-
-function runOurs(videos: number) {
-  return withSite(INSTANT, async (site) => {
-    const worker = await site.worker();
-    const before = await recordBytes(site);
-    const seconds = await secondsOf(() => makeAll(site, videos));
-    const redis = { seconds: cpuSeconds(site.redis.pid), bytes: (await recordBytes(site)) - before };
-    await worker.kill();
-    await site.redis.client.flushall();
-    return { seconds, redis, rebuildSeconds: await secondsOf(() => ensureLedger(site.context)) };
-  });
-}
-
-function runBare(videos: number) {
-  return withSite(INSTANT, async (site) => {
-    const bare = bareQueue(site);
-    await bare.spawn().said(/workers_started/);
-    return secondsOf(() => bare.add(videos).then(() => until(bare.finished, (count) => count === videos, NO_LIMIT)));
-  });
-}
-
-/** One worker process, a clip for every video, and a provider that answers at once. */
-export async function throughput(scale: number): Promise<Figure[]> {
-  const videos = 10_000 * scale;
-  // Each twice, and in this order, so that a host which speeds up or slows down favours neither.
-  const first = await runOurs(videos);
-  const bareSeconds = (await runBare(videos)) + (await runBare(videos));
-  const { seconds, redis, rebuildSeconds } = await runOurs(videos);
-  const [ours, baseline] = [(2 * videos) / (first.seconds + seconds), (2 * videos) / bareSeconds];
-  return [
-    ratio(`${videos} videos end to end, against bare BullMQ`, ours, baseline, "videos/s", { atLeast: 0.6 }),
-    { name: "Redis CPU for a clip and its video", value: (1000 * redis.seconds) / videos, unit: "ms" },
-    { name: "Redis memory for a finished job", value: redis.bytes / videos / 2000, unit: "KB" },
-    { name: "rebuilding a wiped Redis, for each stored clip", value: (1000 * rebuildSeconds) / videos, unit: "ms" },
-  ];
 }
 
 export function slowProvider(scale: number): Promise<Figure[]> {

@@ -12,7 +12,8 @@ const [{ readConfig }, { storageOf, toolsOf }] = await Promise.all(["config", "t
 const config = readConfig();
 const { leaseMs, pollMs, retryMs, tmpDir } = config.settings;
 const storage = await storageOf(config);
-const provider = toolsOf(config, storage).providers.get("atlas");
+const { http, providers } = toolsOf(config, storage);
+const provider = providers.get("atlas");
 const connection = new Redis(config.redisUrl, { maxRetriesPerRequest: null });
 const signal = new AbortController().signal;
 await mkdir(tmpDir, { recursive: true });
@@ -24,9 +25,19 @@ const [poll, download, review] = ["poll", "download", "review"].map(
 const keep = (id, name, value) =>
   storage.put(`bare/${id.slice(-2)}/${id}/${name}.json`, Buffer.from(JSON.stringify(value)));
 
+const sha256Of = (bytes) => createHash("sha256").update(bytes).digest("hex");
+
+async function fetchPhoto(url) {
+  const { body } = await http.fetch(url, { maxBytes: 30_000_000 });
+  const sha256 = sha256Of(body);
+  await storage.put(`blobs/${sha256.slice(0, 2)}/${sha256}`, body);
+  return body;
+}
+
 const STEPS = {
   async submit({ id, data }) {
-    const prepared = await provider.prepare(data, await readFile("photo.jpg"), randomUUID());
+    const photo = await (data.photo ? fetchPhoto(data.photo) : readFile("photo.jpg"));
+    const prepared = await provider.prepareClip(data, photo, randomUUID());
     await keep(id, "intent", data);
     const reply = await prepared.send(() => {});
     if (reply.outcome !== "accepted") throw new Error(reply.outcome);
@@ -41,9 +52,7 @@ const STEPS = {
   async download({ id, data }) {
     const file = join(tmpDir, `${randomUUID()}.mp4`);
     await provider.download(data.link, file, signal);
-    const sha256 = createHash("sha256")
-      .update(await readFile(file))
-      .digest("hex");
+    const sha256 = sha256Of(await readFile(file));
     await storage.putFile(`bare/${id.slice(-2)}/${id}/${sha256}.mp4`, file);
     await Promise.all([keep(id, "manifest", { sha256 }), rm(file)]);
     await review.add(id, { sha256 }, { jobId: id });

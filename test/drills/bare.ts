@@ -12,12 +12,14 @@ export function bareQueue(site: Site) {
   const connection = site.redis.client;
   return {
     spawn: (options = {}) => site.spawn([buildFolder()], { script, ...options }),
-    async add(videos: number) {
+    /** `photos` has an address for each product. Without it, all have the site's photo.jpg. */
+    async add(videos: number, photos?: string[]) {
       const queue = new Queue("submit", { connection });
       const opts = { attempts: 20, backoff: site.context.settings.retryMs, removeOnComplete: 200 };
       const jobs = Array.from({ length: videos }, (_, index) => {
         const id = `P${index + 1}`;
-        const data = { model: MODELS.atlas, params: {}, prompt: `Orbit Hat ${id}`, ratio: "9:16", duration: 4 };
+        const request = { model: MODELS.atlas, params: {}, prompt: `Orbit Hat ${id}`, ratio: "9:16", duration: 4 };
+        const data = { ...request, photo: photos?.[index] };
         return { name: id, data, opts: { ...opts, jobId: id } };
       });
       for (let start = 0; start < videos; start += BATCH) await queue.addBulk(jobs.slice(start, start + BATCH));
