@@ -29,6 +29,8 @@ export async function waitForImport(
     } catch (error) {
       if (!(error instanceof Unreachable) || performance.now() - answeredAt > LONGEST_OUTAGE_MS) throw error;
     }
-    await sleep(Math.min(FIRST_WAIT_MS + (performance.now() - startedAt) / 50, LONGEST_WAIT_MS), undefined, { signal });
+    await sleep(Math.min(FIRST_WAIT_MS + (performance.now() - startedAt) / 200, LONGEST_WAIT_MS), undefined, {
+      signal,
+    });
   }
 }

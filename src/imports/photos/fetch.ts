@@ -58,7 +58,7 @@ export function createPhotoFetcher(
   const paceOf = oncePerKey(() => new HostPace(retryMs));
   const underWay = new Map<string, Promise<Photo>>();
 
-  async function fetchOnce(url: string, pace: HostPace): Promise<Photo | Failure> {
+  async function fetchOnce(url: string, pace: HostPace, onAnswered: () => void): Promise<Photo | Failure> {
     const known = await store.recall?.(url);
     const headers: Record<string, string> = { accept: "image/jpeg, image/png, image/*;q=0.5" };
     if (known?.etag) headers["if-none-match"] = known.etag;
@@ -81,6 +81,7 @@ export function createPhotoFetcher(
       return { problem: `The image's host answered ${reply.status}.`, cause };
     }
     pace.answered();
+    onAnswered();
     const movedTo = reply.movedTo && nameKey(reply.movedTo);
     if (reply.status === 304 && known)
       return { sha256: known.sha256, width: known.width, height: known.height, movedTo };
@@ -95,13 +96,24 @@ export function createPhotoFetcher(
     return download ? { problem: `${photo.problem} Share it with anyone who has the link.` } : photo;
   }
 
+  /** The host's turn ends with its answer, so it need not wait while the photo is examined and stored. */
+  async function fetchInTurn(url: string, pace: HostPace): Promise<Photo | Failure> {
+    let result: Promise<Photo | Failure> | undefined;
+    const ask = (endTurn: () => void) => {
+      result = all(() => fetchOnce(url, pace, endTurn));
+      result.then(endTurn, endTurn);
+    };
+    await pace.inTurn(() => new Promise<void>(ask), stopping);
+    return result ?? GIVEN_UP;
+  }
+
   async function fetchPatiently(url: string): Promise<Photo> {
     const host = URL.parse(url)?.host;
     if (!host) return { problem: "This is not a valid URL." };
     const pace = paceOf(host);
     const failures = { passing: 0, busy: 0, closed: 0 };
     for (;;) {
-      const result: Photo | Failure = (await pace.inTurn(() => all(() => fetchOnce(url, pace)), stopping)) ?? GIVEN_UP;
+      const result = await fetchInTurn(url, pace);
       if (!isFailure(result)) return result;
       if (++failures[result.cause] === TRIES[result.cause]) return { problem: result.problem };
       if (result.cause === "passing") await sleep(retryMs * failures.passing);

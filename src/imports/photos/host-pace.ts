@@ -34,11 +34,11 @@ export class HostPace {
     return this.#fruitlessWaits > 0;
   }
 
-  /** Undefined where the host is given up. */
-  inTurn<Result>(request: () => Promise<Result>, signal?: AbortSignal): Promise<Result | undefined> {
+  /** Makes no request where the host is given up. */
+  inTurn(request: () => Promise<void>, signal?: AbortSignal): Promise<void> {
     return this.#turns(async () => {
       for (let left = this.#closedUntil - Date.now(); left > 0; left = this.#closedUntil - Date.now()) {
-        if (left > LONGEST_WAIT_MS || this.#isHopeless()) return undefined;
+        if (left > LONGEST_WAIT_MS || this.#isHopeless()) return;
         await sleep(left, undefined, { signal });
       }
       if (Date.now() > this.#closedUntil + CAUTION_MS && this.#turns.concurrency < AT_ONCE)

@@ -1,3 +1,4 @@
+import { groupsOf } from "../../base/lists.ts";
 import type { Snapshot } from "../../evidence/import-files.ts";
 import type { GoodPhoto, Knowledge, PhotoUse } from "../../lifecycle/catalogs/known-products.ts";
 import { hasSameShape, looksSame } from "../../media/photos/likeness.ts";
@@ -47,15 +48,6 @@ export function photosIn({ product, photos }: Pick<Snapshot, "product" | "photos
   });
 }
 
-function groupsOf<Item>(items: Item[], keyOf: (item: Item) => string | undefined): Item[][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key && !groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
-
 async function arrivalsIn(
   files: AsyncIterable<{ snapshots: Snapshot[] }>,
   { products }: Knowledge,
@@ -99,7 +91,7 @@ async function sharedPictures(
 
   const shared: GoodPhoto[] = [];
   const seen: { picture: GoodPhoto; replaced: GoodPhoto; product: string }[] = [];
-  for (const group of groupsOf(replacing, ({ use }) => use.sha256).sort((a, b) => b.length - a.length)) {
+  for (const group of [...groupsOf(replacing, ({ use }) => use.sha256).values()].sort((a, b) => b.length - a.length)) {
     const [{ use: picture, last: replaced, product }] = group as [Required<Arrival>];
     if (await some(shared, (known) => isSame(known, picture))) continue;
     const isShared =
@@ -134,7 +126,8 @@ export async function findPlaceholders(
 ): Promise<Placeholders> {
   const arrivals = await arrivalsIn(files, knowledge);
   const isSame = pictureComparer(storage);
-  const moved = groupsOf(arrivals, ({ movedTo }) => movedTo).filter(
+  const redirected = arrivals.filter(({ movedTo }) => movedTo);
+  const moved = [...groupsOf(redirected, ({ movedTo }) => movedTo).values()].filter(
     (group) =>
       new Set(group.map(({ use }) => use.image)).size > 1 && new Set(group.map(({ product }) => product)).size > 1,
   );
@@ -147,7 +140,7 @@ export async function findPlaceholders(
     width,
     height,
   }));
-  const pictures = groupsOf(known, ({ sha256 }) => sha256).map(([first]) => first as GoodPhoto);
+  const pictures = [...new Map(known.map((picture) => [picture.sha256, picture])).values()];
 
   // A catalog that starts with thumbnails means them.
   const mains = [...knowledge.products.values()].flatMap(({ photos }) => photos.slice(0, 1));
