@@ -8,10 +8,10 @@ function from<Module extends Record<Name, Action>, Name extends string>(load: ()
   return async (...args: unknown[]) => void (await (await load())[name](...(args as never[])));
 }
 
-const catalogs = () => import("./commands/catalogs.ts");
+const prepare = () => import("./commands/prepare.ts");
 const imports = () => import("./commands/imports.ts");
 const sources = () => import("./commands/sources.ts");
-const looks = () => import("./commands/looks.ts");
+const reports = () => import("./commands/reports.ts");
 const decisions = () => import("./commands/decisions.ts");
 const health = () => import("./commands/health.ts");
 
@@ -83,11 +83,11 @@ export function createProgram(): Command {
   program.commandsGroup("Prepare:");
   readsCatalog(command("init [csv]", "write a starter plan that fits the file"))
     .option("--out <file>", "where to write it", "plan.yaml")
-    .action(from(catalogs, "init"));
+    .action(from(prepare, "init"));
   readsCatalog(command("check <csv>", "validate, with no Redis and no spending"))
     .option("--plan <file>", "the creative plan")
     .option("--offline", "fetch no image and no quote")
-    .action(from(catalogs, "checkCatalog"));
+    .action(from(prepare, "checkCatalog"));
   readsCatalog(command("preview <csv>", "show one product's videos through time, free"))
     .requiredOption("--plan <file>", "the creative plan")
     .option("--product <id>", "which product (default: the first)")
@@ -96,7 +96,7 @@ export function createProgram(): Command {
     .option("--ratio <ratio>", "only this aspect ratio")
     .option("--variant <name>", "only this variant")
     .option("--out <file>", "where to write the sheet; FILE.mp4 writes the first video, small", "preview.jpg")
-    .action(from(catalogs, "previewProduct"));
+    .action(from(prepare, "previewProduct"));
   command("styles [name]", "list the built-in styles, or write one out to edit")
     .option("--out <file>", "where to write it (default: print it)")
     .action(from(() => import("./commands/styles.ts"), "styles"));
@@ -136,19 +136,19 @@ export function createProgram(): Command {
     .action(from(imports, "exportImport"));
 
   program.commandsGroup("Look:");
-  command("status [import]", "show an import or a catalog, or everything at a glance").action(from(looks, "status"));
+  command("status [import]", "show an import or a catalog, or everything at a glance").action(from(reports, "status"));
   command("catalogs", "list each catalog's source, videos shown, and what needs a person").action(
     from(sources, "catalogs"),
   );
   filtersJobs(command("jobs", "list jobs"))
     .option("--limit <n>", "at most this many (default: 100, or all with --json)")
-    .action(from(looks, "jobs"));
-  command("show <job>", "show a job's attempts and its next safe action").action(from(looks, "show"));
+    .action(from(reports, "jobs"));
+  command("show <job>", "show a job's attempts and its next safe action").action(from(reports, "show"));
   printsTable(command("spend", "list every charge, or totals"))
     .option("--from <day>", "from this UTC day")
     .option("--to <day>", "to this UTC day, included")
     .option("--by <fields>", "totals by day, provider, model, catalog, kind")
-    .action(from(looks, "spend"));
+    .action(from(reports, "spend"));
 
   program.commandsGroup("Decide:");
   const decision = (name: string, description: string) =>

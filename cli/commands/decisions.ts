@@ -7,7 +7,7 @@ import { EXIT, print } from "../output.ts";
 import { describeDecision } from "../text/jobs.ts";
 import { type CommonOptions, withService } from "../with-service.ts";
 import { hintIfJobsWait } from "../worker-hint.ts";
-import { type FilterOptions, filterOf } from "./looks.ts";
+import { type FilterOptions, filterOf } from "./reports.ts";
 
 interface DecisionOptions extends FilterOptions {
   dryRun?: boolean;

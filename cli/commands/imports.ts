@@ -14,7 +14,7 @@ import { findingsTable } from "../text/findings.ts";
 import { describeImport } from "../text/imports.ts";
 import { type CommonOptions, localConfig, withService } from "../with-service.ts";
 import { hintIfImportWaits } from "../worker-hint.ts";
-import type { CatalogOptions } from "./catalogs.ts";
+import type { CatalogOptions } from "./prepare.ts";
 
 const LEFT_OUT_SHOWN = 20;
 

@@ -1,20 +1,20 @@
 import { nameKey } from "../base/hash.ts";
 import { addToCensus, noCensus } from "./census.ts";
+import { groupItems } from "./families/grouping.ts";
+import { checkIds, missingIdColumn } from "./families/id-checks.ts";
+import type { ItemBatch } from "./families/item-batches.ts";
+import { itemBatches } from "./families/item-batches.ts";
+import type { Item } from "./families/items.ts";
 import type { Columns } from "./fields.ts";
 import type { CatalogBytes } from "./files/open.ts";
 import { openTable } from "./files/open.ts";
 import type { Table } from "./files/table.ts";
 import { stop } from "./findings.ts";
 import { chooseLayout, headerAt, type Layout } from "./formats/layout.ts";
-import { groupItems } from "./grouping.ts";
-import { checkIds, missingIdColumn } from "./id-checks.ts";
-import type { ItemBatch } from "./item-batches.ts";
-import { itemBatches } from "./item-batches.ts";
-import type { Item } from "./items.ts";
 import { CurrencyNotes, notesOnUnusedPrices } from "./locales/market-notes.ts";
 import { TRANSLATIONS_HEADERS } from "./locales/translations.ts";
 import type { Catalog, Finding, LastRow, ProductBatch, ReadOptions } from "./product.ts";
-import { ProductBuilder } from "./product-builder.ts";
+import { ProductBuilder } from "./products/product-builder.ts";
 
 const isStop = ({ action }: Finding) => action === "stop_import";
 

@@ -5,7 +5,7 @@ import type { Catalog, Finding, LastRow, Product } from "../catalog/product.ts";
 import type { Doubt, Import, ImportSummary, ProductChange } from "../lifecycle/catalogs/import.ts";
 import type { CatalogFacts, GoodPhoto, Place } from "../lifecycle/catalogs/known-products.ts";
 import type { AssetHashes } from "../plan/brand.ts";
-import type { Expansion } from "../plan/expand.ts";
+import type { Expansion } from "../plan/expansion/expand.ts";
 import type { Figures } from "../plan/figures.ts";
 import type { Plan } from "../plan/plan.ts";
 import { MissingObject, type Storage } from "../storage/storage.ts";

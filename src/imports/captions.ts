@@ -8,7 +8,7 @@ import { type CaptionProblem, measureCaptions, scriptOf } from "../media/render/
 import { type Design, fontsOf } from "../media/styles/style.ts";
 import { type Coverage, coverageOf } from "../media/text/coverage.ts";
 import { type AssetHashes, lookOf } from "../plan/brand.ts";
-import { purchasesBehind } from "../plan/purchases.ts";
+import { purchasesBehind } from "../plan/expansion/purchases.ts";
 import type { WantedVideo } from "../plan/wanted.ts";
 
 /** Where a style fails every product, a few say as much as all. */

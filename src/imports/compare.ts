@@ -8,8 +8,8 @@ import type { FiledImport } from "../lifecycle/catalogs/import.ts";
 import type { Place } from "../lifecycle/catalogs/known-products.ts";
 import { byPlace, isAtRest, type Knowledge, type KnownProduct } from "../lifecycle/catalogs/known-products.ts";
 import { holdsRemovals, looksCut, mayBeCut } from "../lifecycle/catalogs/trust.ts";
+import { Selection, selectionKey } from "../plan/expansion/selection.ts";
 import { contradicts, type Figures, figuresIn, namesIn, PlanReader } from "../plan/figures.ts";
-import { Selection, selectionKey } from "../plan/selection.ts";
 import { NEVER } from "../plan/times.ts";
 import { imageUrl } from "./photos/fetch.ts";
 

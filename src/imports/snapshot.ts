@@ -4,7 +4,7 @@ import { findingOn } from "../catalog/findings.ts";
 import type { Finding, Product } from "../catalog/product.ts";
 import type { CaptionChecker, Chunk, Photo, Setup, Snapshot } from "../evidence/import-files.ts";
 import type { AssetHashes } from "../plan/brand.ts";
-import { createExpander, type Expander } from "../plan/expand.ts";
+import { createExpander, type Expander } from "../plan/expansion/expand.ts";
 import type { Route } from "../plan/wanted.ts";
 import { providerRules } from "../providers/registry.ts";
 import {

@@ -1,5 +1,5 @@
 import { ID_PREFIXES } from "../plan/identity.ts";
-import { finishedCaptions, finishedPrompt } from "../plan/late.ts";
+import { finishedCaptions, finishedPrompt } from "../plan/texts/late.ts";
 import type { Captions, Orders, Ratio, WantedVideo, Written } from "../plan/wanted.ts";
 
 export type VideoSpec = Omit<WantedVideo, "kind" | "id" | "catalog" | "product" | "template" | "inputs">;

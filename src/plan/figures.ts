@@ -1,10 +1,10 @@
 import { nameKey } from "../base/hash.ts";
 import type { Product } from "../catalog/product.ts";
-import { editionsOf } from "./cuts.ts";
-import { compileCondition } from "./liquid.ts";
+import { editionsOf } from "./expansion/cuts.ts";
 import { PRICE_FIELDS, type ProductView, pricingIn, productIn } from "./locale.ts";
 import type { Plan } from "./schema.ts";
-import { propertiesRead } from "./text.ts";
+import { propertiesRead } from "./texts/bound-text.ts";
+import { compileCondition } from "./texts/liquid.ts";
 import { NEVER, periodsOf, type Span } from "./times.ts";
 import type { WantedVideo } from "./wanted.ts";
 

@@ -4,7 +4,7 @@ import { PRICE_FIELDS } from "./locale.ts";
 import { readYaml } from "./read-yaml.ts";
 import { ownLocale, type Problem, problemsOf, textsOf } from "./rules.ts";
 import { type Plan, planFields } from "./schema.ts";
-import { createBinder } from "./text.ts";
+import { createBinder } from "./texts/bound-text.ts";
 
 export { clipSeconds, videosPerProduct } from "./rules.ts";
 export { type Plan, PROVIDER_NAMES, type Template } from "./schema.ts";

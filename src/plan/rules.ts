@@ -2,11 +2,11 @@ import { messageOf } from "../base/errors.ts";
 import { splitColumnKey } from "../catalog/fields.ts";
 import { fold } from "../catalog/files/headers.ts";
 import { marketNames } from "../catalog/locales/locale-columns.ts";
-import { type Compiled, compileCondition, compileText, type VariablePath } from "./liquid.ts";
 import { BLANK_PRODUCT, PRICE_FIELDS, textFor } from "./locale.ts";
 import { routesIn } from "./routes.ts";
 import type { Plan, Template } from "./schema.ts";
-import { createBinder, propertiesRead } from "./text.ts";
+import { createBinder, propertiesRead } from "./texts/bound-text.ts";
+import { type Compiled, compileCondition, compileText, type VariablePath } from "./texts/liquid.ts";
 import { spanOf } from "./times.ts";
 import { isBuiltIn } from "./wanted.ts";
 

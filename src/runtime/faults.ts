@@ -4,7 +4,7 @@ import { STORAGE, setPause } from "../ledger/pauses.ts";
 import { isRedisOutage } from "../ledger/redis/connection.ts";
 import { type ErrorClass, type Fault, FaultError } from "../lifecycle/error-classes.ts";
 import type { PricedRoute } from "../lifecycle/job.ts";
-import { BadRow } from "../plan/product-texts.ts";
+import { BadRow } from "../plan/texts/product-texts.ts";
 import { MissingObject, StorageUnavailable } from "../storage/storage.ts";
 import type { Context } from "./context.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { paragraphs } from "../../src/catalog/text.ts";
+import { paragraphs } from "../../src/catalog/cells/text.ts";
 import { brief, IMG, read } from "./read.ts";
 
 const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;

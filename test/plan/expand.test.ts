@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Selection } from "../../src/plan/selection.ts";
+import { Selection } from "../../src/plan/expansion/selection.ts";
 import { campaign, captioned, expand, expanderOf, FOOTAGE, PHOTO, planOf, product, TEMPLATE } from "./fixtures.ts";
 
 const localesOf = ({ videos }) => [...new Set(videos.map(({ locale }) => locale))];

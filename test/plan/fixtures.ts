@@ -1,4 +1,4 @@
-import { createExpander } from "../../src/plan/expand.ts";
+import { createExpander } from "../../src/plan/expansion/expand.ts";
 import { parsePlan } from "../../src/plan/plan.ts";
 
 export const PHOTO = "a".repeat(64);

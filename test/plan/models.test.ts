@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { mayStandIn } from "../../src/lifecycle/catalogs/showing.ts";
 import { refuseImpossibleRoutes } from "../../src/operations/preparation/routes.ts";
 import { PlanReader } from "../../src/plan/figures.ts";
-import { finishedCaptions, finishedPrompt } from "../../src/plan/late.ts";
+import { finishedCaptions, finishedPrompt } from "../../src/plan/texts/late.ts";
 import { ROUTES } from "../support/chains.ts";
 import { campaign, captioned, expand, FOOTAGE, planOf, product } from "./fixtures.ts";
 

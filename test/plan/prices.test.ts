@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { figuresIn } from "../../src/plan/figures.ts";
-import { formatMoney } from "../../src/plan/money.ts";
+import { formatMoney } from "../../src/plan/texts/money.ts";
 import { captioned, expand, product } from "./fixtures.ts";
 
 const MONEY = "{{ product.price | money }}";

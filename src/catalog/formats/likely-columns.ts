@@ -1,7 +1,7 @@
+import { looksLikeImage } from "../cells/images.ts";
 import type { Field } from "../fields.ts";
 import { spacedWordsOf, wordSet, wordSetsOf } from "../files/headers.ts";
 import type { Table } from "../files/table.ts";
-import { looksLikeImage } from "../images.ts";
 import { splitPriceHeader } from "../prices/currency.ts";
 import { SHEET } from "./sheet.ts";
 

@@ -1,3 +1,4 @@
+import { idText } from "../cells/text.ts";
 import { LOCAL_FIELDS, TEXT_FIELDS } from "../fields.ts";
 import { fold } from "../files/headers.ts";
 import type { Row } from "../files/rows.ts";
@@ -8,7 +9,6 @@ import { addColumn, type Layout, listHeaders } from "../formats/layout.ts";
 import { SHEET } from "../formats/sheet.ts";
 import { splitPriceHeader } from "../prices/currency.ts";
 import type { Finding, ReadOptions } from "../product.ts";
-import { idText } from "../text.ts";
 import type { LocaleLayout } from "./locale-columns.ts";
 import { localeNames, marketNames } from "./locale-columns.ts";
 

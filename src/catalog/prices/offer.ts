@@ -1,12 +1,12 @@
 import Big from "big.js";
+import { unguarded } from "../cells/text.ts";
+import { saysNo } from "../cells/words.ts";
+import type { Item } from "../families/items.ts";
 import type { Columns } from "../fields.ts";
 import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import type { Format } from "../formats/format.ts";
 import { SHEET } from "../formats/sheet.ts";
-import type { Item } from "../items.ts";
-import { unguarded } from "../text.ts";
-import { saysNo } from "../words.ts";
 import { parseAmount, priceText } from "./amount.ts";
 import { decimalsOf } from "./currency.ts";
 import type { Money, MoneyField, ReadMoney } from "./price-cells.ts";

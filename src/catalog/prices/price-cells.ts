@@ -1,10 +1,10 @@
 import Big from "big.js";
+import { isNothing, unguarded } from "../cells/text.ts";
 import type { Columns } from "../fields.ts";
 import type { Row } from "../files/rows.ts";
 import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import { headerAt, type Layout } from "../formats/layout.ts";
-import { isNothing, unguarded } from "../text.ts";
 import { type DecimalMark, parseAmount } from "./amount.ts";
 import { decimalsOf, meaningOf, splitHeaderCurrency, thousandsMarkOf } from "./currency.ts";
 import { saysWithoutTax } from "./price-words.ts";

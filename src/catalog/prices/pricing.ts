@@ -1,7 +1,7 @@
+import type { Family } from "../families/grouping.ts";
+import type { Item } from "../families/items.ts";
 import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
-import type { Family } from "../grouping.ts";
-import type { Item } from "../items.ts";
 import type { Prices } from "../product.ts";
 import { isFlaw, type Offer, offerOf, type PriceList } from "./offer.ts";
 

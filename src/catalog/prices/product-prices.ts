@@ -1,10 +1,10 @@
 import { cached } from "../../base/memoize.ts";
+import type { Family } from "../families/grouping.ts";
+import type { Item } from "../families/items.ts";
 import type { Columns } from "../fields.ts";
 import { cellOf } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
-import type { Family } from "../grouping.ts";
-import type { Item } from "../items.ts";
 import type { LaterPrices, Prices, Product, ReadOptions } from "../product.ts";
 import { isFlaw, type PriceList } from "./offer.ts";
 import { moneyReader } from "./price-cells.ts";

@@ -17,8 +17,8 @@ import { depthOf, followInputs, inputsOf } from "../../lifecycle/dependencies.ts
 import { type Clock, type Job, newJob, type Seed, type Use } from "../../lifecycle/job.ts";
 import { adopt, catalogsOf, isWanted, withdraw } from "../../lifecycle/ownership.ts";
 import { releaseHold } from "../../lifecycle/resume.ts";
+import { purchasesBehind } from "../../plan/expansion/purchases.ts";
 import { contradicts, editionOf } from "../../plan/figures.ts";
-import { purchasesBehind } from "../../plan/purchases.ts";
 import { NEVER } from "../../plan/times.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import { readSlotDecisions } from "../../runtime/carried-rejections.ts";

@@ -7,8 +7,8 @@ import { byPlace, type Knowledge, type KnownProduct, type Place } from "../../li
 import { isOver, slotName } from "../../lifecycle/catalogs/slots.ts";
 import { holdsRemovals } from "../../lifecycle/catalogs/trust.ts";
 import { wasWithdrawn } from "../../lifecycle/ownership.ts";
+import { selectionKey } from "../../plan/expansion/selection.ts";
 import type { Figures } from "../../plan/figures.ts";
-import { selectionKey } from "../../plan/selection.ts";
 import type { Context } from "../../runtime/context.ts";
 import { isContradicted, leavingAmong } from "../compare.ts";
 import { findPlaceholders } from "../photos/placeholders.ts";

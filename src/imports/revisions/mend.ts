@@ -1,10 +1,10 @@
 import type { Setup, Snapshot } from "../../evidence/import-files.ts";
 import { type KnownProduct, lastGoodPhoto } from "../../lifecycle/catalogs/known-products.ts";
 import { slotName } from "../../lifecycle/catalogs/slots.ts";
+import { purchasesBehind } from "../../plan/expansion/purchases.ts";
+import { type Selected, Selection } from "../../plan/expansion/selection.ts";
 import { contradicts, editionOf, figuresIn, namesIn } from "../../plan/figures.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { purchasesBehind } from "../../plan/purchases.ts";
-import { type Selected, Selection } from "../../plan/selection.ts";
 import { NEVER } from "../../plan/times.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import { lastGoodFinding } from "../photos/product-photos.ts";

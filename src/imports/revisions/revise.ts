@@ -25,8 +25,8 @@ import {
   type KnownProduct,
 } from "../../lifecycle/catalogs/known-products.ts";
 import { productSlotsId } from "../../lifecycle/catalogs/slots.ts";
+import { selectionKey } from "../../plan/expansion/selection.ts";
 import type { Plan } from "../../plan/plan.ts";
-import { selectionKey } from "../../plan/selection.ts";
 import type { Context } from "../../runtime/context.ts";
 import { absentFrom, isContradicted, isCut, NONE_LEFT_OUT } from "../compare.ts";
 import { knowledgeOf } from "../knowledge.ts";

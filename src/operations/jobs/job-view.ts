@@ -7,7 +7,7 @@ import { type JobLookup, jobsBehind } from "../../lifecycle/dependencies.ts";
 import { type Job, shownOutput } from "../../lifecycle/job.ts";
 import { captionsOf, describe, KINDS, promptOf } from "../../lifecycle/kinds.ts";
 import { collectedSend, hasUnconfirmedTask } from "../../lifecycle/sends.ts";
-import { BadRow } from "../../plan/product-texts.ts";
+import { BadRow } from "../../plan/texts/product-texts.ts";
 import type { PaidKind } from "../../plan/wanted.ts";
 import { priceBook } from "../../purchase/budget/prices.ts";
 import type { Context } from "../../runtime/context.ts";

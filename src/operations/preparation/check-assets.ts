@@ -8,11 +8,11 @@ import { checkBrandFile } from "../../media/brand.ts";
 import { inspectStyle, scriptOf } from "../../media/render/render.ts";
 import { describeProblem, styleRefusal } from "../../media/styles/style.ts";
 import { BRAND_FILES, brandsOf, lookOf } from "../../plan/brand.ts";
-import type { Expansion } from "../../plan/expand.ts";
-import { createExpander } from "../../plan/expand.ts";
-import { Selection } from "../../plan/selection.ts";
+import type { Expansion } from "../../plan/expansion/expand.ts";
+import { createExpander } from "../../plan/expansion/expand.ts";
+import { Selection } from "../../plan/expansion/selection.ts";
+import { TOO_COSTLY } from "../../plan/texts/work-limit.ts";
 import { isBuiltIn } from "../../plan/wanted.ts";
-import { TOO_COSTLY } from "../../plan/work-limit.ts";
 import { type Assets, naming } from "./assets.ts";
 import type { Reading } from "./submission.ts";
 

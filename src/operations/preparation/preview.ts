@@ -10,7 +10,7 @@ import { createPhotoFetcher } from "../../imports/photos/fetch.ts";
 import { snapshotChunk } from "../../imports/snapshot.ts";
 import { contactSheet } from "../../media/render/contact-sheet.ts";
 import { BARE_FOOTAGE, renderVideo, scriptOf, type Video } from "../../media/render/render.ts";
-import { Selection } from "../../plan/selection.ts";
+import { Selection } from "../../plan/expansion/selection.ts";
 import type { WantedVideo } from "../../plan/wanted.ts";
 import type { previewOptions } from "../requests.ts";
 import type { PreviewView } from "../views.ts";

@@ -1,4 +1,4 @@
-import { formatMoney } from "../../plan/money.ts";
+import { formatMoney } from "../../plan/texts/money.ts";
 import type { ChangeView } from "../views.ts";
 
 /** Such as "price €84.50 → €69.00", to follow the product's id. */

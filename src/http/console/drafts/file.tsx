@@ -4,7 +4,7 @@ import type { Catalog } from "../../../catalog/product.ts";
 import type { Draft } from "../../../evidence/drafts.ts";
 import { readDraftCatalog } from "../../../operations/drafts/drafts.ts";
 import type { PlanText } from "../../../operations/drafts/plan-text.ts";
-import { formatMoney } from "../../../plan/money.ts";
+import { formatMoney } from "../../../plan/texts/money.ts";
 import { Facts, Panel, Select, Table } from "../parts/basics.tsx";
 import { Findings } from "../parts/findings.tsx";
 import type { Visit } from "../visit.ts";

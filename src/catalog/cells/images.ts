@@ -1,6 +1,6 @@
-import type { Row } from "./files/rows.ts";
-import { cellOf } from "./files/table.ts";
-import type { Layout } from "./formats/layout.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
+import type { Layout } from "../formats/layout.ts";
 
 /** A URL may hold commas itself, so a list is only split before a URL or after a file's extension. */
 const BETWEEN_IMAGES = /[,;|\s](?=https?:\/\/)|(?<=\.(?:jpe?g|png|webp|avif|gif|tiff?))(?=\s{0,3}[,;|\n])/i;

@@ -1,13 +1,13 @@
-import { cached } from "../base/memoize.ts";
-import { type Columns, type Field, TEXT_FIELDS } from "./fields.ts";
-import type { Row } from "./files/rows.ts";
-import { cellOf } from "./files/table.ts";
-import { type Flaw, flaw } from "./findings.ts";
-import type { Format } from "./formats/format.ts";
-import type { Layout } from "./formats/layout.ts";
-import { isFormulaError } from "./id-checks.ts";
-import type { LocaleLayout } from "./locales/locale-columns.ts";
-import { bulletsIn, categoryText, isNothing, oneLine, paragraphs, unescaped } from "./text.ts";
+import { cached } from "../../base/memoize.ts";
+import { bulletsIn, categoryText, isNothing, oneLine, paragraphs, unescaped } from "../cells/text.ts";
+import { isFormulaError } from "../families/id-checks.ts";
+import { type Columns, type Field, TEXT_FIELDS } from "../fields.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
+import { type Flaw, flaw } from "../findings.ts";
+import type { Format } from "../formats/format.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { LocaleLayout } from "../locales/locale-columns.ts";
 
 export type TextField = (typeof TEXT_FIELDS)[number] | "brand";
 

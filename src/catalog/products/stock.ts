@@ -1,16 +1,16 @@
-import { cached } from "../base/memoize.ts";
-import { type Columns, STOCK_FIELDS } from "./fields.ts";
-import { fold } from "./files/headers.ts";
-import type { Row } from "./files/rows.ts";
-import { cellOf } from "./files/table.ts";
-import { note } from "./findings.ts";
-import type { Format } from "./formats/format.ts";
-import type { Layout } from "./formats/layout.ts";
-import type { Family } from "./grouping.ts";
-import type { Item } from "./items.ts";
-import type { Finding } from "./product.ts";
-import { isNothing, unguarded } from "./text.ts";
-import { foldedWords, saysNo, saysYes } from "./words.ts";
+import { cached } from "../../base/memoize.ts";
+import { isNothing, unguarded } from "../cells/text.ts";
+import { foldedWords, saysNo, saysYes } from "../cells/words.ts";
+import type { Family } from "../families/grouping.ts";
+import type { Item } from "../families/items.ts";
+import { type Columns, STOCK_FIELDS } from "../fields.ts";
+import { fold } from "../files/headers.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
+import { note } from "../findings.ts";
+import type { Format } from "../formats/format.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { Finding } from "../product.ts";
 
 const SOLD_OUT = foldedWords(
   "out-of-stock sold-out not-in-stock no-stock not-available unavailable discontinued oos",

@@ -1,14 +1,14 @@
 import { LiquidError } from "liquidjs";
-import { messageOf } from "../base/errors.ts";
-import { oncePerKey } from "../base/memoize.ts";
-import { NO_NUMBER } from "../base/sums.ts";
-import { isFormulaError } from "../catalog/id-checks.ts";
-import type { Cut, LocalText } from "./cuts.ts";
+import { messageOf } from "../../base/errors.ts";
+import { oncePerKey } from "../../base/memoize.ts";
+import { NO_NUMBER } from "../../base/sums.ts";
+import { isFormulaError } from "../../catalog/families/id-checks.ts";
+import type { Cut, LocalText } from "../expansion/cuts.ts";
+import type { ProductView } from "../locale.ts";
+import type { Captions, Ratio } from "../wanted.ts";
+import type { BoundText } from "./bound-text.ts";
 import { UnknownCurrency } from "./liquid.ts";
-import type { ProductView } from "./locale.ts";
 import { formerPriceFor, markAsLowest } from "./price-captions.ts";
-import type { BoundText } from "./text.ts";
-import type { Captions, Ratio } from "./wanted.ts";
 
 /** No video can be made of the product until its row or the plan is corrected. */
 export class BadRow extends Error {

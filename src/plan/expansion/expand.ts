@@ -1,18 +1,18 @@
-import { findingOn } from "../catalog/findings.ts";
-import type { Finding, Product } from "../catalog/product.ts";
-import { type AssetHashes, lookOf } from "./brand.ts";
+import { findingOn } from "../../catalog/findings.ts";
+import type { Finding, Product } from "../../catalog/product.ts";
+import { type AssetHashes, lookOf } from "../brand.ts";
+import { videoId } from "../identity.ts";
+import { productIn } from "../locale.ts";
+import { clipSeconds, ownLocale, videosPerProduct } from "../rules.ts";
+import { LIMITED_FIELDS, type Plan } from "../schema.ts";
+import { BadRow, NoNumber, ProductTexts } from "../texts/product-texts.ts";
+import { withinWorkLimit } from "../texts/work-limit.ts";
+import { NEVER, type Period } from "../times.ts";
+import type { Airing, WantedPurchase, WantedVideo } from "../wanted.ts";
 import { type Edition, editionsOf } from "./cuts.ts";
-import { videoId } from "./identity.ts";
-import { productIn } from "./locale.ts";
-import { BadRow, NoNumber, ProductTexts } from "./product-texts.ts";
 import { Purchases, purchasesBehind, type Script } from "./purchases.ts";
-import { clipSeconds, ownLocale, videosPerProduct } from "./rules.ts";
-import { LIMITED_FIELDS, type Plan } from "./schema.ts";
 import { Screening } from "./screening.ts";
 import { type Selected, Selection } from "./selection.ts";
-import { NEVER, type Period } from "./times.ts";
-import type { Airing, WantedPurchase, WantedVideo } from "./wanted.ts";
-import { withinWorkLimit } from "./work-limit.ts";
 
 export interface ExpansionInputs extends AssetHashes {
   /** Whether a person has accepted the long text that this key names. */

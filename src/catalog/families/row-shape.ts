@@ -1,9 +1,9 @@
+import { looksLikeImage } from "../cells/images.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf, type Table } from "../files/table.ts";
 import { type Flaw, flaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
-import { looksLikeImage } from "../images.ts";
 import { parseAmount } from "../prices/amount.ts";
-import type { Row } from "./rows.ts";
-import { cellOf, type Table } from "./table.ts";
 
 const TOTAL = /^(?:(?:sub|grand )?totals?|sum|summe|gesamt|gesamtsumme|итого|всего|(?:genel )?toplam):?$/i;
 

@@ -1,8 +1,8 @@
-import type { CaptionText } from "./cuts.ts";
-import { BLANK_PRODUCT, PRICE_FIELDS, type ProductView } from "./locale.ts";
+import type { CaptionText } from "../expansion/cuts.ts";
+import { BLANK_PRODUCT, PRICE_FIELDS, type ProductView } from "../locale.ts";
+import type { Captions, Late, Ratio, Written } from "../wanted.ts";
+import { type BoundText, createBinder } from "./bound-text.ts";
 import { ProductTexts } from "./product-texts.ts";
-import { type BoundText, createBinder } from "./text.ts";
-import type { Captions, Late, Ratio, Written } from "./wanted.ts";
 
 /*
  * A text that reads what a model writes cannot be finished at import. Its job keeps the Liquid and the part of the

@@ -1,28 +1,21 @@
-import { type Columns, TEXT_FIELDS } from "./fields.ts";
-import type { Row } from "./files/rows.ts";
-import { cellOf } from "./files/table.ts";
-import { type Flaw, flaw } from "./findings.ts";
-import type { Layout } from "./formats/layout.ts";
-import type { Family } from "./grouping.ts";
-import { damageTo } from "./id-checks.ts";
-import { imagesOf, isEmbeddedImage } from "./images.ts";
-import { type Item, skusIn } from "./items.ts";
-import type { LocaleLayout } from "./locales/locale-columns.ts";
-import { isFlaw } from "./prices/offer.ts";
-import { itemsOnSale, type Priced, pricedItems } from "./prices/pricing.ts";
-import { NO_PRICE, ProductPricer } from "./prices/product-prices.ts";
-import type { Finding, LocalFields, Prices, Product, ReadOptions } from "./product.ts";
-import {
-  bulletsOf,
-  localColumnsOf,
-  lostLetters,
-  otherColumnsReader,
-  type TextField,
-  textReader,
-} from "./product-texts.ts";
+import { imagesOf, isEmbeddedImage } from "../cells/images.ts";
+import { idText } from "../cells/text.ts";
+import { saysNo } from "../cells/words.ts";
+import type { Family } from "../families/grouping.ts";
+import { damageTo } from "../families/id-checks.ts";
+import { type Item, skusIn } from "../families/items.ts";
+import { type Columns, TEXT_FIELDS } from "../fields.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
+import { type Flaw, flaw } from "../findings.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { LocaleLayout } from "../locales/locale-columns.ts";
+import { isFlaw } from "../prices/offer.ts";
+import { itemsOnSale, type Priced, pricedItems } from "../prices/pricing.ts";
+import { NO_PRICE, ProductPricer } from "../prices/product-prices.ts";
+import type { Finding, LocalFields, Prices, Product, ReadOptions } from "../product.ts";
+import { bulletsOf, localColumnsOf, lostLetters, otherColumnsReader, type TextField, textReader } from "./row-texts.ts";
 import { Stock } from "./stock.ts";
-import { idText } from "./text.ts";
-import { saysNo } from "./words.ts";
 
 type ReadText = (row: Row) => string;
 

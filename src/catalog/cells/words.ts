@@ -1,4 +1,4 @@
-import { fold } from "./files/headers.ts";
+import { fold } from "../files/headers.ts";
 
 /** Words are parted by spaces. A phrase is written with hyphens. */
 export function foldedWords(...lines: string[]): Set<string> {

@@ -1,12 +1,12 @@
-import type { Field } from "./fields.ts";
-import { cellOf } from "./files/table.ts";
-import { flaw } from "./findings.ts";
-import type { Layout } from "./formats/layout.ts";
+import { idText, isNothing } from "../cells/text.ts";
+import type { Field } from "../fields.ts";
+import { cellOf } from "../files/table.ts";
+import { flaw } from "../findings.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { Finding } from "../product.ts";
 import { isFormulaError } from "./id-checks.ts";
 import type { Item } from "./items.ts";
-import type { Finding } from "./product.ts";
 import type { RelatedRows } from "./related-rows.ts";
-import { idText, isNothing } from "./text.ts";
 
 /** The rows of one product. No order in it depends on the file's. */
 export interface Family {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { withoutMarkup } from "./files/markup.ts";
+import { withoutMarkup } from "../files/markup.ts";
 
 /** Control characters other than tab and line feed, zero-width spaces and soft hyphens. */
 const INVISIBLE = /[^\P{Cc}\t\n]|[\u200b\u2060\u00ad]/gu;

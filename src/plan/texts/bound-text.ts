@@ -1,7 +1,7 @@
+import { textFor } from "../locale.ts";
+import type { Variant } from "../schema.ts";
+import type { Written } from "../wanted.ts";
 import { type Compiled, compileText, type Scope, withCommas } from "./liquid.ts";
-import { textFor } from "./locale.ts";
-import type { Variant } from "./schema.ts";
-import type { Written } from "./wanted.ts";
 
 /** A prompt or caption for one variant in one locale, with what it reads, also through the variant's values. */
 export interface BoundText {

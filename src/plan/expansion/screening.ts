@@ -1,10 +1,10 @@
-import { findingOn } from "../catalog/findings.ts";
-import type { Finding, Product } from "../catalog/product.ts";
+import { findingOn } from "../../catalog/findings.ts";
+import type { Finding, Product } from "../../catalog/product.ts";
+import { copyKey } from "../identity.ts";
+import { TRANSLATED_FIELDS } from "../locale.ts";
+import type { Template } from "../schema.ts";
+import { BadRow, type NoNumber } from "../texts/product-texts.ts";
 import type { Cut, Edition } from "./cuts.ts";
-import { copyKey } from "./identity.ts";
-import { TRANSLATED_FIELDS } from "./locale.ts";
-import { BadRow, type NoNumber } from "./product-texts.ts";
-import type { Template } from "./schema.ts";
 
 /** Decides what of one product may be made, and keeps the reasons for the rest, each once. */
 export class Screening {

@@ -1,11 +1,11 @@
-import { cached } from "../base/memoize.ts";
-import type { Row } from "./files/rows.ts";
-import { cellOf } from "./files/table.ts";
-import type { Flaw } from "./findings.ts";
-import type { RowRole } from "./formats/format.ts";
-import type { Layout } from "./formats/layout.ts";
-import { idText, unguarded } from "./text.ts";
-import { foldedWords, saysNo, saysYes, wordIn } from "./words.ts";
+import { cached } from "../../base/memoize.ts";
+import { idText, unguarded } from "../cells/text.ts";
+import { foldedWords, saysNo, saysYes, wordIn } from "../cells/words.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
+import type { Flaw } from "../findings.ts";
+import type { RowRole } from "../formats/format.ts";
+import type { Layout } from "../formats/layout.ts";
 
 /** A row, with what grouping needs to know of it. */
 export interface Item extends Row {

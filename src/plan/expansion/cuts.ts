@@ -1,8 +1,8 @@
-import { PRICE_FIELDS, sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
-import { ownLocale } from "./rules.ts";
-import type { Plan, Template, Variant } from "./schema.ts";
-import { type BoundText, createBinder, readsVariable } from "./text.ts";
-import type { Written } from "./wanted.ts";
+import { PRICE_FIELDS, sameLanguage, TRANSLATED_FIELDS } from "../locale.ts";
+import { ownLocale } from "../rules.ts";
+import type { Plan, Template, Variant } from "../schema.ts";
+import { type BoundText, createBinder, readsVariable } from "../texts/bound-text.ts";
+import type { Written } from "../wanted.ts";
 
 export interface LocalText {
   text: BoundText;

@@ -1,4 +1,4 @@
-import type { Prices } from "../catalog/product.ts";
+import type { Prices } from "../../catalog/product.ts";
 import { formatMoney } from "./money.ts";
 
 /** How each language marks the lowest of several prices. */

@@ -1,10 +1,10 @@
-import { Refusal } from "../base/errors.ts";
-import type { Product } from "../catalog/product.ts";
-import { type Compiled, compileCondition } from "./liquid.ts";
-import { productIn } from "./locale.ts";
-import type { Plan, Template } from "./schema.ts";
-import { columnsRead } from "./text.ts";
-import { isCampaign, NEVER, overlapOf, type Period, periodsOf, type Span, spanOf } from "./times.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { Product } from "../../catalog/product.ts";
+import { productIn } from "../locale.ts";
+import type { Plan, Template } from "../schema.ts";
+import { columnsRead } from "../texts/bound-text.ts";
+import { type Compiled, compileCondition } from "../texts/liquid.ts";
+import { isCampaign, NEVER, overlapOf, type Period, periodsOf, type Span, spanOf } from "../times.ts";
 
 /** A template in a locale that a product gets, with its prices and the time for which it does. */
 export interface Selected {

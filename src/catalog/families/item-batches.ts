@@ -1,17 +1,17 @@
-import { counted } from "../base/counted.ts";
-import { isFiller, isRemark, misshapenRows, RowEnds } from "./files/row-shape.ts";
-import type { Row } from "./files/rows.ts";
-import type { Table } from "./files/table.ts";
-import { flaw, stop } from "./findings.ts";
-import type { Layout } from "./formats/layout.ts";
+import { counted } from "../../base/counted.ts";
+import type { Row } from "../files/rows.ts";
+import type { Table } from "../files/table.ts";
+import { flaw, stop } from "../findings.ts";
+import type { Layout } from "../formats/layout.ts";
+import { CATALOG_LIMITS } from "../limits.ts";
+import { addStoreViews } from "../locales/store-views.ts";
+import { addTranslations } from "../locales/translations.ts";
+import type { Finding, ReadOptions } from "../product.ts";
 import { relater } from "./grouping.ts";
 import type { Item } from "./items.ts";
 import { itemReader } from "./items.ts";
-import { CATALOG_LIMITS } from "./limits.ts";
-import { addStoreViews } from "./locales/store-views.ts";
-import { addTranslations } from "./locales/translations.ts";
-import type { Finding, ReadOptions } from "./product.ts";
 import { RelatedRows } from "./related-rows.ts";
+import { isFiller, isRemark, misshapenRows, RowEnds } from "./row-shape.ts";
 
 /** What is made objects of at one time. */
 const BATCH = { rows: 250, cells: 50_000, characters: 500_000 };

@@ -1,10 +1,10 @@
-import type { Table } from "./files/table.ts";
-import { flaw, shown, stop } from "./findings.ts";
-import { type Layout, listHeaders } from "./formats/layout.ts";
+import type { Table } from "../files/table.ts";
+import { flaw, shown, stop } from "../findings.ts";
+import { type Layout, listHeaders } from "../formats/layout.ts";
+import { CATALOG_LIMITS } from "../limits.ts";
+import type { Finding } from "../product.ts";
 import type { Family } from "./grouping.ts";
 import type { Item } from "./items.ts";
-import { CATALOG_LIMITS } from "./limits.ts";
-import type { Finding } from "./product.ts";
 
 const ROUNDED = /^\d(?:[.,]\d+)?E\+\d{2,3}$/i;
 const FORMULA_ERROR = /^#(?:N\/A|NV|Н\/Д|YOK|[¡¿]?\p{Lu}+(?:\/0)?[!?])$/u;

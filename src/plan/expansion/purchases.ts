@@ -1,13 +1,12 @@
-import type { Product } from "../catalog/product.ts";
-import { type CaptionText, type Cut, type LocalText, linesOf } from "./cuts.ts";
-import { purchaseId } from "./identity.ts";
-import { asOneText, finishedCaptions, lateOf, outlineOf } from "./late.ts";
-import { sameLanguage, TRANSLATED_FIELDS } from "./locale.ts";
-import { BadRow, type ProductTexts } from "./product-texts.ts";
-import { routesOf } from "./routes.ts";
-import { clipSeconds, ownLocale } from "./rules.ts";
-import type { Plan, PlannedRoute, Template } from "./schema.ts";
-import type { BoundText } from "./text.ts";
+import type { Product } from "../../catalog/product.ts";
+import { purchaseId } from "../identity.ts";
+import { sameLanguage, TRANSLATED_FIELDS } from "../locale.ts";
+import { routesOf } from "../routes.ts";
+import { clipSeconds, ownLocale } from "../rules.ts";
+import type { Plan, PlannedRoute, Template } from "../schema.ts";
+import type { BoundText } from "../texts/bound-text.ts";
+import { asOneText, finishedCaptions, lateOf, outlineOf } from "../texts/late.ts";
+import { BadRow, type ProductTexts } from "../texts/product-texts.ts";
 import {
   type Captions,
   type Inputs,
@@ -18,7 +17,8 @@ import {
   type Ratio,
   type WantedPurchase,
   type WantedVideo,
-} from "./wanted.ts";
+} from "../wanted.ts";
+import { type CaptionText, type Cut, type LocalText, linesOf } from "./cuts.ts";
 
 /** The texts of one video, with stand-ins for what models have yet to write. */
 export interface Script {

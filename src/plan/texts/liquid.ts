@@ -10,9 +10,9 @@ import {
   toValueSync,
   Value,
 } from "liquidjs";
-import { messageOf, Refusal } from "../base/errors.ts";
-import { guardSums, NO_NUMBER } from "../base/sums.ts";
-import type { ProductView } from "./locale.ts";
+import { messageOf, Refusal } from "../../base/errors.ts";
+import { guardSums, NO_NUMBER } from "../../base/sums.ts";
+import type { ProductView } from "../locale.ts";
 import { DECIMAL, formatMoney } from "./money.ts";
 import { countCalls, countRanges, countSource, withinWorkLimit } from "./work-limit.ts";
 
