@@ -17,8 +17,16 @@ export function flaw(row: number | null, field: string, cell: string, reason: st
   return { row, field, value: shown(cell), reason };
 }
 
+export function isFlaw(result: object | undefined): result is Flaw {
+  return result !== undefined && "reason" in result;
+}
+
 export function stop(row: number | null, field: string, cell: string, reason: string): Finding {
   return { ...flaw(row, field, cell, reason), action: "stop_import" };
+}
+
+export function isStop({ action }: Pick<Finding, "action">): boolean {
+  return action === "stop_import";
 }
 
 export function note(row: number | null, field: string, cell: string, reason: string): Finding {

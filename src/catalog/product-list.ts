@@ -1,3 +1,4 @@
+import { slicesOf } from "../base/lists.ts";
 import type { Packs } from "../base/packs.ts";
 import type { Product, ProductBatch } from "./product.ts";
 
@@ -38,8 +39,7 @@ export class ProductList {
   /** Those at these places, in that order. */
   async *at(places: number[]): AsyncGenerator<Product[]> {
     const ends = this.#ends;
-    for (let start = 0; start < places.length; start += REORDERED_AT_ONCE) {
-      const some = places.slice(start, start + REORDERED_AT_ONCE);
+    for (const some of slicesOf(places, REORDERED_AT_ONCE)) {
       const found = new Map<number, Product>();
       let [index, batch] = [-1, [] as Product[]];
       for (const place of some.toSorted((a, b) => a - b)) {

@@ -9,14 +9,12 @@ import type { Columns } from "./fields.ts";
 import type { CatalogBytes } from "./files/open.ts";
 import { openTable } from "./files/open.ts";
 import type { Table } from "./files/table.ts";
-import { stop } from "./findings.ts";
+import { isStop, stop } from "./findings.ts";
 import { chooseLayout, headerAt, type Layout } from "./formats/layout.ts";
 import { CurrencyNotes, notesOnUnusedPrices } from "./locales/market-notes.ts";
 import { TRANSLATIONS_HEADERS } from "./locales/translations.ts";
 import type { Catalog, Finding, LastRow, ProductBatch, ReadOptions } from "./product.ts";
 import { ProductBuilder } from "./products/product-builder.ts";
-
-const isStop = ({ action }: Finding) => action === "stop_import";
 
 /** Products wait for those of earlier rows, so that they come in the file's order, unless more than this would. */
 const MOST_WAITING = 5000;
@@ -29,17 +27,28 @@ export async function* readCatalog(file: CatalogBytes, options: ReadOptions): As
   const { encoding, columns = {}, translations: sent } = options;
   const table = await openTable(file, { encoding, mappedHeaders: Object.values(columns) });
   if ("action" in table) return unreadable(table);
-  const translations = sent && (await openTable(sent, { mappedHeaders: TRANSLATIONS_HEADERS }));
-  const fault =
-    translations &&
-    ("action" in translations ? translations : (translations.misread ?? translations.findings.find(isStop)));
-  if (!fault) return yield* catalogOf(table, options, translations as Table | undefined);
-  const where = fault.row ? `, in row ${fault.row}` : "";
-  const reason = `The translations cannot be read${where}: ${fault.field === "encoding" ? "Save them as UTF-8." : fault.reason}`;
-  return yield* catalogOf(
-    { ...table, findings: [stop(null, "translations", fault.value, reason), ...table.findings] },
-    options,
-  );
+  if (!sent) return yield* catalogOf(table, options);
+  const translations = await openTranslations(sent);
+  if ("action" in translations)
+    return yield* catalogOf({ ...table, findings: [translations, ...table.findings] }, options);
+  return yield* catalogOf(table, options, translations);
+}
+
+/** Their table, or the finding that stops the import. */
+async function openTranslations(file: CatalogBytes): Promise<Table | Finding> {
+  const stopFor = ({ row, field, value, reason }: Finding) => {
+    const cause = field === "encoding" ? "Save them as UTF-8." : reason;
+    return stop(
+      null,
+      "translations",
+      value,
+      `The translations cannot be read${row ? `, in row ${row}` : ""}: ${cause}`,
+    );
+  };
+  const table = await openTable(file, { mappedHeaders: TRANSLATIONS_HEADERS });
+  if ("action" in table) return stopFor(table);
+  const problem = table.misread ?? table.findings.find(isStop);
+  return problem ? stopFor(problem) : table;
 }
 
 export function unreadable(finding: Finding): Catalog {
@@ -74,7 +83,10 @@ export function* catalogOf(table: Table, options: ReadOptions, translations?: Ta
   if (options.needsPrice ?? true) findings.push(...notesOnUnusedPrices(table, layout), ...currencies.notes);
   return {
     layout: { format: layout.format.name, container, encoding, delimiter, columns: chosenHeaders(layout) },
-    ...{ headers: table.headers, census, lastRow, findings: causes.length > 0 ? causes : findings },
+    headers: table.headers,
+    census,
+    lastRow,
+    findings: causes.length > 0 ? causes : findings,
   };
 }
 

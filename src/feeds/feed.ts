@@ -21,7 +21,7 @@ export interface FeedVideo extends Listed {
   media: Media;
 }
 
-export interface Feed {
+interface Feed {
   csv: string;
   rows: number;
   /** Every video that is on no row, those of products that the matched feed lacks included. */

@@ -9,7 +9,7 @@ export interface Listed {
   link: string;
 }
 
-export interface Match {
+interface Match {
   /** The platform's id for an item → the product that it shows. */
   products: Map<string, string>;
   /** Ids that no one product answers to. */

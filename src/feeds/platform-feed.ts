@@ -2,6 +2,8 @@ import { Refusal } from "../base/errors.ts";
 import { fold } from "../catalog/files/headers.ts";
 import type { CatalogBytes } from "../catalog/files/open.ts";
 import { openTable } from "../catalog/files/open.ts";
+import { isStop } from "../catalog/findings.ts";
+import type { Finding } from "../catalog/product.ts";
 
 /** A row of the feed that a platform already has. */
 export interface FeedItem {
@@ -19,16 +21,16 @@ const LINK_HEADERS = ["link", "url", "product_link"];
 /** From any kind of file that a catalog may be. */
 export async function* readPlatformFeed(file: CatalogBytes): AsyncGenerator<FeedItem[], undefined> {
   const table = await openTable(file, { mappedHeaders: [...ID_HEADERS, ...REFERENCE_HEADERS, ...LINK_HEADERS] });
-  const fault = "action" in table ? table : table.findings.find(({ action }) => action === "stop_import");
-  if (fault || "action" in table) throw new Refusal(`The feed to match cannot be read. ${fault?.reason}`);
+  const unreadable = ({ reason }: Finding) => new Refusal(`The feed to match cannot be read. ${reason}`);
+  if ("action" in table) throw unreadable(table);
+  const stopped = table.findings.find(isStop);
+  if (stopped) throw unreadable(stopped);
   const headers = table.headers.map(fold);
   const columnsOf = (names: string[]) =>
     names.map((name) => headers.indexOf(fold(name))).filter((column) => column >= 0);
-  const [[id], [link = -1], references] = [
-    columnsOf(ID_HEADERS),
-    columnsOf(LINK_HEADERS),
-    columnsOf(REFERENCE_HEADERS),
-  ];
+  const [id] = columnsOf(ID_HEADERS);
+  const [link = -1] = columnsOf(LINK_HEADERS);
+  const references = columnsOf(REFERENCE_HEADERS);
   if (id === undefined)
     throw new Refusal("The feed to match has no id or sku_id column. It must be the platform's own feed.");
   const items: FeedItem[] = [];

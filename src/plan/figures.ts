@@ -1,7 +1,7 @@
 import { nameKey } from "../base/hash.ts";
 import type { Product } from "../catalog/product.ts";
 import { editionsOf } from "./expansion/cuts.ts";
-import { PRICE_FIELDS, type ProductView, pricingIn, productIn } from "./locale.ts";
+import { PRICING_FIELDS, type ProductView, pricingIn, productIn } from "./locale.ts";
 import type { Plan } from "./schema.ts";
 import { propertiesRead } from "./texts/bound-text.ts";
 import { compileCondition } from "./texts/liquid.ts";
@@ -19,7 +19,6 @@ export type Figures = Record<string, string>;
 /** By edition, which is `TEMPLATE/LOCALE`. Fields without a number are left out. */
 export type FiguresByEdition = Record<string, Figures>;
 
-const PRICE_PARTS = [...PRICE_FIELDS, "price_varies", "currency"];
 /** With the currency beside it, since $799 is not €799. */
 const NUMBER = /(?:\p{Sc}|\b[A-Z]{3})?\s?\p{Nd}+(?:[.,\u066b\u066c]\p{Nd}+)*(?:\s?(?:\p{Sc}|[A-Z]{3}\b))?/gu;
 const LONGEST_KEPT = 40;
@@ -132,7 +131,7 @@ export class PlanReader {
         columns.push(...text.columns);
         const fields = [...text.fields].filter((field) => field !== "columns" && field !== "id");
         return [
-          ...fields.map((field) => `${locale} ${PRICE_PARTS.includes(field) ? "price" : field}`),
+          ...fields.map((field) => `${locale} ${PRICING_FIELDS.includes(field) ? "price" : field}`),
           ...text.columns.map((header) => `${locale} columns${header === null ? "" : `.${header}`}`),
         ];
       });

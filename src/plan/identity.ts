@@ -13,7 +13,7 @@ function digest(kind: string, content: object): string {
   return hashJson({ format: FORMAT, kind, ...content }).slice(0, 32);
 }
 
-/** A check is left out, so that turning it on buys no clip again. So is a draft, whose stand-ins are our own wording. */
+/** Checks are not hashed, so that turning them on buys no clip again. Nor is a late prompt's draft: its blanks are our wording. */
 export function purchaseId<K extends PaidKind>(kind: K, route: Route, spec: Orders[K], inputs: Inputs = {}): string {
   const { provider, model, params } = route;
   const sources = Object.entries(inputs).filter(([name]) => !isGate(name));

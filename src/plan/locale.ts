@@ -1,8 +1,16 @@
 import { discountPercentOf, type LocalFields, type Prices, type Product } from "../catalog/product.ts";
+import type { Plan } from "./schema.ts";
 
 export const TRANSLATED_FIELDS = ["name", "description", "category"] as const;
 /** Those that cannot be had without the price. */
 export const PRICE_FIELDS = ["price", "compare_at_price", "discount_percent"];
+/** All that shapes how a price is shown. */
+export const PRICING_FIELDS = [...PRICE_FIELDS, "price_varies", "currency"];
+
+/** The locale of the catalog's own texts and prices. */
+export function ownLocale(plan: Plan): string {
+  return plan.locales[0] as string;
+}
 
 /** The usual spelling of a locale such as `de_de`; undefined for what is no locale. */
 export function canonicalLocale(tag: string): string | undefined {

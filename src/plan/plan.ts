@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { Refusal } from "../base/errors.ts";
-import { PRICE_FIELDS } from "./locale.ts";
+import { ownLocale, PRICE_FIELDS } from "./locale.ts";
 import { readYaml } from "./read-yaml.ts";
-import { ownLocale, type Problem, problemsOf, textsOf } from "./rules.ts";
+import { type Problem, problemsOf } from "./rules.ts";
 import { type Plan, planFields } from "./schema.ts";
+import { textsOf } from "./templates.ts";
 import { createBinder } from "./texts/bound-text.ts";
 
-export { clipSeconds, videosPerProduct } from "./rules.ts";
 export { type Plan, PROVIDER_NAMES, type Template } from "./schema.ts";
+export { clipSeconds, videosPerProduct } from "./templates.ts";
 
 export const MAX_VIDEOS_PER_IMPORT = 2_000_000;
 

@@ -20,8 +20,8 @@ export function readYaml(text: string): unknown {
   try {
     // The core schema, whatever the file declares: YAML 1.1 reads 9:16 as 556 and the locale `no` as false.
     const document = parseDocument(text, { schema: "core", merge: true, resolveKnownTags: false, logLevel: "error" });
-    const [fault] = [...document.errors, ...document.warnings];
-    if (fault) throw fault;
+    const [problem] = [...document.errors, ...document.warnings];
+    if (problem) throw problem;
     keepSpellingOfNumbers(document);
     data = document.toJS();
     json = JSON.stringify(data);

@@ -2,7 +2,7 @@ import type { Plan, PlannedRoute } from "./schema.ts";
 import type { PaidKind, Route } from "./wanted.ts";
 
 /** One place where a plan may buy, with its path in the plan. */
-export interface RouteInPlan {
+interface RouteInPlan {
   path: PropertyKey[];
   kind: PaidKind;
   route: Omit<PlannedRoute, "fallbacks">;

@@ -2,10 +2,11 @@ import { messageOf } from "../base/errors.ts";
 import { splitColumnKey } from "../catalog/fields.ts";
 import { fold } from "../catalog/files/headers.ts";
 import { marketNames } from "../catalog/locales/locale-columns.ts";
-import { BLANK_PRODUCT, PRICE_FIELDS, textFor } from "./locale.ts";
+import { BLANK_PRODUCT, ownLocale, PRICE_FIELDS, textFor } from "./locale.ts";
 import { routesIn } from "./routes.ts";
 import type { Plan, Template } from "./schema.ts";
-import { createBinder, propertiesRead } from "./texts/bound-text.ts";
+import { clipSeconds, textsOf, videosPerProduct } from "./templates.ts";
+import { createBinder, LIST_INDEX, propertiesRead } from "./texts/bound-text.ts";
 import { type Compiled, compileCondition, compileText, type VariablePath } from "./texts/liquid.ts";
 import { spanOf } from "./times.ts";
 import { isBuiltIn } from "./wanted.ts";
@@ -22,37 +23,6 @@ const WHERE_VARIABLES = ["product", "locale"];
 const VALUE_VARIABLES = ["product", "locale", "aspect_ratio"];
 const COPY_VARIABLES = [...VALUE_VARIABLES, "variant"];
 const TEXT_VARIABLES = [...COPY_VARIABLES, "copy"];
-
-/** At most: findings can only lower it. */
-export function videosPerProduct(plan: Plan): number {
-  const variants = plan.templates.reduce((sum, template) => sum + Object.keys(template.variants).length, 0);
-  return variants * plan.locales.length * plan.aspect_ratios.length;
-}
-
-export function clipSeconds({ footage, duration }: Template): number {
-  return footage?.duration ?? duration;
-}
-
-export function ownLocale(plan: Plan): string {
-  return plan.locales[0] as string;
-}
-
-/** A template's prompts, spoken text and captions, each with its path in the template. */
-export function textsOf(template: Template): { path: PropertyKey[]; source: string }[] {
-  const captions = Object.entries(template.captions ?? {}).flatMap(([name, value]) =>
-    Array.isArray(value)
-      ? value.map((source, index) => ({ path: ["captions", name, index], source }))
-      : { path: ["captions", name], source: value },
-  );
-  const { footage, photo, voice, copy = {} } = template;
-  return [
-    ...Object.entries(copy).map(([name, { prompt }]) => ({ path: ["copy", name, "prompt"], source: prompt })),
-    ...(photo ? [{ path: ["photo", "prompt"], source: photo.prompt }] : []),
-    ...(footage ? [{ path: ["footage", "prompt"], source: footage.prompt }] : []),
-    ...(voice ? [{ path: ["voice", "text"], source: voice.text }] : []),
-    ...captions,
-  ];
-}
 
 /** What is wrong between the fields of a plan, and inside its Liquid. */
 export function* problemsOf(plan: Plan): Generator<Problem> {
@@ -123,29 +93,34 @@ function* campaignProblems(template: Template, plan: Plan): Generator<Problem> {
     yield { path: ["replaces"], message: "leads back to this template, so none would be shown" };
 }
 
-function isPaid({ footage }: Template): boolean {
+function* templateProblems(template: Template, locale: string): Generator<Problem> {
+  if (template.where !== undefined) yield* liquidProblems(["where"], template.where, WHERE_VARIABLES, compileCondition);
+  yield* partProblems(template);
+  yield* variantProblems(template, locale);
+  yield* textProblems(template, locale);
+}
+
+function hasPaidFootage({ footage }: Template): boolean {
   return footage !== undefined && [footage, ...footage.fallbacks].some(({ provider }) => provider !== "sandbox");
 }
 
-function* templateProblems(template: Template, locale: string): Generator<Problem> {
-  if (template.where !== undefined) yield* liquidProblems(["where"], template.where, WHERE_VARIABLES, compileCondition);
-  if (!template.footage && !template.captions) yield { path: [], message: "needs footage, captions or both" };
-  if (!template.captions && !isBuiltIn(template.style)) {
-    yield { path: ["captions"], message: "is required with a style file; write `captions: {}` if it draws none" };
+/** Footage, captions, voice and style must fit together. */
+function* partProblems(template: Template): Generator<Problem> {
+  const { captions, footage, voice, style, duration } = template;
+  if (!captions) {
+    const needsCaptions = "needs captions, since without them the clip is the video";
+    if (!footage) yield { path: [], message: "needs footage, captions or both" };
+    if (!isBuiltIn(style))
+      yield { path: ["captions"], message: "is required with a style file; write `captions: {}` if it draws none" };
+    if (footage && voice) yield { path: ["voice"], message: `${needsCaptions}; \`captions: {}\` will do` };
+    if (clipSeconds(template) !== duration) yield { path: ["footage", "duration"], message: needsCaptions };
   }
-  if (!template.captions && template.footage && template.voice) {
-    yield {
-      path: ["voice"],
-      message: "needs captions, since without them the clip is the video; `captions: {}` will do",
-    };
-  }
-  if (!template.captions && clipSeconds(template) !== template.duration) {
-    yield { path: ["footage", "duration"], message: "needs captions, since without them the clip is the video" };
-  }
-  if (isPaid(template) && !template.footage?.prompt.trim()) {
+  if (hasPaidFootage(template) && !footage?.prompt.trim())
     yield { path: ["footage", "prompt"], message: "is required for paid footage" };
-  }
-  for (const [name, variant] of Object.entries(template.variants)) {
+}
+
+function* variantProblems({ variants }: Template, locale: string): Generator<Problem> {
+  for (const [name, variant] of Object.entries(variants)) {
     for (const [key, value] of Object.entries(variant)) {
       const path = ["variants", name, key];
       if (typeof value === "string") {
@@ -156,15 +131,17 @@ function* templateProblems(template: Template, locale: string): Generator<Proble
       for (const [tag, source] of Object.entries(value)) yield* liquidProblems([...path, tag], source, VALUE_VARIABLES);
     }
   }
+}
+
+function* textProblems(template: Template, locale: string): Generator<Problem> {
   for (const { path, source } of textsOf(template)) {
     const isCopy = path[0] === "copy";
     const problems = liquidProblems(path, source, isCopy ? COPY_VARIABLES : TEXT_VARIABLES);
-    if (problems.length > 0) yield* problems;
-    else {
-      const text = compileText(source);
-      const aboutCopy = isCopy ? pricesInPrompt(source, template, locale) : unknownCopy(text, template);
-      for (const message of [...missingValues(text, template, locale), ...aboutCopy]) yield { path, message };
-    }
+    yield* problems;
+    if (problems.length > 0) continue;
+    const text = compileText(source);
+    const aboutCopy = isCopy ? pricesInPrompt(source, template, locale) : unknownCopy(text, template);
+    for (const message of [...missingValues(text, template, locale), ...aboutCopy]) yield { path, message };
   }
 }
 
@@ -227,12 +204,12 @@ function variableProblem([root, property, next]: VariablePath, known: string[]):
   if (root === "product" && property === "columns") {
     return next === undefined ? 'product.columns must name a column, as in product.columns["Material"]' : undefined;
   }
-  if ((root === "copy" || (root === "product" && property === "bullets")) && /^(?:-?\d+|first|last)$/.test(next ?? ""))
+  if ((root === "copy" || (root === "product" && property === "bullets")) && LIST_INDEX.test(next ?? ""))
     return undefined;
   return next === undefined || next === "size" ? undefined : `unknown variable ${root}.${property}.${next}`;
 }
 
-/** A value that only some variants have is fine under `if` or `default`, which a trial shows. */
+/** A value that only some variants have is fine under `if` or `default`, which rendering it once shows. */
 function* missingValues(text: Compiled<string>, template: Template, locale: string): Generator<string> {
   const variants = Object.entries(template.variants);
   const keys = [...new Set(propertiesRead(text, "variant"))];

@@ -44,7 +44,7 @@ export interface Late {
 }
 
 interface Prompted {
-  /** With `late`, a draft that has stand-ins for a model's texts. */
+  /** With `late`, a draft that has blanks for a model's texts. */
   prompt: string;
   late?: Late;
 }
@@ -146,7 +146,7 @@ export interface WantedVideo {
   /** SHA-256s, the main one first. */
   photos?: string[];
   captions?: Captions;
-  /** Finishes the captions that read a model's texts, which have stand-ins until then. */
+  /** Finishes the captions that read a model's texts, which have blanks until then. */
   late?: Late;
   /** Present exactly when `captions` is. */
   look?: Look;

@@ -46,6 +46,13 @@ export function unguarded(cell: string): string {
   return cell[0] === "=" ? (/^="(.*)"$/.exec(cell)?.[1] ?? cell) : cell;
 }
 
+const FORMULA_ERROR = /^#(?:N\/A|NV|Н\/Д|YOK|[¡¿]?\p{Lu}+(?:\/0)?[!?])$/u;
+
+/** Such as `#N/A` or `#DIV/0!`, also as other languages write them. */
+export function isFormulaError(cell: string): boolean {
+  return cell[0] === "#" && FORMULA_ERROR.test(cell);
+}
+
 /** What people and databases write in a cell that has no value. */
 export function isNothing(cell: string): boolean {
   return cell.length < 5 && /^(?:[-–—]|n\/?a|null|none|\\N)$/i.test(cell);

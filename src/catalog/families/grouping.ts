@@ -1,10 +1,10 @@
-import { idText, isNothing } from "../cells/text.ts";
+import { groupsOf } from "../../base/lists.ts";
+import { idText, isFormulaError, isNothing } from "../cells/text.ts";
 import type { Field } from "../fields.ts";
 import { cellOf } from "../files/table.ts";
 import { flaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
 import type { Finding } from "../product.ts";
-import { isFormulaError } from "./id-checks.ts";
 import type { Item } from "./items.ts";
 import type { RelatedRows } from "./related-rows.ts";
 
@@ -49,16 +49,9 @@ function inFixedOrder(items: Item[], { columns }: Layout): Item[] {
   });
 }
 
-function append<Key>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}
-
 function byKey(items: Item[], layout: Layout): Family[] {
   const { columns } = layout;
-  const groups = new Map<string | Item, Item[]>();
-  for (const item of items) append(groups, idText(cellOf(item, columns.key)) || item.id || item, item);
+  const groups = groupsOf(items, (item) => idText(cellOf(item, columns.key)) || item.id || item);
 
   const families: Family[] = [];
   for (const group of groups.values()) {
@@ -112,30 +105,7 @@ function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
   if (!(hasReferences(layout) || columns.row_type || columns.visibility)) {
     return items.map((head) => ({ id: head.id, head, others: [], headIsItem }));
   }
-  const find = finder(items, layout);
-  const listed = (item: Item, field: Field) =>
-    referencesIn(cellOf(item, columns[field])).flatMap((name) => find(name) ?? []);
-  const parentName = (item: Item) => parentOf(item, layout);
-  const namesParent = (item: Item) => parentName(item) !== "" && find(parentName(item)) !== item;
-
-  const variants = new Map<Item | string, Item[]>();
-  const parts = new Set<Item>();
-  const members = new Map<Item, Item[]>();
-  for (const item of items) {
-    for (const variant of listed(item, "variant_list")) {
-      if (variant === item) continue;
-      append(variants, item, variant);
-      parts.add(variant);
-    }
-    if (cellOf(item, columns.member_list)) members.set(item, listed(item, "member_list"));
-    if (!namesParent(item)) continue;
-    const parent = find(parentName(item));
-    if (parent && !namesParent(parent)) append(variants, parent, item);
-    else if (format.grouping === "shared_parent") append(variants, parentName(item), item);
-    else orphan(item, parentName(item));
-    parts.add(item);
-  }
-
+  const { variants, parts, members } = linksAmong(items, layout, orphan);
   const inSets = new Set([...members.values()].flat());
   const families: Family[] = [];
   for (const head of items) {
@@ -146,7 +116,13 @@ function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
     }
     const others = inFixedOrder(variants.get(head) ?? [], layout);
     const priced = head.role === "bundle" || others.length > 0 ? undefined : members.get(head);
-    families.push({ id: head.id, head, others, headIsItem: headIsItem || parentName(head) !== "", members: priced });
+    families.push({
+      id: head.id,
+      head,
+      others,
+      headIsItem: headIsItem || parentOf(head, layout) !== "",
+      members: priced,
+    });
   }
   for (const [name, group] of variants) {
     if (typeof name !== "string") continue;
@@ -155,6 +131,50 @@ function byParent(items: Item[], layout: Layout, orphan: Orphan): Family[] {
     families.push({ id: others.length > 0 ? name : head.id, head, others, headIsItem: true, headless: true });
   }
   return families;
+}
+
+interface Links {
+  /** By their parent's row, or by its name where it has none. */
+  variants: Map<Item | string, Item[]>;
+  /** The rows that belong to another, and so head no family. */
+  parts: Set<Item>;
+  /** By the row of a grouped product. */
+  members: Map<Item, Item[]>;
+}
+
+/** Follows the cells in which rows name each other. */
+function linksAmong(items: Item[], layout: Layout, orphan: Orphan): Links {
+  const { columns, format } = layout;
+  const find = finder(items, layout);
+  const listed = (item: Item, field: Field) =>
+    referencesIn(cellOf(item, columns[field])).flatMap((name) => find(name) ?? []);
+  const parentName = (item: Item) => parentOf(item, layout);
+  const namesParent = (item: Item) => parentName(item) !== "" && find(parentName(item)) !== item;
+
+  const links: { parent: Item | string; variant: Item }[] = [];
+  const parts = new Set<Item>();
+  const members = new Map<Item, Item[]>();
+  for (const item of items) {
+    for (const variant of listed(item, "variant_list")) {
+      if (variant === item) continue;
+      links.push({ parent: item, variant });
+      parts.add(variant);
+    }
+    if (cellOf(item, columns.member_list)) members.set(item, listed(item, "member_list"));
+    if (!namesParent(item)) continue;
+    const parent = find(parentName(item));
+    if (parent && !namesParent(parent)) links.push({ parent, variant: item });
+    else if (format.grouping === "shared_parent") links.push({ parent: parentName(item), variant: item });
+    else orphan(item, parentName(item));
+    parts.add(item);
+  }
+  const variants: Links["variants"] = new Map();
+  for (const [parent, own] of groupsOf(links, ({ parent }) => parent))
+    variants.set(
+      parent,
+      own.map(({ variant }) => variant),
+    );
+  return { variants, parts, members };
 }
 
 function hasReferences({ columns }: Layout): boolean {

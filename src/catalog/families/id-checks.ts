@@ -1,3 +1,4 @@
+import { isFormulaError } from "../cells/text.ts";
 import type { Table } from "../files/table.ts";
 import { flaw, shown, stop } from "../findings.ts";
 import { type Layout, listHeaders } from "../formats/layout.ts";
@@ -7,14 +8,9 @@ import type { Family } from "./grouping.ts";
 import type { Item } from "./items.ts";
 
 const ROUNDED = /^\d(?:[.,]\d+)?E\+\d{2,3}$/i;
-const FORMULA_ERROR = /^#(?:N\/A|NV|Н\/Д|YOK|[¡¿]?\p{Lu}+(?:\/0)?[!?])$/u;
 const DATE =
   /^(?:\d\d?[-.] ?(?:Jan|Feb|Mar|Mrz|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz])|\d\d?\/\d\d?\/20\d\d|20\d\d-\d\d-\d\d)$/;
 const KEEP_AS_TEXT = "Export the file again, and if you open it in a spreadsheet, import this column as text.";
-
-export function isFormulaError(cell: string): boolean {
-  return cell[0] === "#" && FORMULA_ERROR.test(cell);
-}
 
 /** How a spreadsheet destroyed this id, if it did. */
 export function damageTo(id: string): string | undefined {
@@ -59,16 +55,21 @@ export function checkIds(families: Family[], layout: Layout, findings: Finding[]
       }
     }
     if (!head.active || head.misshapen) continue;
-    const report = (reason: string, action: Finding["action"]) =>
-      findings.push({ ...flaw(head.number, "id", id, reason), product: id, action });
-    const damage = damageTo(id);
+    const problem = problemWith(id, header ?? "");
     if (!id) findings.push(empty(head));
-    else if (damage) report(damage, "skip_row");
-    else if (/^\d+[.,]0$/.test(id)) report(`This id looks as if it was saved as a number. ${KEEP_AS_TEXT}`, "note");
-    else if (DATE.test(id)) report(`This id looks as if a spreadsheet turned it into a date. ${KEEP_AS_TEXT}`, "note");
-    else if (id.length > CATALOG_LIMITS.idCharacters || id.includes("\n")) {
-      const reason = `An id is one line of at most ${CATALOG_LIMITS.idCharacters} characters. Check that "${shown(header ?? "")}" is the id column.`;
-      report(reason, "skip_row");
-    }
+    else if (problem)
+      findings.push({ ...flaw(head.number, "id", id, problem.reason), product: id, action: problem.action });
   }
+}
+
+function problemWith(id: string, header: string): Pick<Finding, "reason" | "action"> | undefined {
+  const damage = damageTo(id);
+  if (damage) return { reason: damage, action: "skip_row" };
+  if (/^\d+[.,]0$/.test(id))
+    return { reason: `This id looks as if it was saved as a number. ${KEEP_AS_TEXT}`, action: "note" };
+  if (DATE.test(id))
+    return { reason: `This id looks as if a spreadsheet turned it into a date. ${KEEP_AS_TEXT}`, action: "note" };
+  if (id.length <= CATALOG_LIMITS.idCharacters && !id.includes("\n")) return undefined;
+  const reason = `An id is one line of at most ${CATALOG_LIMITS.idCharacters} characters. Check that "${shown(header)}" is the id column.`;
+  return { reason, action: "skip_row" };
 }

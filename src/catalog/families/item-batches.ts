@@ -55,9 +55,12 @@ export function itemBatches(
   const translate = translations && addTranslations(translations, productRows(), layout, options, findings);
 
   function batchOf(found: Row[], own: Finding[], nextRow: number): ItemBatch {
-    const rows = found
-      .sort((a, b) => a.number - b.number)
-      .filter((row) => !isFiller(row, headers) && !(isAside(row) && own.push(remarkFinding(row))));
+    const filled = found.sort((a, b) => a.number - b.number).filter((row) => !isFiller(row, headers));
+    const rows: Row[] = [];
+    for (const row of filled) {
+      if (isAside(row)) own.push(remarkFinding(row));
+      else rows.push(row);
+    }
     const misshapen = misshapenRows(rows, ends, table, layout);
     // Cells beyond the header would be taken for those that are put there next.
     if (translations || layout.columns.store_view) for (const { cells } of rows) cells.splice(headers.length);
@@ -67,31 +70,31 @@ export function itemBatches(
     return { items, findings: own, nextRow };
   }
 
-  return {
-    *[Symbol.iterator]() {
-      let [rows, own, characters]: [Row[], Finding[], number] = [[], [], 0];
-      for (const group of groups) {
-        const first = all.at(group[0] as number);
-        if (
-          rows.length >= BATCH.rows ||
-          rows.length * headers.length >= BATCH.cells ||
-          characters >= BATCH.characters
-        ) {
-          yield batchOf(rows, own, first.number);
-          [rows, own, characters] = [[], [], 0];
-        }
-        const most = Math.min(CATALOG_LIMITS.relatedRows, Math.floor(CATALOG_LIMITS.relatedCells / headers.length));
-        if (group.length > most) own.push(tooManyRelated(itemOf(first), group.length, most));
-        else
-          for (const index of group) {
-            const row = index === group[0] ? first : all.at(index);
-            rows.push(row);
-            for (const cell of row.cells) characters += cell.length;
-          }
+  const mostRelated = Math.min(CATALOG_LIMITS.relatedRows, Math.floor(CATALOG_LIMITS.relatedCells / headers.length));
+  const isFull = ({ length }: Row[], characters: number) =>
+    length >= BATCH.rows || length * headers.length >= BATCH.cells || characters >= BATCH.characters;
+
+  function* batches(): Generator<ItemBatch> {
+    let [rows, own, characters]: [Row[], Finding[], number] = [[], [], 0];
+    for (const group of groups) {
+      const first = all.at(group[0] as number);
+      if (isFull(rows, characters)) {
+        yield batchOf(rows, own, first.number);
+        [rows, own, characters] = [[], [], 0];
       }
-      yield batchOf(rows, own, Number.POSITIVE_INFINITY);
-    },
-  };
+      if (group.length > mostRelated) {
+        own.push(tooManyRelated(itemOf(first), group.length, mostRelated));
+        continue;
+      }
+      for (const index of group) {
+        const row = index === group[0] ? first : all.at(index);
+        rows.push(row);
+        for (const cell of row.cells) characters += cell.length;
+      }
+    }
+    yield batchOf(rows, own, Number.POSITIVE_INFINITY);
+  }
+  return { [Symbol.iterator]: batches };
 }
 
 function remarkFinding({ number, cells }: Row): Finding {

@@ -25,7 +25,7 @@ interface HeadRow extends Row {
 /** A file's text in pieces, from its header on. */
 type Body = () => Iterable<string>;
 
-interface Reading {
+interface Parsed {
   headers?: string[];
   rows: Rows;
   /** Why `rows` ends before the file does. */
@@ -103,7 +103,7 @@ function headRows(source: Buffer, start: number, delimiter: string): HeadRow[] {
 }
 
 /** Strictly by RFC 4180. Where a quote breaks its rules, leniently, with a note. */
-function readRows(body: Body, header: HeadRow): Reading {
+function readRows(body: Body, header: HeadRow): Parsed {
   const { error: refused, ...strict } = parseRows(body, header, {});
   if (!refused) return strict;
 
@@ -141,8 +141,8 @@ function lenientQuoting(body: Body, { delimiter, cells }: HeadRow, line: string)
   return { quote: false };
 }
 
-function parseRows(body: Body, header: HeadRow, quoting: Options): Reading {
-  const reading: Reading = { rows: new Rows() };
+function parseRows(body: Body, header: HeadRow, quoting: Options): Parsed {
+  const reading: Parsed = { rows: new Rows() };
   const clean = cleanerFor(quoting);
   const parser = new Parser({
     ...quoting,

@@ -2,7 +2,9 @@ import Big from "big.js";
 
 /* A workbook keeps a number apart from how it is shown. The text of such a cell is what its author typed. */
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
+/** A date is kept as the days since this time. */
+export const SPREADSHEET_DAY_0 = Date.UTC(1899, 11, 30);
 /** A spreadsheet keeps this many digits of a number. */
 const DIGITS_KEPT = 15;
 /** As Excel has it. */

@@ -1,7 +1,11 @@
 /* A million rows would take gigabytes as arrays of strings. As UTF-8 they take what their file does. */
 
 const TEXTS_PER_BLOCK = 256;
-const [BETWEEN_CELLS, GAP, IN_PLACE_OF_THOSE] = ["\0", "\x02", "\x01"];
+const BETWEEN_CELLS = "\0";
+/** Stands on both sides of the length of a run of empty cells. */
+const GAP = "\x02";
+/** Takes the place of either of those in a cell. */
+const SUBSTITUTE = "\x01";
 const RESERVED = new RegExp(`[${BETWEEN_CELLS}${GAP}]`);
 /** A feed's item fills few of the columns that all its items have together. */
 const EMPTY_CELLS = new RegExp(`${BETWEEN_CELLS}{16,}`, "g");
@@ -56,7 +60,8 @@ export class Rows {
       isPlain &&= !RESERVED.test(cell);
     }
     if (isEmpty) return;
-    const safe = isPlain ? cells : cells.map((cell) => cell.split(RESERVED).join(IN_PLACE_OF_THOSE));
+    const safe = isPlain ? cells : cells.map((cell) => cell.split(RESERVED).join(SUBSTITUTE));
+    // The number is kept as its distance from the index, which is short.
     const text = `${safe.join(BETWEEN_CELLS)}${BETWEEN_CELLS}${number - this.length}`;
     this.#texts.push(cells.length < 16 ? text : text.replace(EMPTY_CELLS, ({ length }) => GAP + length + GAP));
   }

@@ -3,11 +3,11 @@ import { oncePerKey } from "../../base/memoize.ts";
 import { note, shown } from "../findings.ts";
 import { encodingOf } from "./decode.ts";
 import { findHeaderRow, HEAD_ROWS, headerScore } from "./header-row.ts";
-import { builtInFormat, numberReader } from "./number-cells.ts";
+import { builtInFormat, numberReader, SPREADSHEET_DAY_0 } from "./number-cells.ts";
 import { bytesOf, type ZipEntry } from "./packed.ts";
 import { type Row, Rows, Texts } from "./rows.ts";
 import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
-import { visitXml, withAmpersands, type XmlVisitor } from "./xml.ts";
+import { localName, visitXml, withAmpersands, type XmlVisitor } from "./xml.ts";
 
 /* An .xlsx workbook (ECMA-376). The libraries for it hold a whole sheet in memory, and drop the zeros that a format adds. */
 
@@ -24,11 +24,10 @@ interface Workbook {
 
 async function* visit(part: ZipEntry | undefined, visitor: Partial<XmlVisitor>): AsyncGenerator<void> {
   if (!part) return;
-  const plain = (name: string) => name.slice(name.indexOf(":") + 1);
   yield* visitXml(part.content, encodingOf(await bytesOf(part.content, 3)), {
-    open: (name, attributes, depth) => visitor.open?.(plain(name), attributes, depth),
+    open: (name, attributes, depth) => visitor.open?.(localName(name), attributes, depth),
     text: (text) => visitor.text?.(text),
-    close: (name, depth) => visitor.close?.(plain(name), depth),
+    close: (name, depth) => visitor.close?.(localName(name), depth),
   });
 }
 
@@ -160,7 +159,7 @@ async function openWorkbook(entries: ZipEntry[]) {
 
   const [formats = [], styles = []] = await elementsOf(ofType("styles"), "numFmts/numFmt", "cellXfs/xf");
   const codes = new Map(formats.map(({ numFmtId, formatCode }) => [numFmtId, formatCode]));
-  const firstDay = /^(?:1|true)$/.test(settings?.date1904 ?? "") ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30);
+  const firstDay = /^(?:1|true)$/.test(settings?.date1904 ?? "") ? Date.UTC(1904, 0, 1) : SPREADSHEET_DAY_0;
   const readerOf = oncePerKey((id) => numberReader(codes.get(id) ?? builtInFormat(Number(id)), firstDay));
   const numbers = (styles.length > 0 ? styles : [{}]).map(({ numFmtId = "0" }: Attributes) => readerOf(numFmtId));
   return { sheets, workbook: { strings: await sharedStrings(ofType("sharedStrings")), numbers } };

@@ -8,7 +8,7 @@ import { fold } from "./headers.ts";
 import { bytesOf, type Content } from "./packed.ts";
 import { Rows } from "./rows.ts";
 import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
-import { MalformedXml, visitXml, withAmpersands, type XmlVisitor } from "./xml.ts";
+import { localName, MalformedXml, visitXml, withAmpersands, type XmlVisitor } from "./xml.ts";
 
 /** By its root element: what a feed calls an item, and how deep that is. */
 const DIALECTS = new Map([
@@ -28,7 +28,7 @@ const MOST_WITH_TRAITS = CATALOG_LIMITS.columns - 100;
 const DECLARED = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)/;
 
 /** An item's child, while it is being read. */
-interface Field {
+interface Child {
   name: string;
   /** Google's own element wins over RSS's or Atom's of the same name. */
   isGoogles: boolean;
@@ -46,7 +46,7 @@ class FeedReader implements XmlVisitor {
   readonly #googlePrefixes = new Set(["g"]);
   readonly #categories = new Map<string, string>();
   #item: { cells: string[]; googles: boolean[]; length: number } | undefined;
-  #field: Field | undefined;
+  #field: Child | undefined;
 
   open(name: string, attributes: Record<string, string>, depth: number): void {
     for (const attribute in attributes)
@@ -97,7 +97,7 @@ class FeedReader implements XmlVisitor {
     }
   }
 
-  #fieldOf(tag: string, { name: label, href, rel = "alternate", from }: Record<string, string>): Field {
+  #fieldOf(tag: string, { name: label, href, rel = "alternate", from }: Record<string, string>): Child {
     const colon = tag.indexOf(":");
     if (colon > 0 && this.#googlePrefixes.has(tag.slice(0, colon)))
       return { name: tag.slice(colon + 1), isGoogles: true, text: "" };
@@ -111,7 +111,7 @@ class FeedReader implements XmlVisitor {
     return { name: ATOM_NAMES.get(tag) ?? tag, isGoogles: false, text: from === "true" ? "from " : "" };
   }
 
-  #add({ name, isGoogles, isTrait, text }: Field): void {
+  #add({ name, isGoogles, isTrait, text }: Child): void {
     const item = this.#item;
     if (!item || (isTrait && !this.columns.has(name) && this.columns.size >= MOST_WITH_TRAITS)) return;
     const [column, value] = [this.#column(name), text.trim()];
@@ -131,10 +131,6 @@ class FeedReader implements XmlVisitor {
     refuseBeyond("columns", this.columns.set(name, this.columns.size).size);
     return this.columns.size - 1;
   }
-}
-
-function localName(name: string): string {
-  return name.slice(name.indexOf(":") + 1);
 }
 
 function dialectOf(root: string) {

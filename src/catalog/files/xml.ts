@@ -21,6 +21,11 @@ export interface XmlVisitor {
 
 export class MalformedXml extends UnreadableFile {}
 
+/** An element's name without its namespace prefix. */
+export function localName(name: string): string {
+  return name.slice(name.indexOf(":") + 1);
+}
+
 /** Texts come through this by themselves; an attribute's value needs it. */
 export function withAmpersands(text: string): string {
   return text.includes(AMPERSAND) ? text.replaceAll(AMPERSAND, "&") : text;

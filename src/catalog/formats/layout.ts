@@ -48,31 +48,8 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
   const format = table.format ?? formatOf(new Set(headers.map(fold)));
   const mappings = mappedColumns(table, options.columns ?? {}, findings);
   const mapped = mappings.get(undefined) ?? {};
-  const find = columnFinder(table, format, options.currency);
-  const columns: Columns = { ...mapped };
   const taken = new Set([...mappings.values()].flatMap((own) => Object.values(own).flat()));
-
-  // A mapped price beside the format's own is another price list: the format's sale and former prices are not its.
-  const otherPriceList = mapped.price !== undefined && find("price", taken).length > 0;
-  const foreign = new Set<Field>(otherPriceList ? OFFER_FIELDS : []);
-  const claim = (fields: Field[], finder: typeof find) => {
-    for (const field of fields) {
-      if (columns[field] || foreign.has(field) || (field === "net_price" && columns.price)) continue;
-      const found = finder(field, SHARING.has(field) ? new Set() : taken);
-      if (found.length === 0) continue;
-      // Two counts of stock, as of two warehouses, are no reason to stop.
-      columns[field] =
-        SEVERAL.has(field) || NUMBERED.has(field) || field === "stock" ? found : oneOf(table, field, found, findings);
-      for (const index of columns[field]) taken.add(index);
-    }
-  };
-  if (format !== SHEET || mapped.price) foreign.add("open_discount");
-  foreign.add("included");
-  // Words would overrule the count that the plan names.
-  if (mapped.stock) foreign.add("availability");
-  claim(FIELDS, find);
-  claim(format === SHEET ? FIELDS : LIKELY_IN_EXPORTS, likelyColumnFinder(table));
-  if (columns.price) delete columns.net_price;
+  const columns = claimColumns(table, format, mapped, taken, options.currency, findings);
 
   const priceHeader = headers[columns.price?.[0] ?? -1] ?? "";
   if (!mapped.price && format.taxUnstated?.some((header) => fold(header) === fold(priceHeader))) {
@@ -86,10 +63,56 @@ export function chooseLayout(table: Table, options: ReadOptions, findings: Findi
     ...(SHEET.columns[field] ?? []),
   ];
   return {
-    ...{ format, container: table.container, headers, columns, added: [], priceIsMapped: mapped.price !== undefined },
+    format,
+    container: table.container,
+    headers,
+    columns,
+    added: [],
+    priceIsMapped: mapped.price !== undefined,
     locales: localeLayouts({ table, taken, namesOf, mappings }, options, findings),
     currency: headers.map((header) => format.currencyInHeader?.exec(header)?.[1]).find(Boolean),
   };
+}
+
+/** The mapped columns, and those that the other fields find: by their known headers, then by likely ones. Adds them to `taken`. */
+function claimColumns(
+  table: Table,
+  format: Format,
+  mapped: Columns,
+  taken: Set<number>,
+  currency: string | undefined,
+  findings: Finding[],
+): Columns {
+  const find = columnFinder(table, format, currency);
+  const columns: Columns = { ...mapped };
+  const unread = unreadFields(format, mapped, find("price", taken).length > 0);
+  const claim = (fields: Field[], finder: typeof find) => {
+    for (const field of fields) {
+      if (columns[field] || unread.has(field) || (field === "net_price" && columns.price)) continue;
+      const found = finder(field, SHARING.has(field) ? new Set() : taken);
+      if (found.length === 0) continue;
+      // Two counts of stock, as of two warehouses, are no reason to stop.
+      columns[field] =
+        SEVERAL.has(field) || NUMBERED.has(field) || field === "stock" ? found : oneOf(table, field, found, findings);
+      for (const index of columns[field]) taken.add(index);
+    }
+  };
+  claim(FIELDS, find);
+  claim(format === SHEET ? FIELDS : LIKELY_IN_EXPORTS, likelyColumnFinder(table));
+  if (columns.price) delete columns.net_price;
+  return columns;
+}
+
+/** The fields that get no column, whatever headers the file has. */
+function unreadFields(format: Format, mapped: Columns, hasOwnPrice: boolean): Set<Field> {
+  // A mapped price beside the format's own is another price list, to which the format's sale and former prices do not apply.
+  const unread = new Set<Field>(mapped.price && hasOwnPrice ? OFFER_FIELDS : []);
+  if (format !== SHEET || mapped.price) unread.add("open_discount");
+  // Only a locale's market has this one.
+  unread.add("included");
+  // Words would overrule the count that the plan names.
+  if (mapped.stock) unread.add("availability");
+  return unread;
 }
 
 export function headerAt({ headers, added }: Layout, index: number): string {

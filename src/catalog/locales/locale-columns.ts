@@ -2,7 +2,7 @@ import { type Columns, type Field, LOCAL_FIELDS, OFFER_FIELDS, TEXT_FIELDS } fro
 import { fold, wordsOf } from "../files/headers.ts";
 import type { Table } from "../files/table.ts";
 import { shown, stop } from "../findings.ts";
-import { currencyIn, splitPriceHeader } from "../prices/currency.ts";
+import { splitPriceHeader, usualCurrencyOf } from "../prices/currency.ts";
 import type { Finding, Market, ReadOptions } from "../product.ts";
 
 /** The columns that a locale has of its own. */
@@ -70,8 +70,7 @@ export function localeLayouts(headers: Headers, { locales = [], markets }: ReadO
       const reason = `The plan's \`markets:\` gives ${locale} this market, but the file has no column such as "Price / ${shown(market.name)}".`;
       findings.push(stop(headers.table.headerRow, "markets", market.name, reason));
     }
-    const currency =
-      market?.currency ?? (hasMarketPrice ? currencyIn(new Intl.Locale(locale).maximize().region) : undefined);
+    const currency = market?.currency ?? (hasMarketPrice ? usualCurrencyOf(locale) : undefined);
     return [locale, { columns, others: othersAmong(candidates, headers), currency, hasMarket: inMarket.length > 0 }];
   });
   return new Map(layouts);

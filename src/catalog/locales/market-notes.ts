@@ -3,7 +3,7 @@ import type { Table } from "../files/table.ts";
 import { note, shown } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
 import { SHEET } from "../formats/sheet.ts";
-import { currencyIn } from "../prices/currency.ts";
+import { usualCurrencyOf } from "../prices/currency.ts";
 import type { Finding, Product, ReadOptions } from "../product.ts";
 import { isPlaceName } from "./places.ts";
 
@@ -44,7 +44,7 @@ export class CurrencyNotes {
     this.#locales = [...locales].flatMap(([locale, { hasMarket }], place) => {
       // A plan that names no locale has this one, wherever its shop is.
       if (place === 0 && locale === "en-US" && !hasMarket) return [];
-      const usual = markets?.[locale]?.currency ?? currencyIn(new Intl.Locale(locale).maximize().region);
+      const usual = markets?.[locale]?.currency ?? usualCurrencyOf(locale);
       return usual ? { locale, usual, count: 0 } : [];
     });
   }

@@ -134,8 +134,8 @@ function localeTaker(locale: string, layout: Layout, { locales = [], markets }: 
   return { locale, added, place };
 }
 
-/** Has the locale read its added columns before the catalog's own. */
-function pointAt(added: Map<string, number>, locale: string, layout: Layout): Finding[] {
+/** Has the locale read its added columns before the catalog's own. A finding says that both files price it. */
+function pointAt(added: Map<string, number>, locale: string, layout: Layout): Finding | undefined {
   const own = layout.locales.get(locale) as LocaleLayout;
   const hasPrices = own.columns.price !== undefined || own.columns.sale_price !== undefined;
   for (const [header, column] of added) {
@@ -144,12 +144,12 @@ function pointAt(added: Map<string, number>, locale: string, layout: Layout): Fi
     const isText = TEXT_FIELDS.some((text) => text === field);
     if (field && !isText && hasPrices) {
       const reason = `Both the catalog and the translations give prices for ${locale}. Keep them in one of the two.`;
-      return [stop(null, "translations", header, reason)];
+      return stop(null, "translations", header, reason);
     }
     if (field) own.columns[field] = [column, ...((isText && own.columns[field]) || [])];
     else own.others.set(name, [column, ...(own.others.get(name) ?? [])]);
   }
-  return [];
+  return undefined;
 }
 
 /** Gives the locales new columns for their translations. Returns the way to put those after a row's own cells. */
@@ -174,7 +174,9 @@ export function addTranslations(
     const placed = takers.flatMap(({ place }) => place(one) ?? []).map((at) => ({ ...at, text: texts.length }));
     if (placed.length === 0) continue;
     texts.push(one.text);
-    if (!byProduct.get(one.product)?.push(...placed)) byProduct.set(one.product, placed);
+    const known = byProduct.get(one.product);
+    if (known) known.push(...placed);
+    else byProduct.set(one.product, placed);
   }
   const found = rowsNamed(byProduct, rows, layout, table.headers[idColumnOf(table, layout) ?? -1] ?? "Identification");
   const byRow = new Map<number, Placed[]>();
@@ -182,17 +184,14 @@ export function addTranslations(
     for (const number of found.get(product)?.numbers ?? [])
       byRow.set(number, byRow.get(number)?.concat(placed) ?? placed);
 
-  const stops = takers.flatMap(({ added, locale }) => pointAt(added, locale, layout)).slice(0, 1);
+  const [conflict] = takers.flatMap(({ added, locale }) => pointAt(added, locale, layout) ?? []);
   const strays = [...byProduct.keys()].filter((product) => !found.has(product));
-  const noteThat = (values: Iterable<string>, reason: string) =>
-    note(null, "translations", [...values].join(", "), reason);
-  if (stops.length > 0) findings.push(...stops);
-  else if (strays.length > 0)
-    findings.push(noteThat(strays, `The translations name ${strays.length} products that the catalog lacks.`));
+  const noteOn = (values: Iterable<string>, reason: string) =>
+    findings.push(note(null, "translations", [...values].join(", "), reason));
+  if (conflict) findings.push(conflict);
+  else if (strays.length > 0) noteOn(strays, `The translations name ${strays.length} products that the catalog lacks.`);
   else if (byProduct.size === 0)
-    findings.push(
-      noteThat(tags, `None of the translations is for a locale of the plan: ${options.locales?.join(", ")}.`),
-    );
+    noteOn(tags, `None of the translations is for a locale of the plan: ${options.locales?.join(", ")}.`);
 
   return ({ number, cells }) => {
     const placed = byRow.get(number)?.sort((a, b) => b.rank - a.rank || a.text - b.text);

@@ -5,7 +5,7 @@ import { withoutWords } from "./price-words.ts";
 export type DecimalMark = "." | ",";
 
 /** A price cell, taken apart. */
-export interface Amount {
+interface Amount {
   /** Decimal text. In a cell like `1,299` the mark is taken for a thousands mark. */
   value: string;
   /** For a cell like `1,299`: its mark, and the value if that is the decimal mark. */

@@ -14,8 +14,10 @@ export function meaningOf(sign: string): Meaning | undefined {
   return signs.get(sign) ?? signs.get(signKey(sign));
 }
 
-export function currencyIn(country: string | undefined): string | undefined {
-  return (currencyOfCountry as Record<string, string>)[country ?? ""];
+/** What the locale's country pays in. */
+export function usualCurrencyOf(locale: string): string | undefined {
+  const { region = "" } = new Intl.Locale(locale).maximize();
+  return (currencyOfCountry as Record<string, string>)[region];
 }
 
 /** Splits `Price (EUR)`, `price_eur`, `priceUSD`, `EUR price`, `Preis in €` or `Цена, руб.` into the name and the currency's sign. */

@@ -4,7 +4,7 @@ import { saysNo } from "../cells/words.ts";
 import type { Item } from "../families/items.ts";
 import type { Columns } from "../fields.ts";
 import { cellOf } from "../files/table.ts";
-import { type Flaw, flaw } from "../findings.ts";
+import { type Flaw, flaw, isFlaw } from "../findings.ts";
 import type { Format } from "../formats/format.ts";
 import { SHEET } from "../formats/sheet.ts";
 import { parseAmount, priceText } from "./amount.ts";
@@ -31,10 +31,6 @@ export interface Offer extends Money {
 
 function isAuction(item: Item, { columns }: PriceList): boolean {
   return columns.auction !== undefined && /^(?:auction|chinese)/i.test(cellOf(item, columns.auction));
-}
-
-export function isFlaw(result: object | undefined): result is Flaw {
-  return result !== undefined && "reason" in result;
 }
 
 /** Undefined for a row with no price, or a price of zero. `parent` is the row whose price it has when it has none. */

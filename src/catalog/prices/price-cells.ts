@@ -38,9 +38,10 @@ export function moneyReader(
   planCurrency: string | undefined,
 ): ReadMoney {
   const headerSign = (field: MoneyField) => splitHeaderCurrency(headerAt(layout, columns[field]?.[0] ?? -1))?.sign;
-  const headerSigns = new Map(
-    (["sale_price", "compare_at_price"] as const).map((field) => [field as MoneyField, headerSign(field)]),
-  );
+  const headerSigns: Partial<Record<MoneyField, string>> = {
+    sale_price: headerSign("sale_price"),
+    compare_at_price: headerSign("compare_at_price"),
+  };
   const priceSign = headerSign("price") ?? (columns === layout.columns ? layout.currency : undefined);
   const planned = planCurrency?.toUpperCase();
   let proven: { mark: DecimalMark | undefined } | undefined;
@@ -49,14 +50,7 @@ export function moneyReader(
     if (cell === "") return undefined;
     const fail = (reason: string) => flaw(row.number, field === "net_price" ? "price" : field, cell, reason);
     const amount = parseAmount(unguarded(field === "discount_percent" ? cell.replace(/ ?% ?/, "") : cell));
-    if (!amount) {
-      if (isNothing(cell)) return undefined;
-      if (saysWithoutTax(cell))
-        return fail("This price is without tax, so it is not what a shopper pays. Export prices with tax.");
-      if (EXPONENT.test(cell))
-        return fail("A spreadsheet wrote this with an exponent, which may round it. Write it out.");
-      return fail("This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.");
-    }
+    if (!amount) return isNothing(cell) ? undefined : fail(whyUnreadable(cell));
 
     const { doubt, value, signs } = amount;
     const usualMark = doubt && thousandsMarkOf(signs[0] ?? "");
@@ -64,7 +58,7 @@ export function moneyReader(
     if (currencyCell && !meaningOf(currencyCell)) {
       return flaw(row.number, "currency", currencyCell, "This is not a currency. Write its code, such as EUR.");
     }
-    const inHeader = headerSigns.get(field) ?? priceSign;
+    const inHeader = headerSigns[field] ?? priceSign;
     if (currencyCell) signs.push(currencyCell);
     if (inHeader) signs.push(inHeader);
     const meant = signs.length > 0 ? commonMeanings(signs) : undefined;
@@ -89,6 +83,13 @@ export function moneyReader(
     const fix = `Write ${Number(value)} for the one, or ${asDecimals} for the other.`;
     return fail(`This price is ambiguous: its "${doubt.mark}" may mark thousands or decimals. ${fix}`);
   };
+}
+
+function whyUnreadable(cell: string): string {
+  if (saysWithoutTax(cell))
+    return "This price is without tax, so it is not what a shopper pays. Export prices with tax.";
+  if (EXPONENT.test(cell)) return "A spreadsheet wrote this with an exponent, which may round it. Write it out.";
+  return "This cannot be read as a price. Write one number, such as 19.90 or 19,90 €.";
 }
 
 function commonMeanings(signs: string[]): string[] {

@@ -1,9 +1,9 @@
 import type { Family } from "../families/grouping.ts";
 import type { Item } from "../families/items.ts";
 import { cellOf } from "../files/table.ts";
-import { type Flaw, flaw } from "../findings.ts";
+import { type Flaw, flaw, isFlaw } from "../findings.ts";
 import type { Prices } from "../product.ts";
-import { isFlaw, type Offer, offerOf, type PriceList } from "./offer.ts";
+import { type Offer, offerOf, type PriceList } from "./offer.ts";
 
 /** Undefined where the file gives no price. */
 export type Priced = Prices | Flaw | undefined;

@@ -3,10 +3,10 @@ import type { Family } from "../families/grouping.ts";
 import type { Item } from "../families/items.ts";
 import type { Columns } from "../fields.ts";
 import { cellOf } from "../files/table.ts";
-import { type Flaw, flaw } from "../findings.ts";
+import { type Flaw, flaw, isFlaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
 import type { LaterPrices, Prices, Product, ReadOptions } from "../product.ts";
-import { isFlaw, type PriceList } from "./offer.ts";
+import type { PriceList } from "./offer.ts";
 import { moneyReader } from "./price-cells.ts";
 import { missingPrice, type Priced, pricesOf } from "./pricing.ts";
 import { readDates } from "./sale-dates.ts";
@@ -17,7 +17,7 @@ const AHEAD = { turns: 6, looks: 24, ms: 400 * 86_400_000 };
 export const NO_PRICE: Prices = { price: null, compare_at_price: null, price_varies: false, currency: null };
 
 /** A product's prices at one time. */
-export interface PricesAt {
+interface PricesAt {
   own: Prices | Flaw;
   /** For the locales after the first. Undefined for one that has the first's. */
   locales: Priced[];

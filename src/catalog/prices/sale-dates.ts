@@ -1,6 +1,5 @@
 import { oncePerKey } from "../../base/memoize.ts";
-
-const DAY_MS = 86_400_000;
+import { DAY_MS, SPREADSHEET_DAY_0 } from "../files/number-cells.ts";
 
 const NUMERIC = /^(\d{1,4})([-./])(\d{1,2})\2(\d{1,4})\.?(?:,?[T\s]+(.+))?$/;
 const SPELLED = /^(?:(\d{1,2})[-.\s]+(\p{L}{3,9})\.?|(\p{L}{3,9})\.? (\d{1,2})),?[-\s](\d{4}|\d\d)(?:,?\s+(.+))?$/u;
@@ -56,13 +55,10 @@ function isOpen(cell: string): boolean {
 function instantsOf(cell: string, defaultTime: number, timezone: string): number[] {
   // A date cell that lost its format counts days from the end of 1899.
   const serial = /^[3-6]\d{4}(?:[.,]\d+)?$/.test(cell) && Number(cell.replace(",", "."));
-  if (serial)
-    return [
-      inZone(
-        Date.UTC(1899, 11, 30) + Math.round(serial * DAY_MS) + (Number.isInteger(serial) ? defaultTime : 0),
-        timezone,
-      ),
-    ];
+  if (serial) {
+    const wallTime = SPREADSHEET_DAY_0 + Math.round(serial * DAY_MS) + (Number.isInteger(serial) ? defaultTime : 0);
+    return [inZone(wallTime, timezone)];
+  }
   const { days, time } = cell.length > 60 ? { days: [], time: undefined } : readDays(cell);
   const clock = time ? readTime(time) : { sinceMidnight: defaultTime, offset: undefined };
   if (!clock) return [];

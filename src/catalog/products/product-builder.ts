@@ -7,12 +7,11 @@ import { type Item, skusIn } from "../families/items.ts";
 import { type Columns, TEXT_FIELDS } from "../fields.ts";
 import type { Row } from "../files/rows.ts";
 import { cellOf } from "../files/table.ts";
-import { type Flaw, flaw } from "../findings.ts";
+import { type Flaw, flaw, isFlaw } from "../findings.ts";
 import type { Layout } from "../formats/layout.ts";
 import type { LocaleLayout } from "../locales/locale-columns.ts";
-import { isFlaw } from "../prices/offer.ts";
 import { itemsOnSale, type Priced, pricedItems } from "../prices/pricing.ts";
-import { NO_PRICE, ProductPricer } from "../prices/product-prices.ts";
+import { NO_PRICE, type PricesInTime, ProductPricer } from "../prices/product-prices.ts";
 import type { Finding, LocalFields, Prices, Product, ReadOptions } from "../product.ts";
 import { bulletsOf, localColumnsOf, lostLetters, otherColumnsReader, type TextField, textReader } from "./row-texts.ts";
 import { Stock } from "./stock.ts";
@@ -60,7 +59,8 @@ export class ProductBuilder {
     this.#otherColumns = otherColumnsReader(layout, this.#stock.indexes, options.columnsRead);
     this.#pricer = new ProductPricer(items, layout, options);
     this.#locales = others.map(([tag, local]) => ({
-      ...{ tag, ...local },
+      tag,
+      ...local,
       texts: TEXT_FIELDS.flatMap((field) =>
         local.columns[field] ? [{ field, read: textReader(field, [local.columns], format) }] : [],
       ),
@@ -112,16 +112,16 @@ export class ProductBuilder {
     if (priced.later) product.later = priced.later;
     if (priced.price_until) product.price_until = priced.price_until;
     this.#checkTextsAndImages(product, head);
-    if (isFlaw(priced.own)) this.#reportOwnPrice(product, priced.own, priced.locales);
-    else if (priced.coming && this.#needsPrice)
-      this.#report(
-        product,
-        { ...priced.coming, reason: `A later price gets no video. ${priced.coming.reason}` },
-        "note",
-      );
+    this.#checkPrices(product, priced);
     for (const [place, locale] of this.#locales.entries())
       product.locales[locale.tag] = this.#localFields(product, head, locale, priced.locales[place]);
     return product;
+  }
+
+  #checkPrices(product: Product, { own, locales, coming }: PricesInTime): void {
+    if (isFlaw(own)) this.#reportOwnPrice(product, own, locales);
+    else if (coming && this.#needsPrice)
+      this.#report(product, { ...coming, reason: `A later price gets no video. ${coming.reason}` }, "note");
   }
 
   /** Where the first locale alone lacks a price, as when its market does, the other locales go on. */

@@ -1,6 +1,5 @@
 import { cached } from "../../base/memoize.ts";
-import { bulletsIn, categoryText, isNothing, oneLine, paragraphs, unescaped } from "../cells/text.ts";
-import { isFormulaError } from "../families/id-checks.ts";
+import { bulletsIn, categoryText, isFormulaError, isNothing, oneLine, paragraphs, unescaped } from "../cells/text.ts";
 import { type Columns, type Field, TEXT_FIELDS } from "../fields.ts";
 import type { Row } from "../files/rows.ts";
 import { cellOf } from "../files/table.ts";

@@ -32,7 +32,7 @@ const LONGEST_CELL = 60;
 const COUNT = /^[>≥]?\s*([-−]?[\d.,\s]*\d)\s*(?:\+|\p{L}{1,6}\.?)?$/u;
 
 /** Undefined where the cell does not say. */
-function meaningOf(cell: string): boolean | undefined {
+function saysInStock(cell: string): boolean | undefined {
   const [, count] = COUNT.exec(unguarded(cell).slice(0, LONGEST_CELL)) ?? [];
   if (count) return /^[>]/.test(cell) || (!/^[-−]/.test(count) && /[1-9]/.test(count));
   const word = fold(cell.replace(/^https?:\/\/schema\.org\//, ""));
@@ -47,7 +47,7 @@ export class Stock {
   readonly #columns: Columns;
   readonly #format: Format;
   readonly #findings: Finding[];
-  readonly #meaningOf = cached(meaningOf);
+  readonly #saysInStock = cached(saysInStock);
   readonly #isSoldOutStatus = cached((cell) => SOLD_OUT.has(fold(cell)));
   #hasNoted = false;
 
@@ -106,7 +106,7 @@ export class Stock {
   }
 
   #read(row: Row, cell: string): boolean | undefined {
-    const meaning = cell ? this.#meaningOf(cell) : undefined;
+    const meaning = cell ? this.#saysInStock(cell) : undefined;
     if (meaning !== undefined || !cell || isNothing(cell) || this.#hasNoted) return meaning;
     this.#hasNoted = true;
     const reason =

@@ -1,3 +1,4 @@
+import { groupsOf } from "../../base/lists.ts";
 import type { Finding, LastRow } from "../../catalog/product.ts";
 import type { Figures, FiguresByEdition } from "../../plan/figures.ts";
 import type { PricedRoute } from "../job.ts";
@@ -90,7 +91,7 @@ export interface EarlierPhotos {
 /** For each position of a product, with its present one. It bounds the decoding that one new photo can cause. */
 export const MOST_PHOTOS = 10;
 
-const TO_SEE_TO: Finding["action"][] = ["copy_review", "image_review", "price_review"];
+const NEED_REVIEW: Finding["action"][] = ["copy_review", "image_review", "price_review"];
 
 export function noKnowledge(): Knowledge {
   return { facts: { prices: {} }, products: new Map(), pastPhotos: new Map(), lastPlaces: new Map() };
@@ -98,10 +99,10 @@ export function noKnowledge(): Knowledge {
 
 /** Whether an import may pass over the product if its row and photos are as they were. */
 export function isAtRest({ hold, doubted, said, findings, import: own, inSample }: KnownProduct): boolean {
-  return !(hold || doubted || said || own || inSample || findings?.some(({ action }) => TO_SEE_TO.includes(action)));
+  return !(hold || doubted || said || own || inSample || findings?.some(({ action }) => NEED_REVIEW.includes(action)));
 }
 
-export function withPastPhotos(past: PhotoUse[] = [], before: PhotoUse[], now: PhotoUse[]): PhotoUse[] {
+function withPastPhotos(past: PhotoUse[] = [], before: PhotoUse[], now: PhotoUse[]): PhotoUse[] {
   const kept = [...now];
   for (const photo of [...before, ...past]) {
     const here = kept.filter(({ position }) => position === photo.position);
@@ -136,12 +137,7 @@ export function learn(knowledge: Knowledge, difference: Difference): void {
 
 /** So that their snapshots are read a file at a time. Those that have none keep their order, and come last. */
 export function byPlace<Item>(items: Item[], placeOf: (item: Item) => Place | undefined): Item[] {
-  const groups = new Map<Place | undefined, Item[]>();
-  for (const item of items) {
-    const group = groups.get(placeOf(item));
-    if (group) group.push(item);
-    else groups.set(placeOf(item), [item]);
-  }
+  const groups = groupsOf(items, placeOf);
   return [...groups].flatMap(([place, group]) => (place ? group : [])).concat(groups.get(undefined) ?? []);
 }
 

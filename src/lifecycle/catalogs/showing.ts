@@ -22,7 +22,7 @@ export interface VideoInSnapshot {
   snapshot: { product: Product; purchases: WantedPurchase[] };
 }
 
-/** A draft may not show them, where the Liquid asks what the model wrote. */
+/** The prices that a late text reads. Its draft may lack them, where its Liquid branches on what a model writes. */
 function pricesReadBy(late: Late | undefined): string {
   return PRICE_FIELDS.map((field) => late?.product[field as "price"] ?? "").join(" ");
 }
@@ -90,7 +90,7 @@ export function objectionTo(product: ProductSlots, slot: Slot, notice: Notice, n
   return undefined;
 }
 
-export function describeWait(slot: Slot, now: number): string {
+function describeWait(slot: Slot, now: number): string {
   const [from = now] = slot.airing?.times.find(([start]) => start > now) ?? [];
   return isOver(slot, now) ? "Its time is over." : `It is shown from ${new Date(from).toISOString()}.`;
 }

@@ -27,7 +27,7 @@ export interface Source extends Fetches {
 }
 
 /** At this many failures in a row, a person is told. */
-export const FAILING_AT = 3;
+const FAILING_AT = 3;
 /** The first retry comes after this many leases: five minutes, by default. */
 const RETRY_LEASES = 10;
 

@@ -23,7 +23,7 @@ export function cutRowFinding(product: Product): Finding {
   return findingOn(product, { field: "file", value: "", reason, action: "skip_row" });
 }
 
-/** Whether the products in `leaving` stay until a person confirms. New products do not wear an earlier hold away. */
+/** Whether the products in `leaving` stay until a person confirms. An earlier hold stays, even if new products have made its share small. */
 export function holdsRemovals(leaving: string[], { products }: Knowledge, isCut: boolean): boolean {
   let [inFeeds, held] = [0, 0];
   for (const { videos, hold } of products.values()) {

@@ -1,5 +1,4 @@
-import { PRICE_FIELDS, sameLanguage, TRANSLATED_FIELDS } from "../locale.ts";
-import { ownLocale } from "../rules.ts";
+import { ownLocale, PRICE_FIELDS, sameLanguage, TRANSLATED_FIELDS } from "../locale.ts";
 import type { Plan, Template, Variant } from "../schema.ts";
 import { type BoundText, createBinder, readsVariable } from "../texts/bound-text.ts";
 import type { Written } from "../wanted.ts";
@@ -22,7 +21,7 @@ export function linesOf(name: string, { text }: LocalText): CaptionText[] {
 /** One variant of a template in one locale: all that can be worked out before a product is known. */
 export interface Cut {
   variant: string;
-  /** These two are in the catalog's own locale, so that locales share what is bought, unless they mention `locale`. */
+  /** The two prompts are in the catalog's own locale, so that locales share what is bought, unless they mention `locale`. */
   prompt?: LocalText;
   photo?: LocalText;
   voice?: LocalText;
@@ -49,8 +48,8 @@ export interface Edition {
   cuts: Cut[];
 }
 
-/** What stands for a template's copy until it is written. */
-function standInsOf({ copy = {} }: Template): Written {
+/** Blanks such as `[title]`, which take the place of a template's copy until it is written. */
+function blanksOf({ copy = {} }: Template): Written {
   return Object.fromEntries(
     Object.entries(copy).map(([name, { items }]) => [
       `copy.${name}`,
@@ -66,8 +65,8 @@ export function editionsOf(plan: Plan): Edition[] {
   const translates = plan.missing_translation === "translate";
 
   function cutOf(template: Template, locale: string, variant: string, values: Variant): Cut {
-    const standIns = standInsOf(template);
-    const inLocale = (source: string, at = locale) => ({ text: bind(source, values, at, standIns), locale: at });
+    const blanks = blanksOf(template);
+    const inLocale = (source: string, at = locale) => ({ text: bind(source, values, at, blanks), locale: at });
     const shared = (source: string) => inLocale(source, readsVariable(compile(source), "locale") ? locale : own);
     const prompt = template.footage && shared(template.footage.prompt);
     const photo = template.photo && shared(template.photo.prompt);
@@ -90,7 +89,13 @@ export function editionsOf(plan: Plan): Edition[] {
     const local = shown.filter((each) => each.locale === locale).map(({ text }) => text);
     const foreign = sameLanguage(locale, own) || translates ? [] : local;
     return {
-      ...{ variant, prompt, photo, voice, captions, copy, texts: [...shown, ...copy.values()] },
+      variant,
+      prompt,
+      photo,
+      voice,
+      captions,
+      copy,
+      texts: [...shown, ...copy.values()],
       needsTranslated: TRANSLATED_FIELDS.filter((field) =>
         foreign.some(({ fields }) => fields.has(field) || (field === "description" && fields.has("bullets"))),
       ),

@@ -1,35 +1,23 @@
 import type { Product } from "../../catalog/product.ts";
 import { purchaseId } from "../identity.ts";
-import { sameLanguage, TRANSLATED_FIELDS } from "../locale.ts";
+import { ownLocale, sameLanguage, TRANSLATED_FIELDS } from "../locale.ts";
 import { routesOf } from "../routes.ts";
-import { clipSeconds, ownLocale } from "../rules.ts";
 import type { Plan, PlannedRoute, Template } from "../schema.ts";
+import { clipSeconds } from "../templates.ts";
 import type { BoundText } from "../texts/bound-text.ts";
-import { asOneText, finishedCaptions, lateOf, outlineOf } from "../texts/late.ts";
-import { BadRow, type ProductTexts } from "../texts/product-texts.ts";
+import { asOneText, finishedCaptions, lateOf, promptSkeleton } from "../texts/late.ts";
+import { BadRow } from "../texts/product-texts.ts";
 import {
-  type Captions,
   type Inputs,
   isGate,
   type Late,
   type Orders,
   type PaidKind,
-  type Ratio,
   type WantedPurchase,
   type WantedVideo,
 } from "../wanted.ts";
-import { type CaptionText, type Cut, type LocalText, linesOf } from "./cuts.ts";
-
-/** The texts of one video, with stand-ins for what models have yet to write. */
-export interface Script {
-  template: Template;
-  cut: Cut;
-  locale: string;
-  ratio: Ratio;
-  texts: ProductTexts;
-  prompt: string;
-  captions: Captions;
-}
+import { type CaptionText, type LocalText, linesOf } from "./cuts.ts";
+import type { Script } from "./scripts.ts";
 
 /** A template and ratio at one of a product's prices. */
 type Setting = Pick<Script, "template" | "cut" | "ratio" | "texts">;
@@ -88,8 +76,8 @@ export class Purchases {
   #add<K extends PaidKind>(kind: K, { name }: Template, route: PlannedRoute, spec: Orders[K], inputs?: Inputs): string {
     const routes = routesOf(route);
     const written = Object.keys(inputs ?? {}).filter((input) => input.includes(".") && !isGate(input));
-    const outline = "late" in spec && spec.late && outlineOf(spec.late, written);
-    const id = purchaseId(kind, route, outline ? { ...spec, late: outline } : spec, inputs);
+    const skeleton = "late" in spec && spec.late && promptSkeleton(spec.late, written);
+    const id = purchaseId(kind, route, skeleton ? { ...spec, late: skeleton } : spec, inputs);
     const purchase = { kind, id, product: this.#product.id, template: name, spec, ...(inputs && { inputs }), routes };
     if (!this.#all.has(id)) this.#all.set(id, purchase as WantedPurchase);
     return id;
@@ -183,21 +171,24 @@ export class Purchases {
     if (plan.missing_translation !== "translate" || sameLanguage(locale, ownLocale(plan))) return [];
     const local = product.locales[locale];
     const fields = TRANSLATED_FIELDS.filter((field) => text.fields.has(field) && !local?.[field]);
-    const headers = text.columns.filter((header) => header !== null && local?.columns?.[header] === "") as string[];
-    const lacking: [string, string | string[] | undefined][] = [
-      ...fields.map((field): [string, string] => [`product.${field}`, product[field]]),
-      ["product.bullets", text.fields.has("bullets") && !local?.description ? product.bullets : undefined],
-      ...headers.map((header): [string, string | undefined] => [`product.columns.${header}`, product.columns[header]]),
-      ...text.translatable.map((key): [string, string | undefined] => [`variant.${key}`, text.values[key]]),
-    ];
-    return lacking.filter((entry): entry is [string, string | string[]] => /\p{L}/u.test(String(entry[1] ?? "")));
+    const headers = text.columns
+      .filter((header) => header !== null)
+      .filter((header) => local?.columns?.[header] === "");
+    const lacking = new Map<string, string | string[] | undefined>();
+    for (const field of fields) lacking.set(`product.${field}`, product[field]);
+    if (text.fields.has("bullets") && !local?.description) lacking.set("product.bullets", product.bullets);
+    for (const header of headers) lacking.set(`product.columns.${header}`, product.columns[header]);
+    for (const key of text.translatable) lacking.set(`variant.${key}`, text.values[key]);
+    return [...lacking].flatMap(([name, own = ""]) => (/\p{L}/u.test(String(own)) ? [[name, own]] : []));
   }
 }
 
 /** The purchases that the videos are made from, directly or not, in the order of `purchases`. */
 export function purchasesBehind(videos: Pick<WantedVideo, "inputs">[], purchases: WantedPurchase[]): WantedPurchase[] {
   const needed = new Set(videos.flatMap(({ inputs = {} }) => Object.values(inputs)));
-  for (const { id, inputs = {} } of needed.size > 0 ? purchases.toReversed() : [])
+  if (needed.size === 0) return [];
+  // Backwards, since each purchase comes after its inputs.
+  for (const { id, inputs = {} } of purchases.toReversed())
     if (needed.has(id)) for (const input of Object.values(inputs)) needed.add(input);
   return purchases.filter(({ id }) => needed.has(id));
 }

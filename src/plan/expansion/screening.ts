@@ -34,13 +34,10 @@ export class Screening {
     const empty = cut.translatedColumns.filter(
       (name) => product.columns[name] && product.locales[locale]?.columns?.[name] === "",
     );
-    for (const name of empty)
-      this.#skipLocale(
-        locale,
-        name,
-        product.columns[name] ?? "",
-        `There is no ${name} for ${locale}. Fill in its column, ${orFallBack}`,
-      );
+    for (const name of empty) {
+      const reason = `There is no ${name} for ${locale}. Fill in its column, ${orFallBack}`;
+      this.#skipLocale(locale, name, product.columns[name] ?? "", reason);
+    }
     for (const key of cut.untranslated) {
       const reason = `Variant ${cut.variant} of ${template.name} has no ${key} for ${locale}. Add it, ${orFallBack}`;
       this.#skipLocale(locale, `variant.${key}`, cut.variant, reason);

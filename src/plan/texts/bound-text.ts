@@ -1,7 +1,8 @@
+import { oncePerKey } from "../../base/memoize.ts";
 import { textFor } from "../locale.ts";
 import type { Variant } from "../schema.ts";
 import type { Written } from "../wanted.ts";
-import { type Compiled, compileText, type Scope, withCommas } from "./liquid.ts";
+import { type Compiled, compileText, holdsLiquid, type Scope, withCommas } from "./liquid.ts";
 
 /** A prompt or caption for one variant in one locale, with what it reads, also through the variant's values. */
 export interface BoundText {
@@ -15,7 +16,7 @@ export interface BoundText {
   /** The file's other columns, by header. Null stands for one whose name is worked out. */
   columns: (string | null)[];
   readsRatio: boolean;
-  /** The variant's values that it uses and that the locale lacks. The catalog's own stand in for them. */
+  /** The variant's values that it uses and that the locale lacks. The catalog's own are used instead. */
   untranslated: string[];
   /** Those of them that hold no Liquid, which a model could spoil. */
   translatable: string[];
@@ -38,9 +39,12 @@ export function columnsRead(text: Compiled<unknown>): (string | null)[] {
   );
 }
 
+/** What may follow a list: `bullets[2]`, `bullets.first`. */
+export const LIST_INDEX = /^(?:-?\d+|first|last)$/;
+
 /** `bullets[2]` of a product with fewer is empty, where Liquid would fail on it. */
 function withEmptyEnd(items: string[]): string[] {
-  const isBeyond = (key: string | symbol) => /^(?:-?\d+|first|last)$/.test(String(key)) && !items.at(Number(key) || 0);
+  const isBeyond = (key: string | symbol) => LIST_INDEX.test(String(key)) && !items.at(Number(key) || 0);
   return new Proxy(items, {
     get: (list, key) => (isBeyond(key) ? "" : Reflect.get(list, key)),
     getOwnPropertyDescriptor: (list, key) =>
@@ -50,14 +54,8 @@ function withEmptyEnd(items: string[]): string[] {
 
 /** Binds the texts of one plan, parsing each source once. */
 export function createBinder(ownLocale: string) {
-  const parsed = new Map<string, Compiled<string>>();
+  const compile = oncePerKey(compileText);
   const bound = new Map<string, BoundText>();
-
-  function compile(source: string): Compiled<string> {
-    const text = parsed.get(source) ?? compileText(source);
-    parsed.set(source, text);
-    return text;
-  }
 
   /** Variants that agree on the values it uses get the same object, so a product renders it once for them all. */
   function bind(source: string, variant: Variant, locale: string, written: Written = {}): BoundText {
@@ -80,19 +78,20 @@ export function createBinder(ownLocale: string) {
     const copy = [...new Set(propertiesRead(text, "copy"))];
     const untranslated = used.filter(([, value]) => textFor(value, locale) === undefined).map(([key]) => key);
 
-    function whole(given: Scope, listOf: (items: string[]) => string[]): Scope {
+    /** The scope with the variant's values and the copy that the text reads. */
+    function fullScope(given: Scope, listOf: (items: string[]) => string[]): Scope {
       const { product } = given;
       const scope = fields.has("bullets")
         ? { ...given, product: { ...product, bullets: listOf(product.bullets) } }
         : given;
-      const copyNamed = (name: string, one = written[`copy.${name}`] ?? "") => [
-        name,
-        Array.isArray(one) ? listOf(one) : one,
-      ];
+      const copyNamed = (name: string) => {
+        const value = written[`copy.${name}`] ?? "";
+        return Array.isArray(value) ? listOf(value) : value;
+      };
       return {
         ...scope,
         variant: Object.fromEntries(values.map(([key, value]) => [key, written[`variant.${key}`] ?? value.run(scope)])),
-        copy: Object.fromEntries(copy.map((name) => copyNamed(name))),
+        copy: Object.fromEntries(copy.map((name) => [name, copyNamed(name)])),
       };
     }
     return {
@@ -103,9 +102,9 @@ export function createBinder(ownLocale: string) {
       columns: parts.flatMap(columnsRead),
       readsRatio: parts.some((part) => readsVariable(part, "aspect_ratio")),
       untranslated,
-      translatable: sources.flatMap(([key, value]) => (untranslated.includes(key) && !/\{[{%]/.test(value) ? key : [])),
-      render: (scope) => text.run(whole(scope, (items) => withCommas(withEmptyEnd(items)))).trim(),
-      items: (scope) => text.items?.(whole(scope, withEmptyEnd))?.map((item) => item.trim()),
+      translatable: sources.flatMap(([key, value]) => (untranslated.includes(key) && !holdsLiquid(value) ? key : [])),
+      render: (scope) => text.run(fullScope(scope, (items) => withCommas(withEmptyEnd(items)))).trim(),
+      items: (scope) => text.items?.(fullScope(scope, withEmptyEnd))?.map((item) => item.trim()),
     };
   }
 

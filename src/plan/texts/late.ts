@@ -1,5 +1,5 @@
 import type { CaptionText } from "../expansion/cuts.ts";
-import { BLANK_PRODUCT, PRICE_FIELDS, type ProductView } from "../locale.ts";
+import { BLANK_PRODUCT, PRICE_FIELDS, PRICING_FIELDS, type ProductView } from "../locale.ts";
 import type { Captions, Late, Ratio, Written } from "../wanted.ts";
 import { type BoundText, createBinder } from "./bound-text.ts";
 import { ProductTexts } from "./product-texts.ts";
@@ -9,12 +9,10 @@ import { ProductTexts } from "./product-texts.ts";
  * product that it reads, and finishes it once its inputs are there. What a model wrote enters as data, never as Liquid.
  */
 
-const PRICING = [...PRICE_FIELDS, "price_varies", "currency"];
-
-/** No more than that, since it is part of an id: a new price must not buy a voice that never says it. */
+/** Only the fields that the texts read. They are hashed into an id, and a new price must not buy a voice that never says it. */
 function partRead(view: ProductView, texts: BoundText[], inputs: Record<string, string>): Partial<ProductView> {
   const fields = new Set(texts.flatMap((text) => [...text.fields]));
-  if (PRICE_FIELDS.some((field) => fields.has(field))) for (const field of PRICING) fields.add(field);
+  if (PRICE_FIELDS.some((field) => fields.has(field))) for (const field of PRICING_FIELDS) fields.add(field);
   if (texts.some(({ source, values }) => [source, ...Object.values(values)].some((one) => one.includes("money"))))
     fields.add("currency");
   const headers = texts.flatMap(({ columns }) => columns);
@@ -83,10 +81,10 @@ export function finishedPrompt({ prompt, late }: { prompt: string; late?: Late }
 const PLAIN_OUTPUT = /\{\{-?\s*(?:copy|product|variant)\.\w+\s*-?\}\}/g;
 
 /**
- * The prompt with a mark for each input, where its Liquid only puts those in and asks nothing of them. That says all
- * that will be sent, so a change to the product which leaves it as it is buys nothing.
+ * The finished prompt with a marker in place of each input, to hash instead of the Liquid. A change to the product that
+ * leaves this text as it is then buys nothing. Undefined where the Liquid filters or tests an input.
  */
-export function outlineOf(late: Late, inputs: string[]): string | undefined {
+export function promptSkeleton(late: Late, inputs: string[]): string | undefined {
   const rest = [...Object.values(late.texts).flat(), ...Object.values(late.variant)]
     .join(" ")
     .replace(PLAIN_OUTPUT, "");

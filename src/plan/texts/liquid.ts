@@ -122,7 +122,7 @@ engine.registerFilter("money", function (input: unknown) {
 
 countCalls(engine);
 
-function counted<Result>(source: string, scope: Scope, evaluate: (context: Context) => Result): Result {
+function evaluateWithinLimit<Result>(source: string, scope: Scope, evaluate: (context: Context) => Result): Result {
   return withinWorkLimit(scope.product, 1, () => {
     const context = new Context(scope, engine.options, { sync: true }, { liquid: engine });
     countSource(source);
@@ -131,7 +131,7 @@ function counted<Result>(source: string, scope: Scope, evaluate: (context: Conte
   });
 }
 
-function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigned"> {
+function namesUsedBy(source: string): Pick<Compiled<unknown>, "variables" | "assigned"> {
   const { globals, locals } = engine.parseAndAnalyzeSync(source);
   const variables = Object.values(globals)
     .flat()
@@ -139,25 +139,31 @@ function namesIn(source: string): Pick<Compiled<unknown>, "variables" | "assigne
   return { variables, assigned: Object.keys(locals) };
 }
 
+export function holdsLiquid(source: string): boolean {
+  return /\{[{%]/.test(source);
+}
+
 /** Throws where the source is not Liquid that a plan may use. */
 export function compileText(source: string): Compiled<string> {
-  if (!/\{[{%]/.test(source)) {
+  if (!holdsLiquid(source)) {
     const text = source.normalize();
     return { variables: [], assigned: [], run: () => text };
   }
   const parsed = engine.parse(source);
   const run = (scope: Scope) => {
-    const text: string = counted(source, scope, (context) => engine.renderSync(parsed, context));
+    const text: string = evaluateWithinLimit(source, scope, (context) => engine.renderSync(parsed, context));
     if (text.length > MAX_RENDERED_LENGTH) throw new Error(`the text is over ${MAX_RENDERED_LENGTH} characters`);
     // One spelling for each text, since it is part of an id.
     return text.normalize();
   };
   const [only, ...others] = engine.parse(source.trim());
   const items = (scope: Scope) => {
-    const value = counted(source, scope, (context) => toValue(toValueSync((only as Output).value.value(context))));
+    const value = evaluateWithinLimit(source, scope, (context) =>
+      toValue(toValueSync((only as Output).value.value(context))),
+    );
     return Array.isArray(value) ? value.map((item) => String(item ?? "").normalize()) : undefined;
   };
-  const names = namesIn(source);
+  const names = namesUsedBy(source);
   const readsList = names.variables.some(([root, field]) => root === "copy" || field === "bullets");
   const mayBeList =
     only instanceof Output &&
@@ -179,10 +185,12 @@ export function compileCondition(source: string): Compiled<boolean> {
   if (postfix.some(TypeGuards.isRangeToken)) throw new Error("cannot hold a range; compare with >= and <=");
   const value = new Value(source, engine);
   return {
-    ...namesIn(`{% if ${source} %}{% endif %}`),
+    ...namesUsedBy(`{% if ${source} %}{% endif %}`),
     run(scope) {
       try {
-        return counted(source, scope, (context) => Boolean(toValue(toValueSync(value.value(context, true)))));
+        return evaluateWithinLimit(source, scope, (context) =>
+          Boolean(toValue(toValueSync(value.value(context, true)))),
+        );
       } catch (error) {
         throw new Refusal(`The plan's \`where\` cannot be judged for ${scope.product.id}: ${messageOf(error)}.`);
       }

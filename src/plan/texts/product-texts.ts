@@ -2,7 +2,7 @@ import { LiquidError } from "liquidjs";
 import { messageOf } from "../../base/errors.ts";
 import { oncePerKey } from "../../base/memoize.ts";
 import { NO_NUMBER } from "../../base/sums.ts";
-import { isFormulaError } from "../../catalog/families/id-checks.ts";
+import { isFormulaError } from "../../catalog/cells/text.ts";
 import type { Cut, LocalText } from "../expansion/cuts.ts";
 import type { ProductView } from "../locale.ts";
 import type { Captions, Ratio } from "../wanted.ts";
