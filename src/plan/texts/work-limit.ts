@@ -45,7 +45,12 @@ export function countRanges(limit: { use(count: number): void }): void {
   const use = limit.use.bind(limit);
   limit.use = (count) => {
     if (!isInFilter && count > 0) spend(count * COST.item);
-    use(count);
+    try {
+      use(count);
+    } catch {
+      // Liquid's own limit stops a filter before its result can be counted, with words that tell a person nothing.
+      throw new Error(TOO_COSTLY);
+    }
   };
 }
 
