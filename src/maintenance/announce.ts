@@ -27,7 +27,7 @@ import type { Context } from "../runtime/context.ts";
 /** After a message about stopped jobs, the next waits this many leases: five minutes, by default. */
 const QUIET_LEASES = 10;
 const EXAMPLES = 20;
-/** Of each catalog's newest. */
+/** How many of a catalog's newest imports may make news. */
 const IMPORTS_WATCHED = 50;
 /** With the default waits, the last try comes about eight hours after the first. */
 const DELIVERY_TRIES = 11;
@@ -38,7 +38,7 @@ export async function announce(context: Context, isLeaving = false): Promise<voi
   if (!context.settings.webhook) return;
   await announceJobs(context, "dead", isLeaving);
   await announceJobs(context, "needs_attention", isLeaving);
-  await announceStandings(context);
+  await announceNews(context);
 }
 
 /** For a process that is about to leave: gives what is still to be announced one try at delivery. */
@@ -83,17 +83,10 @@ interface News {
 }
 
 /** Compares how things stand with what was last said of them, so there is no event to lose. */
-async function announceStandings(context: Context): Promise<void> {
+async function announceNews(context: Context): Promise<void> {
   const { ledger } = context;
   const [announced, pauses] = [await lastMessages(ledger), await readPauses(ledger)];
-  const news = Object.entries(pauses).map(([provider, { cause, message, since }]): News => {
-    return {
-      subject: provider,
-      type: "provider.paused",
-      data: { provider, cause, reason: message },
-      identity: [provider, since],
-    };
-  });
+  const news = Object.entries(pauses).map(([provider, pause]) => newsOfPause(provider, pause));
   const subjects = new Set<string>();
   for (const catalog of await allCatalogs(ledger)) {
     news.push(...(await newsOfSource(context, catalog)));
@@ -115,6 +108,11 @@ async function announceStandings(context: Context): Promise<void> {
     ledger,
     Object.keys(announced).filter((subject) => !subjects.has(subject)),
   );
+}
+
+function newsOfPause(provider: string, { cause, message, since }: Pause): News {
+  const data = { provider, cause, reason: message };
+  return { subject: provider, type: "provider.paused", data, identity: [provider, since] };
 }
 
 async function newsOfSource({ ledger }: Context, { catalog }: CatalogRecord): Promise<News[]> {

@@ -4,13 +4,13 @@ import { tryLock } from "../ledger/presence.ts";
 import type { Context } from "../runtime/context.ts";
 import { fullDiskAt, isOutOfSpace } from "../storage/disk-space.ts";
 
-/** In leases. Where a provider cannot be asked, the next submits are the probe: a refusal is free. */
-const BLIND_RETRY = 10;
+/** Where a provider cannot be asked, its pause is lifted after this many leases. The next submits test it, since a refusal is free. */
+const BLIND_RETRY_LEASES = 10;
 
 /** Lifts each automatic pause whose cause has gone. A process that has just started may have a new key, so it asks at once. */
 export async function probePauses(context: Context, justStarted = false): Promise<void> {
   for (const [target, pause] of Object.entries(await readPauses(context.ledger))) {
-    if (!(await isOver(context, target, pause, justStarted).catch(() => false))) continue;
+    if (!(await hasCauseGone(context, target, pause, justStarted).catch(() => false))) continue;
     const stillStands = (await readPauses(context.ledger))[target];
     if (stillStands?.since !== pause.since) continue;
     await liftPause(context.ledger, target);
@@ -18,7 +18,7 @@ export async function probePauses(context: Context, justStarted = false): Promis
   }
 }
 
-async function isOver(
+async function hasCauseGone(
   { ledger, storage, providers, settings }: Context,
   target: string,
   pause: Pause,
@@ -31,7 +31,7 @@ async function isOver(
   if (!justStarted && (age < settings.leaseMs || !(await tryLock(ledger, `probe:${target}`, settings.leaseMs))))
     return false;
   const provider = providers.get(target);
-  const blindMs = BLIND_RETRY * settings.leaseMs;
+  const blindMs = BLIND_RETRY_LEASES * settings.leaseMs;
   const isTimeToTry = justStarted || age > blindMs;
   if (pause.cause === "auth") return (await provider.keyWorks()) ?? isTimeToTry;
   const balance = await provider.balance?.();

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { groupsOf, slicesOf } from "../base/lists.ts";
 import { type EndedJob, endedJobIds, readEndedJobs, removeEndedJob, storeEndedJob } from "../evidence/ended.ts";
 import { outputKeysOf } from "../evidence/job-files.ts";
 import { catchUp } from "../imports/revisions/apply.ts";
@@ -17,7 +18,7 @@ import { dropStandIns } from "./stand-ins.ts";
 
 const AT_ONCE = 16;
 
-export interface Pruned {
+interface Pruned {
   videos: number;
   bytes: number;
 }
@@ -40,7 +41,7 @@ export async function prune(context: Context, by: string, olderThanMs: number, i
     for (let offset = 0, ids = [""]; ids.length > 0; offset += BATCH) {
       ids = await waitingSince(ledger, keys.unused("free"), request.since, offset);
       for (const { record } of (await ledger.readEach(ids)).values())
-        if (isDue(record)) await filesOf(context, record, pruned);
+        if (isDue(record)) await countFiles(context, record, pruned);
     }
   } else {
     await retireJobs(context, { free: request.since, paid: request.since });
@@ -48,34 +49,35 @@ export async function prune(context: Context, by: string, olderThanMs: number, i
   }
 
   const ids = [...(await endedJobIds(storage))].filter((id) => !KINDS[kindOfId(id) ?? "clip"].isInput);
-  for (let start = 0; start < ids.length; start += BATCH) {
-    const due = (await readEndedJobs(storage, ids.slice(start, start + BATCH))).filter(({ record }) => isDue(record));
-    for (const catalog of new Set(due.map(({ record }) => record.catalog)))
-      await pruneOf(
-        context,
-        catalog,
-        due.filter(({ record }) => record.catalog === catalog),
-        request,
-        pruned,
-      );
+  for (const some of slicesOf(ids, BATCH)) {
+    const due = (await readEndedJobs(storage, some)).filter(({ record }) => isDue(record));
+    for (const [catalog, own] of groupsOf(due, ({ record }) => record.catalog))
+      await pruneCatalog(context, catalog, own, request, pruned);
   }
   return pruned;
 }
 
-async function filesOf({ storage }: Context, { id }: Job, pruned: Pruned): Promise<string[]> {
+/** Adds the job's files to `pruned`, and returns their keys. */
+async function countFiles({ storage }: Context, { id }: Job, pruned: Pruned): Promise<string[]> {
   const files = await outputKeysOf(storage, id);
   for (const size of await Promise.all(files.map((key) => storage.size(key)))) pruned.bytes += size ?? 0;
   pruned.videos += Number(files.length > 0);
   return files;
 }
 
-async function pruneOf(context: Context, catalog: string, due: EndedJob[], { by, isDryRun }: Request, pruned: Pruned) {
+async function pruneCatalog(
+  context: Context,
+  catalog: string,
+  due: EndedJob[],
+  { by, isDryRun }: Request,
+  pruned: Pruned,
+) {
   const { ledger, storage } = context;
   const held = isDryRun ? undefined : await holdCatalog(context, catalog, by);
   const back = await ledger.readMany(due.map(({ record }) => record.id));
   await pLimit(AT_ONCE).map(due, async ({ record, entries }) => {
     if (back.has(record.id) || ledger.now() > (held?.record.pruningUntil ?? Number.POSITIVE_INFINITY)) return;
-    const files = await filesOf(context, record, pruned);
+    const files = await countFiles(context, record, pruned);
     if (isDryRun) return;
     for (const key of files) await storage.remove(key, { andFolder: key === files.at(-1) });
     // A folder that keeps decisions must stay marked, or each rebuild would read it.

@@ -43,23 +43,7 @@ export async function restoreCatalog(context: Context, catalog: string): Promise
   else if (stored === 0 && !filed[0]?.recipe) await reviseFromOlderImports(storage, catalog);
   const numbers = await revisionNumbers(storage, catalog);
   const latest = numbers[0] ? await readRevision(storage, catalog, numbers[0]) : undefined;
-
-  const inRedis = await ledger.readMany<Import>(filed.map(({ id }) => id));
-  const ended = await pLimit(FILES_AT_ONCE).map(filed, ({ id }) =>
-    inRedis.has(id) ? undefined : readEndedImport(storage, id),
-  );
-  const lastSequence = filed.at(-1)?.sequence ?? 0;
-  const hasLeft = (record: Import | undefined) =>
-    !!record && !!latest && mayLeaveRedis(record, latest.standing, lastSequence);
-  await Promise.all(ended.map((record) => record && hasLeft(record) && listEndedImport(ledger, record)));
-  const kept = filed.flatMap((one, place) =>
-    hasLeft(ended[place]) ? [] : { filed: one, counts: ended[place]?.counts },
-  );
-  if (!known && inRedis.size > 0) await enterOlderCatalog(context, catalog, filed);
-  const revised = await revisedSince(context, catalog, numbers, kept[0]?.filed.sequence ?? 0);
-  for (const one of kept)
-    await restoreImport(context, one.filed, { counts: one.counts, ...revised.get(one.filed.id) }, latest);
-
+  await restoreImports(context, catalog, filed, numbers, latest, known !== undefined);
   const raise = await readRaise(storage, catalog, monthOf(ledger.now()));
   if (raise) await recordRaise(ledger, catalog, raise);
   await restoreSource(context, catalog);
@@ -76,6 +60,33 @@ export async function restoreCatalog(context: Context, catalog: string): Promise
     );
   }
   return (await readCatalogRecord(ledger, catalog)).record.applying?.wholeSince !== undefined;
+}
+
+/** `numbers` are those of the catalog's stored revisions, newest first. Imports that had left Redis are only listed. */
+async function restoreImports(
+  context: Context,
+  catalog: string,
+  filed: FiledImport[],
+  numbers: number[],
+  latest: Revision | undefined,
+  isInLedger: boolean,
+): Promise<void> {
+  const { ledger, storage } = context;
+  const inRedis = await ledger.readMany<Import>(filed.map(({ id }) => id));
+  const ended = await pLimit(FILES_AT_ONCE).map(filed, ({ id }) =>
+    inRedis.has(id) ? undefined : readEndedImport(storage, id),
+  );
+  const lastSequence = filed.at(-1)?.sequence ?? 0;
+  const hasLeft = (record: Import | undefined) =>
+    !!record && !!latest && mayLeaveRedis(record, latest.standing, lastSequence);
+  await Promise.all(ended.map((record) => record && hasLeft(record) && listEndedImport(ledger, record)));
+  const kept = filed.flatMap((one, place) =>
+    hasLeft(ended[place]) ? [] : { filed: one, counts: ended[place]?.counts },
+  );
+  if (!isInLedger && inRedis.size > 0) await enterOlderCatalog(context, catalog, filed);
+  const revised = await revisedSince(context, catalog, numbers, kept[0]?.filed.sequence ?? 0);
+  for (const one of kept)
+    await restoreImport(context, one.filed, { counts: one.counts, ...revised.get(one.filed.id) }, latest);
 }
 
 /** For a ledger of formats 1 to 3, which has imports and no catalog, and a backlog for each import. */
@@ -133,13 +144,8 @@ async function restoreSource(context: Context, catalog: string): Promise<void> {
   ]);
   if (!followed || (from && from.record.since > followed.since)) return;
   const { url } = followed;
-  if (url)
-    await ledger.commit([
-      {
-        from,
-        to: newSource(catalog, { ...followed, url }, fetches ?? { failures: 0 }, clockOf(context)),
-        event: FROM_STORAGE,
-      },
-    ]);
-  else if (from) await ledger.commit([{ from, to: from.record, event: FROM_STORAGE, removes: true }]);
+  if (url) {
+    const to = newSource(catalog, { ...followed, url }, fetches ?? { failures: 0 }, clockOf(context));
+    await ledger.commit([{ from, to, event: FROM_STORAGE }]);
+  } else if (from) await ledger.commit([{ from, to: from.record, event: FROM_STORAGE, removes: true }]);
 }

@@ -5,7 +5,7 @@ import { hasEndedJobs, noteEndedJobs } from "../ledger/catalogs.ts";
 import { moneyOf } from "../ledger/footprint.ts";
 import { readCounters, setCounters } from "../ledger/indexes.ts";
 import { keys } from "../ledger/keys.ts";
-import type { Change } from "../ledger/ledger.ts";
+import type { Change, Stored } from "../ledger/ledger.ts";
 import { jobBatches } from "../ledger/listings.ts";
 import { inputsOf } from "../lifecycle/dependencies.ts";
 import { stageOf } from "../lifecycle/next-action.ts";
@@ -36,6 +36,7 @@ export async function restoreJobs(context: Context): Promise<void> {
       ids.filter((id) => !ended.has(id)),
       (id) => restoreJob(context, id),
     );
+    // Its failure is thrown where it is awaited below, and must not count as unhandled until then.
     group.catch(() => {});
     restoring.push(group);
     while (limit.pendingCount > FOLDERS_AT_ONCE) await restoring.shift();
@@ -55,37 +56,43 @@ async function restoreJob(context: Context, id: string): Promise<void> {
 /** Ends a rebuild's work on jobs, once the slots have theirs: stops the others, and counts the money of those that left. */
 export async function settleJobs(context: Context): Promise<void> {
   const { ledger, storage } = context;
-  const countsMoney = await hasEndedJobs(ledger);
+  const recounts = await hasEndedJobs(ledger);
   const totals = new Map<string, number>();
+  const add = (key: string, field: string, amount: number) =>
+    totals.set(`${key} ${field}`, (totals.get(`${key} ${field}`) ?? 0) + amount);
   const count = (bill: Bill) => {
-    for (const [key, field, amount] of moneyOf(bill))
-      totals.set(`${key} ${field}`, (totals.get(`${key} ${field}`) ?? 0) + amount);
+    for (const money of moneyOf(bill)) add(...money);
   };
-  const present = new Set<string>();
+  const counted = new Set<string>();
   for await (const batch of jobBatches(ledger)) {
-    const unused = batch.filter(({ record }) => !record.uses);
-    const [{ find }, clock] = [
-      await readInputs(
-        ledger,
-        unused.map(({ record }) => record),
-      ),
-      clockOf(context),
-    ];
-    const changes = unused.flatMap((from): Change[] => {
-      const to = markedIfUnused(withdraw(from.record, "superseded", inputsOf(from.record, find), clock), clock.now);
-      return to === from.record ? [] : [{ from, to, event: FROM_STORAGE }];
-    });
-    await commit(context, changes);
-    for (const { record } of countsMoney ? batch : [])
-      if (sendsOf(record).length > 0 && present.add(record.id)) count(record);
+    await stopUnused(context, batch);
+    for (const { record } of batch) {
+      if (!recounts || sendsOf(record).length === 0) continue;
+      counted.add(record.id);
+      count(record);
+    }
   }
-  if (!countsMoney) return;
-  for (const bill of await allBills(storage)) if (!present.has(bill.id)) count(bill);
+  if (!recounts) return;
+  for (const bill of await allBills(storage)) if (!counted.has(bill.id)) count(bill);
+  // A counter that no bill explains goes back to 0.
   for (const key of [keys.committed, keys.providerSpend])
-    for (const field of Object.keys(await readCounters(ledger, key)))
-      totals.set(`${key} ${field}`, totals.get(`${key} ${field}`) ?? 0);
+    for (const field of Object.keys(await readCounters(ledger, key))) add(key, field, 0);
   await setCounters(
     ledger,
     [...totals].map(([counter, amount]) => [...(counter.split(" ") as [string, string]), amount]),
   );
+}
+
+async function stopUnused(context: Context, batch: Stored[]): Promise<void> {
+  const unused = batch.filter(({ record }) => !record.uses);
+  const { find } = await readInputs(
+    context.ledger,
+    unused.map(({ record }) => record),
+  );
+  const clock = clockOf(context);
+  const changes = unused.flatMap((from): Change[] => {
+    const to = markedIfUnused(withdraw(from.record, "superseded", inputsOf(from.record, find), clock), clock.now);
+    return to === from.record ? [] : [{ from, to, event: FROM_STORAGE }];
+  });
+  await commit(context, changes);
 }

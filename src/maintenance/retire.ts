@@ -17,7 +17,7 @@ import { isBehindItsEvidence } from "../runtime/ended.ts";
 import { syncJobFromStorage } from "../runtime/sync-job.ts";
 import { dropStandIns } from "./stand-ins.ts";
 
-/** So long, Redis can give a purchase back to storage that is restored from a backup. */
+/** A paid job stays this long, so that Redis can write it back if storage is restored from a backup. */
 const PAID_STAY_MS = 7 * 86_400_000;
 const AT_ONCE = 16;
 
@@ -57,7 +57,7 @@ async function canLeave(context: Context, { record: job }: Stored): Promise<bool
   return false;
 }
 
-/** Storage first, as always. Returns how many left. */
+/** Writes the jobs to storage, then removes them from Redis. Returns how many left. */
 async function retire(context: Context, candidates: Stored[]): Promise<number> {
   const { ledger, storage } = context;
   const limit = pLimit(AT_ONCE);
@@ -76,6 +76,7 @@ async function retire(context: Context, candidates: Stored[]): Promise<number> {
     leaving.map((from) => ({ from, to: from.record, event: "retired", removes: true })),
   );
   if (typeof written !== "string") return leaving.length;
+  // The write was refused. A job that is in use again must not stay marked as ended.
   for (const { record } of (await ledger.readMany(begun.map(({ record }) => record.id))).values())
     if (!mayLeave(record)) await removeEndedJob(storage, record.id);
   return 0;

@@ -10,7 +10,7 @@ import { JobSet } from "../runtime/job-set.ts";
 /** Keeps one write small, however many slots a product has. */
 const SLOTS_AT_ONCE = 100;
 
-/** Lets go of the stand-ins whose successors are finished. It looks at those that have waited longest, until `deadline`. */
+/** Drops the stand-ins whose successors are finished. It looks at those that have waited longest, until `deadline`. */
 export async function dropStandIns(context: Context, deadline = Number.POSITIVE_INFINITY): Promise<void> {
   const { ledger } = context;
   const start = ledger.now() - 1;
@@ -18,7 +18,7 @@ export async function dropStandIns(context: Context, deadline = Number.POSITIVE_
     const ids = await waitingSince(ledger, keys.standIns, start, 0);
     if (ids.length === 0) return;
     const products = [...(await ledger.readMany<ProductSlots>(ids)).values()];
-    const more = await Promise.all(products.map((from) => dropOf(context, from)));
+    const more = await Promise.all(products.map((from) => dropFromProduct(context, from)));
     await postpone(
       ledger,
       keys.standIns,
@@ -28,7 +28,7 @@ export async function dropStandIns(context: Context, deadline = Number.POSITIVE_
 }
 
 /** Returns the product's id if it is worth another look at once. */
-async function dropOf(context: Context, from: Stored<ProductSlots>): Promise<string | undefined> {
+async function dropFromProduct(context: Context, from: Stored<ProductSlots>): Promise<string | undefined> {
   const { id, catalog, slots } = from.record;
   const jobs = new JobSet(context, catalog);
   await jobs.read(slots.flatMap(({ video, standIn }) => (standIn ? [video, standIn.video] : [])));

@@ -28,6 +28,10 @@ export async function providerViews({ ledger }: Context): Promise<ProviderView[]
   );
 }
 
+export function pauseBy(by: string, since: number): Pause {
+  return { cause: "person", message: `${by} paused it.`, since, by };
+}
+
 /** Stops or restarts a provider's submits. Tasks that it has accepted are still collected. */
 export async function setPaused(
   context: Context,
@@ -39,9 +43,7 @@ export async function setPaused(
   if (!PROVIDER_NAMES.some((name) => name === provider)) {
     throw new NotFound(`There is no provider ${provider.slice(0, 80)}. There are ${PROVIDER_NAMES.join(", ")}.`);
   }
-  const pause: Pause | undefined = paused
-    ? { cause: "person", message: `${by} paused it.`, since: ledger.now(), by }
-    : undefined;
+  const pause = paused ? pauseBy(by, ledger.now()) : undefined;
   await storePause(storage, provider, pause);
   await (pause ? setPause(ledger, provider, pause) : liftPause(ledger, provider));
   await Promise.all(lanesOf(provider).map((lane) => feedLane(context, lane)));

@@ -2,14 +2,14 @@ import { type QueueName, WORKED_QUEUES } from "../../queues/names.ts";
 import { readStoredQueuePause, storeQueuePause } from "../evidence/installation-files.ts";
 import type { WorkerPresence } from "../ledger/presence.ts";
 import type { Context } from "../runtime/context.ts";
+import { pauseBy } from "./providers.ts";
 import type { OverviewView } from "./views.ts";
 
 /** Storage first, so that losing Redis does not start the work again. */
 export async function setQueuesPaused(context: Context, by: string, names: QueueName[], paused: boolean) {
   const { ledger, storage, queues } = context;
   for (const name of names) {
-    const pause = { cause: "person", message: `${by} paused it.`, since: ledger.now(), by } as const;
-    await storeQueuePause(storage, name, paused ? pause : undefined);
+    await storeQueuePause(storage, name, paused ? pauseBy(by, ledger.now()) : undefined);
     await (paused ? queues.get(name).pause() : queues.get(name).resume());
   }
 }

@@ -92,7 +92,7 @@ export const previewView = z.object({
 
 export const styleView = z.object({ name: z.string(), description: z.string(), html: z.string() });
 
-export const changeView = z.object({
+const changeView = z.object({
   product: z.string(),
   field: z.string().describe("`product` for one that came or went, whose value is then its name."),
   old: text,

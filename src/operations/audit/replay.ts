@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { nameKey } from "../../base/hash.ts";
+import { slicesOf } from "../../base/lists.ts";
 import { upgrade } from "../../evidence/documents.ts";
 import { allBills } from "../../evidence/ended.ts";
 import { LANES } from "../../ledger/bookkeeping.ts";
@@ -21,10 +22,6 @@ import type { Auditor } from "./auditor.ts";
 /** A large ledger is replayed several times, a share of the records each, to bound memory. */
 const RECORDS_PER_PASS = 250_000;
 
-function add(tally: Tally, name: string, amount: number): void {
-  tally.set(name, (tally.get(name) ?? 0) + amount);
-}
-
 /** Replays the ledger, and holds the result against the records, the counters and the schedule. */
 export async function auditLedger(context: Context, auditor: Auditor): Promise<void> {
   if ((await segmentsBeforeLoss(context.ledger, context.storage)) !== undefined)
@@ -33,21 +30,23 @@ export async function auditLedger(context: Context, auditor: Auditor): Promise<v
   const jobs = STATES.reduce((sum, state) => sum + (tally.get(`${keys.state(state)} size`) ?? 0), 0);
   const passes = Math.max(1, Math.ceil(jobs / RECORDS_PER_PASS));
   const expected: Tally = new Map();
+  const count = (key: string, field: string, amount: number) => {
+    if (held.has(key)) expected.set(`${key} ${field}`, (expected.get(`${key} ${field}`) ?? 0) + amount);
+  };
   const missing = new Set<string>();
   const bills = await allBills(context.storage);
   for (let pass = 0; pass < passes && asOf; pass++) {
     const isInPass = (id: string) => passes === 1 || Number.parseInt(nameKey(id).slice(0, 4), 16) % passes === pass;
     const replayed = await replay(context, auditor, asOf, isInPass);
-    for (let start = 0; start < replayed.length; start += BATCH)
-      await compare(context, auditor, replayed.slice(start, start + BATCH), missing);
+    for (const some of slicesOf(replayed, BATCH)) await compare(context, auditor, some, missing);
     const inRedis = new Set(replayed.map(([id]) => id));
     for (const bill of bills.filter(({ id }) => isInPass(id) && !inRedis.has(id)))
-      for (const [key, field, amount] of moneyOf(bill)) if (held.has(key)) add(expected, `${key} ${field}`, amount);
+      for (const money of moneyOf(bill)) count(...money);
     for (const [, { record }] of replayed) {
       if (!isJob(record)) continue;
       const { members, counts } = footprintOf(record);
-      for (const [key] of members) if (held.has(key)) add(expected, `${key} size`, 1);
-      for (const [key, field, amount] of counts) if (held.has(key)) add(expected, `${key} ${field}`, amount);
+      for (const [key] of members) count(key, "size", 1);
+      for (const counter of counts) count(...counter);
     }
   }
   for (const name of new Set([...tally.keys(), ...expected.keys()])) {
@@ -55,7 +54,7 @@ export async function auditLedger(context: Context, auditor: Auditor): Promise<v
     if (has !== should && held.has(name.split(" ")[0] as string))
       auditor.mismatch(name, `Redis counts ${has}, and the ledger gives ${should}.`);
   }
-  // It may have left Redis since the audit began.
+  // A missing record may have left Redis since the audit began.
   for await (const { record, removes } of missing.size > 0 ? allEntries(context.ledger, context.storage, asOf) : [])
     if (removes) missing.delete(record);
   for (const id of missing) auditor.mismatch(id, "The ledger has it, and its record is missing.");

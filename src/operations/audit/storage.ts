@@ -79,7 +79,7 @@ async function auditEndedJob(context: Context, auditor: Auditor, id: string, qui
     auditor.checked.assets++;
     problems.push(...(await outputProblems(context, ended.record.output, quick)));
   }
-  auditor.checked.charges += ended ? sendsOf(ended.record).filter((send) => !madeNoTask(send)).length : 0;
+  auditor.checked.charges += ended ? chargeableSends(ended.record).length : 0;
   if (problems.length > 0 && !(await ledger.read(id))) for (const problem of problems) auditor.mismatch(id, problem);
 }
 
@@ -100,7 +100,7 @@ async function auditJob(
   if (!isPassThrough(job) && !job.lease) {
     const evidence = await readEvidence(context.storage, job.id);
     problems.push(...evidenceProblems(job, evidence));
-    auditor.checked.charges += sendsOf(job).filter((send) => !madeNoTask(send)).length;
+    auditor.checked.charges += chargeableSends(job).length;
     if (job.output) {
       auditor.checked.assets++;
       problems.push(...(await outputProblems(context, job.output, quick)));
@@ -108,6 +108,10 @@ async function auditJob(
   }
   if (problems.length === 0 || (await context.ledger.read(job.id))?.token !== token) return;
   for (const problem of problems) auditor.mismatch(job.id, problem);
+}
+
+function chargeableSends(job: Job): Send[] {
+  return sendsOf(job).filter((send) => !madeNoTask(send));
 }
 
 function evidenceProblems(job: Job, evidence: Evidence): string[] {
@@ -121,7 +125,7 @@ function evidenceProblems(job: Job, evidence: Evidence): string[] {
   const isEdited = evidence.decisions.some(({ edited }) => edited && edited.key === job.output?.key);
   if (job.output && !manifest && !isEdited) problems.push("Its output has no manifest.");
 
-  const charged = sendsOf(job).filter((send) => !madeNoTask(send) && send.outcome !== "pending");
+  const charged = chargeableSends(job).filter(({ outcome }) => outcome !== "pending");
   for (const send of charged) {
     if (!evidence.sends.some(({ nonce }) => nonce === send.nonce))
       problems.push(`Send ${send.number} has no intent in storage.`);

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { Conflict, Refusal } from "../../base/errors.ts";
-import { slicesOf } from "../../base/lists.ts";
+import { groupsOf, slicesOf } from "../../base/lists.ts";
 import { refuseIfDearer } from "../../base/money.ts";
 import type { Finding } from "../../catalog/product.ts";
 import { acceptCopy } from "../../evidence/catalog-files.ts";
@@ -16,7 +16,6 @@ import { knowledgeOf } from "../../imports/knowledge.ts";
 import { imageUrl } from "../../imports/photos/fetch.ts";
 import { isOwn } from "../../imports/revisions/steering.ts";
 import { openImports } from "../../ledger/imports.ts";
-import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import { DOUBTS, type Doubt, type Import, steered } from "../../lifecycle/catalogs/import.ts";
 import { byPlace, type KnownProduct } from "../../lifecycle/catalogs/known-products.ts";
 import { advance } from "../../runtime/advance.ts";
@@ -24,7 +23,7 @@ import type { Context } from "../../runtime/context.ts";
 import { chunkSize } from "../preparation/chunks.ts";
 import type { amendRequest } from "../requests.ts";
 import type { ImportView } from "../views.ts";
-import { onScratch, rehearse } from "./dry-run.ts";
+import { onScratch, reviseOnScratch } from "./dry-run.ts";
 import { type Found, liveImportsOf, setupOf } from "./find-import.ts";
 import { dryRunView, getImport } from "./import-status.ts";
 import { findLiveImport } from "./steer-import.ts";
@@ -55,7 +54,7 @@ const DOUBTS_SETTLED: Record<Doubt, Doubt[]> = {
   photo: ["row", "price", "photo"],
 };
 
-type Chosen = Snapshot & { doubt?: Doubt };
+type Chosen = Snapshot & { owner: Import; doubt?: Doubt };
 
 /** The chosen products' last snapshots, by the import whose plan they were read with. */
 async function choose(
@@ -74,13 +73,15 @@ async function choose(
     (one) =>
       (isByName || isOwn(one, record, catalog.base)) && (!isNamed || named.has(one.id)) && fits(one, how, isNamed),
   );
-  const [chosen, find] = [new Map<Import, Chosen[]>(), snapshotFinder(context.storage)];
+  const find = snapshotFinder(context.storage);
+  const all: Chosen[] = [];
   for (const one of byPlace(known, ({ doubted, at }) => doubted ?? at)) {
     const owner = live.find(({ id }) => id === (one.import ?? catalog.current));
-    const stored = await find(one.doubted ?? one.at, one.id);
-    const snapshot = stored && { ...stored, doubt: how === "accept" ? doubtIn(one, isNamed) : undefined };
-    if (owner && snapshot && !chosen.get(owner)?.push(snapshot)) chosen.set(owner, [snapshot]);
+    const snapshot = await find(one.doubted ?? one.at, one.id);
+    if (owner && snapshot)
+      all.push({ ...snapshot, owner, doubt: how === "accept" ? doubtIn(one, isNamed) : undefined });
   }
+  const chosen = groupsOf(all, ({ owner }) => owner);
   if (chosen.size === 0) throw new Refusal(`None of those rows has the finding ${FINDINGS[how].join(" or ")}.`);
   return chosen;
 }
@@ -105,6 +106,7 @@ async function addChunks(context: Context, by: string, record: Import, snapshots
       hashes: part.map(({ hash }) => hash),
       trusts: part[0]?.doubt ? DOUBTS_SETTLED[part[0].doubt] : [],
     };
+    // Another amendment may have taken the number.
     while (!(await createImportFile(storage, record.id, chunkName(record, chunks++), chunk)));
   }
   return chunks;
@@ -122,18 +124,16 @@ export async function amend(
   const [open] = await openImports(context.ledger, found.record.catalog);
   if (open) throw new Conflict(`Import ${open.id} is still ${open.phase}. Try again when its findings are in.`);
   const chosen = await choose(context, found, how, request);
-  const withChunks = (on: Context, record: Import, snapshots: Chosen[]) => addChunks(on, by, record, snapshots, how);
-  const rehearsal = () =>
-    onScratch(context, (scratch) => dryRun(scratch, found.record, found.catalog, chosen, withChunks));
-  if (request.dry_run) return rehearsal();
+  const tryOut = () => onScratch(context, (scratch) => dryRun(scratch, by, found, chosen, how));
+  if (request.dry_run) return tryOut();
   if (request.max_cost !== undefined) {
-    const { cost, findings } = await rehearsal();
+    const { cost, findings } = await tryOut();
     refuseIfDearer(cost.estimated, request.max_cost);
     if (how === "retry") keepFetchable(chosen, findings);
   }
 
   for (const [record, snapshots] of chosen) {
-    const chunks = await withChunks(context, record, snapshots);
+    const chunks = await addChunks(context, by, record, snapshots, how);
     const amended = await advance<Import>(context, record.id, { event: how, by }, (now, clock) =>
       steered(now, { chunks: Math.max(now.chunks, chunks) }, clock.now + clock.leaseMs),
     );
@@ -142,7 +142,7 @@ export async function amend(
   return getImport(context, name);
 }
 
-/** A photo that failed in the rehearsal has no price in it, so it must not get through a moment later. */
+/** A photo that failed in the dry run has no price in it, so it must not get through a moment later. */
 function keepFetchable(chosen: Map<Import, Chosen[]>, findings: Finding[]): void {
   const failing = new Set(findings.flatMap(({ action, product }) => (action === "image_review" ? product : [])));
   for (const [record, snapshots] of chosen) {
@@ -156,29 +156,25 @@ function keepFetchable(chosen: Map<Import, Chosen[]>, findings: Finding[]): void
 /** The view has only what the amendment adds, and the findings that its products would still have. */
 async function dryRun(
   scratch: Context,
-  named: Import,
-  catalog: CatalogRecord,
+  by: string,
+  { record: named, catalog }: Found,
   chosen: Map<Import, Chosen[]>,
-  withChunks: (on: Context, record: Import, snapshots: Chosen[]) => Promise<number>,
+  how: How,
 ): Promise<ImportView> {
-  const total = {
-    estimated: 0,
-    diff: { new: 0, changed: 0, unchanged: 0, removed: 0 },
-    changes: [] as ImportView["changes"],
-  };
+  let estimated = 0;
+  const diff = { new: 0, changed: 0, unchanged: 0, removed: 0 };
+  const changes: ImportView["changes"] = [];
   const findings: Finding[] = [];
   for (const [record, snapshots] of chosen) {
-    const { adds, report } = await rehearse(scratch, catalog, {
-      ...record,
-      chunks: await withChunks(scratch, record, snapshots),
-    });
+    const chunks = await addChunks(scratch, by, record, snapshots, how);
+    const { adds, report } = await reviseOnScratch(scratch, catalog, { ...record, chunks });
     const ids = new Set<string | undefined>(snapshots.map(({ product }) => product.id));
-    findings.push(...(report?.findings.filter(({ product }) => ids.has(product)) ?? []));
-    total.estimated += Math.max(0, adds?.cost.more ?? 0);
-    for (const field of ["new", "changed", "removed"] as const) total.diff[field] += adds?.diff[field] ?? 0;
-    total.changes.push(...(adds?.changes.named ?? []));
+    for (const finding of report?.findings ?? []) if (ids.has(finding.product)) findings.push(finding);
+    if (!adds) continue;
+    estimated += Math.max(0, adds.cost.more);
+    for (const field of ["new", "changed", "removed"] as const) diff[field] += adds.diff[field];
+    changes.push(...adds.changes.named);
   }
-  const { changes, ...rest } = total;
-  const summary = { ...rest, chunks: 0, findings: {}, firstFindings: [], changes: changes.length };
+  const summary = { estimated, diff, chunks: 0, findings: {}, firstFindings: [], changes: changes.length };
   return dryRunView(named, { summary, findings, changes });
 }

@@ -21,7 +21,7 @@ export async function onScratch<Result>(context: Context, use: (scratch: Context
 }
 
 /** Does the workers' part here, short of storing the revision. Images are fetched, since their bytes shape the ids. */
-export async function rehearse(scratch: Context, catalog: CatalogRecord, record: Import): Promise<NextRevision> {
+export async function reviseOnScratch(scratch: Context, catalog: CatalogRecord, record: Import): Promise<NextRevision> {
   const { keep, recall } = photoStoreOf(scratch);
   // A new catalog has no photo to compare them with.
   const store = catalog.revision === 0 ? { ...KEEP_NOTHING, recall } : { keep, recall };

@@ -3,6 +3,7 @@ import { findImportFile, type Setup } from "../../evidence/import-files.ts";
 import { type Named, named } from "../../imports/named.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
 import { importsOfCatalog } from "../../ledger/imports.ts";
+import { keys } from "../../ledger/keys.ts";
 import { type CatalogRecord, statusOf } from "../../lifecycle/catalogs/catalog.ts";
 import type { Import } from "../../lifecycle/catalogs/import.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -48,6 +49,11 @@ export async function findImport(context: Context, name: string): Promise<Found>
     isCatalog: true,
     isByName: true,
   };
+}
+
+/** The index of the jobs that count for it. */
+export function jobIndexOf({ isCatalog, catalog, work }: Named): string {
+  return keys.jobsOf(isCatalog ? catalog.id : work.id);
 }
 
 export async function setupOf({ storage }: Context, { id, recovered }: Import): Promise<Setup> {

@@ -13,7 +13,7 @@ import { jobCountsOf, progressOf } from "../../imports/progress.ts";
 import { registerImports } from "../../imports/register.ts";
 import { budgetOf } from "../../ledger/budget.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
-import { countsOf, hasOpenImports, importsOfCatalog, latestImport, openImports } from "../../ledger/imports.ts";
+import { countsOf, hasOpenImports, latestImport, openImports } from "../../ledger/imports.ts";
 import { readPauses } from "../../ledger/pauses.ts";
 import { memoryProblem } from "../../ledger/redis/memory.ts";
 import { catalogId, newCatalog } from "../../lifecycle/catalogs/catalog.ts";
@@ -32,12 +32,12 @@ import {
 } from "../preparation/submission.ts";
 import { importOptions, type revertRequest } from "../requests.ts";
 import type { ImportView } from "../views.ts";
-import { onScratch, rehearse } from "./dry-run.ts";
+import { onScratch, reviseOnScratch } from "./dry-run.ts";
 import { findImport, setupOf, setupOfCatalog } from "./find-import.ts";
 import { dryRunView, getImport } from "./import-status.ts";
 import { driveForAMoment } from "./steer-import.ts";
 import { readingOptionsOf, storedPlan, storedSubmission } from "./stored-submission.ts";
-import { type ImportOptions, prepareImport, storeComparison, storeUnfiled } from "./unfiled-import.ts";
+import { type ImportOptions, prepareImport, storeComparison, storeUnfiled, type Unfiled } from "./unfiled-import.ts";
 import { warningsFor } from "./warnings.ts";
 
 /** What was sent, with the catalog's stored plan where none was, and the options that it was last read with. */
@@ -85,8 +85,7 @@ export async function revert(
 ) {
   const { record } = await findImport(context, id);
   if (record.rejected) throw new Conflict(`A finding stopped import ${record.id}, so there is nothing to go back to.`);
-  const trusts =
-    record.summary && !record.summary.hadDoubts ? [...DOUBTS].filter((doubt) => doubt !== "photo") : undefined;
+  const trusts = record.summary && !record.summary.hadDoubts ? DOUBTS.filter((doubt) => doubt !== "photo") : undefined;
   const options = { ...readingOptionsOf(await setupOf(context, record)), partial: record.partial, dry_run };
   // An import that never went beyond its sample must not do so now.
   const sample = record.released ? undefined : record.sample;
@@ -118,11 +117,21 @@ export async function importCatalog(
   await keepBlob(storage, unfiled.filed.file.sha256, submission.catalog.bytes);
   if (submission.translations) await keepBlob(storage, sha256(submission.translations), submission.translations);
   await storeUnfiled(context, id, unfiled);
+  const twin = await fileNext(context, id, unfiled);
+  if (twin) return getImport(context, twin.id);
+  // No worker may be coming, and until it is done the catalog's other work would wait.
+  if (unfiled.filed.rejected) await driveForAMoment(context, id);
+  return getImport(context, id);
+}
+
+/** Files the import as its catalog's next, again if another takes that place. Returns the same import, if that was sent twice at once. */
+async function fileNext(context: Context, id: string, unfiled: Unfiled): Promise<Import | undefined> {
+  const { ledger, storage } = context;
+  const { catalog } = unfiled.filed;
   for (let isFiled = false; !isFiled; ) {
     const latest = await latestImport(ledger, catalog);
-    // The same import, sent twice at once.
     const twin = (await ledger.read<Import>(id))?.record ?? (await sameUnderWay(context, unfiled.filed));
-    if (twin) return getImport(context, twin.id);
+    if (twin) return twin;
     // In this order: with none open, the catalog has taken in every import up to the latest.
     const isBehindOthers = await hasOpenImports(ledger, catalog);
     const standing = (await findCatalog(ledger, catalog))?.record ?? newCatalog(catalog);
@@ -133,9 +142,7 @@ export async function importCatalog(
     isFiled = await fileImport(storage, { ...filed, sequence, budgetSetBy, previous: latest?.id, at: ledger.now() });
     await enterFiled(context, catalog);
   }
-  // No worker may be coming, and until it is done the catalog's other work would wait.
-  if (unfiled.filed.rejected) await driveForAMoment(context, id);
-  return getImport(context, id);
+  return undefined;
 }
 
 /** A new plan may no longer read a column whose figure is in a video, and the file must still be able to contradict that. */
@@ -169,7 +176,7 @@ async function dryRun(
   await storeUnfiled(scratch, id, unfiled);
   const filed = await storeComparison(scratch, unfiled.filed, unfiled, catalog, false);
   const record = { ...newImport(filed, filed.at), previous: (await latestImport(ledger, name))?.id };
-  const { report } = await rehearse(scratch, catalog, record);
+  const { report } = await reviseOnScratch(scratch, catalog, record);
   return {
     ...dryRunView(record, report ?? { findings: unfiled.rows.setup.findings }),
     warnings: await warningsFor(scratch, reading.plan, report?.summary?.estimated ?? 0),
@@ -181,16 +188,15 @@ async function enterFiled(context: Context, catalog: string): Promise<void> {
   for (const stored of await registerImports(context, catalog)) await wakeImport(context, stored);
 }
 
+/** The catalog's latest import, if it is of the same file and plan and has not finished. */
 async function sameUnderWay(context: Context, filed: FiledImport): Promise<Import | undefined> {
   const { ledger } = context;
-  for await (const { record } of importsOfCatalog(ledger, filed.catalog)) {
-    if (record.fingerprint !== filed.fingerprint || record.rejected || record.recovered) return undefined;
-    const imported = await named(context, record);
-    if (imported.status !== "live" || imported.catalog.hasLostFiles) return undefined;
-    const { settled, waitsFor } = await progressOf(ledger, imported, await readPauses(ledger));
-    return !settled || waitsFor.length > 0 ? record : undefined;
-  }
-  return undefined;
+  const latest = await latestImport(ledger, filed.catalog);
+  if (latest?.fingerprint !== filed.fingerprint || latest.rejected || latest.recovered) return undefined;
+  const imported = await named(context, latest);
+  if (imported.status !== "live" || imported.catalog.hasLostFiles) return undefined;
+  const { settled, waitsFor } = await progressOf(ledger, imported, await readPauses(ledger));
+  return !settled || waitsFor.length > 0 ? latest : undefined;
 }
 
 /** The id of the import that an idempotency key was first used for. */
@@ -206,11 +212,11 @@ async function idForKey(
 }
 
 /** A first estimate, before any work. The exact one follows validation, when it is known how many jobs are new. */
-async function refuseIfTooLarge({ ledger }: Context, { plan, named }: Reading): Promise<void> {
+async function refuseIfTooLarge({ ledger }: Context, { plan, named: rows }: Reading): Promise<void> {
   const counts = Object.entries(jobCountsOf(await countsOf(ledger, catalogId(plan.catalog))));
   const existing = counts.reduce((sum, [, jobs]) => sum + jobs, 0);
   const leastClips = plan.templates.some(({ footage }) => footage) ? plan.aspect_ratios.length : 0;
-  const products = named.ids.length;
+  const products = rows.ids.length;
   const problem =
     (await memoryProblem(ledger, products * (videosPerProduct(plan) + leastClips) - existing)) ?? heapProblem(products);
   if (problem) throw new Refusal(problem);

@@ -6,26 +6,25 @@ import type { Pause } from "../../evidence/installation-files.ts";
 import { heldRemovalsOf, type Named, named } from "../../imports/named.ts";
 import { type Progress, progressOf } from "../../imports/progress.ts";
 import { summariseFindings } from "../../imports/revisions/report.ts";
-import { membersAmong, pageOf } from "../../ledger/indexes.ts";
-import { keys } from "../../ledger/keys.ts";
+import { membersAmong } from "../../ledger/indexes.ts";
 import { pageOfImports } from "../../ledger/listings.ts";
 import { readPauses, STORAGE } from "../../ledger/pauses.ts";
 import { newCatalog } from "../../lifecycle/catalogs/catalog.ts";
 import { holdsSample, type Import } from "../../lifecycle/catalogs/import.ts";
-import { idRangeOf } from "../../lifecycle/kinds.ts";
 import type { State } from "../../lifecycle/states.ts";
 import type { PaidKind } from "../../plan/wanted.ts";
 import { LEAST_UNPRICED } from "../../purchase/budget/prices.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findImports } from "../../runtime/ended.ts";
+import { videosMadeFrom } from "../jobs/dependents.ts";
 import { findJobs } from "../jobs/find-jobs.ts";
-import { reasonOf } from "../jobs/job-view.ts";
+import { reasonOf } from "../jobs/reasons.ts";
 import { productFinder } from "../jobs/search.ts";
 import { basketView, paidIn } from "../reports/kinds.ts";
 import type { importsRequest } from "../requests.ts";
 import { type ImportView, isoTime, type Page } from "../views.ts";
 import { describeHeldRemovals, LOST_FILES, troubleOf } from "./catalog-problems.ts";
-import { type Found, findImport } from "./find-import.ts";
+import { type Found, findImport, jobIndexOf } from "./find-import.ts";
 import { type Findings, summaryOfFindings } from "./findings.ts";
 
 const NEEDS_PERSON: State[] = ["needs_attention", "dead", "held"];
@@ -50,9 +49,8 @@ export async function getImport(context: Context, name: string): Promise<ImportV
   const progress = await progressOf(ledger, found, pauses);
   const findings = (!found.isByName && found.record.summary) || (await summaryOfFindings(context, found));
   const view = viewOf(found, progress, findings, pauses);
-  const problems = [
-    ...new Set([...view.problems, ...(found.isByName ? (await troubleOf(ledger, found.catalog)).problems : [])]),
-  ];
+  const ofCatalog = found.isByName ? (await troubleOf(ledger, found.catalog)).problems : [];
+  const problems = [...new Set([...view.problems, ...ofCatalog])];
   return {
     ...view,
     problems,
@@ -116,17 +114,9 @@ function viewOf(
   { findings, firstFindings }: Findings,
   pauses: Record<string, Pause>,
 ): ImportView {
-  const { record, catalog, status } = imported;
-  const { settled, videos, paid, stale, waitsFor } = progress;
-  const heldRemovals = heldRemovalsOf(imported);
-  const problems = [...waitsFor, ...(settled ? [] : [STORAGE])].flatMap((target) =>
-    pauses[target] ? `${target} is paused: ${pauses[target].message}` : [],
-  );
-  if (record.problem) problems.push(record.problem);
-  if (catalog.hasLostFiles && status === "live" && record.phase === "done") problems.push(LOST_FILES);
-  if (heldRemovals > 0) problems.push(describeHeldRemovals(heldRemovals));
-  if (progress.stalledTrials >= LEAST_UNPRICED) problems.push(describeStalledTrials(progress.stalledTrials));
-  problems.push(...progress.abovePlan.map(describeAbovePlan));
+  const { record, status } = imported;
+  const { settled, videos, paid, stale } = progress;
+  const problems = problemsOf(imported, progress, pauses);
   const stuck: State[] = settled ? [...NEEDS_PERSON, "review"] : ["needs_attention", "dead"];
   return {
     id: record.id,
@@ -140,11 +130,13 @@ function viewOf(
       stale > 0 ||
       Object.keys(findings).some((action) => action !== "note"),
     counts: videos,
-    ...{ clips: paid.clip ?? {}, paid, stale },
+    clips: paid.clip ?? {},
+    paid,
+    stale,
     diff: record.summary?.diff ?? { new: 0, changed: 0, unchanged: 0, removed: 0 },
     changes: record.summary?.firstChanges ?? [],
     change_count: record.summary?.changes ?? 0,
-    held_removals: heldRemovals,
+    held_removals: heldRemovalsOf(imported),
     cost: { estimated: toUsd(record.summary?.estimated ?? 0), spent: toUsd(progress.spent) },
     by_kind: basketView(record.summary?.basket),
     products: record.products,
@@ -161,6 +153,20 @@ function viewOf(
     sender: record.sender,
     created_at: isoTime(record.at),
   };
+}
+
+function problemsOf(imported: Named, progress: Progress, pauses: Record<string, Pause>): string[] {
+  const { record, catalog, status } = imported;
+  const { settled, waitsFor, stalledTrials, abovePlan } = progress;
+  const heldRemovals = heldRemovalsOf(imported);
+  const problems = [...waitsFor, ...(settled ? [] : [STORAGE])].flatMap((target) =>
+    pauses[target] ? `${target} is paused: ${pauses[target].message}` : [],
+  );
+  if (record.problem) problems.push(record.problem);
+  if (catalog.hasLostFiles && status === "live" && record.phase === "done") problems.push(LOST_FILES);
+  if (heldRemovals > 0) problems.push(describeHeldRemovals(heldRemovals));
+  if (stalledTrials >= LEAST_UNPRICED) problems.push(describeStalledTrials(stalledTrials));
+  return [...problems, ...abovePlan.map(describeAbovePlan)];
 }
 
 function describeStalledTrials(count: number): string {
@@ -181,7 +187,7 @@ async function blockingJobs(
 ): Promise<ImportView["blocked"]> {
   const blocked: ImportView["blocked"] = [];
   if (found.status !== "live") return blocked;
-  const own = keys.jobsOf(found.isCatalog ? found.catalog.id : found.work.id);
+  const own = jobIndexOf(found);
   const waiting = BLOCKING.flatMap((state) =>
     (Object.keys(paid) as PaidKind[]).flatMap((kind) => (paid[kind]?.[state] ? { kind, state } : [])),
   );
@@ -193,7 +199,7 @@ async function blockingJobs(
     const entries = jobs
       .filter(({ hold }) => hold !== "input")
       .map(async (job) => {
-        const ids = await pageOf(context.ledger, keys.dependentsOf(job.id), idRangeOf("video")[0], VIDEOS_SHOWN);
+        const ids = await videosMadeFrom(context.ledger, job.id, VIDEOS_SHOWN);
         const videos = await membersAmong(context.ledger, own, ids);
         return {
           clip: job.id,

@@ -1,5 +1,7 @@
+import { slicesOf } from "../../base/lists.ts";
 import { type Snapshot, snapshotFiles, snapshotFinder } from "../../evidence/import-files.ts";
 import { readKnowledge } from "../../evidence/revisions.ts";
+import type { Named } from "../../imports/named.ts";
 import { purchaseSeed, videoSeed } from "../../imports/seeds.ts";
 import type { Import } from "../../lifecycle/catalogs/import.ts";
 import { byPlace } from "../../lifecycle/catalogs/known-products.ts";
@@ -29,12 +31,20 @@ export async function* snapshotsOfImport({ storage }: Context, record: Import): 
   const own = [...products.values()].filter(
     (known) => known.hold !== "price" && (!record.partial || known.import === id),
   );
-  const [ordered, find] = [byPlace(own, ({ at }) => at), snapshotFinder(storage)];
-  for (let start = 0; start < ordered.length; start += AT_ONCE) {
+  const find = snapshotFinder(storage);
+  for (const some of slicesOf(
+    byPlace(own, ({ at }) => at),
+    AT_ONCE,
+  )) {
     const snapshots = [];
-    for (const known of ordered.slice(start, start + AT_ONCE)) snapshots.push(await find(known.at, known.id));
+    for (const known of some) snapshots.push(await find(known.at, known.id));
     yield snapshots.flatMap((snapshot) => snapshot ?? []);
   }
+}
+
+/** Before there were revisions, an import that changed nothing had no snapshots, but those of the one it was the same as. */
+export function snapshotsOfNamed(context: Context, { record, work }: Named): AsyncGenerator<Snapshot[]> {
+  return snapshotsOfImport(context, record.recipe ? record : work);
 }
 
 /** To look at only, so their routes have no prices. */

@@ -1,9 +1,10 @@
+import { groupsOf } from "../../base/lists.ts";
 import { knowledgeOf } from "../../imports/knowledge.ts";
 import { readSlots } from "../../ledger/catalogs.ts";
 import { isOver } from "../../lifecycle/catalogs/slots.ts";
-import type { Job } from "../../lifecycle/job.ts";
 import type { Context } from "../../runtime/context.ts";
-import { jobViews } from "../jobs/job-view.ts";
+import { recordsIn } from "../records.ts";
+import { withWantedViews } from "../reports/slot-views.ts";
 import { noticeFor, readProducts } from "../reports/slots.ts";
 import type { FindingView, JobView } from "../views.ts";
 import { catalogNamed } from "./find-import.ts";
@@ -26,24 +27,18 @@ export async function listProducts(context: Context, name: string, start: number
   const known = (await knowledgeOf(context, await catalogNamed(context, name))).products;
   const ids = [...known.keys()].slice(start, start + count);
   const notice = await noticeFor(context, name);
-  const stored = [...(await readSlots(ledger, name, ids)).values()].map(({ record }) => record);
-  const slots = (await readProducts(context, stored, {}, notice)).filter(
-    ({ slot, wanted }) => wanted && !isOver(slot, ledger.now()),
-  );
-  const views = await jobViews(
-    context,
-    slots.map(({ wanted }) => wanted as Job),
-  );
+  const stored = recordsIn(await readSlots(ledger, name, ids));
+  const current = (await readProducts(context, stored, {}, notice)).filter(({ slot }) => !isOver(slot, ledger.now()));
+  const slots = groupsOf(await withWantedViews(context, current), ({ product }) => product.product);
   const items = ids.map(
     (id): ProductVideos => ({
       id,
       name: stored.find(({ product }) => product === id)?.name,
       findings: known.get(id)?.findings?.filter(({ action }) => action !== "note") ?? [],
-      slots: slots.flatMap(({ product, showing }, place) =>
-        product.product === id
-          ? { wanted: views[place] as JobView, showing: "video" in showing ? { video: showing.video.id } : showing }
-          : [],
-      ),
+      slots: (slots.get(id) ?? []).map(({ view, showing }) => ({
+        wanted: view,
+        showing: "video" in showing ? { video: showing.video.id } : showing,
+      })),
     }),
   );
   return { items, total: known.size };

@@ -71,11 +71,13 @@ export async function prepareImport(
         readAt: reading.readAt,
         layout,
         lastRow,
-
         findings,
       },
-      ...{ all: reading.all, whyLeftOut: reading.whyLeftOut, ids: reading.named.ids },
-      ...{ photosWanted: reading.photosWanted, photos: local },
+      all: reading.all,
+      whyLeftOut: reading.whyLeftOut,
+      ids: reading.named.ids,
+      photosWanted: reading.photosWanted,
+      photos: local,
     },
     filed: {
       kind: "import",

@@ -40,7 +40,7 @@ export interface Additions {
   assets?: UploadedFile[];
 }
 
-export type DraftOptions = Pick<Draft, "encoding" | "images_base" | "partial" | "sample" | "every">;
+type DraftOptions = Pick<Draft, "encoding" | "images_base" | "partial" | "sample" | "every">;
 
 async function withAdditions<D extends Partial<Draft> & Pick<Draft, "id" | "assets">>(
   { storage, http }: Context,
@@ -69,8 +69,8 @@ async function withAdditions<D extends Partial<Draft> & Pick<Draft, "id" | "asse
 }
 
 /**
- * Its name is one that no catalog has, or importing it would replace that. Its comments are dropped: they tell what to
- * uncomment, and the forms would make them untrue.
+ * A starter plan under a name that no catalog has, since importing it would replace that catalog. Its comments are
+ * dropped: they tell what to uncomment, and the forms would make them untrue.
  */
 async function starterFor({ ledger, storage }: Context, id: string, file: Draft["catalog"], encoding?: string) {
   const bytes = await readDraftFile(storage, id, file);

@@ -26,14 +26,16 @@ export async function undoneBy(context: Context, draft: Draft, catalog: string):
     draft.fileOf?.catalog === catalog ? latest.id !== draft.fileOf.import : !draft.url && latest.at > startOf(draft.id);
   const { planText } = await setupOfCatalog(context, catalog);
   const isSameCatalog = draft.planBefore && parsePlan(draft.planBefore).catalog === catalog;
-  return [
-    isNewer &&
-      latest.file.sha256 !== draft.catalog.sha256 &&
+  const undone: string[] = [];
+  if (isNewer && latest.file.sha256 !== draft.catalog.sha256)
+    undone.push(
       `The catalog has had a newer file, ${latest.file.name}. This one puts its own prices and products back.`,
-    isSameCatalog &&
-      planText !== draft.planBefore &&
+    );
+  if (isSameCatalog && planText !== draft.planBefore)
+    undone.push(
       "The catalog's plan has been changed since this draft was begun. This one takes its place, with its own budget and approval.",
-  ].filter((sentence) => typeof sentence === "string" && sentence !== "") as string[];
+    );
+  return undone;
 }
 
 /** A dry run is of the whole file, whatever the sample. */

@@ -13,7 +13,7 @@ import { PlanText } from "./plan-text.ts";
 
 /* What a draft's first template looks like, in its first language and ratio. */
 
-export const STYLE_PATH = ["templates", 0, "style"];
+const STYLE_PATH = ["templates", 0, "style"];
 const OWN_STYLE = "own-style.html";
 const PRODUCTS_OFFERED = 30;
 const PRODUCTS_TRIED = 5;

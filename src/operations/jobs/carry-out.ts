@@ -11,7 +11,7 @@ import { syncJobFromStorage } from "../../runtime/sync-job.ts";
 import { catchUpWithInputs, updateAllDependents } from "../../steps/update-dependents.ts";
 
 /** The list of the answer that the job belongs in. */
-export type Outcome = { list: "jobs" } | { list: "skipped" | "waiting"; reason: string };
+type Outcome = { list: "jobs" } | { list: "skipped" | "waiting"; reason: string };
 
 const DEFERRED: Outcome = {
   list: "waiting",
@@ -34,7 +34,7 @@ const DONE: Record<Action, string> = {
   cancel: "cancelled",
 };
 
-/** For someone who comes second. */
+/** Tells a person that another has decided first. */
 export function describeEarlier({ action, by }: Decision): string {
   return `It was ${DONE[action]} by ${by} after you looked at it.`;
 }
@@ -74,8 +74,10 @@ export async function carryOut(
   // The send's own reply may have come while another task was attached, and then only its receipt has it.
   const now = (action === "detach" ? await syncJobFromStorage(context, id) : await ledger.read(id)) ?? stored;
   if (task && !sendsOf(now.record).some((send) => send.task === task)) await releaseTask(ledger, last, task);
-  const first = effect === "overtaken" && now.record.decisions?.at(-1);
-  if (effect === "overtaken") return skipped(first ? describeEarlier(first) : "Another decision about it came first.");
+  if (effect === "overtaken") {
+    const first = now.record.decisions?.at(-1);
+    return skipped(first ? describeEarlier(first) : "Another decision about it came first.");
+  }
   if (effect === "none") return skipped(`It changed meanwhile and is ${now.record.state} now, so nothing was done.`);
 
   // Here and now, so that a rejected input's videos are out of the feed when the answer comes.

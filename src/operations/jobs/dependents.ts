@@ -3,7 +3,7 @@ import { keys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { addToBasket, type Basket } from "../../lifecycle/catalogs/import.ts";
 import type { Job } from "../../lifecycle/job.ts";
-import { KINDS, kindOfId } from "../../lifecycle/kinds.ts";
+import { idRangeOf, KINDS, kindOfId } from "../../lifecycle/kinds.ts";
 import { isWanted } from "../../lifecycle/ownership.ts";
 import { isPaidFor } from "../../lifecycle/sends.ts";
 import { isGate, type PaidKind } from "../../plan/wanted.ts";
@@ -13,6 +13,7 @@ import { priceBook } from "../../purchase/budget/prices.ts";
 export async function boughtOnTopOf(ledger: Ledger, jobs: Job[]): Promise<Basket> {
   const [basket, seen, prices] = [{}, new Set(jobs.map(({ id }) => id)), priceBook(ledger)];
   const inputs = jobs.filter(({ purchase }) => purchase);
+  // The list grows as it is walked, by what is made from those in it.
   for (const { id } of inputs) {
     const ids = await pageOf(ledger, keys.dependentsOf(id), undefined, -1);
     const paid = await ledger.readMany(ids.filter((one) => !seen.has(one) && KINDS[kindOfId(one) ?? "video"].isInput));
@@ -25,4 +26,9 @@ export async function boughtOnTopOf(ledger: Ledger, jobs: Job[]): Promise<Basket
     }
   }
   return basket;
+}
+
+/** The ids of the first videos that are made from the job. */
+export function videosMadeFrom(ledger: Ledger, id: string, most: number): Promise<string[]> {
+  return pageOf(ledger, keys.dependentsOf(id), idRangeOf("video")[0], most);
 }

@@ -10,8 +10,9 @@ import { idRangeOf, isJobId } from "../../lifecycle/kinds.ts";
 import { STATES, type State } from "../../lifecycle/states.ts";
 import type { Context } from "../../runtime/context.ts";
 import { findJobRecords } from "../../runtime/ended.ts";
-import { findImport } from "../catalogs/find-import.ts";
-import { jobsFrom, seedsIn, snapshotsOfImport } from "../catalogs/past-imports.ts";
+import { findImport, jobIndexOf } from "../catalogs/find-import.ts";
+import { jobsFrom, seedsIn, snapshotsOfNamed } from "../catalogs/past-imports.ts";
+import { recordsIn } from "../records.ts";
 import type { jobFilter } from "../requests.ts";
 import { type Search, searchFor } from "./search.ts";
 
@@ -23,17 +24,18 @@ const SCAN_PAGE = 500;
 const FAULTLESS: State[] = ["held", "complete", "rejected", "cancelled"];
 
 /** Gives the next jobs after a cursor that may match, with the id of the last that it looked at if there may be more. */
-type Source = (
+type Pager = (
   cursor: string | undefined,
   count: number,
   end: string | undefined,
 ) => Promise<{ jobs: Job[]; last?: string }>;
 
 /** The slots have moved on from an import that has ended, so its jobs are listed from its snapshots. */
-async function endedImportSource(context: Context, { record, work }: Named): Promise<Source> {
+async function endedImportPager(context: Context, named: Named): Promise<Pager> {
+  const { record } = named;
   const seeds = await context.caches.endedImportJobs(record.id, async () => {
     const all = new Map<string, Seed>();
-    for await (const snapshots of snapshotsOfImport(context, record.recipe ? record : work))
+    for await (const snapshots of snapshotsOfNamed(context, named))
       for (const seed of snapshots.flatMap((snapshot) => seedsIn(snapshot, record))) all.set(seed.id, seed);
     return [...all.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
   });
@@ -45,13 +47,13 @@ async function endedImportSource(context: Context, { record, work }: Named): Pro
 }
 
 /** Pages through the smallest index that the filter names, and asks the others about each page. */
-async function sourceFor(context: Context, filter: JobFilter, search: Search | undefined): Promise<Source> {
+async function pagerFor(context: Context, filter: JobFilter, search: Search | undefined): Promise<Pager> {
   const { ledger } = context;
   const named = filter.import ? await findImport(context, filter.import) : undefined;
-  if (named?.record.summary && hasEnded(named)) return endedImportSource(context, named);
+  if (named?.record.summary && hasEnded(named)) return endedImportPager(context, named);
   const isStopped = filter.state === "dead" || filter.state === "needs_attention";
   const indexes = [
-    named && keys.jobsOf(named.isCatalog ? named.catalog.id : named.work.id),
+    named && jobIndexOf(named),
     filter.state && (isStopped && filter.error ? keys.stoppedBy(filter.state, filter.error) : keys.state(filter.state)),
     filter.product && keys.jobsOfProduct(filter.product),
     filter.awaiting_approval && keys.awaitingApproval,
@@ -65,7 +67,7 @@ async function sourceFor(context: Context, filter: JobFilter, search: Search | u
     const page = (await pageOfAny(ledger, walked, cursor, count)).filter((id) => !end || id < end);
     let ids = page;
     for (const index of indexes) if (index !== smallest) ids = await membersAmong(ledger, index, ids);
-    return { jobs: [...(await ledger.readEach(ids)).values()].map(({ record }) => record), last: page[count - 1] };
+    return { jobs: recordsIn(await ledger.readEach(ids)), last: page[count - 1] };
   };
 }
 
@@ -78,12 +80,12 @@ function matches(job: Job, { state, product, error, awaiting_approval, stale }: 
 /** Jobs in the order of their ids, so videos come last. Only an ended import lists jobs that have left Redis. */
 export async function findJobs(context: Context, filter: JobFilter, start: string | undefined, limit: number) {
   const search = filter.search ? await searchFor(context.ledger, filter.search) : undefined;
-  const source = await sourceFor(context, filter, search);
+  const nextPage = await pagerFor(context, filter, search);
   const jobs: Job[] = [];
   const [first, end] = filter.kind ? idRangeOf(filter.kind) : [];
   let cursor = first && (start ?? "") < first ? first : start;
   for (let examined = 0, count = limit + 1; examined < MOST_EXAMINED; examined += count, count = SCAN_PAGE) {
-    const page = await source(cursor, count, end);
+    const page = await nextPage(cursor, count, end);
     const fitting = page.jobs.filter((one) => matches(one, filter));
     for (const job of (await search?.among(fitting)) ?? fitting) {
       if (jobs.length === limit) return { jobs, cursor: jobs.at(-1)?.id };

@@ -8,7 +8,7 @@ import { readJob } from "./find-jobs.ts";
 import { productFinder } from "./search.ts";
 
 /** Storage keys. A job has no output until one is stored, and no poster unless its frames were decoded. */
-export interface JobMedia {
+interface JobMedia {
   output?: string;
   /** What a download of the output is called. */
   fileName?: string;

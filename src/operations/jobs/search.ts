@@ -6,6 +6,7 @@ import { folded, slotsMatching } from "../../ledger/search.ts";
 import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { KINDS } from "../../lifecycle/kinds.ts";
+import { recordsIn } from "../records.ts";
 
 /** With more matches than this, they are dense enough to be found by looking at every job. */
 const MOST_PRODUCTS = 2000;
@@ -39,7 +40,7 @@ function hasText(text: string, ...where: (string | undefined)[]): boolean {
 /** The products whose id or name has the text, in any catalog. Undefined where those are too many to list. */
 async function productsWith(ledger: Ledger, text: string): Promise<ProductSlots[] | undefined> {
   const ids = await slotsMatching(ledger, folded(text), MOST_PRODUCTS);
-  const candidates = ids && [...(await ledger.readEach<ProductSlots>(ids)).values()].map(({ record }) => record);
+  const candidates = ids && recordsIn(await ledger.readEach<ProductSlots>(ids));
   return candidates?.filter(({ product, name }) => hasText(text, product, name));
 }
 
@@ -47,7 +48,7 @@ async function jobsStartingWith(ledger: Ledger, text: string): Promise<Job[]> {
   if (!SHORT_ID.test(text)) return [];
   const prefixes = text.includes("-") ? [text] : Object.values(KINDS).map(({ idPrefix }) => idPrefix + text);
   const ids = prefixes.map((prefix) => idsStartingWith(ledger, prefix, MOST_IDS));
-  return [...(await ledger.readEach((await Promise.all(ids)).flat())).values()].map(({ record }) => record);
+  return recordsIn(await ledger.readEach((await Promise.all(ids)).flat()));
 }
 
 /** For part of a product's name or id, or the start of a job's id. */

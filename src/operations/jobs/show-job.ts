@@ -3,14 +3,12 @@ import { findCatalog } from "../../ledger/catalogs.ts";
 import { importsCounting } from "../../ledger/footprint.ts";
 import { type Entry, timeOf } from "../../ledger/history/entries.ts";
 import { historyOf, lastEntriesOf } from "../../ledger/history/history.ts";
-import { pageOf } from "../../ledger/indexes.ts";
-import { keys } from "../../ledger/keys.ts";
 import { pauseHolding, readPauses } from "../../ledger/pauses.ts";
 import { adviceFor } from "../../lifecycle/decisions/advice.ts";
 import { blockerOf } from "../../lifecycle/decisions/choices.ts";
 import { jobsBehind } from "../../lifecycle/dependencies.ts";
 import type { Job } from "../../lifecycle/job.ts";
-import { idRangeOf, isPassThrough, KINDS } from "../../lifecycle/kinds.ts";
+import { isPassThrough, KINDS } from "../../lifecycle/kinds.ts";
 import { catalogsOf } from "../../lifecycle/ownership.ts";
 import { amountOf, sendsOf } from "../../lifecycle/sends.ts";
 import type { State } from "../../lifecycle/states.ts";
@@ -21,7 +19,7 @@ import { findInputs } from "../../runtime/inputs.ts";
 import { basketView } from "../reports/kinds.ts";
 import { chargesOf } from "../reports/spend.ts";
 import { type AttemptView, isoTime, type JobDetailView, type JobView } from "../views.ts";
-import { boughtOnTopOf } from "./dependents.ts";
+import { boughtOnTopOf, videosMadeFrom } from "./dependents.ts";
 import { readJob } from "./find-jobs.ts";
 import { jobViews, textsOf } from "./job-view.ts";
 
@@ -48,7 +46,7 @@ export async function showJob(context: Context, id: string): Promise<JobDetailVi
     prompt: textsOf(clip ?? job).prompt,
     captions: textsOf(job).captions,
     inputs: behind.map((input) => inputView(job, input)),
-    videos: await pageOf(ledger, keys.dependentsOf(id), idRangeOf("video")[0], VIDEOS_SHOWN),
+    videos: await videosMadeFrom(ledger, id, VIDEOS_SHOWN),
     dependents: basketView(await boughtOnTopOf(ledger, [job])),
     attempts:
       clip && isPassThrough(job) ? attemptsOf(clip, await historyOfJob(context, clip.id)) : attemptsOf(job, history),
@@ -68,7 +66,10 @@ function inputView({ inputs = {} }: Job, input: Job): JobDetailView["inputs"][nu
   const route = sendsOf(input).at(-1) ?? purchase?.routes[0];
   return {
     name: Object.keys(inputs).find((name) => inputs[name] === id) ?? null,
-    ...{ id, kind: input.kind as PaidKind, state, stale: stale !== undefined },
+    id,
+    kind: input.kind as PaidKind,
+    state,
+    stale: stale !== undefined,
     prompt: textsOf(input).prompt,
     text: output?.text ?? null,
     model: `${route?.provider} ${route?.model}`,
@@ -107,8 +108,9 @@ function attemptsOf(job: Job, history: Entry[]): AttemptView[] {
       adapter_version: adapter,
       request_id: requestId,
       http_status: httpStatus,
+      request_hash: requestHash,
+      task_id: task,
     });
-    learn(attempt, { request_hash: requestHash, task_id: task });
     if (fault) attempt.errors.push({ at, class: fault.class, message: fault.message });
     if (status) attempt.polls.push({ at, status });
   }
@@ -117,7 +119,12 @@ function attemptsOf(job: Job, history: Entry[]): AttemptView[] {
     if (!send.task) delete attempts.get(send.attempt)?.task_id;
     const { generation, route, provider, model, params, outcome } = send;
     learn(numbered(send.attempt, isoTime(send.at)), {
-      ...{ generation, route, provider, model, params, outcome },
+      generation,
+      route,
+      provider,
+      model,
+      params,
+      outcome,
       send: send.number,
       request_hash: send.requestHash,
       task_id: send.task,

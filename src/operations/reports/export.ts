@@ -18,7 +18,9 @@ export async function findExportable(context: Context, name: string, choice: Vid
   const { record, catalog, status } = found;
   if (!catalog.current || (!record.summary && !found.isByName))
     throw new Conflict(`Import ${record.id} has no videos: it is ${status === "live" ? record.phase : status}.`);
-  for (const field of !isFeed && hasEnded(found) ? [] : (["locale", "ratio", "template", "variant"] as const)) {
+  // An import that has ended may have had choices that the catalog no longer has.
+  if (!isFeed && hasEnded(found)) return found;
+  for (const field of ["locale", "ratio", "template", "variant"] as const) {
     const values = catalog.choices[field];
     if (choice[field] && !values.includes(choice[field]))
       throw new Refusal(`The plan has no ${field} ${choice[field]}. It has ${values.join(", ")}.`);

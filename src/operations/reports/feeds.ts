@@ -45,7 +45,9 @@ export async function shownIn(context: Context, catalog: string, locale: string)
       shown.videos.push({
         ...about,
         id: showing.video.id,
-        ...{ skus, lacksSku, shopIds },
+        skus,
+        lacksSku,
+        shopIds,
         isCampaign: slot.airing?.campaignFrom !== undefined,
         replaces: slot.airing?.replaces,
         link: links?.[locale] ?? link,

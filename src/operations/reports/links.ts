@@ -12,7 +12,10 @@ import type { Platform } from "../../plan/platforms.ts";
 import { readSlotDecisions } from "../../runtime/carried-rejections.ts";
 import { type Context, clockOf } from "../../runtime/context.ts";
 import { findEndedJobs } from "../../runtime/ended.ts";
+import { recordsIn } from "../records.ts";
 import { noticeFor, readProducts } from "./slots.ts";
+
+const WITHDRAWN = "This video was withdrawn.";
 
 /** Public links carry what they name and its signature. */
 async function signerOf({ storage, caches }: Context) {
@@ -32,17 +35,33 @@ async function verified(context: Context, purpose: string, signature: string, cl
   return Buffer.from(claim, "base64url").toString().split("\n");
 }
 
-/** Gives the link of the output that a video shows, `/v/SIGNATURE/CLAIM.mp4`. It names the stored file, so its bytes never change. */
-export async function videoLinker(context: Context): Promise<(job: Job) => string | null> {
+type Linker = (job: Job) => string | null;
+
+const LINK_PATHS = { video: "v", slot: "p" };
+
+/** `partsFor` gives what a job's link names, where it has one. Without a public address, no job has. */
+async function linker(
+  context: Context,
+  purpose: "video" | "slot",
+  partsFor: (job: Job) => string[] | undefined,
+): Promise<Linker> {
   const { publicUrl } = context.settings;
   if (!publicUrl) return () => null;
   const sign = await signerOf(context);
   return (job) => {
-    const output = shownOutput(job);
-    if (KINDS[job.kind].isInput || !output) return null;
-    const claim = encode([job.id, output.key]);
-    return `${publicUrl}/v/${sign("video", claim)}/${claim}.mp4`;
+    const parts = partsFor(job);
+    if (!parts) return null;
+    const claim = encode(parts);
+    return `${publicUrl}/${LINK_PATHS[purpose]}/${sign(purpose, claim)}/${claim}.mp4`;
   };
+}
+
+/** Gives the link of the output that a video shows, `/v/SIGNATURE/CLAIM.mp4`. It names the stored file, so its bytes never change. */
+export function videoLinker(context: Context): Promise<Linker> {
+  return linker(context, "video", (job) => {
+    const output = shownOutput(job);
+    return output && !KINDS[job.kind].isInput ? [job.id, output.key] : undefined;
+  });
 }
 
 /** The storage key behind a video's link. What a person has rejected or detached is no longer served. */
@@ -53,17 +72,20 @@ export async function openVideoLink(context: Context, signature: string, claim: 
   const video = live ?? (await findEndedJobs(context, [id]))[0]?.record;
   // Only a video that we drew is in its own folder, and only `prune` deletes one.
   if (jobIdIn(key) === id && (await context.storage.size(key)) === undefined) throw new Gone("This video was pruned.");
-  if (video?.carried || (video?.state === "rejected" && video.endedBy === "input"))
-    throw new NotFound("This video was withdrawn.");
-  const { manifests } = await readEvidence(context.storage, id);
-  const sources = Object.values(manifests.find(({ output }) => output.key === key)?.sources ?? {});
-  for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])])) {
-    const withdrawn = outputsWithdrawnBy((await readEvidence(context.storage, judged)).decisions);
-    if (withdrawn.some((sha256) => keyNames(key, sha256) || sources.some((source) => source.sha256 === sha256)))
-      throw new NotFound("This video was withdrawn.");
-  }
-  if (video && !live && (await carriesRejection(context, video))) throw new NotFound("This video was withdrawn.");
+  if (await isWithdrawn(context, id, key, video)) throw new NotFound(WITHDRAWN);
+  if (video && !live && (await carriesRejection(context, video))) throw new NotFound(WITHDRAWN);
   return key;
+}
+
+/** Whether a decision about the video, or about what it is made from, has taken this file back. */
+async function isWithdrawn({ storage }: Context, id: string, key: string, video: Job | undefined): Promise<boolean> {
+  if (video?.carried || (video?.state === "rejected" && video.endedBy === "input")) return true;
+  const { manifests } = await readEvidence(storage, id);
+  const sources = Object.values(manifests.find(({ output }) => output.key === key)?.sources ?? {});
+  const isInFile = (sha256: string) => keyNames(key, sha256) || sources.some((source) => source.sha256 === sha256);
+  for (const judged of new Set([id, jobIdIn(key), ...(video ? inputIdsOf(video) : [])]))
+    if (outputsWithdrawnBy((await readEvidence(storage, judged)).decisions).some(isInFile)) return true;
+  return false;
 }
 
 /** A video that has left Redis is not told of a rejection in its slot, so that is worked out here. */
@@ -72,26 +94,19 @@ async function carriesRejection(context: Context, video: Job): Promise<boolean> 
 }
 
 /** Gives the link of a video's slot, `/p/SIGNATURE/CLAIM.mp4`. */
-export async function slotLinker(context: Context): Promise<(job: Job) => string | null> {
-  const { publicUrl } = context.settings;
-  if (!publicUrl) return () => null;
-  const sign = await signerOf(context);
-  return (job) => {
-    if (!fillsSlot(job)) return null;
-    const claim = encode([job.catalog, placeName({ ...job.spec, template: job.template }), job.product]);
-    return `${publicUrl}/p/${sign("slot", claim)}/${claim}.mp4`;
-  };
+export function slotLinker(context: Context): Promise<Linker> {
+  return linker(context, "slot", (job) =>
+    fillsSlot(job) ? [job.catalog, placeName({ ...job.spec, template: job.template }), job.product] : undefined,
+  );
 }
 
 /** The link of the video that a slot shows now. */
 export async function openSlotLink(context: Context, signature: string, claim: string): Promise<string> {
   const [catalog = "", slot = "", product = ""] = await verified(context, "slot", signature, claim);
   const notice = await noticeFor(context, catalog);
-  const products = [...(await readSlots(context.ledger, catalog, [product])).values()].map(({ record }) => record);
-  const { showing } =
-    (await readProducts(context, products, partsOf(slot), notice)).find((one) =>
-      isOnAir(one.slot, context.ledger.now()),
-    ) ?? {};
+  const products = recordsIn(await readSlots(context.ledger, catalog, [product]));
+  const slots = await readProducts(context, products, partsOf(slot), notice);
+  const showing = slots.find((one) => isOnAir(one.slot, context.ledger.now()))?.showing;
   const link = showing && "video" in showing && (await videoLinker(context))(showing.video);
   if (!link) throw new NotFound("There is no video to show for this product now.");
   return link;

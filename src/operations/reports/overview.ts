@@ -22,7 +22,7 @@ import { paidIn } from "./kinds.ts";
 export async function overview(context: Context): Promise<OverviewView> {
   const { ledger } = context;
   const size = (index: string) => sizeOf(ledger, index);
-  const catalogView = async (catalog: CatalogRecord) => {
+  const summaryOf = async (catalog: CatalogRecord) => {
     const { catalog: name } = catalog;
     const { month, limit, committed } = await budgetOf(ledger, name, ledger.now());
     return {
@@ -49,7 +49,10 @@ export async function overview(context: Context): Promise<OverviewView> {
   const rebuiltAt = await lastRebuildOf(ledger);
   const paid: OverviewView["paid"] = Object.fromEntries(byKind.filter(([, found]) => Object.keys(found).length > 0));
   return {
-    ...{ counts, clips: paid.clip ?? {}, paid, stale },
+    counts,
+    clips: paid.clip ?? {},
+    paid,
+    stale,
     dead_letter_depth: (counts.dead ?? 0) + paidIn({ paid }, "dead"),
     awaiting_approval: awaiting,
     unknown_submits: unknown,
@@ -60,7 +63,7 @@ export async function overview(context: Context): Promise<OverviewView> {
         count,
       }))
       .sort((a, b) => b.count - a.count),
-    catalogs: await Promise.all(catalogs.map(catalogView)),
+    catalogs: await Promise.all(catalogs.map(summaryOf)),
     providers,
     storage_problem: pauses[STORAGE]?.message ?? ((await needsRepair(ledger)) ? NEEDS_REPAIR : null),
     stopped_queues: await stoppedQueues(context, workers),

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { slicesOf } from "../../base/lists.ts";
 import { findImportFile } from "../../evidence/import-files.ts";
 import { spreadsheetCsv } from "../../feeds/spreadsheet.ts";
 import { hasEnded, type Named } from "../../imports/named.ts";
@@ -9,10 +10,12 @@ import { isListed, type ProductSlots } from "../../lifecycle/catalogs/slots.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { NEVER, type Span } from "../../plan/times.ts";
 import type { Context } from "../../runtime/context.ts";
-import { jobsFrom, seedsIn, snapshotsOfImport } from "../catalogs/past-imports.ts";
+import { jobsFrom, seedsIn, snapshotsOfNamed } from "../catalogs/past-imports.ts";
 import { jobViews } from "../jobs/job-view.ts";
+import { recordsIn } from "../records.ts";
 import type { videoChoice } from "../requests.ts";
 import { isoTime, type JobView } from "../views.ts";
+import { withWantedViews } from "./slot-views.ts";
 import { isChosen, noticeFor, readProducts } from "./slots.ts";
 
 export type VideoChoice = z.output<typeof videoChoice>;
@@ -34,10 +37,7 @@ export function resultsOf(context: Context, named: Named, choice: VideoChoice = 
 
 async function* productsInOrder({ ledger, storage }: Context, { catalog }: Named): AsyncGenerator<ProductSlots[]> {
   const ids = (await findImportFile(storage, catalog.current ?? "none", "rows"))?.ids ?? [];
-  for (let start = 0; start < ids.length; start += BATCH)
-    yield [...(await readSlots(ledger, catalog.catalog, ids.slice(start, start + BATCH))).values()].map(
-      ({ record }) => record,
-    );
+  for (const some of slicesOf(ids, BATCH)) yield recordsIn(await readSlots(ledger, catalog.catalog, some));
   const listed = new Set(ids);
   for await (const products of slotBatches(ledger, catalog.catalog))
     yield products.filter(({ product }) => !listed.has(product));
@@ -47,18 +47,12 @@ async function* presentResults(context: Context, named: Named, choice: VideoChoi
   const notice = await noticeFor(context, named.catalog.catalog);
   for await (const products of productsInOrder(context, named)) {
     const now = context.ledger.now();
-    const slots = (await readProducts(context, products, choice, notice)).filter(
-      ({ slot, wanted }) => wanted && isListed(slot, now),
-    );
-    const views = await jobViews(
-      context,
-      slots.map(({ wanted }) => wanted as Job),
-    );
-    for (const [place, { product, slot, wanted }] of slots.entries()) {
-      const [view, reason] = [views[place] as JobView, objectionTo(product, slot, notice, now)];
+    const listed = (await readProducts(context, products, choice, notice)).filter(({ slot }) => isListed(slot, now));
+    for (const { product, slot, wanted, view } of await withWantedViews(context, listed)) {
+      const reason = objectionTo(product, slot, notice, now);
       yield {
         name: product.name,
-        video: wanted as Job<"video">,
+        video: wanted,
         view: reason ? { ...view, state: "held", reason, asset: null } : view,
         span: slot.airing?.times.find(([, until]) => until > now),
       };
@@ -66,19 +60,17 @@ async function* presentResults(context: Context, named: Named, choice: VideoChoi
   }
 }
 
-async function* pastResults(context: Context, { record, work }: Named, choice: VideoChoice): AsyncGenerator<Result> {
-  for await (const snapshots of snapshotsOfImport(context, record.recipe ? record : work)) {
+async function* pastResults(context: Context, named: Named, choice: VideoChoice): AsyncGenerator<Result> {
+  const { record } = named;
+  for await (const snapshots of snapshotsOfNamed(context, named)) {
     const names = new Map(snapshots.map(({ product }) => [product.id, product.name]));
     const chosen = snapshots.map((snapshot) => ({
       ...snapshot,
       purchases: [],
       videos: snapshot.videos.filter((video) => isChosen(video, choice) && isListed(video, record.at)),
     }));
-    const videos = (await jobsFrom(
-      context,
-      chosen.flatMap((snapshot) => seedsIn(snapshot, record)),
-      record,
-    )) as Job<"video">[];
+    const seeds = chosen.flatMap((snapshot) => seedsIn(snapshot, record));
+    const videos = (await jobsFrom(context, seeds, record)) as Job<"video">[];
     const views = await jobViews(context, videos);
     for (const [place, video] of videos.entries())
       yield { name: names.get(video.product) ?? "", video, view: views[place] as JobView };

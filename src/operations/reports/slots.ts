@@ -59,14 +59,12 @@ export async function readProducts(
     [...videos.values()].flatMap(({ record }) => (shownOutput(record) ? record : [])),
   );
   const find = (id: string) => videos.get(id)?.record ?? inputs.find(id);
-  return slots.map(({ product, slot }) => {
-    return {
-      product,
-      slot,
-      wanted: videos.get(slot.video)?.record,
-      showing: showingOf(product, slot, find, notice, now),
-    };
-  });
+  return slots.map(({ product, slot }) => ({
+    product,
+    slot,
+    wanted: videos.get(slot.video)?.record,
+    showing: showingOf(product, slot, find, notice, now),
+  }));
 }
 
 /** All at one moment, so that a sale that ends meanwhile gives neither two prices nor none. */

@@ -8,6 +8,7 @@ import { amountOf, type Bill, isCharge, isPossibleDuplicate, sendsOf } from "../
 import type { PaidKind } from "../../plan/wanted.ts";
 import type { Context } from "../../runtime/context.ts";
 import type { chargesRequest, totalsRequest } from "../requests.ts";
+import { allPages } from "../service.ts";
 import { type ChargeView, isoTime, type Page, type TotalsView } from "../views.ts";
 import { addCharge, inUsd, NO_CHARGES } from "./sums.ts";
 
@@ -36,12 +37,12 @@ export function chargesOf(job: Bill): ChargeView[] {
 }
 
 /** Its place in the list, and the cursor that goes on after it. */
-function placeOf({ at, clip, send }: ChargeView): string {
+function cursorOf({ at, clip, send }: ChargeView): string {
   return `${at} ${clip}/${send}`;
 }
 
 function inOrder(charges: ChargeView[]): ChargeView[] {
-  return [...new Map(charges.map((charge) => [placeOf(charge), charge]))]
+  return [...new Map(charges.map((charge) => [cursorOf(charge), charge]))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, charge]) => charge);
 }
@@ -66,7 +67,7 @@ async function archivedCharges(
     if (day < after.slice(0, day.length)) continue;
     const bills = await caches.bills(`${day} ${files.length}`, () => readBills(storage, files));
     const charges = inOrder(
-      bills.flatMap(chargesOf).filter((charge) => charge.at.startsWith(day) && placeOf(charge) > after),
+      bills.flatMap(chargesOf).filter((charge) => charge.at.startsWith(day) && cursorOf(charge) > after),
     );
     while (charges.length > 0 && found.length < count) {
       const next = charges.splice(0, count);
@@ -91,7 +92,7 @@ export async function listCharges(
   ];
   const charges = inOrder(both).filter(({ at }) => !to || at.slice(0, to.length) <= to);
   const items = charges.slice(0, limit);
-  return { items, next_cursor: charges.length > limit ? placeOf(items.at(-1) as ChargeView) : null };
+  return { items, next_cursor: charges.length > limit ? cursorOf(items.at(-1) as ChargeView) : null };
 }
 
 export async function spendTotals(
@@ -100,18 +101,12 @@ export async function spendTotals(
 ): Promise<TotalsView> {
   const groups = new Map<string, typeof NO_CHARGES>();
   let all = NO_CHARGES;
-  let cursor: string | undefined;
-  do {
-    const page = await listCharges(context, { ...period, cursor, limit: 1000 });
-    for (const charge of page.items) {
-      const names = JSON.stringify(
-        Object.fromEntries(by.map((field) => [field, field === "day" ? charge.at.slice(0, 10) : charge[field]])),
-      );
-      groups.set(names, addCharge(groups.get(names) ?? NO_CHARGES, charge));
-      all = addCharge(all, charge);
-    }
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor);
+  for await (const charge of allPages((cursor) => listCharges(context, { ...period, cursor, limit: 1000 }))) {
+    const values = by.map((field) => [field, field === "day" ? charge.at.slice(0, 10) : charge[field]]);
+    const names = JSON.stringify(Object.fromEntries(values));
+    groups.set(names, addCharge(groups.get(names) ?? NO_CHARGES, charge));
+    all = addCharge(all, charge);
+  }
   const { amount: total, confirmed, unconfirmed } = inUsd(all);
   const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
   return {
