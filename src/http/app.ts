@@ -11,7 +11,7 @@ import { consoleRouter, errorPage, publicConsoleRouter, signInPage } from "./con
 import { ledgerGate } from "./ledger-gate.ts";
 import { metricsHandler } from "./metrics.ts";
 import { HttpRefusal, problemOf } from "./problems.ts";
-import { publicRouter } from "./public.ts";
+import { LINK_PATHS, publicRouter } from "./public.ts";
 import { identifyCallers } from "./sign-in.ts";
 
 /** Long enough for a sender that is still uploading to read its refusal. */
@@ -89,7 +89,7 @@ export function createApp(context: Context, tokens: Tokens): Express {
     express()
       .use(securityHeaders)
       .use(publicRouter(context, believeLedger))
-      .use(["/v", "/feeds"], nothingHere)
+      .use(LINK_PATHS, nothingHere)
       .use(publicConsoleRouter())
       .use(uncached, identifyCallers(context, tokens, believeLedger))
       // Nothing below this line opens without a token.

@@ -7,6 +7,9 @@ import { feedCache } from "./feed-cache.ts";
 import { HttpRefusal } from "./problems.ts";
 import { sendStoredFile } from "./stored-file.ts";
 
+/** Where the links of videos, slots and feeds begin. */
+export const LINK_PATHS = ["/v", "/p", "/feeds"];
+
 /** Short, since a video may be withdrawn. */
 const VIDEO_CACHING = "public, max-age=60";
 
@@ -34,7 +37,7 @@ export function publicRouter(context: Context, believeLedger: () => Promise<void
       );
       response.json({ status: "ready" });
     })
-    .use(["/v", "/p", "/feeds"], usableByAnySite)
+    .use(LINK_PATHS, usableByAnySite)
     .get("/v/:signature/:claim.mp4", async (request, response) => {
       await believeLedger();
       const key = await openVideoLink(context, request.params.signature, request.params.claim);

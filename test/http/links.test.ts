@@ -60,7 +60,8 @@ describe.concurrent("a video's link", () => {
       new URL(asset.url).pathname.split("/"),
     );
     const feed = `/feeds/${signature}/${claim.replace("mp4", "csv")}`;
-    for (const path of [`/v/${signature}/${otherClaim}`, `/v/x/${claim}`, `/v/${kept.id}.mp4`, "/v/", feed])
+    const cutShort = [`/v/${kept.id}.mp4`, "/v/", `/p/${signature}`, `/feeds/${signature}`];
+    for (const path of [`/v/${signature}/${otherClaim}`, `/v/x/${claim}`, feed, ...cutShort])
       await problem(server.fetch(path, { as: null }), 404);
 
     await json(server.fetch("/api/jobs/reject", post({ ids: [rejected.id] })));
