@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { render } from "preact-render-to-string";
 import { counted } from "../src/base/counted.ts";
+import { groupsOf } from "../src/base/lists.ts";
 import { formatUsd } from "../src/base/money.ts";
 import type { FindingView, ImportView, JobView } from "../src/operations/views.ts";
 import { describeCounts } from "./text/imports.ts";
@@ -25,8 +26,7 @@ interface Gallery {
 
 /** One page with no script and nothing from the network, so that the folder can be zipped and sent. */
 export function galleryPage({ view, items, findings, videos }: Gallery): string {
-  const products = new Map<string, GalleryItem[]>();
-  for (const item of items) products.set(item.job.product_id, [...(products.get(item.job.product_id) ?? []), item]);
+  const products = groupsOf(items, ({ job }) => job.product_id);
   const page = (
     <html lang="en">
       <head>

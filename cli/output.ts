@@ -52,12 +52,25 @@ export async function printJsonUnlessAnswered(value: unknown): Promise<void> {
   if (!hasAnswered) await write(`${JSON.stringify(value)}\n`);
 }
 
+/** What `--json` and `--format` come to. JSON wins. */
+export function formatOf({ json, format }: { json?: boolean; format?: string }): string {
+  return json ? "json" : (format ?? "table");
+}
+
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+export function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
 /** Aligned columns. The last is left whole, since it holds the reason. */
 export function table(rows: Cell[][], indent = ""): string {
   const cells = rows.map((row) =>
     row.map((cell, column) => {
       const text = String(cell ?? "").replace(/\s+/g, " ");
-      return column < row.length - 1 && text.length > WIDEST_CELL ? `${text.slice(0, WIDEST_CELL - 1)}…` : text;
+      return column < row.length - 1 ? shortened(text, WIDEST_CELL) : text;
     }),
   );
   const widths: number[] = [];

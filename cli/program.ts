@@ -133,7 +133,7 @@ export function createProgram(): Command {
     .option("--variant <name>", "only this variant")
     .option("--template <name>", "only this template")
     .option("--out <file>", "write to this file")
-    .action(from(imports, "exportImport"));
+    .action(from(() => import("./commands/export.ts"), "exportImport"));
 
   program.commandsGroup("Look:");
   command("status [import]", "show an import or a catalog, or everything at a glance").action(from(reports, "status"));

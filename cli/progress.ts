@@ -11,7 +11,7 @@ import { describeCounts } from "./text/imports.ts";
 const LOGGED_EVERY_MS = 10_000;
 
 /** Shows an import's progress until it has settled, or `signal` aborts. An abort for a full disk rejects. */
-export async function followImport(
+export async function waitWithProgress(
   service: Service,
   filed: ImportView,
   signal?: AbortSignal,
@@ -37,16 +37,16 @@ export async function followImport(
       Object.keys(rest).length > 0 ? `${KINDS[kind as Kind].noun}s: ${describeCounts(rest)}` : [],
     );
     const detail = [phase !== "done" && phase, ...open, cost.spent > 0 && `${formatUsd(cost.spent)} spent`];
+    const inFile = diff.new + diff.changed + diff.unchanged;
+    const inLedger = Object.values(counts).reduce((sum, jobs) => sum + jobs, 0);
     // Products whose removal is held are in the counts, and not in the file.
-    bar.setTotal(
-      Math.max(
-        diff.new + diff.changed + diff.unchanged,
-        Object.values(counts).reduce((sum, jobs) => sum + jobs, 0),
-      ),
-    );
+    bar.setTotal(Math.max(inFile, inLedger));
     bar.update(counts.complete ?? 0, { detail: detail.filter(Boolean).join(" · ") });
     onProblems?.(problems);
-    for (const problem of problems) if (!told.has(problem) && told.add(problem)) say(`\n${problem}`);
+    for (const problem of problems) {
+      if (!told.has(problem)) say(`\n${problem}`);
+      told.add(problem);
+    }
   };
   bar.start(0, 0, { detail: filed.phase === "done" ? "" : filed.phase });
   try {

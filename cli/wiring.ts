@@ -9,7 +9,7 @@ import { createLog, processName } from "./log.ts";
 import { useEmbeddedRedis } from "./redis/embedded.ts";
 import { storageOf, toolsOf } from "./tools.ts";
 
-export interface Wiring {
+interface Wiring {
   /** Waits out a Redis outage, as a worker must. Otherwise it fails at once, as a person or a request wants. */
   patient: boolean;
   logLevel: NonNullable<Config["logLevel"]>;

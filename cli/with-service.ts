@@ -31,7 +31,7 @@ export function localConfig(options: CommonOptions): Config | undefined {
 export async function withService<T>(
   options: CommonOptions,
   use: (service: Service) => Promise<T>,
-  { asItIs = false } = {},
+  { onlyExamines = false } = {},
 ): Promise<T> {
   const config = readConfig();
   const client = await clientFor(options, config);
@@ -46,11 +46,11 @@ export async function withService<T>(
   await noteDataFolder(config);
   const result = await withContext(config, { patient: false, logLevel: "error" }, async (context) => {
     // With storage down one can still look, which is when looking matters most.
-    if (!asItIs)
+    if (!onlyExamines)
       await ensureLedger(context).catch((error) => error instanceof StorageUnavailable || Promise.reject(error));
     return use(localService(context, localActor()));
   }).catch(async (error) => Promise.reject((await disk.fullDiskBehind(config, error)) ?? error));
-  const full = !asItIs && (await disk.fullDataDisk(config));
+  const full = !onlyExamines && (await disk.fullDataDisk(config));
   if (full) say(full.message);
   return result;
 }

@@ -4,8 +4,8 @@ import type { Service } from "../src/operations/service.ts";
 import type { ImportView, OverviewView } from "../src/operations/views.ts";
 import { say } from "./output.ts";
 
-/** Where a decision leaves a job that it lets go. */
-const LET_GO: State[] = ["ready", "accepted", "downloading"];
+/** The states in which a decision leaves a job for a worker. */
+const NEED_WORKER: State[] = ["ready", "accepted", "downloading"];
 
 export async function hintIfImportWaits(service: Service, view: ImportView): Promise<ImportView> {
   if (!view.settled) await hint(service, () => true);
@@ -13,7 +13,7 @@ export async function hintIfImportWaits(service: Service, view: ImportView): Pro
 }
 
 export function hintIfJobsWait(service: Service): Promise<void> {
-  return hint(service, (view) => LET_GO.some((state) => view.counts[state] || paidIn(view, state)));
+  return hint(service, (view) => NEED_WORKER.some((state) => view.counts[state] || paidIn(view, state)));
 }
 
 /** A command that only lets work go looks as if it had failed when nothing picks the work up. */

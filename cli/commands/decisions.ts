@@ -41,8 +41,9 @@ export async function decide(named: string | string[], options: DecisionOptions,
     return decided;
   });
   await print(options, view, describeDecision);
-  process.exitCode =
-    view.skipped.length + (action === "attach" ? 0 : view.waiting.length) > 0 ? EXIT.needsPerson : EXIT.done;
+  // An attach that waits has been made. Only its output waits, for approval.
+  const isHeldUp = view.skipped.length > 0 || (action !== "attach" && view.waiting.length > 0);
+  process.exitCode = isHeldUp ? EXIT.needsPerson : EXIT.done;
 }
 
 function describeProvider({ name, paused, in_flight }: ProviderView): string {

@@ -1,7 +1,7 @@
 import { counted } from "../../src/base/counted.ts";
 import type { DoctorView } from "../../src/operations/views.ts";
 import { fullDataDisk } from "../disk/full-disk.ts";
-import { EXIT, lines, print, table } from "../output.ts";
+import { EXIT, lines, megabytes, print, table } from "../output.ts";
 import { type CommonOptions, localConfig, withService } from "../with-service.ts";
 
 export async function audit(options: CommonOptions & { quick?: boolean; repair?: boolean }): Promise<void> {
@@ -22,7 +22,7 @@ export async function audit(options: CommonOptions & { quick?: boolean; repair?:
 async function examine(options: CommonOptions): Promise<DoctorView> {
   const config = localConfig(options);
   const full = config && (await fullDataDisk(config));
-  const examineRest = () => withService(options, (service) => service.doctor(), { asItIs: true });
+  const examineRest = () => withService(options, (service) => service.doctor(), { onlyExamines: true });
   if (!full) return examineRest();
   // The built-in Redis cannot work on a full disk, so its checks would only mislead.
   const rest = config.redisUrl ? (await examineRest()).checks : [];
@@ -44,6 +44,6 @@ export async function prune(options: CommonOptions & { olderThan: string; dryRun
     options,
     view,
     ({ dry_run, videos, bytes }) =>
-      `${dry_run ? "Would delete" : "Deleted"} ${counted(videos, "render")}, ${(bytes / 1e6).toFixed(1)} MB.`,
+      `${dry_run ? "Would delete" : "Deleted"} ${counted(videos, "render")}, ${megabytes(bytes)}.`,
   );
 }

@@ -1,22 +1,17 @@
-import { counted } from "../../src/base/counted.ts";
 import { Refusal } from "../../src/base/errors.ts";
-import { CATALOG_LIMITS } from "../../src/catalog/limits.ts";
-import { isUrl, readInput, readLocalFiles } from "../../src/client/local-files.ts";
+import { isUrl, readLocalFiles } from "../../src/client/local-files.ts";
 import { findingsCsv } from "../../src/operations/reports/tables.ts";
 import type { Service } from "../../src/operations/service.ts";
 import type { ImportView } from "../../src/operations/views.ts";
 import type { Config } from "../config.ts";
 import { keepsDataOnDisk, stopAtPauseForRoom, watchDisk } from "../disk/full-disk.ts";
-import { streamOutFile, writeOutFile } from "../out-paths.ts";
-import { EXIT, lines, print, say, table, write } from "../output.ts";
-import { followImport } from "../progress.ts";
+import { EXIT, formatOf, print, write } from "../output.ts";
+import { waitWithProgress } from "../progress.ts";
 import { findingsTable } from "../text/findings.ts";
 import { describeImport } from "../text/imports.ts";
 import { type CommonOptions, localConfig, withService } from "../with-service.ts";
 import { hintIfImportWaits } from "../worker-hint.ts";
 import type { CatalogOptions } from "./prepare.ts";
-
-const LEFT_OUT_SHOWN = 20;
 
 export interface ImportOptions extends CatalogOptions {
   catalog?: string;
@@ -96,10 +91,10 @@ export function revert(id: string, options: WaitOptions) {
 }
 
 async function waitWhileRoom(service: Service, filed: ImportView, config?: Config): Promise<ImportView> {
-  if (!config || !keepsDataOnDisk(config)) return followImport(service, filed);
+  if (!config || !keepsDataOnDisk(config)) return waitWithProgress(service, filed);
   const stop = new AbortController();
   void watchDisk(config.dataDir, stop.signal, (full) => stop.abort(full));
-  return followImport(service, filed, stop.signal, stopAtPauseForRoom(stop, filed.problems)).finally(() =>
+  return waitWithProgress(service, filed, stop.signal, stopAtPauseForRoom(stop, filed.problems)).finally(() =>
     stop.abort(),
   );
 }
@@ -131,49 +126,7 @@ export function retry(id: string, options: RowOptions) {
 
 export async function findings(id: string, options: CommonOptions & { format?: string }): Promise<void> {
   const found = await withService(options, (service) => service.listFindings(id));
-  const json = options.json || options.format === "json";
-  if (options.format === "csv" && !json) await write(findingsCsv(found));
-  else await print({ json }, found, () => findingsTable(found) || "No findings.");
-}
-
-type ExportRequest = NonNullable<Parameters<Service["exportImport"]>[1]>;
-
-type ExportOptions = CommonOptions &
-  Omit<ExportRequest, "format"> & { format?: ExportRequest["format"] | "zip"; match?: string; out?: string };
-
-async function exportZip(id: string, options: ExportOptions): Promise<void> {
-  const { locale, ratio, variant, template, out, match } = options;
-  if (!out) throw new Refusal("Name the zip file with --out.");
-  if (match) throw new Refusal("Only a platform's feed can be matched. Choose another format.");
-  const bytes = await withService(options, (service) =>
-    streamOutFile(out, () => service.exportZip(id, { locale, ratio, variant, template })),
-  );
-  await print(options, { file: out, bytes }, () => `Wrote ${out}, ${(bytes / 1e6).toFixed(1)} MB.`);
-}
-
-export async function exportImport(id: string, options: ExportOptions) {
-  const { format, locale, ratio, variant, template, out } = options;
-  if (format === "zip") return exportZip(id, options);
-  const match = options.match ? await readInput("feed", options.match, CATALOG_LIMITS.fileBytes) : undefined;
-  const view = await withService(options, (service) =>
-    service.exportImport(id, { format, locale, ratio, variant, template }, match),
-  );
-  if (out) await writeOutFile(out, view.csv);
-  if (options.json) await print(options, view, String);
-  else if (!out) await write(view.csv);
-
-  const { rows, left_out, unmatched, notes, feed_url } = view;
-  const reasons = left_out.slice(0, LEFT_OUT_SHOWN).map(({ video, product, reason }) => [video || product, reason]);
-  say(
-    lines(
-      `${counted(rows, "row")}.`,
-      left_out.length > 0 &&
-        `${counted(left_out.length, "video")} left out (--json lists all):\n${table(reasons, "  ")}`,
-      unmatched.length > 0 &&
-        `${counted(unmatched.length, "id")} matched no single product: ${unmatched.slice(0, LEFT_OUT_SHOWN).join(", ")}`,
-      ...notes,
-      feed_url && `The catalog's current feed is always at ${feed_url}`,
-    ),
-  );
-  process.exitCode = rows === 0 || unmatched.length > 0 ? EXIT.needsPerson : EXIT.done;
+  const format = formatOf(options);
+  if (format === "csv") await write(findingsCsv(found));
+  else await print({ json: format === "json" }, found, () => findingsTable(found) || "No findings.");
 }

@@ -3,9 +3,10 @@ import { addCharge, inUsd, NO_CHARGES } from "../../src/operations/reports/sums.
 import { CHARGE_COLUMNS, TOTAL_COLUMNS, viewsCsv } from "../../src/operations/reports/tables.ts";
 import { allCharges, allPages, type Service } from "../../src/operations/service.ts";
 import type { JobView } from "../../src/operations/views.ts";
-import { print, printJsonArray, say, write } from "../output.ts";
-import { describeImport, describeOverview } from "../text/imports.ts";
+import { formatOf, print, printJsonArray, say, write } from "../output.ts";
+import { describeImport } from "../text/imports.ts";
 import { describeJob, jobsTable } from "../text/jobs.ts";
+import { describeOverview } from "../text/overview.ts";
 import { describeCharges, describeTotals } from "../text/spend.ts";
 import { type CommonOptions, withService } from "../with-service.ts";
 import { hintIfImportWaits } from "../worker-hint.ts";
@@ -57,8 +58,8 @@ export async function show(id: string, options: CommonOptions): Promise<void> {
 
 export function spend(options: CommonOptions & { from?: string; to?: string; by?: string; format?: string }) {
   const { from, to, by } = options;
-  const json = options.json || options.format === "json";
-  const isCsv = options.format === "csv" && !json;
+  const json = formatOf(options) === "json";
+  const isCsv = formatOf(options) === "csv";
   return withService(options, async (service) => {
     if (by) {
       const view = await service.spendTotals({ from, to, by });

@@ -17,7 +17,7 @@ import { stopWhenDiskFills } from "../disk/stop-run.ts";
 import { holdsCatalog, writeOutFolder } from "../out-folder.ts";
 import { makeOutFolder } from "../out-paths.ts";
 import { lines, print, say } from "../output.ts";
-import { followImport } from "../progress.ts";
+import { waitWithProgress } from "../progress.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { describeImport } from "../text/imports.ts";
 import { withContext } from "../wiring.ts";
@@ -58,18 +58,16 @@ export async function run(csv: string, options: ImportOptions & { out?: string }
     const workers = await startWorkers(context);
     let view: ImportView;
     try {
-      view = await followImport(service, filed, stop.signal, stopAtPauseForRoom(stop));
+      view = await waitWithProgress(service, filed, stop.signal, stopAtPauseForRoom(stop));
       if (view.settled) await announceBeforeLeaving(context);
     } finally {
       stop.abort();
       await workers.close();
     }
-    if (view.settled)
-      return report(
-        options,
-        view,
-        await writeOutFolder(context, view, out).catch((error) => blameOutFolder(out, error)),
-      );
+    if (view.settled) {
+      const gallery = await writeOutFolder(context, view, out).catch((error) => blameOutFolder(out, error));
+      return report(options, view, gallery);
+    }
     await print(options, view, describeImport);
     say("Stopped. Nothing is lost: run the same command to go on.");
     process.exitCode = stop.signal.reason;

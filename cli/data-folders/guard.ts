@@ -6,7 +6,7 @@ import { type Config, DEFAULT_DATA_DIR } from "../config.ts";
 import { say } from "../output.ts";
 import { FileLock, LockHeld } from "../redis/file-lock.ts";
 import { makeStateFolder, notedDataFolders } from "./notes.ts";
-import { buysFootage, type PaidHistory, readPaidHistory } from "./paid-history.ts";
+import { isPaidPlan, type PaidHistory, readPaidHistory } from "./paid-history.ts";
 
 /**
  * Refuses a paid plan in the default data folder when its catalog was bought in another: this folder has neither those
@@ -15,7 +15,7 @@ import { buysFootage, type PaidHistory, readPaidHistory } from "./paid-history.t
  * Call the result once the import is filed. Until then, the catalog's first import in any other folder waits.
  */
 export async function guardDataFolder(config: Config, plan: Plan | string, files: string[]): Promise<() => void> {
-  if (config.s3 || (typeof plan !== "string" && !buysFootage(plan))) return () => {};
+  if (config.s3 || (typeof plan !== "string" && !isPaidPlan(plan))) return () => {};
   const catalog = typeof plan === "string" ? plan : plan.catalog;
   const readOwn = () => readPaidHistory(config.dataDir, config.prefix, catalog);
   const own = await readOwn();

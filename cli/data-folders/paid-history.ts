@@ -18,7 +18,7 @@ export interface PaidHistory {
   imports: string[];
 }
 
-export function buysFootage(plan: Plan): boolean {
+export function isPaidPlan(plan: Plan): boolean {
   return providersOf(plan).some((name) => !providerRules[name]?.free);
 }
 
@@ -47,5 +47,5 @@ export async function readPaidHistory(
 async function mayHaveBought(storage: Storage, filed: FiledImport): Promise<boolean> {
   if (filed.rejected || filed.budget === undefined) return false;
   const isLost = !(await hasImportFile(storage, filed.id, "setup")) || (await importNotesOf(storage, filed)).recovered;
-  return isLost || buysFootage((await readImportFile(storage, filed.id, "setup")).plan);
+  return isLost || isPaidPlan((await readImportFile(storage, filed.id, "setup")).plan);
 }

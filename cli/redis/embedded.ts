@@ -20,7 +20,7 @@ export async function useEmbeddedRedis(dataDir: string): Promise<{ url: string; 
   const membership = enter(folder);
   const { socketPath, removeShortcut } = reachableSocket(folder);
   const place = { folder, socketPath };
-  const letGo = () => {
+  const cleanUp = () => {
     membership.close();
     removeShortcut();
   };
@@ -30,7 +30,7 @@ export async function useEmbeddedRedis(dataDir: string): Promise<{ url: string; 
     await membership.take("shared");
     stopWatching = keepRunning(place, await ensureServer(place));
   } catch (error) {
-    letGo();
+    cleanUp();
     throw error;
   }
 
@@ -40,7 +40,7 @@ export async function useEmbeddedRedis(dataDir: string): Promise<{ url: string; 
     release() {
       released ??= stopWatching()
         .then(() => leave(place, membership))
-        .finally(letGo);
+        .finally(cleanUp);
       return released;
     },
   };

@@ -4,16 +4,8 @@ import { type Cell, lines, table } from "../output.ts";
 
 const moment = (time: string | null) => (time ? `${time.slice(0, 19).replace("T", " ")} UTC` : "never");
 
-function describeCatalog({
-  name,
-  source,
-  every,
-  last_fetch,
-  next_fetch,
-  products,
-  videos_shown,
-  problems,
-}: CatalogView) {
+function describeCatalog(view: CatalogView): string {
+  const { name, source, every, last_fetch, next_fetch, products, videos_shown, problems } = view;
   const following: Cell[][] = [
     ["Source", `${source}, every ${every}`],
     ["Last fetch", moment(last_fetch)],

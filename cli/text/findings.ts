@@ -1,49 +1,52 @@
 import { counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
+import { isStop } from "../../src/catalog/findings.ts";
 import { describeBasket } from "../../src/operations/reports/kinds.ts";
-import type { CheckReport, FindingView } from "../../src/operations/views.ts";
-import { lines, table } from "../output.ts";
+import type { BasketView, CheckReport, FindingView } from "../../src/operations/views.ts";
+import { lines, shortened, table } from "../output.ts";
 
 const FINDINGS_SHOWN = 50;
 const VALUE_SHOWN = 30;
 
 export function findingsTable(findings: FindingView[]): string {
   if (findings.length === 0) return "";
-  const cut = (value: string) => (value.length > VALUE_SHOWN ? `${value.slice(0, VALUE_SHOWN - 1)}…` : value);
-  const rows = findings.map(({ row, action, field, value, reason }) => [row, action, field, cut(value), reason]);
+  const rows = findings.map(({ row, action, field, value, reason }) => [
+    row,
+    action,
+    field,
+    shortened(value, VALUE_SHOWN),
+    reason,
+  ]);
   return table([["row", "action", "field", "value", "reason"], ...rows], "  ");
 }
 
+function describeFile({ format, encoding, delimiter, container }: NonNullable<CheckReport["layout"]>): string {
+  return `${format}, ${delimiter ? `${encoding}, separated by ${JSON.stringify(delimiter)}` : container}`;
+}
+
+function describeProducts(products: number, { inactive, filtered }: CheckReport["left_out"]): string {
+  const leftOut = [inactive && `${inactive} draft or archived`, filtered && `${filtered} by "where"`].filter(Boolean);
+  return `${products} read${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`;
+}
+
+function describePlanned({ videos, cost }: NonNullable<CheckReport["planned"]>, basket: BasketView): string {
+  // With one kind, its price is the total.
+  const bought = describeBasket(basket, { prices: Object.keys(basket).length > 1 }) || "0 clips";
+  const total = cost === null ? "to be quoted by the provider" : formatUsd(cost);
+  return `${counted(videos, "video")}, ${bought} to buy, ${total}`;
+}
+
 export function describeCheck({ layout, findings, left_out, planned, by_kind }: CheckReport, products: number): string {
-  const stops = findings.filter(({ action }) => action === "stop_import");
-  const shown = [...stops, ...findings.filter(({ action }) => action !== "stop_import")].slice(0, FINDINGS_SHOWN);
-  const leftOut = [
-    left_out.inactive && `${left_out.inactive} draft or archived`,
-    left_out.filtered && `${left_out.filtered} by "where"`,
-  ].filter(Boolean);
-  const cost = planned?.cost === null ? "to be quoted by the provider" : formatUsd(planned?.cost ?? 0);
+  const stops = findings.filter(isStop);
+  const shown = [...stops, ...findings.filter((finding) => !isStop(finding))].slice(0, FINDINGS_SHOWN);
+  const columns = Object.entries(layout?.columns ?? {}).map(([field, header]) => `${field} ← ${header}`);
   return lines(
     layout &&
       table([
-        [
-          "Format",
-          `${layout.format}, ${layout.delimiter ? `${layout.encoding}, separated by ${JSON.stringify(layout.delimiter)}` : layout.container}`,
-        ],
-        [
-          "Columns",
-          Object.entries(layout.columns)
-            .map(([field, header]) => `${field} ← ${header}`)
-            .join(", "),
-        ],
-        ["Products", `${products} read${leftOut.length > 0 ? `; left out: ${leftOut.join(", ")}` : ""}`],
-        ...(planned
-          ? [
-              [
-                "Plan",
-                `${counted(planned.videos, "video")}, ${describeBasket(by_kind, { prices: Object.keys(by_kind).length > 1 }) || "0 clips"} to buy, ${cost}`,
-              ],
-            ]
-          : []),
+        ["Format", describeFile(layout)],
+        ["Columns", columns.join(", ")],
+        ["Products", describeProducts(products, left_out)],
+        ...(planned ? [["Plan", describePlanned(planned, by_kind)]] : []),
       ]),
     findings.length === 0 ? "No findings." : `\n${counted(findings.length, "finding")}:`,
     findingsTable(shown),

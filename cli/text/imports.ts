@@ -3,12 +3,9 @@ import { formatUsd } from "../../src/base/money.ts";
 import { KINDS, PAID_KINDS } from "../../src/lifecycle/kinds.ts";
 import { describeChange } from "../../src/operations/reports/change-words.ts";
 import { describeBasket, paidIn } from "../../src/operations/reports/kinds.ts";
-import type { ImportView, OverviewView } from "../../src/operations/views.ts";
+import type { ImportView } from "../../src/operations/views.ts";
 import { type Cell, lines, table } from "../output.ts";
 import { findingsTable } from "./findings.ts";
-
-const NO_IMPORTS =
-  "Nothing has been imported here. If you expected otherwise, check the current folder, REELQUEUE_DATA_DIR and REDIS_URL.";
 
 const CHANGES_SHOWN = 50;
 
@@ -17,31 +14,21 @@ export function describeCounts(counts: Record<string, number>): string {
   return parts.join(", ") || "none";
 }
 
-function paidRows({ paid }: Pick<ImportView, "paid">): Cell[][] {
+export function paidRows({ paid }: Pick<ImportView, "paid">): Cell[][] {
   return PAID_KINDS.flatMap((kind) =>
     paid[kind] ? [[capitalised(`${KINDS[kind].noun}s`), describeCounts(paid[kind])]] : [],
   );
 }
 
-function statusOf({ status, phase, settled }: ImportView): string {
+export function describeStatus({ status, phase, settled }: ImportView): string {
   if (status !== "live") return status.replace("_", " ");
   if (settled) return "settled";
   return phase === "done" ? "under way" : phase;
 }
 
 /** The commands that would move what waits for a person. */
-function nextSteps({
-  id,
-  status,
-  settled,
-  counts,
-  paid,
-  stale,
-  sample,
-  finding_counts,
-  blocked,
-  held_removals,
-}: ImportView): Cell[][] {
+function nextSteps(view: ImportView): Cell[][] {
+  const { id, status, settled, counts, paid, stale, sample, finding_counts, blocked, held_removals } = view;
   if (status !== "live") return [];
   const has = (state: keyof typeof counts) => Boolean(counts[state] || paidIn({ paid }, state));
   const steps: [unknown, string, string][] = [
@@ -97,7 +84,7 @@ export function describeImport(view: ImportView): string {
     .slice(0, CHANGES_SHOWN)
     .map((change) => [`${change.product}: ${describeChange(change)}`]);
   return lines(
-    `${id ? `Import ${id}` : "Import"} of ${view.catalog}: ${statusOf(view)}`,
+    `${id ? `Import ${id}` : "Import"} of ${view.catalog}: ${describeStatus(view)}`,
     table(
       facts.filter((fact) => fact !== false),
       "  ",
@@ -108,64 +95,5 @@ export function describeImport(view: ImportView): string {
     allFindings > findings.length && `  \`reelqueue findings ${id}\` lists all.`,
     waits.length > 0 && `\nWhat videos wait for:\n${table(waits, "  ")}`,
     steps.length > 0 && `\nNext:\n${table(steps, "  ")}`,
-  );
-}
-
-export function describeOverview(view: OverviewView & { imports: ImportView[] }): string {
-  const { counts, workers, causes, catalogs, imports } = view;
-  const providers = view.providers.filter(({ in_flight, spent, paused }) => in_flight || spent || paused);
-  const told = new Set(catalogs.flatMap(({ problems }) => problems));
-  const section = (title: string, rows: Cell[][]) => rows.length > 0 && `\n${title}:\n${table(rows, "  ")}`;
-  return lines(
-    table([
-      ["Videos", describeCounts(counts)],
-      ...paidRows(view),
-      ["Workers", workers.length],
-      ...(view.storage_problem ? [["Storage", view.storage_problem]] : []),
-      ...(view.rebuilt_at ? [["Rebuilt", `${view.rebuilt_at}, from storage, after Redis had lost data`]] : []),
-    ]),
-    section("Waiting for a person", [
-      ...causes.map(({ count, state, error }) => [count, state, error]),
-      ...(view.awaiting_approval ? [[view.awaiting_approval, "review", "approval"]] : []),
-      ...(view.stale ? [[view.stale, "stale", "an input has changed"]] : []),
-    ]),
-    section(
-      "Budgets",
-      catalogs
-        .filter(({ budget, committed }) => budget || committed)
-        .map(({ name, month, committed, budget, over_budget }) => [
-          name,
-          month,
-          `${formatUsd(committed)} of ${formatUsd(budget)}`,
-          over_budget ? `${counted(over_budget, "purchase")} held` : "",
-        ]),
-    ),
-    section(
-      "Providers",
-      providers.map(({ name, in_flight, spent, paused }) => [
-        name,
-        `${in_flight} in flight`,
-        `${formatUsd(spent)} spent`,
-        paused && `paused: ${paused.reason}`,
-      ]),
-    ),
-    section("Problems", [
-      ...view.stopped_queues.map(({ queue, problem }) => [queue, problem]),
-      ...catalogs.flatMap(({ name, problems }) => problems.map((problem) => [name, problem])),
-      ...imports.flatMap(({ id, status, problems }) =>
-        status === "live" ? problems.flatMap((problem) => (told.has(problem) ? [] : [[id, problem]])) : [],
-      ),
-    ]),
-    section(
-      "Recent imports",
-      imports.map((recent) => [
-        recent.id,
-        recent.created_at.slice(0, 16).replace("T", " "),
-        recent.catalog,
-        statusOf(recent),
-        describeCounts(recent.counts),
-      ]),
-    ),
-    imports.length === 0 && `\n${NO_IMPORTS}`,
   );
 }

@@ -2,15 +2,14 @@ import { capitalised, counted } from "../../src/base/counted.ts";
 import { formatUsd } from "../../src/base/money.ts";
 import { describeBasket } from "../../src/operations/reports/kinds.ts";
 import type { AttemptView, DecisionView, JobDetailView, JobView } from "../../src/operations/views.ts";
-import { type Cell, lines, table } from "../output.ts";
+import { type Cell, lines, shortened, table } from "../output.ts";
 
 const REASONS_SHOWN = 20;
 const NAME_SHOWN = 30;
 const TEXT_SHOWN = 80;
 
 function inOneLine(text: string | string[] | null, most = Number.POSITIVE_INFINITY): string {
-  const whole = [text ?? []].flat().join(" | ");
-  return whole.length > most ? `${whole.slice(0, most - 1)}…` : whole;
+  return shortened([text ?? []].flat().join(" | "), most);
 }
 
 export function jobsTable(jobs: JobView[]): string {
@@ -83,12 +82,7 @@ export function describeJob(job: JobDetailView): string {
         ["Clip", job.clip && `${job.clip.id}, ${job.clip.state}`],
         ["Prompt", job.prompt],
         ["Text", inOneLine(job.text)],
-        [
-          "Captions",
-          Object.values(job.captions ?? {})
-            .flat()
-            .join(" | "),
-        ],
+        ["Captions", inOneLine(Object.values(job.captions ?? {}).flat())],
         ["Videos", job.videos.join(" ")],
         ["Bought on top", describeBasket(job.dependents)],
         ["File", job.asset?.uri],

@@ -1,6 +1,7 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileProblem, Refusal } from "../base/errors.ts";
+import { groupsOf } from "../base/lists.ts";
 import { oncePerKey } from "../base/memoize.ts";
 import { CATALOG_LIMITS } from "../catalog/limits.ts";
 import type { SentCatalog, Submission } from "../operations/preparation/submission.ts";
@@ -10,7 +11,7 @@ const NO_IMAGE =
   "There is no such file below the catalog's folder, the plan's folder or --images (a folder or a base URL).";
 const NO_BRAND_FILE = "There is no such file in or below the plan's folder.";
 
-export interface LocalFiles {
+interface LocalFiles {
   /** A path, or an address to fetch. */
   catalog: string;
   plan?: string;
@@ -80,12 +81,7 @@ const inAnyCase = (name: string) => name.normalize().toLowerCase();
 
 /** Windows and macOS find a file in any letter case, and catalogs are written there. */
 function caseFinder(): (folder: string, path: string) => Promise<string[]> {
-  const namesIn = oncePerKey(async (folder) => {
-    const names = new Map<string, string[]>();
-    for (const name of await readdir(folder).catch(() => []))
-      names.set(inAnyCase(name), [...(names.get(inAnyCase(name)) ?? []), name]);
-    return names;
-  });
+  const namesIn = oncePerKey(async (folder) => groupsOf(await readdir(folder).catch(() => []), inAnyCase));
   return async (folder, path) => {
     let found = [folder];
     for (const part of relative(folder, join(folder, path)).split(sep)) {

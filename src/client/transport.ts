@@ -14,7 +14,7 @@ export interface ClientOptions {
   actor?: string;
 }
 
-export interface Payload {
+interface Payload {
   query?: object;
   json?: object;
   body?: FormData | Uint8Array;
@@ -70,21 +70,25 @@ export function transport({ server, token, actor }: ClientOptions): Send {
       body: json ? JSON.stringify(json) : body,
       headersTimeout: ANSWER_MS[method],
     }).catch(unreachable);
-    const [status, type] = [reply.statusCode, String(reply.headers["content-type"])];
-    if (status === 200 && type === "application/zip") return reply.body;
-    const text = await reply.body.text().catch(unreachable);
-
-    if (status < 300 && type.startsWith("application/json")) return JSON.parse(text);
-    if (type.startsWith("application/problem+json")) {
-      const problem = JSON.parse(text);
-      // A rejected file is an import too, and the operation returns it.
-      if (status === 422 && problem.import) return problem.import;
-      throw errorFor(status, problem.detail);
-    }
-    const hint = reply.headers.location
-      ? `It redirects to ${reply.headers.location}.`
-      : "Check the address and any proxy.";
-    const Failure = status >= 500 ? Unreachable : Refusal;
-    throw new Failure(`${base.origin} answered ${status}, and not as a reelqueue server does. ${hint}`);
+    return answerIn(reply, base.origin, unreachable);
   };
+}
+
+async function answerIn(reply: Dispatcher.ResponseData, origin: string, unreachable: (error: Error) => never) {
+  const [status, type] = [reply.statusCode, String(reply.headers["content-type"])];
+  if (status === 200 && type === "application/zip") return reply.body;
+  const text = await reply.body.text().catch(unreachable);
+
+  if (status < 300 && type.startsWith("application/json")) return JSON.parse(text);
+  if (type.startsWith("application/problem+json")) {
+    const problem = JSON.parse(text);
+    // A rejected file is an import too, and the operation returns it.
+    if (status === 422 && problem.import) return problem.import;
+    throw errorFor(status, problem.detail);
+  }
+  const hint = reply.headers.location
+    ? `It redirects to ${reply.headers.location}.`
+    : "Check the address and any proxy.";
+  const Failure = status >= 500 ? Unreachable : Refusal;
+  throw new Failure(`${origin} answered ${status}, and not as a reelqueue server does. ${hint}`);
 }

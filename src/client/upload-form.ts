@@ -51,9 +51,11 @@ export async function uploadForm(
   }
 
   const unreadable: [path: string, reason: string][] = [];
-  for (const path of reading?.isStopped === false
-    ? await localImagesOf({ ...reading, products: await pictured(reading.products) }, options.images_base)
-    : []) {
+  const images =
+    reading && !reading.isStopped
+      ? await localImagesOf({ ...reading, products: await pictured(reading.products) }, options.images_base)
+      : [];
+  for (const path of images) {
     try {
       add("assets", path, await submission.readImage(path));
     } catch (error) {

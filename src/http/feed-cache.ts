@@ -12,7 +12,7 @@ import type { Context } from "../runtime/context.ts";
 /** About 700 bytes each. */
 const VIDEOS_KEPT = 400_000;
 
-export interface FeedFile {
+interface FeedFile {
   csv: Buffer;
   etag: string;
 }

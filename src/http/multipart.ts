@@ -14,7 +14,7 @@ import { HttpRefusal } from "./problems.ts";
 export const UPLOAD_LIMITS = { requestBytes: 2_000_000_000, assetBytes: CATALOG_LIMITS.assetBytes, assets: 50_000 };
 
 /** The files that a body may have, by their field, and how many other fields of what size. */
-export interface BodyShape<Part extends string> {
+interface BodyShape<Part extends string> {
   parts: Record<Part, { maxCount: number; bytes: number }>;
   fields: number;
   fieldSize: number;
@@ -45,39 +45,48 @@ function refusalOf(error: unknown): Error {
   return new Refusal(`${error.message}${field}. Send one file as catalog, one as plan, and any others as assets.`);
 }
 
-/** Streams the files into `folder`. Multer reports only once it has read the whole request, so limits reject by themselves. */
+/** Streams each file into `folder`. Multer reports only once it has read the whole request, so `onTooLarge` is told at once. */
+function boundedStorage<Part extends string>(
+  folder: string,
+  shape: BodyShape<Part>,
+  onTooLarge: (error: Error) => void,
+): StorageEngine {
+  let [count, total] = [0, 0];
+
+  async function* withinLimits(part: Part, chunks: AsyncIterable<Buffer>) {
+    const { bytes: most } = shape.parts[part];
+    let size = 0;
+    for await (const chunk of chunks) {
+      size += chunk.length;
+      total += chunk.length;
+      if (size > most || total > UPLOAD_LIMITS.requestBytes) {
+        const error =
+          size > most ? tooLarge(`A file in "${part}"`, most) : tooLarge("The upload", UPLOAD_LIMITS.requestBytes);
+        onTooLarge(error);
+        throw error;
+      }
+      yield chunk;
+    }
+  }
+
+  return {
+    _handleFile(_request, { fieldname, stream }, done) {
+      const path = join(folder, String(count++));
+      const bounded = (chunks: AsyncIterable<Buffer>) => withinLimits(fieldname as Part, chunks);
+      pipeline(stream, bounded, createWriteStream(path)).then(() => done(null, { path }), done);
+    },
+    // The whole folder is removed.
+    _removeFile: (_request, _file, done) => done(null),
+  };
+}
+
 function receiveFiles<Part extends string>(
   request: Request,
   folder: string,
   shape: BodyShape<Part>,
 ): Promise<FilesIn<Part>> {
   return new Promise((resolve, reject) => {
-    let [count, total] = [0, 0];
-    const storage: StorageEngine = {
-      _handleFile(_request, { fieldname, stream }, done) {
-        const { bytes: most } = shape.parts[fieldname as Part];
-        const path = join(folder, String(count++));
-        let size = 0;
-        async function* withinLimits(chunks: AsyncIterable<Buffer>) {
-          for await (const chunk of chunks) {
-            size += chunk.length;
-            total += chunk.length;
-            if (size <= most && total <= UPLOAD_LIMITS.requestBytes) yield chunk;
-            else {
-              const error =
-                size > most
-                  ? tooLarge(`A file in "${fieldname}"`, most)
-                  : tooLarge("The upload", UPLOAD_LIMITS.requestBytes);
-              reject(error);
-              throw error;
-            }
-          }
-        }
-        pipeline(stream, withinLimits, createWriteStream(path)).then(() => done(null, { path }), done);
-      },
-      // The whole folder is removed.
-      _removeFile: (_request, _file, done) => done(null),
-    };
+    const storage = boundedStorage(folder, shape, reject);
     const limits = { fields: shape.fields, fieldSize: shape.fieldSize, fieldNestingDepth: 0 };
     const parts = Object.entries<{ maxCount: number }>(shape.parts).map(([name, { maxCount }]) => ({ name, maxCount }));
     const receive = multer({ storage, limits, preservePath: true, defParamCharset: "utf8" }).fields(parts);

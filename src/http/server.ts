@@ -21,7 +21,7 @@ const CAUSES: Record<string, string> = {
   ENOTFOUND: "there is no such host. Check --host",
 };
 
-export interface Listening {
+interface Listening {
   url: string;
   /** Stops accepting, and lets the requests under way finish. */
   close(): Promise<void>;

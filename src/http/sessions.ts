@@ -8,7 +8,7 @@ export const SESSION_MS = 12 * 3600_000;
 const session = z.object({ role: z.enum(ROLES), name: z.string(), until: z.number() });
 
 /** `id` is what is noted when it is signed out of. */
-export type Session = z.infer<typeof session> & { id: string };
+type Session = z.infer<typeof session> & { id: string };
 
 /** Compares digests, so the time taken shows neither the secret's length nor how much of it matched. */
 export function isSameSecret(given: string, secret: string): boolean {

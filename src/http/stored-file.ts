@@ -5,7 +5,7 @@ import type { Storage } from "../storage/storage.ts";
 import { sendStream } from "./download.ts";
 import { HttpRefusal } from "./problems.ts";
 
-export interface StoredFile {
+interface StoredFile {
   /** It names a checksum, so its bytes never change. */
   key: string;
   type: string;

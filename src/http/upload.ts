@@ -26,7 +26,8 @@ async function readUnreadable([file]: UploadedFile[]): Promise<Map<string, strin
 
 async function submissionOf(filesIn: FilesIn<keyof typeof PARTS>, url: unknown, encoding?: string): Promise<Sent> {
   const [[file], [plan], [translations]] = [filesIn("catalog"), filesIn("plan"), filesIn("translations")];
-  if (!file === (typeof url !== "string"))
+  const hasUrl = typeof url === "string";
+  if (hasUrl === (file !== undefined))
     throw new Refusal('The upload needs either a file in "catalog" or an address in "url".');
   const catalog = file && { name: posix.basename(file.name.replaceAll("\\", "/")), bytes: await file.read() };
   const given = {

@@ -5,7 +5,7 @@ import type { Context } from "../../runtime/context.ts";
 import type { Permission } from "../auth.ts";
 import type { Download } from "../download.ts";
 
-export interface Call<Input> {
+interface Call<Input> {
   service: Service;
   /** What the path names, where it has a parameter. */
   id: string;

@@ -1,5 +1,6 @@
 import type { Response } from "express";
 import { z } from "zod";
+import { isStop } from "../../catalog/findings.ts";
 import { ACTIONS, type Action } from "../../lifecycle/job.ts";
 import * as requests from "../../operations/requests.ts";
 import * as views from "../../operations/views.ts";
@@ -13,7 +14,7 @@ import { type Route, route } from "./route.ts";
 function filed(response: Response, view: views.ImportView): views.ImportView {
   if (view.id) response.status(202).location(`/api/imports/${view.id}`);
   if (view.status !== "rejected") return view;
-  const reasons = view.findings.filter(({ action }) => action === "stop_import").map(({ reason }) => reason);
+  const reasons = view.findings.filter(isStop).map(({ reason }) => reason);
   throw new HttpRefusal(422, `The catalog was rejected. ${reasons.join(" ")}`, {
     findings: view.findings,
     import: view,

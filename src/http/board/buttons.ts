@@ -24,7 +24,8 @@ async function redriveIfFree(service: Service, id: string): Promise<void> {
 }
 
 async function redriveAllThatAreFree(service: Service) {
-  const [free, paid] = [[], []] as [string[], string[]];
+  const free: string[] = [];
+  const paid: string[] = [];
   for await (const { id, costs } of allPages((cursor) => service.listJobs({ state: "dead", cursor, limit: 1000 })))
     (costs.redrive ? paid : free).push(id);
   const { jobs } = free.length > 0 ? await service.decide({ action: "redrive", ids: free, max_cost: 0 }) : { jobs: [] };

@@ -108,7 +108,7 @@ class QueueWithBacklog extends BoardQueue {
 }
 
 export function boardQueue(context: Context, name: QueueName): BullMQAdapter {
-  const Kind =
-    name === "dead-letter" ? DeadLetters : ["submit", "render"].includes(name) ? QueueWithBacklog : BoardQueue;
-  return new Kind(context, name);
+  if (name === "dead-letter") return new DeadLetters(context, name);
+  if (name === "submit" || name === "render") return new QueueWithBacklog(context, name);
+  return new BoardQueue(context, name);
 }
