@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import type { WorkedQueue } from "../../queues/names.ts";
-import { WORKED_QUEUES } from "../../queues/names.ts";
+import { WORKED_QUEUES, type WorkedQueue } from "../../queues/names.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import type { Context } from "../../src/runtime/context.ts";
 import { checkSetUp, startWorkers } from "../../workers/start.ts";

@@ -1,7 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { fold } from "../catalog/files/headers.ts";
-import type { CatalogBytes } from "../catalog/files/open.ts";
-import { openTable } from "../catalog/files/open.ts";
+import { type CatalogBytes, openTable } from "../catalog/files/open.ts";
 import { isStop } from "../catalog/findings.ts";
 import type { Finding } from "../catalog/product.ts";
 

@@ -1,5 +1,4 @@
-import type { Census } from "../catalog/census.ts";
-import { noCensus } from "../catalog/census.ts";
+import { type Census, noCensus } from "../catalog/census.ts";
 import type { Catalog } from "../catalog/product.ts";
 
 const ENGLISH = {

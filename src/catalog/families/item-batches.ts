@@ -8,8 +8,7 @@ import { addStoreViews } from "../locales/store-views.ts";
 import { addTranslations } from "../locales/translations.ts";
 import type { Finding, ReadOptions } from "../product.ts";
 import { relater } from "./grouping.ts";
-import type { Item } from "./items.ts";
-import { itemReader } from "./items.ts";
+import { type Item, itemReader } from "./items.ts";
 import { RelatedRows } from "./related-rows.ts";
 import { isFiller, isRemark, misshapenRows, RowEnds } from "./row-shape.ts";
 

@@ -3,8 +3,16 @@ import { shown, stop } from "../findings.ts";
 import type { Finding } from "../product.ts";
 import { readCsv } from "./csv.ts";
 import { encodingOf } from "./decode.ts";
-import type { PlainContent } from "./packed.ts";
-import { bytesOf, type Content, contentOf, gunzipped, unpacked, type ZipEntry, zipEntries } from "./packed.ts";
+import {
+  bytesOf,
+  type Content,
+  contentOf,
+  gunzipped,
+  type PlainContent,
+  unpacked,
+  type ZipEntry,
+  zipEntries,
+} from "./packed.ts";
 import { refuseBeyond, type Table, type TableOptions, UnreadableFile } from "./table.ts";
 
 const OPENING_BYTES = 4096;

@@ -1,16 +1,14 @@
 import { idText } from "../cells/text.ts";
 import { LOCAL_FIELDS, TEXT_FIELDS } from "../fields.ts";
 import { fold } from "../files/headers.ts";
-import type { Row } from "../files/rows.ts";
-import { Texts } from "../files/rows.ts";
+import { type Row, Texts } from "../files/rows.ts";
 import { cellOf, type Table } from "../files/table.ts";
 import { note, stop } from "../findings.ts";
 import { addColumn, type Layout, listHeaders } from "../formats/layout.ts";
 import { SHEET } from "../formats/sheet.ts";
 import { splitPriceHeader } from "../prices/currency.ts";
 import type { Finding, ReadOptions } from "../product.ts";
-import type { LocaleLayout } from "./locale-columns.ts";
-import { localeNames, marketNames } from "./locale-columns.ts";
+import { type LocaleLayout, localeNames, marketNames } from "./locale-columns.ts";
 
 /** One cell of a translations file. */
 interface Translation {

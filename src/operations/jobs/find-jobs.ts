@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { NotFound } from "../../base/errors.ts";
-import type { Named } from "../../imports/named.ts";
-import { hasEnded } from "../../imports/named.ts";
+import { hasEnded, type Named } from "../../imports/named.ts";
 import { membersAmong, sizeOf } from "../../ledger/indexes.ts";
 import { keys } from "../../ledger/keys.ts";
 import { pageOfAny } from "../../ledger/listings.ts";

@@ -16,8 +16,7 @@ import type { decisionRequest } from "../requests.ts";
 import { allPages } from "../service.ts";
 import type { DecisionView } from "../views.ts";
 import { describeEarlier } from "./carry-out.ts";
-import type { JobFilter } from "./find-jobs.ts";
-import { findJobs, readJob } from "./find-jobs.ts";
+import { findJobs, type JobFilter, readJob } from "./find-jobs.ts";
 
 /* Which jobs a decision is made about. */
 
