@@ -1,16 +1,16 @@
-import { cached } from "../base/memoize.ts";
-import { type Columns, STOCK_FIELDS } from "./fields.ts";
-import { fold } from "./files/headers.ts";
-import type { Row } from "./files/rows.ts";
-import { cellOf } from "./files/table.ts";
-import { note } from "./findings.ts";
-import type { Format } from "./formats/format.ts";
-import type { Layout } from "./formats/layout.ts";
-import type { Family } from "./grouping.ts";
-import type { Item } from "./items.ts";
-import type { Finding } from "./product.ts";
-import { isNothing, unguarded } from "./text.ts";
-import { foldedWords, saysNo, saysYes } from "./words.ts";
+import { cached } from "../../base/memoize.ts";
+import { isNothing, unguarded } from "../cells/text.ts";
+import { foldedWords, saysNo, saysYes } from "../cells/words.ts";
+import type { Family } from "../families/grouping.ts";
+import type { Item } from "../families/items.ts";
+import { type Columns, STOCK_FIELDS } from "../fields.ts";
+import { fold } from "../files/headers.ts";
+import type { Row } from "../files/rows.ts";
+import { cellOf } from "../files/table.ts";
+import { note } from "../findings.ts";
+import type { Format } from "../formats/format.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { Finding } from "../product.ts";
 
 const SOLD_OUT = foldedWords(
   "out-of-stock sold-out not-in-stock no-stock not-available unavailable discontinued oos",
@@ -32,7 +32,7 @@ const LONGEST_CELL = 60;
 const COUNT = /^[>≥]?\s*([-−]?[\d.,\s]*\d)\s*(?:\+|\p{L}{1,6}\.?)?$/u;
 
 /** Undefined where the cell does not say. */
-function meaningOf(cell: string): boolean | undefined {
+function saysInStock(cell: string): boolean | undefined {
   const [, count] = COUNT.exec(unguarded(cell).slice(0, LONGEST_CELL)) ?? [];
   if (count) return /^[>]/.test(cell) || (!/^[-−]/.test(count) && /[1-9]/.test(count));
   const word = fold(cell.replace(/^https?:\/\/schema\.org\//, ""));
@@ -47,7 +47,7 @@ export class Stock {
   readonly #columns: Columns;
   readonly #format: Format;
   readonly #findings: Finding[];
-  readonly #meaningOf = cached(meaningOf);
+  readonly #saysInStock = cached(saysInStock);
   readonly #isSoldOutStatus = cached((cell) => SOLD_OUT.has(fold(cell)));
   #hasNoted = false;
 
@@ -106,7 +106,7 @@ export class Stock {
   }
 
   #read(row: Row, cell: string): boolean | undefined {
-    const meaning = cell ? this.#meaningOf(cell) : undefined;
+    const meaning = cell ? this.#saysInStock(cell) : undefined;
     if (meaning !== undefined || !cell || isNothing(cell) || this.#hasNoted) return meaning;
     this.#hasNoted = true;
     const reason =

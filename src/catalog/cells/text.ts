@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { withoutMarkup } from "./files/markup.ts";
+import { withoutMarkup } from "../files/markup.ts";
 
 /** Control characters other than tab and line feed, zero-width spaces and soft hyphens. */
 const INVISIBLE = /[^\P{Cc}\t\n]|[\u200b\u2060\u00ad]/gu;
@@ -44,6 +44,13 @@ export function bulletsIn(cell: string, text: string): string[] | undefined {
 export function unguarded(cell: string): string {
   if (cell[0] === "'") return /^'([\d=+\-@].*?)'?$/s.exec(cell)?.[1] ?? cell;
   return cell[0] === "=" ? (/^="(.*)"$/.exec(cell)?.[1] ?? cell) : cell;
+}
+
+const FORMULA_ERROR = /^#(?:N\/A|NV|Н\/Д|YOK|[¡¿]?\p{Lu}+(?:\/0)?[!?])$/u;
+
+/** Such as `#N/A` or `#DIV/0!`, also as other languages write them. */
+export function isFormulaError(cell: string): boolean {
+  return cell[0] === "#" && FORMULA_ERROR.test(cell);
 }
 
 /** What people and databases write in a cell that has no value. */

@@ -1,17 +1,16 @@
-import { counted } from "../base/counted.ts";
-import { isFiller, isRemark, misshapenRows, RowEnds } from "./files/row-shape.ts";
-import type { Row } from "./files/rows.ts";
-import type { Table } from "./files/table.ts";
-import { flaw, stop } from "./findings.ts";
-import type { Layout } from "./formats/layout.ts";
+import { counted } from "../../base/counted.ts";
+import type { Row } from "../files/rows.ts";
+import type { Table } from "../files/table.ts";
+import { flaw, stop } from "../findings.ts";
+import type { Layout } from "../formats/layout.ts";
+import { CATALOG_LIMITS } from "../limits.ts";
+import { addStoreViews } from "../locales/store-views.ts";
+import { addTranslations } from "../locales/translations.ts";
+import type { Finding, ReadOptions } from "../product.ts";
 import { relater } from "./grouping.ts";
-import type { Item } from "./items.ts";
-import { itemReader } from "./items.ts";
-import { CATALOG_LIMITS } from "./limits.ts";
-import { addStoreViews } from "./locales/store-views.ts";
-import { addTranslations } from "./locales/translations.ts";
-import type { Finding, ReadOptions } from "./product.ts";
+import { type Item, itemReader } from "./items.ts";
 import { RelatedRows } from "./related-rows.ts";
+import { isFiller, isRemark, misshapenRows, RowEnds } from "./row-shape.ts";
 
 /** What is made objects of at one time. */
 const BATCH = { rows: 250, cells: 50_000, characters: 500_000 };
@@ -55,9 +54,12 @@ export function itemBatches(
   const translate = translations && addTranslations(translations, productRows(), layout, options, findings);
 
   function batchOf(found: Row[], own: Finding[], nextRow: number): ItemBatch {
-    const rows = found
-      .sort((a, b) => a.number - b.number)
-      .filter((row) => !isFiller(row, headers) && !(isAside(row) && own.push(remarkFinding(row))));
+    const filled = found.sort((a, b) => a.number - b.number).filter((row) => !isFiller(row, headers));
+    const rows: Row[] = [];
+    for (const row of filled) {
+      if (isAside(row)) own.push(remarkFinding(row));
+      else rows.push(row);
+    }
     const misshapen = misshapenRows(rows, ends, table, layout);
     // Cells beyond the header would be taken for those that are put there next.
     if (translations || layout.columns.store_view) for (const { cells } of rows) cells.splice(headers.length);
@@ -67,31 +69,31 @@ export function itemBatches(
     return { items, findings: own, nextRow };
   }
 
-  return {
-    *[Symbol.iterator]() {
-      let [rows, own, characters]: [Row[], Finding[], number] = [[], [], 0];
-      for (const group of groups) {
-        const first = all.at(group[0] as number);
-        if (
-          rows.length >= BATCH.rows ||
-          rows.length * headers.length >= BATCH.cells ||
-          characters >= BATCH.characters
-        ) {
-          yield batchOf(rows, own, first.number);
-          [rows, own, characters] = [[], [], 0];
-        }
-        const most = Math.min(CATALOG_LIMITS.relatedRows, Math.floor(CATALOG_LIMITS.relatedCells / headers.length));
-        if (group.length > most) own.push(tooManyRelated(itemOf(first), group.length, most));
-        else
-          for (const index of group) {
-            const row = index === group[0] ? first : all.at(index);
-            rows.push(row);
-            for (const cell of row.cells) characters += cell.length;
-          }
+  const mostRelated = Math.min(CATALOG_LIMITS.relatedRows, Math.floor(CATALOG_LIMITS.relatedCells / headers.length));
+  const isFull = ({ length }: Row[], characters: number) =>
+    length >= BATCH.rows || length * headers.length >= BATCH.cells || characters >= BATCH.characters;
+
+  function* batches(): Generator<ItemBatch> {
+    let [rows, own, characters]: [Row[], Finding[], number] = [[], [], 0];
+    for (const group of groups) {
+      const first = all.at(group[0] as number);
+      if (isFull(rows, characters)) {
+        yield batchOf(rows, own, first.number);
+        [rows, own, characters] = [[], [], 0];
       }
-      yield batchOf(rows, own, Number.POSITIVE_INFINITY);
-    },
-  };
+      if (group.length > mostRelated) {
+        own.push(tooManyRelated(itemOf(first), group.length, mostRelated));
+        continue;
+      }
+      for (const index of group) {
+        const row = index === group[0] ? first : all.at(index);
+        rows.push(row);
+        for (const cell of row.cells) characters += cell.length;
+      }
+    }
+    yield batchOf(rows, own, Number.POSITIVE_INFINITY);
+  }
+  return { [Symbol.iterator]: batches };
 }
 
 function remarkFinding({ number, cells }: Row): Finding {

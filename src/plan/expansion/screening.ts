@@ -1,10 +1,10 @@
-import { findingOn } from "../catalog/findings.ts";
-import type { Finding, Product } from "../catalog/product.ts";
+import { findingOn } from "../../catalog/findings.ts";
+import type { Finding, Product } from "../../catalog/product.ts";
+import { copyKey } from "../identity.ts";
+import { TRANSLATED_FIELDS } from "../locale.ts";
+import type { Template } from "../schema.ts";
+import { BadRow, type NoNumber } from "../texts/product-texts.ts";
 import type { Cut, Edition } from "./cuts.ts";
-import { copyKey } from "./identity.ts";
-import { TRANSLATED_FIELDS } from "./locale.ts";
-import { BadRow, type NoNumber } from "./product-texts.ts";
-import type { Template } from "./schema.ts";
 
 /** Decides what of one product may be made, and keeps the reasons for the rest, each once. */
 export class Screening {
@@ -34,13 +34,10 @@ export class Screening {
     const empty = cut.translatedColumns.filter(
       (name) => product.columns[name] && product.locales[locale]?.columns?.[name] === "",
     );
-    for (const name of empty)
-      this.#skipLocale(
-        locale,
-        name,
-        product.columns[name] ?? "",
-        `There is no ${name} for ${locale}. Fill in its column, ${orFallBack}`,
-      );
+    for (const name of empty) {
+      const reason = `There is no ${name} for ${locale}. Fill in its column, ${orFallBack}`;
+      this.#skipLocale(locale, name, product.columns[name] ?? "", reason);
+    }
     for (const key of cut.untranslated) {
       const reason = `Variant ${cut.variant} of ${template.name} has no ${key} for ${locale}. Add it, ${orFallBack}`;
       this.#skipLocale(locale, `variant.${key}`, cut.variant, reason);
