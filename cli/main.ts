@@ -16,9 +16,9 @@ async function explain(error: unknown): Promise<[status: number, message: string
   }
   if (error instanceof Refusal) return [EXIT.refused, error.message];
   if (error instanceof Unreachable) return [EXIT.unreachable, error.message];
-  const { isRedisOutage } = await import("../src/ledger/redis/connection.ts");
+  const { isRedisFull, isRedisOutage } = await import("../src/ledger/redis/connection.ts");
   if (isRedisOutage(error)) return [EXIT.unreachable, `Redis stopped answering (${messageOf(error)}).`];
-  if (/^OOM /.test(messageOf(error))) return [EXIT.unreachable, "Redis is out of memory. Raise its maxmemory."];
+  if (isRedisFull(error)) return [EXIT.unreachable, "Redis is out of memory. Raise its maxmemory."];
   // The system's own message names the call and the path.
   if (error instanceof Error && "syscall" in error) return [EXIT.refused, error.message];
   return [SOFTWARE_FAULT, (error instanceof Error && error.stack) || messageOf(error)];

@@ -1,8 +1,8 @@
 import { FlowProducer } from "bullmq";
-import { chunkId, type Revision, wakeUpId } from "./ids.ts";
+import { chunkId, type RecordVersion, wakeUpId } from "./ids.ts";
 import { KEEP_RECENT, type Queues } from "./queues.ts";
 
-export interface ImportFlow extends Revision {
+export interface ImportFlow extends RecordVersion {
   label: string;
   /** The chunks that are still to be validated. */
   chunks: number[];
@@ -41,7 +41,7 @@ export async function isFlowAlive(queues: Queues, flow: ImportFlow): Promise<boo
 }
 
 /** Takes its children with it. BullMQ keeps it while one of them is running, which does no harm. */
-export async function removeImportFlow(queues: Queues, flow: Revision): Promise<void> {
+export async function removeImportFlow(queues: Queues, flow: RecordVersion): Promise<void> {
   await queues.get("import").remove(wakeUpId("import", flow));
 }
 

@@ -37,7 +37,7 @@ const UPGRADES = {
   endedJob: [],
   endedImport: [],
   charges: [],
-  // Formats 2 and 3 wrote it, and nothing reads it now.
+  // Nothing reads it, but the checkpoints of formats 2 and 3 list it, and an unknown type is refused.
   photoIndex: [],
   pause: [],
   store: [],

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import { Conflict, Gone, messageOf, NotFound, Refusal, Unreachable } from "../base/errors.ts";
-import { isRedisOutage } from "../ledger/redis/connection.ts";
+import { Conflict, Gone, NotFound, Refusal, Unreachable } from "../base/errors.ts";
+import { isRedisFull, isRedisOutage } from "../ledger/redis/connection.ts";
 
 /** RFC 9457. */
 export const problemView = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
@@ -31,7 +31,7 @@ function explain(error: unknown): [status: number, detail: string] {
   if (error instanceof Refusal) return [400, error.message];
   if (error instanceof Unreachable) return [503, error.message];
   if (isRedisOutage(error)) return [503, "Redis is not answering. Try again in a moment."];
-  if (/^OOM /.test(messageOf(error))) return [503, "Redis is out of memory. Raise its maxmemory."];
+  if (isRedisFull(error)) return [503, "Redis is out of memory. Raise its maxmemory."];
   const unreadable = unreadableRequest.safeParse(error).data;
   if (unreadable) return [unreadable.status, `The request cannot be read: ${unreadable.message.slice(0, 200)}`];
   return [500, "The server failed. Its log has the cause."];

@@ -2,6 +2,7 @@ import { nameKey } from "../base/hash.ts";
 import { catalogId } from "../lifecycle/catalogs/catalog.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import type { ProductSlots } from "../lifecycle/catalogs/slots.ts";
+import type { Source } from "../lifecycle/catalogs/source.ts";
 import { type Job, shownOutput } from "../lifecycle/job.ts";
 import { KINDS, PAID_KINDS } from "../lifecycle/kinds.ts";
 import { dueAtOf, keepsItsTurn, laneAt, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
@@ -57,7 +58,7 @@ export class Bookkeeping {
   write(before: LedgerRecord | undefined, after: LedgerRecord, recalled?: Job): void {
     if (isJob(after)) this.#job(before as Job | undefined, after, recalled);
     else if (after.kind === "import") this.#import(before as Import | undefined, after);
-    else if (after.kind === "source") this.#setDue(after.id, after.dueAt);
+    else if (after.kind === "source") this.#source(after, before as Source | undefined, after);
     else {
       this.#count(keys.feedVersions, catalogId(after.catalog), 1);
       if (after.kind === "slots") this.#slots(before as ProductSlots | undefined, after);
@@ -76,7 +77,12 @@ export class Bookkeeping {
     else if (record.kind === "slots") {
       this.#count(keys.feedVersions, catalogId(record.catalog), 1);
       this.#slots(record, undefined);
-    } else this.#setDue(record.id, undefined);
+    } else if (record.kind === "source") this.#source(record, record, undefined);
+  }
+
+  #source({ id, catalog }: Source, before: Source | undefined, after: Source | undefined): void {
+    this.#setDue(id, after?.dueAt);
+    if (before?.failingSince !== after?.failingSince) this.#count(keys.feedVersions, catalogId(catalog), 1);
   }
 
   #move(was: Footprint, is: Footprint): void {

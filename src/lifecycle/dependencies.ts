@@ -1,7 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { isGate } from "../plan/wanted.ts";
 import { outputsWithdrawnBy } from "./decisions/decisions.ts";
-import { type Clock, type Job, markDependentsStale, moveTo, type Source, type Sources, shownOutput } from "./job.ts";
+import {
+  type Clock,
+  type Job,
+  markDependentsStale,
+  moveTo,
+  shownOutput,
+  type UsedOutput,
+  type UsedOutputs,
+} from "./job.ts";
 import { isPassThrough } from "./kinds.ts";
 import { isWanted, wasWithdrawn } from "./ownership.ts";
 import { resume } from "./resume.ts";
@@ -37,11 +45,11 @@ export function depthOf(job: Job, find: JobLookup): number {
 interface Edge {
   name: string;
   input: Job;
-  has: Source | undefined;
+  has: UsedOutput | undefined;
 }
 
 /** The source that the input gives its dependents now. */
-function sourceFrom(input: Job): Source | undefined {
+function sourceFrom(input: Job): UsedOutput | undefined {
   const output = shownOutput(input);
   if (!output) return undefined;
   const generation = input.state === "complete" ? input.generation : input.generation - 1;
@@ -58,7 +66,7 @@ function sourceFrom(input: Job): Source | undefined {
   };
 }
 
-function offeredBy(edges: Edge[]): Sources | undefined {
+function offeredBy(edges: Edge[]): UsedOutputs | undefined {
   const offers = edges.map(({ name, input }) => [name, sourceFrom(input)]);
   return offers.every(([, source]) => source) ? Object.fromEntries(offers) : undefined;
 }

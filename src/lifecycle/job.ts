@@ -41,7 +41,7 @@ export interface Send extends PricedRoute {
   requestHash: string;
   reference?: string;
   /** The outputs that its request was made from. */
-  sources?: Sources;
+  sources?: UsedOutputs;
   /** Its reply is its result. The provider has no task, so `task` names the stored reply. */
   carriesResult?: true;
   /** The price that its import was planned with. */
@@ -117,7 +117,7 @@ export interface Output {
 }
 
 /** As much of an input's output as its dependents need. */
-export interface Source extends Pick<Output, "key" | "sha256" | "text" | "cues"> {
+export interface UsedOutput extends Pick<Output, "key" | "sha256" | "text" | "cues"> {
   generation: number;
   duration?: number;
   /** It, or something that it was made from, is the sandbox's. */
@@ -125,7 +125,7 @@ export interface Source extends Pick<Output, "key" | "sha256" | "text" | "cues">
 }
 
 /** The outputs that a job is made from, by the name of the input that each came from. */
-export type Sources = Record<string, Source>;
+export type UsedOutputs = Record<string, UsedOutput>;
 
 export const ACTIONS = [
   "approve",
@@ -159,7 +159,7 @@ export interface Decision {
   struck?: number[];
   /** SHA-256. */
   output?: string;
-  sources?: Sources;
+  sources?: UsedOutputs;
   /** An approval of a stale job: its output is to count as made from `sources`. */
   waives?: true;
   /** What `edit` puts in the output's place. */
@@ -225,9 +225,9 @@ export interface Job<K extends Kind = Kind> extends Seed<K>, Circumstances {
   imports?: string[];
   /** The import that it ended with. That goes on counting it until it is wanted again. */
   lastImport?: string;
-  sources?: Sources;
+  sources?: UsedOutputs;
   /** For a job that is paid for: what its inputs offer now, where that is not what it was made from. */
-  stale?: Sources;
+  stale?: UsedOutputs;
   output?: Output;
   /** The last complete output. It stays shown while a new one is made. */
   earlier?: Output;
@@ -268,7 +268,7 @@ export function inputIdsOf(job: Seed): string[] {
 }
 
 /** Grows with each new generation of an input. */
-export function revisionOf(sources: Sources | undefined): number {
+export function revisionOf(sources: UsedOutputs | undefined): number {
   return Object.values(sources ?? {}).reduce((sum, { generation }) => sum + generation, 0);
 }
 

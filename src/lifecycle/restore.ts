@@ -12,7 +12,7 @@ import {
   revisionOf,
   type Seed,
   type Send,
-  type Sources,
+  type UsedOutputs,
 } from "./job.ts";
 import { withSends } from "./resume.ts";
 
@@ -20,7 +20,7 @@ import { withSends } from "./resume.ts";
 export interface Manifest {
   generation: number;
   attempt: number;
-  sources?: Sources;
+  sources?: UsedOutputs;
   output: Output;
   /** The send that bought it. */
   send?: number;

@@ -1,6 +1,6 @@
 import { readBlob } from "../evidence/blobs.ts";
 import { FaultError } from "../lifecycle/error-classes.ts";
-import type { Job, Source } from "../lifecycle/job.ts";
+import type { Job, UsedOutput } from "../lifecycle/job.ts";
 import { promptOf } from "../lifecycle/kinds.ts";
 import { frameAt } from "../media/inspect/review.ts";
 import { photoForModel } from "../media/photos/image.ts";
@@ -43,16 +43,16 @@ function instructionsFor({ locale, from, max, items }: TextOrder): string {
   return sentences.filter(Boolean).join(" ");
 }
 
-export async function readSource({ storage }: Context, { key }: Source): Promise<Buffer> {
+export async function readUsedOutput({ storage }: Context, { key }: UsedOutput): Promise<Buffer> {
   const bytes = await storage.read(key);
   if (!bytes) throw new MissingObject(key);
   return bytes;
 }
 
 /** The photo as a model gets it: the one that a model made, or else the product's own. */
-export function photoSent(context: Context, own: string, made: Source | undefined, fitTo?: Ratio): Promise<Buffer> {
+export function photoSent(context: Context, own: string, made: UsedOutput | undefined, fitTo?: Ratio): Promise<Buffer> {
   return context.caches.fittedPhotos(`${made?.sha256 ?? own} ${fitTo}`, async () =>
-    photoForModel(await (made ? readSource(context, made) : readBlob(context.storage, own)), fitTo),
+    photoForModel(await (made ? readUsedOutput(context, made) : readBlob(context.storage, own)), fitTo),
   );
 }
 
@@ -98,13 +98,13 @@ export const REQUESTS: { [K in PaidKind]: Preparer<K> } = {
   },
 
   async check(context, { spec, sources }, { provider, route }) {
-    const subject = sources?.subject as Source;
+    const subject = sources?.subject as UsedOutput;
     const { duration } = subject;
     const pictures = duration
       ? await context.storage.withFile(subject.key, (file) =>
           Promise.all(CHECKED_MOMENTS.map((share) => frameAt(file, share * duration))),
         )
-      : [await readSource(context, subject)];
+      : [await readUsedOutput(context, subject)];
     const all = [await readBlob(context.storage, spec.image), ...pictures];
     const jpegs = await Promise.all(all.map((bytes) => photoForModel(bytes, undefined, LONGEST_FOR_CHECK)));
     return provider.prepareChat?.({ ...route, prompt: CHECK_PROMPT, maxTokens: SPARE_TOKENS }, jpegs);

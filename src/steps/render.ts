@@ -6,7 +6,7 @@ import { captionsOf } from "../lifecycle/kinds.ts";
 import { markAsGenerated } from "../media/render/provenance.ts";
 import { renderVideo, scriptOf } from "../media/render/render.ts";
 import type { Look } from "../plan/wanted.ts";
-import { readSource } from "../purchase/requests.ts";
+import { readUsedOutput } from "../purchase/requests.ts";
 import type { Context } from "../runtime/context.ts";
 import { withLease } from "../runtime/lease.ts";
 import { storeOutput } from "../runtime/store-output.ts";
@@ -24,7 +24,9 @@ export function render(context: Context, due: Stored<Job<"video">>): Promise<voi
     const { clip, photo, voice } = sources ?? {};
     const look = spec.look as Look;
     return storeOutput(context, lease, { sources, attempt: attempts }, async (file) => {
-      const photos = (spec.photos ?? []).map((own, at) => (photo && at === 0 ? readSource(context, photo) : read(own)));
+      const photos = (spec.photos ?? []).map((own, at) =>
+        photo && at === 0 ? readUsedOutput(context, photo) : read(own),
+      );
       const [design, ...pictures] = await Promise.all([designOf(look, read), ...photos]);
       const video = {
         design,

@@ -101,6 +101,19 @@ it("says once that it does not understand a word, and takes it for in stock", ()
   expect([offers(catalog), brief(catalog)]).toEqual([["A 1.00", "B 1.00"], ["2 stock note"]]);
 });
 
+it("skips a product whose price depends on a stock word that is not understood", () => {
+  const rows = [
+    ["T-S,T,Shirt,elfogyott,9.00", "T-M,T,Shirt,raktáron,39.00"],
+    ["U-S,U,Shorts,in stock,9.00", "U-M,U,Shorts,elfogyott,39.00"],
+    ["V-S,V,Vest,raktáron,5.00", "V-M,V,Vest,raktáron,6.00"],
+    ["W-S,W,Wrap,ships in 3 days,5.00", "W-M,W,Wrap,in stock,6.00"],
+    ["X-S,X,Sock,Uitverkocht,5.00", "X-M,X,Sock,Op voorraad,6.00"],
+  ];
+  const catalog = read([FEED, ...rows.flat().map((row) => `${row} EUR,${IMG}`)]);
+  expect(brief(catalog)).toEqual(["2 stock skip_row", "3 stock note"]);
+  expect(offers(catalog).slice(-4)).toEqual(["U from 9.00", "V from 5.00", "W from 5.00", "X 6.00"]);
+});
+
 it("is in a starting plan where the file has stock, unless that would leave nothing", () => {
   const whereFor = (...rows) =>
     starterPlan("a", read(rows))

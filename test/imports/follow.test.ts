@@ -1,5 +1,7 @@
 import { describe, expect } from "vitest";
+import { feedCache } from "../../src/http/feed-cache.ts";
 import { allEntries } from "../../src/ledger/history/archive.ts";
+import { withoutSecrets } from "../../src/lifecycle/catalogs/source.ts";
 import { fetchCatalog } from "../../src/operations/preparation/fetch-catalog.ts";
 import { feedOf } from "../support/feed.ts";
 import { expectCleanAudit } from "../support/promise.ts";
@@ -117,6 +119,28 @@ describe.concurrent("a followed catalog", () => {
     expect(await site.service.listCatalogs()).toMatchObject([{ failures: 0, problems: [] }]);
   });
 
+  test("that has failed for three days shows no price until a file comes again", async ({ open }) => {
+    const { site, shop } = await openShop(open);
+    const stop = await site.work();
+    await site.settled(await shop.follow(plan));
+    const feed = feedCache(site.context);
+    const rows = async () =>
+      (await feed({ catalog: "spring", platform: "meta", locale: "en-US" }, {})).csv.toString().split("/v/").length - 1;
+    expect(await rows()).toBe(2);
+    await stop();
+    shop.answer = 500;
+    await expect(site.service.refresh("spring")).rejects.toThrow(/500/);
+    const { ledger } = site.context;
+    const now = ledger.now.bind(ledger);
+    ledger.now = () => now() + 71 * HOUR;
+    expect(await rows()).toBe(2);
+    ledger.now = () => now() + 73 * HOUR;
+    expect(await rows()).toBe(0);
+    shop.answer = undefined;
+    await site.service.refresh("spring");
+    expect([await rows(), site.sim.charges]).toEqual([2, 2]);
+  });
+
   test("is reverted to an earlier file and plan, which holds until the shop's file changes", async ({ open }) => {
     const { site, shop } = await openShop(open);
     await site.work();
@@ -157,4 +181,16 @@ test("a Google Sheets link is taken as people copy it", async ({ open }) => {
   for (const link of Object.keys(links))
     await site.service.check({ catalog: { url: shop.origin + link } }, { offline: true });
   expect(shop.requests.files.map(({ url }) => url)).toEqual(Object.values(links));
+});
+
+test.for([
+  [
+    "https://docs.google.com/spreadsheets/d/1Qz7kT0aVx-9bLmN3pRs_8uWcYe2HgJd4fKi6oXtZ5Ab/edit",
+    "/spreadsheets/d/1Qz7…/edit",
+  ],
+  ["https://feeds.example/f/9f86d081-884c-4d65-9a2f-eaa0c55ad015.xml", "/f/9f86….xml"],
+  ["https://feeds.example/5d41402abc4b2a76b9719d911017c592/google.xml", "/5d41…/google.xml"],
+  ["https://shop.example/exports/google-shopping_DE_2026-11-02.csv", "/exports/google-shopping_DE_2026-11-02.csv"],
+])("a key in the path of %s is not shown", ([url, path]) => {
+  expect(withoutSecrets(url)).toBe(new URL(url).origin + path);
 });

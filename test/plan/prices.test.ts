@@ -14,6 +14,14 @@ function captionsOf(captions, fields, locale = "en-US") {
 
 describe("money", () => {
   test.each([
+    ["fr-CH", "CHF", "1\u00a0299.50\u00a0CHF"],
+    ["de-CH", "CHF", "CHF\u00a01’299.50"],
+    ["fr-FR", "EUR", "1\u00a0299,50\u00a0€"],
+  ])("is written alike by every Node in %s, since it is part of ids", (locale, currency, written) => {
+    expect(formatMoney("1299.50", currency, locale)).toBe(written);
+  });
+
+  test.each([
     ["1299.9", "USD", "en-US", "$1,299.90"],
     ["1299.90", "EUR", "de-DE", "1.299,90 €"],
     ["1299.90", "TRY", "tr-TR", "₺1.299,90"],

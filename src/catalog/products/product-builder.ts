@@ -113,6 +113,7 @@ export class ProductBuilder {
     if (priced.price_until) product.price_until = priced.price_until;
     this.#checkTextsAndImages(product, head);
     this.#checkPrices(product, priced);
+    this.#checkStock(product, family, buyable);
     for (const [place, locale] of this.#locales.entries())
       product.locales[locale.tag] = this.#localFields(product, head, locale, priced.locales[place]);
     return product;
@@ -122,6 +123,17 @@ export class ProductBuilder {
     if (isFlaw(own)) this.#reportOwnPrice(product, own, locales);
     else if (coming && this.#needsPrice)
       this.#report(product, { ...coming, reason: `A later price gets no video. ${coming.reason}` }, "note");
+  }
+
+  /** A price must not come from a variant that may be sold out. */
+  #checkStock(product: Product, family: Family, buyable: Item[]): void {
+    if (!this.#needsPrice || product.price === null) return;
+    const doubt = this.#stock.doubtsAbout(buyable).find(({ others }) => {
+      const { own } = this.#pricer.price(family, others);
+      return !isFlaw(own) && own.price !== product.price;
+    });
+    const reason = 'This is not understood, and the price depends on it. Write a number, "in stock" or "out of stock".';
+    if (doubt) this.#report(product, flaw(doubt.item.number, "stock", doubt.word, reason), "skip_row");
   }
 
   /** Where the first locale alone lacks a price, as when its market does, the other locales go on. */

@@ -1,3 +1,4 @@
+import { groupsOf } from "../../base/lists.ts";
 import { cached } from "../../base/memoize.ts";
 import { isNothing, unguarded } from "../cells/text.ts";
 import { foldedWords, saysNo, saysYes } from "../cells/words.ts";
@@ -16,12 +17,14 @@ const SOLD_OUT = foldedWords(
   "out-of-stock sold-out not-in-stock no-stock not-available unavailable discontinued oos",
   "ausverkauft vergriffen nicht-verfügbar nicht-lieferbar nicht-auf-lager nicht-vorrätig",
   "нет-в-наличии отсутствует распродано tükendi stokta-yok yok épuisé en-rupture-de-stock agotado esaurito",
+  "uitverkocht niet-op-voorraad esgotado slutsåld udsolgt utsolgt niedostępny vyprodáno",
 );
 const CAN_BE_BOUGHT = foldedWords(
   "in-stock available unlimited low-stock limited-availability parent",
   "preorder backorder on-backorder available-for-order made-to-order",
   "auf-lager lieferbar sofort-lieferbar verfügbar vorrätig vorbestellung в-наличии есть под-заказ предзаказ",
   "stokta stokta-var var mevcut en-stock disponible disponibile",
+  "op-voorraad em-estoque disponível i-lager på-lager dostępny skladem",
 );
 const SELLS_ON = foldedWords("continue notify allow allow-preorder preorder");
 /** Odoo counts only its storable products. */
@@ -29,6 +32,7 @@ const UNTRACKED = foldedWords("none not-tracked service consumable");
 /** BigCommerce then has one count for all variants. */
 const BY_PRODUCT = foldedWords("product by-product");
 const LONGEST_CELL = 60;
+const MOST_DOUBTS = 20;
 const COUNT = /^[>≥]?\s*([-−]?[\d.,\s]*\d)\s*(?:\+|\p{L}{1,6}\.?)?$/u;
 
 /** Undefined where the cell does not say. */
@@ -73,6 +77,19 @@ export class Stock {
       items.some((item) => item !== head && !buyable.includes(item)) &&
       items.length - 1 >= others.filter(({ role }) => role === "rule").length;
     return isOnlyVariants ? buyable.filter((item) => item !== head) : buyable;
+  }
+
+  /** For each word that is not understood and may mean "sold out": the items that would be left, where some would. */
+  doubtsAbout(buyable: Item[]): { item: Item; word: string; others: Item[] }[] {
+    if (!this.#hasNoted || buyable.length < 2) return [];
+    const { availability, stock } = this.#columns;
+    const wordOf = (item: Item) => cellOf(item, availability) || cellOf(item, stock);
+    return [...groupsOf(buyable, wordOf)].slice(0, MOST_DOUBTS).flatMap(([word, [item]]) => {
+      // One with a number, such as "ships in 3 days", speaks of a product that can be had.
+      const isUnknown = word && !/\d/.test(word) && !isNothing(word) && this.#saysInStock(word) === undefined;
+      const others = isUnknown ? buyable.filter((other) => wordOf(other) !== word) : [];
+      return item && others.length > 0 ? { item, word, others } : [];
+    });
   }
 
   /** A row that only adds a photo says nothing of stock, which must not make a sold-out product look buyable. */

@@ -67,6 +67,10 @@ export function isRedisOutage(error: unknown): boolean {
   return OUTAGE_MESSAGES.some((text) => error.message.startsWith(text));
 }
 
+export function isRedisFull(error: unknown): boolean {
+  return error instanceof Error && error.message.startsWith("OOM ");
+}
+
 /**
  * Commands of one turn of the event loop leave together, so Redis syncs them together. ioredis's own auto-pipelining
  * would do that too, but its pipelines cannot recover from NOSCRIPT.

@@ -7,13 +7,15 @@ import type { JobLookup } from "../dependencies.ts";
 import { type Job, shownOutput } from "../job.ts";
 import { isRehearsed } from "../sends.ts";
 import { isOnAir, isOver, type ProductSlots, partsOf, type Slot } from "./slots.ts";
+import { PRICES_TRUSTED_DAYS } from "./source.ts";
 
 /* Which video a slot shows to the public, if any. */
 
-/** What files that are filed and not yet applied say against the slots. */
+/** What speaks against the slots: files that are filed and not yet applied, and a source that keeps failing. */
 export interface Notice {
   gone: ReadonlySet<string>;
   said: ReadonlyMap<string, Figures>;
+  pricesExpireAt?: number;
 }
 
 /** A video with the snapshot that wants it. */
@@ -63,7 +65,7 @@ export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): 
   return meansTheSame && numbers.every(([name, found]) => now.get(name) === found);
 }
 
-/** Something in it is the sandbox's. Sources of formats 1 to 3 do not say so, so its inputs are asked too. */
+/** Something in it is the sandbox's. UsedOutputs of formats 1 to 3 do not say so, so its inputs are asked too. */
 function isRehearsal({ state, inputs = {}, sources = {} }: Job, find: JobLookup): boolean {
   return Object.entries(inputs).some(([name, id]) => {
     const input = find(id);
@@ -85,9 +87,12 @@ export function objectionTo(product: ProductSlots, slot: Slot, notice: Notice, n
   if (product.hold === "price") return `The new price of ${id} waits for a person to accept it.`;
   if ([said, notice.said.get(id)].some((newer) => contradicts(newer, figures, [now, now + 1])))
     return `The price of ${id}, or another number in its texts, has changed.`;
-  if (priceUntil <= now && Object.keys(figures ?? {}).some((name) => name.endsWith(" price")))
-    return `A sale of ${id} has begun or ended. Import the catalog again.`;
-  return undefined;
+  const { pricesExpireAt = Number.POSITIVE_INFINITY } = notice;
+  if (Math.min(priceUntil, pricesExpireAt) > now) return undefined;
+  if (!Object.keys(figures ?? {}).some((name) => name.endsWith(" price"))) return undefined;
+  return priceUntil <= now
+    ? `A sale of ${id} has begun or ended. Import the catalog again.`
+    : `The catalog's source has failed for ${PRICES_TRUSTED_DAYS} days, so the price of ${id} may have changed.`;
 }
 
 function describeWait(slot: Slot, now: number): string {

@@ -13,7 +13,7 @@ export interface Fetches {
   file?: { sha256: string; etag?: string; modified?: string };
 }
 
-/** The address that a catalog follows. Its password and query are in storage alone. */
+/** The address that a catalog follows. Its secrets are in storage alone. */
 export interface Source extends Fetches {
   kind: "source";
   id: string;
@@ -31,6 +31,13 @@ const FAILING_AT = 3;
 /** The first retry comes after this many leases: five minutes, by default. */
 const RETRY_LEASES = 10;
 
+/** After a source has failed for this long, nobody knows whether its prices still hold. */
+export const PRICES_TRUSTED_DAYS = 3;
+/** A long run of letters and digits in a path, as in a sheet's link, lets anyone read the file. */
+const KEY_IN_PATH = /(?=[\w=-]*\d)[\w=-]{20,}/g;
+/** A file's name may be long too, and is made of words and dates. */
+const WORDS = /^(?:(?:[A-Za-z][a-z]{0,15}|[A-Z]{2,4}|\d{1,8})(?:[_-]|$))+$/;
+
 export function sourceId(catalog: string): string {
   return `s-${nameKey(catalog)}`;
 }
@@ -38,7 +45,7 @@ export function sourceId(catalog: string): string {
 /** All of an address that may be shown. */
 export function withoutSecrets(url: string): string {
   const { origin, pathname } = URL.parse(url) ?? { origin: "the address", pathname: "" };
-  return origin + pathname;
+  return origin + pathname.replace(KEY_IN_PATH, (part) => (WORDS.test(part) ? part : `${part.slice(0, 4)}…`));
 }
 
 export function newSource(
@@ -66,6 +73,11 @@ export function fetchesOf({ fetchedAt, failures, failingSince, problem, file }: 
 
 export function isFailing({ failures }: Fetches): boolean {
   return failures >= FAILING_AT;
+}
+
+/** When the prices of a failing source are too old to show. `importedAt`: a whole file was last sent some other way. */
+export function pricesExpireAt({ failingSince }: Fetches, importedAt = 0): number | undefined {
+  return failingSince && Math.max(failingSince, importedAt) + PRICES_TRUSTED_DAYS * 86_400_000;
 }
 
 export function nextFetchAt({ fetchedAt = 0, failures }: Fetches, everyMs: number, { leaseMs }: Clock): number {

@@ -1,5 +1,5 @@
 import { hashJson } from "../../base/hash.ts";
-import { type Clock, complete, type Decision, type Job, moveTo, type Seed, type Sources } from "../job.ts";
+import { type Clock, complete, type Decision, type Job, moveTo, type Seed, type UsedOutputs } from "../job.ts";
 import { isPassThrough, KINDS, type VideoSpec } from "../kinds.ts";
 import { isWanted } from "../ownership.ts";
 import { resume } from "../resume.ts";
@@ -23,7 +23,7 @@ export function fillsSlot<S extends Seed>(job: S): job is S & { spec: VideoSpec 
  * What a decision about the video is taken to be about: this footage in this slot, or for a video from photos, all that
  * its user and models gave. A built-in style's content is ours, so it is left out. Undefined while the footage is not known.
  */
-export function subjectOf(job: Seed, sources: Sources | undefined): string | undefined {
+export function subjectOf(job: Seed, sources: UsedOutputs | undefined): string | undefined {
   if (!fillsSlot(job) || (job.inputs && !sources)) return undefined;
   const { catalog, product, template, spec } = job;
   const slot = [catalog, product, template, spec.locale, spec.ratio, spec.variant];

@@ -4,7 +4,7 @@ import { importsOfCatalog, latestImport } from "../../ledger/imports.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { type CatalogRecord, RECENT_IMPORTS } from "../../lifecycle/catalogs/catalog.ts";
 import type { Import } from "../../lifecycle/catalogs/import.ts";
-import { isFailing } from "../../lifecycle/catalogs/source.ts";
+import { isFailing, PRICES_TRUSTED_DAYS } from "../../lifecycle/catalogs/source.ts";
 
 export const LOST_FILES =
   "Storage lost some of this catalog's files. Import the catalog again, with its plan and photos.";
@@ -28,7 +28,7 @@ export async function troubleOf(ledger: Ledger, { catalog, heldRemovals, hasLost
   const problems = [
     source &&
       isFailing(source.record) &&
-      `Its source has failed ${source.record.failures} times in a row. ${source.record.problem}`,
+      `Its source has failed ${source.record.failures} times in a row. ${source.record.problem} Once it has failed for ${PRICES_TRUSTED_DAYS} days, videos with a price leave the feeds.`,
     stopped && `A finding stopped its last file, import ${stopped.id}.`,
     heldRemovals > 0 && describeHeldRemovals(heldRemovals),
     hasLostFiles && LOST_FILES,

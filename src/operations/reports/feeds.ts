@@ -17,7 +17,7 @@ export interface Shown {
   videos: FeedVideo[];
   /** The slots that show nothing, with why. */
   empty: (ExportView["left_out"][number] & ReturnType<typeof partsOf>)[];
-  /** When a dated sale or a campaign next begins or ends, and so changes it with no write. */
+  /** When it next changes with no write: a dated sale or a campaign begins or ends, or its prices expire. */
   until: number;
 }
 
@@ -26,8 +26,13 @@ export async function shownIn(context: Context, catalog: string, locale: string)
   if (!(await findCatalog(context.ledger, catalog))?.record.current)
     throw new NotFound("This catalog has no videos yet.");
   const [linkTo, now] = [await videoLinker(context), context.ledger.now()];
-  const shown: Shown = { videos: [], empty: [], until: Number.POSITIVE_INFINITY };
   const notice = await noticeFor(context, catalog);
+  const { pricesExpireAt = 0 } = notice;
+  const shown: Shown = {
+    videos: [],
+    empty: [],
+    until: pricesExpireAt > now ? pricesExpireAt : Number.POSITIVE_INFINITY,
+  };
   for await (const slots of slotsOf(context, catalog, { locale }, { notice, now })) {
     for (const { product, slot, showing } of slots) {
       const { skus, lacksSku, shopIds, link, links, priceUntil = 0, said } = product;

@@ -1,8 +1,10 @@
 import { findImportFile, noticeName } from "../../evidence/import-files.ts";
-import { findCatalog, slotBatches } from "../../ledger/catalogs.ts";
-import { openImports } from "../../ledger/imports.ts";
+import { findCatalog, findSource, slotBatches } from "../../ledger/catalogs.ts";
+import { openImports, readImports } from "../../ledger/imports.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import { type Notice, type Showing, showingOf } from "../../lifecycle/catalogs/showing.ts";
 import { type ProductSlots, partsOf, type Slot, type SlotParts } from "../../lifecycle/catalogs/slots.ts";
+import { pricesExpireAt } from "../../lifecycle/catalogs/source.ts";
 import { type Job, shownOutput } from "../../lifecycle/job.ts";
 import type { Figures } from "../../plan/figures.ts";
 import type { Context } from "../../runtime/context.ts";
@@ -23,8 +25,25 @@ export function isChosen(parts: SlotParts, choice: Partial<SlotParts>): boolean 
   );
 }
 
-/** So that a feed drops an outdated price as soon as its import is answered. Read it before the slots. */
-export async function noticeFor({ ledger, storage, caches }: Context, catalog: string): Promise<Notice> {
+/** Read it before the slots. */
+export async function noticeFor(context: Context, catalog: string): Promise<Notice> {
+  const [ofFiles, expiry] = await Promise.all([
+    noticeOfOpenImports(context, catalog),
+    priceExpiryOf(context.ledger, catalog),
+  ]);
+  return { ...ofFiles, pricesExpireAt: expiry };
+}
+
+async function priceExpiryOf(ledger: Ledger, catalog: string): Promise<number | undefined> {
+  const source = (await findSource(ledger, catalog))?.record;
+  if (!source?.failingSince) return undefined;
+  const current = (await findCatalog(ledger, catalog))?.record.current;
+  const [lastWhole] = await readImports(ledger, current ? [current] : []);
+  return pricesExpireAt(source, lastWhole?.at);
+}
+
+/** So that a feed drops an outdated price as soon as its import is answered. */
+async function noticeOfOpenImports({ ledger, storage, caches }: Context, catalog: string): Promise<Notice> {
   const open = await openImports(ledger, catalog);
   const sequence = open.length > 0 ? ((await findCatalog(ledger, catalog))?.record.sequence ?? 0) : 0;
   const waiting = open.filter((record) => record.sequence > sequence);

@@ -29,11 +29,10 @@ export function formatMoney(amount: string | number, currency: string, locale: s
   const decimal = exact.toFixed();
   const needed = decimal.split(".")[1]?.length ?? 0;
   const digits = needed > usual ? Math.min(Math.max(needed, 2), MAX_INTL_DIGITS) : usual;
-  return (
-    formatterFor(`${locale} ${currency} ${digits}`)
-      .format(decimal as `${number}`)
-      // ICU versions disagree on these characters, and the text is part of an id.
-      .replace(/\s/g, "\u00a0")
-      .replaceAll("'", "’")
-  );
+  return alikeOnEveryNode(formatterFor(`${locale} ${currency} ${digits}`).format(decimal as `${number}`), locale);
+}
+
+/** ICU's versions disagree on spaces and apostrophes, and the text is part of an id: another one would be bought again. */
+function alikeOnEveryNode(text: string, locale: string): string {
+  return text.replace(/\s/g, "\u00a0").replace(/['’]/g, /^fr-CH\b/.test(locale) ? "\u00a0" : "’");
 }
