@@ -1,5 +1,5 @@
 import { messageOf } from "../src/base/errors.ts";
-import { announceWorker, type WorkerPresence } from "../src/ledger/presence.ts";
+import { announceWorker, type WorkerPresence } from "../src/ledger/installation/presence.ts";
 import { checkLedger } from "../src/maintenance/rebuild.ts";
 import { sweep, sweepIntervalMs } from "../src/maintenance/sweep.ts";
 import type { Context } from "../src/runtime/context.ts";

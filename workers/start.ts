@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import type { Worker } from "bullmq";
 import { WORKED_QUEUES, type WorkedQueue } from "../queues/names.ts";
 import { Refusal } from "../src/base/errors.ts";
-import { announceWorker, retireWorker } from "../src/ledger/presence.ts";
+import { announceWorker, retireWorker } from "../src/ledger/installation/presence.ts";
 import { evictionProblem } from "../src/ledger/redis/memory.ts";
 import { probePauses } from "../src/maintenance/probes.ts";
 import { checkpoint, openForWriting } from "../src/maintenance/rebuild.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal, Unreachable } from "../base/errors.ts";
-import { readyEpoch } from "../ledger/health.ts";
+import { readyEpoch } from "../ledger/installation/health.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
 import { ensureLedger } from "../maintenance/rebuild.ts";
 import type { Context } from "../runtime/context.ts";

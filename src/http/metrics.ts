@@ -1,7 +1,7 @@
 import type { RequestHandler } from "express";
 import { Counter, Gauge, Registry } from "prom-client";
 import { FINDING_ACTIONS } from "../catalog/product.ts";
-import { MOST_ATTEMPTS } from "../ledger/bookkeeping.ts";
+import { MOST_ATTEMPTS } from "../ledger/indexes/bookkeeping.ts";
 import { KIND_NAMES, PAID_KINDS } from "../lifecycle/kinds.ts";
 import { STATES } from "../lifecycle/states.ts";
 import { type Measurements, measure } from "../operations/reports/measurements.ts";

@@ -3,7 +3,7 @@ import express, { type Request, type RequestHandler, type Response, Router } fro
 import type { Logger } from "pino";
 import { z } from "zod";
 import { sha256 } from "../base/hash.ts";
-import { endSession, hasSessionEnded } from "../ledger/ended-sessions.ts";
+import { endSession, hasSessionEnded } from "../ledger/installation/ended-sessions.ts";
 import type { Context } from "../runtime/context.ts";
 import { admit, boundedName, ROLES, type Role, type Tokens } from "./auth.ts";
 import { signInPage } from "./console/index.ts";

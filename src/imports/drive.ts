@@ -1,11 +1,11 @@
 import { Refusal } from "../base/errors.ts";
 import { chunkName, removeImportFile } from "../evidence/import-files.ts";
-import { LANES } from "../ledger/bookkeeping.ts";
 import { readCatalogRecord } from "../ledger/catalogs.ts";
 import { openImports, uncheckedChunks } from "../ledger/imports.ts";
+import { LANES } from "../ledger/indexes/bookkeeping.ts";
+import { jobBatches } from "../ledger/indexes/listings.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Stored } from "../ledger/ledger.ts";
-import { jobBatches } from "../ledger/listings.ts";
 import { memoryProblem } from "../ledger/redis/memory.ts";
 import { statusOf } from "../lifecycle/catalogs/catalog.ts";
 import { type Import, inPhase, nextPhase } from "../lifecycle/catalogs/import.ts";

@@ -1,6 +1,6 @@
 import { counted } from "../base/counted.ts";
 import { hinderingIn } from "../catalog/findings.ts";
-import { readPauses } from "../ledger/pauses.ts";
+import { readPauses } from "../ledger/installation/pauses.ts";
 import type { State } from "../lifecycle/states.ts";
 import type { Context } from "../runtime/context.ts";
 import { findImports } from "../runtime/ended.ts";

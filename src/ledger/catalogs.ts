@@ -1,9 +1,9 @@
 import { type CatalogRecord, catalogId } from "../lifecycle/catalogs/catalog.ts";
 import { type ProductSlots, productSlotsId } from "../lifecycle/catalogs/slots.ts";
 import { type Source, sourceId } from "../lifecycle/catalogs/source.ts";
-import { LANES } from "./bookkeeping.ts";
 import { catalogNames } from "./budget.ts";
-import { pageOf } from "./indexes.ts";
+import { LANES } from "./indexes/bookkeeping.ts";
+import { pageOf } from "./indexes/reading.ts";
 import { keys } from "./keys.ts";
 import { BATCH, type Ledger, type Stored } from "./ledger.ts";
 

@@ -1,6 +1,6 @@
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import { catalogNames } from "./budget.ts";
-import { readCounters } from "./indexes.ts";
+import { readCounters } from "./indexes/reading.ts";
 import { keys } from "./keys.ts";
 import type { Ledger, Stored } from "./ledger.ts";
 

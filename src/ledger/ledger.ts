@@ -12,8 +12,8 @@ import {
   type JobEvent,
   jobCanMove,
 } from "../lifecycle/transitions.ts";
-import { Bookkeeping } from "./bookkeeping.ts";
 import { type Cause, patchBetween } from "./history/entries.ts";
+import { Bookkeeping } from "./indexes/bookkeeping.ts";
 import { isJob, type LedgerRecord, typeOfRecord } from "./records.ts";
 import type { RedisClient } from "./redis/connection.ts";
 import { loadScripts, type RunScript } from "./scripts.ts";

@@ -1,8 +1,8 @@
 import { hasSlotDecision } from "../lifecycle/decisions/carried-rejections.ts";
 import type { Job } from "../lifecycle/job.ts";
+import { jobBatches } from "./indexes/listings.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
-import { jobBatches } from "./listings.ts";
 
 /** The products' videos that hold a decision for their slots, in any catalog. One round trip where there are none. */
 export async function videosWithSlotDecisions(ledger: Ledger, products: string[]): Promise<Job[]> {

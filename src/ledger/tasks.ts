@@ -2,8 +2,8 @@ import { allBills, dayOf } from "../evidence/ended.ts";
 import type { Send } from "../lifecycle/job.ts";
 import { sendsOf } from "../lifecycle/sends.ts";
 import type { Storage } from "../storage/storage.ts";
-import { taskField } from "./bookkeeping.ts";
 import { hasEndedJobs } from "./catalogs.ts";
+import { taskField } from "./indexes/bookkeeping.ts";
 import { keys } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 

@@ -5,6 +5,9 @@ import { toUsd } from "../base/money.ts";
 import type { Pause } from "../evidence/installation-files.ts";
 import { heldRemovalsOf, named } from "../imports/named.ts";
 import { progressOf } from "../imports/progress.ts";
+import { allCatalogs, findSource } from "../ledger/catalogs.ts";
+import { importsOfCatalog } from "../ledger/imports.ts";
+import { sizeOf } from "../ledger/indexes/reading.ts";
 import {
   forgetMessages,
   hasUnannouncedJobs,
@@ -12,13 +15,10 @@ import {
   markJobsAnnounced,
   noteMessage,
   unannouncedJobs,
-} from "../ledger/announcements.ts";
-import { allCatalogs, findSource } from "../ledger/catalogs.ts";
-import { importsOfCatalog } from "../ledger/imports.ts";
-import { sizeOf } from "../ledger/indexes.ts";
+} from "../ledger/installation/announcements.ts";
+import { readPauses } from "../ledger/installation/pauses.ts";
+import { tryLock } from "../ledger/installation/presence.ts";
 import { keys } from "../ledger/keys.ts";
-import { readPauses } from "../ledger/pauses.ts";
-import { tryLock } from "../ledger/presence.ts";
 import type { CatalogRecord } from "../lifecycle/catalogs/catalog.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import { isFailing } from "../lifecycle/catalogs/source.ts";

@@ -1,5 +1,5 @@
 import { archiveSegment } from "../ledger/history/archive.ts";
-import { tryLock } from "../ledger/presence.ts";
+import { tryLock } from "../ledger/installation/presence.ts";
 import type { Context } from "../runtime/context.ts";
 
 /** Copies old ledger entries to storage for up to `forMs`, in one process at a time. */

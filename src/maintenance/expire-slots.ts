@@ -1,5 +1,5 @@
 import { SlotFiller } from "../imports/revisions/fill-slots.ts";
-import { waitingSince } from "../ledger/indexes.ts";
+import { waitingSince } from "../ledger/indexes/reading.ts";
 import { keys } from "../ledger/keys.ts";
 import { isOver, type ProductSlots } from "../lifecycle/catalogs/slots.ts";
 import type { Context } from "../runtime/context.ts";

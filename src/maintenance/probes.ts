@@ -1,6 +1,6 @@
 import { type Pause, writeProbe } from "../evidence/installation-files.ts";
-import { liftPause, readPauses, STORAGE, waitsForPerson } from "../ledger/pauses.ts";
-import { tryLock } from "../ledger/presence.ts";
+import { liftPause, readPauses, STORAGE, waitsForPerson } from "../ledger/installation/pauses.ts";
+import { tryLock } from "../ledger/installation/presence.ts";
 import type { Context } from "../runtime/context.ts";
 import { fullDiskAt, isOutOfSpace } from "../storage/disk-space.ts";
 

@@ -4,7 +4,7 @@ import { type EndedJob, endedJobIds, readEndedJobs, removeEndedJob, storeEndedJo
 import { outputKeysOf } from "../evidence/job-files.ts";
 import { catchUp } from "../imports/revisions/apply.ts";
 import { readCatalogRecord } from "../ledger/catalogs.ts";
-import { waitingSince } from "../ledger/indexes.ts";
+import { waitingSince } from "../ledger/indexes/reading.ts";
 import { keys } from "../ledger/keys.ts";
 import { BATCH, type Stored } from "../ledger/ledger.ts";
 import type { CatalogRecord } from "../lifecycle/catalogs/catalog.ts";

@@ -4,7 +4,7 @@ import { filedCatalogs } from "../evidence/catalog-files.ts";
 import { linkSecretOf, readStoredPause, readStoredQueuePause, storeIdOf } from "../evidence/installation-files.ts";
 import { reopenImports } from "../imports/flow.ts";
 import { catchUp } from "../imports/revisions/apply.ts";
-import { restoreEndedSessions } from "../ledger/ended-sessions.ts";
+import { restoreEndedSessions } from "../ledger/installation/ended-sessions.ts";
 import {
   continueRebuild,
   healthOf,
@@ -13,9 +13,9 @@ import {
   recordCheckpoint,
   startRebuild,
   storageIsBehind,
-} from "../ledger/health.ts";
+} from "../ledger/installation/health.ts";
+import { liftPause, readPauses, setPause, waitsForPerson } from "../ledger/installation/pauses.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
-import { liftPause, readPauses, setPause, waitsForPerson } from "../ledger/pauses.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
 import type { Context } from "../runtime/context.ts";
 import { restoreCatalog } from "./restore-catalog.ts";

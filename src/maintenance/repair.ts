@@ -6,10 +6,10 @@ import { commitManifest, outputKey, readEvidence } from "../evidence/job-files.t
 import { lostSnapshotsOf } from "../imports/knowledge.ts";
 import { reviseFromSlots } from "../imports/revisions/from-slots.ts";
 import { allCatalogs, slotBatches } from "../ledger/catalogs.ts";
-import { setNeedsRepair } from "../ledger/health.ts";
 import { keepFirstSegments, segmentsBeforeLoss } from "../ledger/history/archive.ts";
 import { allImports, forgetCheckedChunks } from "../ledger/imports.ts";
-import { jobBatches } from "../ledger/listings.ts";
+import { jobBatches } from "../ledger/indexes/listings.ts";
+import { setNeedsRepair } from "../ledger/installation/health.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";
 import { sourceId } from "../lifecycle/catalogs/source.ts";
 import type { Job } from "../lifecycle/job.ts";

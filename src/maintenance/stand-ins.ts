@@ -1,5 +1,5 @@
 import { postpone } from "../ledger/catalogs.ts";
-import { waitingSince } from "../ledger/indexes.ts";
+import { waitingSince } from "../ledger/indexes/reading.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Stored } from "../ledger/ledger.ts";
 import { isFit } from "../lifecycle/catalogs/showing.ts";

@@ -1,7 +1,7 @@
 import { reviveImport } from "../imports/flow.ts";
 import { wakeUpForSource } from "../imports/sources.ts";
-import { LANES } from "../ledger/bookkeeping.ts";
-import { dueBy } from "../ledger/indexes.ts";
+import { LANES } from "../ledger/indexes/bookkeeping.ts";
+import { dueBy } from "../ledger/indexes/reading.ts";
 import { BATCH, type Stored } from "../ledger/ledger.ts";
 import type { LedgerRecord } from "../ledger/records.ts";
 import type { Import } from "../lifecycle/catalogs/import.ts";

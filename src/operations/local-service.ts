@@ -1,5 +1,5 @@
 import { toMilliseconds } from "../base/duration.ts";
-import { readyEpoch } from "../ledger/health.ts";
+import { readyEpoch } from "../ledger/installation/health.ts";
 import { prune } from "../maintenance/prune.ts";
 import { checkpoint, ensureLedger, openForWriting } from "../maintenance/rebuild.ts";
 import type { Context } from "../runtime/context.ts";

@@ -1,10 +1,10 @@
 import { NotFound } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
 import { type Pause, storePause } from "../evidence/installation-files.ts";
-import { lanesOf } from "../ledger/bookkeeping.ts";
-import { readCounters, seatsInUse } from "../ledger/indexes.ts";
+import { lanesOf } from "../ledger/indexes/bookkeeping.ts";
+import { readCounters, seatsInUse } from "../ledger/indexes/reading.ts";
+import { liftPause, readPauses, setPause } from "../ledger/installation/pauses.ts";
 import { keys } from "../ledger/keys.ts";
-import { liftPause, readPauses, setPause } from "../ledger/pauses.ts";
 import { PROVIDER_NAMES } from "../plan/plan.ts";
 import type { Context } from "../runtime/context.ts";
 import { feedLane } from "../runtime/wake.ts";

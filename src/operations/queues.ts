@@ -1,6 +1,6 @@
 import { type QueueName, WORKED_QUEUES } from "../../queues/names.ts";
 import { readStoredQueuePause, storeQueuePause } from "../evidence/installation-files.ts";
-import type { WorkerPresence } from "../ledger/presence.ts";
+import type { WorkerPresence } from "../ledger/installation/presence.ts";
 import type { Context } from "../runtime/context.ts";
 import { pauseBy } from "./providers.ts";
 import type { OverviewView } from "./views.ts";

@@ -1,6 +1,6 @@
 import { addReceipt, createIntent, readEvidence } from "../evidence/job-files.ts";
+import { countLeaseExpiry } from "../ledger/installation/presence.ts";
 import type { Stored } from "../ledger/ledger.ts";
-import { countLeaseExpiry } from "../ledger/presence.ts";
 import { moveTo, type PaidJob, type Send } from "../lifecycle/job.ts";
 import { KINDS } from "../lifecycle/kinds.ts";
 import { wantersOf } from "../lifecycle/ownership.ts";

@@ -1,4 +1,4 @@
-import { pageOf } from "../ledger/indexes.ts";
+import { pageOf } from "../ledger/indexes/reading.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Change, Ledger, Stored } from "../ledger/ledger.ts";
 import { type JobLookup, jobsBehind } from "../lifecycle/dependencies.ts";

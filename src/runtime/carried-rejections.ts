@@ -1,7 +1,7 @@
 import { readEvidence } from "../evidence/job-files.ts";
+import { jobBatches } from "../ledger/indexes/listings.ts";
 import { keys } from "../ledger/keys.ts";
 import type { Change, Stored } from "../ledger/ledger.ts";
-import { jobBatches } from "../ledger/listings.ts";
 import { isJob, type LedgerRecord } from "../ledger/records.ts";
 import { videosWithSlotDecisions } from "../ledger/slot-decisions.ts";
 import {

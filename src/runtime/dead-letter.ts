@@ -1,7 +1,7 @@
 import { deadLetterId } from "../../queues/ids.ts";
 import type { DeadLetter } from "../../queues/payloads.ts";
 import { toUsd } from "../base/money.ts";
-import { pageOf, sizeOf } from "../ledger/indexes.ts";
+import { pageOf, sizeOf } from "../ledger/indexes/reading.ts";
 import { keys } from "../ledger/keys.ts";
 import { adviceFor, costOf } from "../lifecycle/decisions/advice.ts";
 import { type Job, labelOf } from "../lifecycle/job.ts";

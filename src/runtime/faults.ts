@@ -1,6 +1,6 @@
 import { messageOf } from "../base/errors.ts";
+import { STORAGE, setPause } from "../ledger/installation/pauses.ts";
 import { LedgerLost } from "../ledger/ledger.ts";
-import { STORAGE, setPause } from "../ledger/pauses.ts";
 import { isRedisOutage } from "../ledger/redis/connection.ts";
 import { type ErrorClass, type Fault, FaultError } from "../lifecycle/error-classes.ts";
 import type { PricedRoute } from "../lifecycle/job.ts";

@@ -1,6 +1,6 @@
 import { VERSION } from "../base/version.ts";
+import { countLeaseExpiry } from "../ledger/installation/presence.ts";
 import { newToken, type Stored, type Why } from "../ledger/ledger.ts";
-import { countLeaseExpiry } from "../ledger/presence.ts";
 import type { ErrorClass } from "../lifecycle/error-classes.ts";
 import { isPaid, type Job, moveTo, type Stage } from "../lifecycle/job.ts";
 import { stageOf } from "../lifecycle/next-action.ts";

@@ -1,7 +1,7 @@
 import { wakeUpId } from "../../queues/ids.ts";
 import type { WakeUp } from "../../queues/queues.ts";
+import { liveWorkers } from "../ledger/installation/presence.ts";
 import type { Stored } from "../ledger/ledger.ts";
-import { liveWorkers } from "../ledger/presence.ts";
 import { labelOf } from "../lifecycle/job.ts";
 import { nextAction, RENDER_LANE } from "../lifecycle/next-action.ts";
 import type { Context } from "./context.ts";

@@ -1,4 +1,4 @@
-import { pageOf } from "../ledger/indexes.ts";
+import { pageOf } from "../ledger/indexes/reading.ts";
 import { keys } from "../ledger/keys.ts";
 import { BATCH, type Change, type Stored, type Why } from "../ledger/ledger.ts";
 import { followInputs } from "../lifecycle/dependencies.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { readPauses } from "../../src/ledger/pauses.ts";
+import { readPauses } from "../../src/ledger/installation/pauses.ts";
 import { probePauses } from "../../src/maintenance/probes.ts";
 import { localPlanOf } from "../support/inputs.ts";
 import type { Site } from "../support/site.ts";

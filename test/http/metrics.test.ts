@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { expect } from "vitest";
 import { nameKey } from "../../src/base/hash.ts";
+import { STORAGE, setPause } from "../../src/ledger/installation/pauses.ts";
 import { keys } from "../../src/ledger/keys.ts";
-import { STORAGE, setPause } from "../../src/ledger/pauses.ts";
 import { newCatalog } from "../../src/lifecycle/catalogs/catalog.ts";
 import { DOWNLOADS_AT_ONCE } from "../../workers/download.ts";
 import { metricsOf } from "../ops/scrape.ts";

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { storeIdOf } from "../../src/evidence/installation-files.ts";
-import { healthOf } from "../../src/ledger/health.ts";
+import { healthOf } from "../../src/ledger/installation/health.ts";
 import { Ledger } from "../../src/ledger/ledger.ts";
 import { connectRedis } from "../../src/ledger/redis/connection.ts";
 import { redisInfo, syncSetting } from "../../src/ledger/redis/server.ts";

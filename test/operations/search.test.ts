@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
 import yauzl from "yauzl";
-import { folded } from "../../src/ledger/search.ts";
+import { folded } from "../../src/ledger/indexes/search.ts";
 import { localPlanOf, planOf } from "../support/inputs.ts";
 import { serveSite } from "../support/server.ts";
 import { test } from "../support/site-test.ts";

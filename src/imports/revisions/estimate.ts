@@ -1,8 +1,8 @@
 import { IdSet } from "../../base/hash.ts";
 import type { Micros } from "../../base/money.ts";
 import type { Snapshot } from "../../evidence/import-files.ts";
-import { firstPriceKeyOf } from "../../ledger/footprint.ts";
 import { countsOf } from "../../ledger/imports.ts";
+import { firstPriceKeyOf } from "../../ledger/indexes/footprint.ts";
 import { BATCH } from "../../ledger/ledger.ts";
 import { catalogId } from "../../lifecycle/catalogs/catalog.ts";
 import { addToBasket, type Basket } from "../../lifecycle/catalogs/import.ts";

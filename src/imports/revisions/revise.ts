@@ -11,7 +11,7 @@ import {
 } from "../../evidence/import-files.ts";
 import { createRevision, type Revision } from "../../evidence/revisions.ts";
 import { readImports } from "../../ledger/imports.ts";
-import { membersAmong } from "../../ledger/indexes.ts";
+import { membersAmong } from "../../ledger/indexes/reading.ts";
 import { keys } from "../../ledger/keys.ts";
 import { forgetPhotos } from "../../ledger/known-photos.ts";
 import { BATCH } from "../../ledger/ledger.ts";

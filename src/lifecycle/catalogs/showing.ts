@@ -65,7 +65,7 @@ export function mayStandIn(older: VideoInSnapshot, successor: VideoInSnapshot): 
   return meansTheSame && numbers.every(([name, found]) => now.get(name) === found);
 }
 
-/** Something in it is the sandbox's. UsedOutputs of formats 1 to 3 do not say so, so its inputs are asked too. */
+/** Something in it is the sandbox's. Records of formats 1 to 3 do not say so, so its inputs are asked too. */
 function isRehearsal({ state, inputs = {}, sources = {} }: Job, find: JobLookup): boolean {
   return Object.entries(inputs).some(([name, id]) => {
     const input = find(id);

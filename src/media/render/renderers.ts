@@ -1,10 +1,8 @@
-import { type ChildProcess, fork } from "node:child_process";
-import { createRequire } from "node:module";
+import type { ChildProcess } from "node:child_process";
 import { availableParallelism } from "node:os";
-import { extname } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import pLimit from "p-limit";
 import { Refusal } from "../../base/errors.ts";
+import { forkBeside } from "../../base/own-process.ts";
 import { BadStyle } from "../styles/style.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -36,16 +34,10 @@ const limits = { videos: pLimit(availableParallelism()), others: pLimit(availabl
 const idle = new Map<ChildProcess, NodeJS.Timeout>();
 
 function start(): ChildProcess {
-  const extension = extname(import.meta.url);
-  const entry = fileURLToPath(new URL(`./renderer-process${extension}`, import.meta.url));
-  // Tests and benchmarks run the source as it is.
-  const loader = extension === ".ts" ? ["--import", pathToFileURL(createRequire(entry).resolve("tsx")).href] : [];
-  const child = fork(entry, {
-    execArgv: [...loader, "--max-old-space-size=256", "--max-semi-space-size=8", "--expose-gc"],
+  const child = forkBeside(import.meta.url, "renderer-process", {
+    execArgv: ["--max-old-space-size=256", "--max-semi-space-size=8", "--expose-gc"],
     // Otherwise each thread keeps its own spare memory, and glibc keeps every freed frame.
-    env: { ...process.env, UV_THREADPOOL_SIZE: "1", MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "5500000" },
-    serialization: "advanced",
-    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    env: { UV_THREADPOOL_SIZE: "1", MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "5500000" },
   });
   const forget = () => {
     clearTimeout(idle.get(child));

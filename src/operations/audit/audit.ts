@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
+import { NEEDS_REPAIR, needsRepair } from "../../ledger/installation/health.ts";
 import { repair } from "../../maintenance/repair.ts";
 import type { Context } from "../../runtime/context.ts";
 import { deadLetterDrift } from "../../runtime/dead-letter.ts";

@@ -1,9 +1,9 @@
 import { messageOf, Unreachable } from "../../base/errors.ts";
 import { storeIdOf } from "../../evidence/installation-files.ts";
-import { healthOf, NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
-import { sizeOf } from "../../ledger/indexes.ts";
+import { sizeOf } from "../../ledger/indexes/reading.ts";
+import { healthOf, NEEDS_REPAIR, needsRepair } from "../../ledger/installation/health.ts";
+import { liveWorkers } from "../../ledger/installation/presence.ts";
 import { keys } from "../../ledger/keys.ts";
-import { liveWorkers } from "../../ledger/presence.ts";
 import { evictionProblem } from "../../ledger/redis/memory.ts";
 import { redisInfo, syncSetting } from "../../ledger/redis/server.ts";
 import { assertFfmpeg } from "../../media/ffmpeg.ts";

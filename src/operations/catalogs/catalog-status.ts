@@ -1,7 +1,7 @@
 import { counted } from "../../base/counted.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { allCatalogs, findSource } from "../../ledger/catalogs.ts";
-import { sizeOf } from "../../ledger/indexes.ts";
+import { sizeOf } from "../../ledger/indexes/reading.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import { isFailing, type Source } from "../../lifecycle/catalogs/source.ts";

@@ -14,7 +14,7 @@ import { registerImports } from "../../imports/register.ts";
 import { budgetOf } from "../../ledger/budget.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
 import { countsOf, hasOpenImports, latestImport, openImports } from "../../ledger/imports.ts";
-import { readPauses } from "../../ledger/pauses.ts";
+import { readPauses } from "../../ledger/installation/pauses.ts";
 import { memoryProblem } from "../../ledger/redis/memory.ts";
 import { catalogId, newCatalog } from "../../lifecycle/catalogs/catalog.ts";
 import { DOUBTS, type FiledImport, type Import, newImport } from "../../lifecycle/catalogs/import.ts";

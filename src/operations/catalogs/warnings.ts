@@ -1,7 +1,7 @@
 import { formatUsd, type Micros, toMicros, toUsd } from "../../base/money.ts";
 import { budgetOf } from "../../ledger/budget.ts";
-import { readPauses } from "../../ledger/pauses.ts";
-import { liveWorkers } from "../../ledger/presence.ts";
+import { readPauses } from "../../ledger/installation/pauses.ts";
+import { liveWorkers } from "../../ledger/installation/presence.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { keyVariableOf } from "../../providers/registry.ts";
 import type { Context } from "../../runtime/context.ts";

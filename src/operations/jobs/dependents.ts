@@ -1,4 +1,4 @@
-import { pageOf } from "../../ledger/indexes.ts";
+import { pageOf } from "../../ledger/indexes/reading.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { addToBasket, type Basket } from "../../lifecycle/catalogs/import.ts";

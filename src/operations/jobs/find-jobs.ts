@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { NotFound } from "../../base/errors.ts";
 import { hasEnded, type Named } from "../../imports/named.ts";
-import { membersAmong, sizeOf } from "../../ledger/indexes.ts";
+import { pageOfAny } from "../../ledger/indexes/listings.ts";
+import { membersAmong, sizeOf } from "../../ledger/indexes/reading.ts";
 import { keys } from "../../ledger/keys.ts";
-import { pageOfAny } from "../../ledger/listings.ts";
 import type { Job, Seed } from "../../lifecycle/job.ts";
 import { idRangeOf, isJobId } from "../../lifecycle/kinds.ts";
 import { STATES, type State } from "../../lifecycle/states.ts";

@@ -1,5 +1,5 @@
 import { toUsd } from "../../base/money.ts";
-import { readPauses } from "../../ledger/pauses.ts";
+import { readPauses } from "../../ledger/installation/pauses.ts";
 import { costOf } from "../../lifecycle/decisions/advice.ts";
 import { choicesFor, targetOf } from "../../lifecycle/decisions/choices.ts";
 import { jobsBehind } from "../../lifecycle/dependencies.ts";

@@ -1,5 +1,5 @@
 import type { Pause } from "../../evidence/installation-files.ts";
-import { pauseHolding } from "../../ledger/pauses.ts";
+import { pauseHolding } from "../../ledger/installation/pauses.ts";
 import { blockerOf } from "../../lifecycle/decisions/choices.ts";
 import type { JobLookup } from "../../lifecycle/dependencies.ts";
 import { type Job, shownOutput } from "../../lifecycle/job.ts";

@@ -1,8 +1,8 @@
 import { readSlots } from "../../ledger/catalogs.ts";
+import { idsStartingWith } from "../../ledger/indexes/listings.ts";
+import { folded, slotsMatching } from "../../ledger/indexes/search.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { idsStartingWith } from "../../ledger/listings.ts";
-import { folded, slotsMatching } from "../../ledger/search.ts";
 import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
 import type { Job } from "../../lifecycle/job.ts";
 import { KINDS } from "../../lifecycle/kinds.ts";

@@ -1,9 +1,9 @@
 import { toUsd } from "../../base/money.ts";
 import { findCatalog } from "../../ledger/catalogs.ts";
-import { importsCounting } from "../../ledger/footprint.ts";
 import { type Entry, timeOf } from "../../ledger/history/entries.ts";
 import { historyOf, lastEntriesOf } from "../../ledger/history/history.ts";
-import { pauseHolding, readPauses } from "../../ledger/pauses.ts";
+import { importsCounting } from "../../ledger/indexes/footprint.ts";
+import { pauseHolding, readPauses } from "../../ledger/installation/pauses.ts";
 import { adviceFor } from "../../lifecycle/decisions/advice.ts";
 import { blockerOf } from "../../lifecycle/decisions/choices.ts";
 import { jobsBehind } from "../../lifecycle/dependencies.ts";

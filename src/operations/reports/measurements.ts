@@ -1,7 +1,7 @@
 import type { Job as QueuedJob } from "bullmq";
 import { type QueueName, WORKED_QUEUES } from "../../../queues/names.ts";
-import { LANES } from "../../ledger/bookkeeping.ts";
-import { backlogsOf, earliestTimeIn, readCounters, seatsInUse, sizeOf } from "../../ledger/indexes.ts";
+import { LANES } from "../../ledger/indexes/bookkeeping.ts";
+import { backlogsOf, earliestTimeIn, readCounters, seatsInUse, sizeOf } from "../../ledger/indexes/reading.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { redisInfo } from "../../ledger/redis/server.ts";

@@ -1,12 +1,12 @@
 import { toUsd } from "../../base/money.ts";
 import { budgetOf } from "../../ledger/budget.ts";
 import { allCatalogs } from "../../ledger/catalogs.ts";
-import { lastRebuildOf, NEEDS_REPAIR, needsRepair } from "../../ledger/health.ts";
-import { readCounters, sizeOf } from "../../ledger/indexes.ts";
+import { countByState } from "../../ledger/indexes/listings.ts";
+import { readCounters, sizeOf } from "../../ledger/indexes/reading.ts";
+import { lastRebuildOf, NEEDS_REPAIR, needsRepair } from "../../ledger/installation/health.ts";
+import { readPauses, STORAGE } from "../../ledger/installation/pauses.ts";
+import { liveWorkers } from "../../ledger/installation/presence.ts";
 import { keys } from "../../ledger/keys.ts";
-import { countByState } from "../../ledger/listings.ts";
-import { readPauses, STORAGE } from "../../ledger/pauses.ts";
-import { liveWorkers } from "../../ledger/presence.ts";
 import type { CatalogRecord } from "../../lifecycle/catalogs/catalog.ts";
 import type { ErrorClass } from "../../lifecycle/error-classes.ts";
 import { PAID_KINDS } from "../../lifecycle/kinds.ts";

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { toUsd } from "../../base/money.ts";
 import { billDays, readBills } from "../../evidence/ended.ts";
 import { hasEndedJobs } from "../../ledger/catalogs.ts";
-import { pageOfCharges } from "../../ledger/listings.ts";
+import { pageOfCharges } from "../../ledger/indexes/listings.ts";
 import { kindOfId } from "../../lifecycle/kinds.ts";
 import { amountOf, type Bill, isCharge, isPossibleDuplicate, sendsOf } from "../../lifecycle/sends.ts";
 import type { PaidKind } from "../../plan/wanted.ts";

@@ -1,5 +1,5 @@
 import { budgetOf } from "../../ledger/budget.ts";
-import { oldestIn } from "../../ledger/indexes.ts";
+import { oldestIn } from "../../ledger/indexes/reading.ts";
 import { keys } from "../../ledger/keys.ts";
 import type { Change, Ledger, Stored } from "../../ledger/ledger.ts";
 import { moveTo, type PaidJob } from "../../lifecycle/job.ts";

@@ -1,7 +1,7 @@
-import { idRangeOf, type Kind } from "../lifecycle/kinds.ts";
-import { STATES, type State } from "../lifecycle/states.ts";
-import { keys } from "./keys.ts";
-import { BATCH, type Ledger, type Stored } from "./ledger.ts";
+import { idRangeOf, type Kind } from "../../lifecycle/kinds.ts";
+import { STATES, type State } from "../../lifecycle/states.ts";
+import { keys } from "../keys.ts";
+import { BATCH, type Ledger, type Stored } from "../ledger.ts";
 
 /* Pages of jobs, imports and charges. */
 

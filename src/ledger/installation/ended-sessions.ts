@@ -1,7 +1,7 @@
-import { readEndedSessions, storeEndedSession } from "../evidence/installation-files.ts";
-import type { Storage } from "../storage/storage.ts";
-import { keys } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
+import { readEndedSessions, storeEndedSession } from "../../evidence/installation-files.ts";
+import type { Storage } from "../../storage/storage.ts";
+import { keys } from "../keys.ts";
+import type { Ledger } from "../ledger.ts";
 
 /* Console sessions that were signed out of, each as `UNTIL-HASH`. Storage has them too, for a rebuild. */
 

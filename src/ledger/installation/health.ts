@@ -1,11 +1,11 @@
-import { Refusal } from "../base/errors.ts";
-import { hasCheckpoint, hasOlderVersions, readCheckpoint, writeCheckpoint } from "../evidence/ledger-files.ts";
-import type { Storage } from "../storage/storage.ts";
-import { timeOf } from "./history/entries.ts";
-import { lastEntryId } from "./indexes.ts";
-import { keys } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
-import { restartLostNothing, runIdOf } from "./redis/server.ts";
+import { Refusal } from "../../base/errors.ts";
+import { hasCheckpoint, hasOlderVersions, readCheckpoint, writeCheckpoint } from "../../evidence/ledger-files.ts";
+import type { Storage } from "../../storage/storage.ts";
+import { timeOf } from "../history/entries.ts";
+import { lastEntryId } from "../indexes/reading.ts";
+import { keys } from "../keys.ts";
+import type { Ledger } from "../ledger.ts";
+import { restartLostNothing, runIdOf } from "../redis/server.ts";
 
 export interface LedgerHealth {
   /** 0 when Redis has none. */

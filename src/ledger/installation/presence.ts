@@ -1,5 +1,5 @@
-import { keys } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
+import { keys } from "../keys.ts";
+import type { Ledger } from "../ledger.ts";
 
 export interface WorkerPresence {
   name: string;

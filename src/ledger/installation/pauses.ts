@@ -1,8 +1,8 @@
-import type { Pause } from "../evidence/installation-files.ts";
-import type { Job } from "../lifecycle/job.ts";
-import { providerOf } from "../lifecycle/next-action.ts";
-import { keys } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Pause } from "../../evidence/installation-files.ts";
+import type { Job } from "../../lifecycle/job.ts";
+import { providerOf } from "../../lifecycle/next-action.ts";
+import { keys } from "../keys.ts";
+import type { Ledger } from "../ledger.ts";
 
 /** Pausing this stops every lane. */
 export const STORAGE = "storage";

@@ -1,6 +1,6 @@
-import type { State } from "../lifecycle/states.ts";
-import { keys } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
+import type { State } from "../../lifecycle/states.ts";
+import { keys } from "../keys.ts";
+import type { Ledger } from "../ledger.ts";
 
 /* What webhooks have told of, and what they have yet to. */
 

@@ -1,19 +1,19 @@
-import { nameKey } from "../base/hash.ts";
-import { catalogId } from "../lifecycle/catalogs/catalog.ts";
-import type { Import } from "../lifecycle/catalogs/import.ts";
-import type { ProductSlots } from "../lifecycle/catalogs/slots.ts";
-import type { Source } from "../lifecycle/catalogs/source.ts";
-import { type Job, shownOutput } from "../lifecycle/job.ts";
-import { KINDS, PAID_KINDS } from "../lifecycle/kinds.ts";
-import { dueAtOf, keepsItsTurn, laneAt, laneOf, RENDER_LANE } from "../lifecycle/next-action.ts";
-import { isAbovePlan, priceShownBy } from "../lifecycle/reported-prices.ts";
-import { lastSend, sendNumbered, sendsOf } from "../lifecycle/sends.ts";
-import { priceKey } from "../plan/identity.ts";
-import { PROVIDER_NAMES } from "../plan/plan.ts";
-import { offers } from "../providers/registry.ts";
+import { nameKey } from "../../base/hash.ts";
+import { catalogId } from "../../lifecycle/catalogs/catalog.ts";
+import type { Import } from "../../lifecycle/catalogs/import.ts";
+import type { ProductSlots } from "../../lifecycle/catalogs/slots.ts";
+import type { Source } from "../../lifecycle/catalogs/source.ts";
+import { type Job, shownOutput } from "../../lifecycle/job.ts";
+import { KINDS, PAID_KINDS } from "../../lifecycle/kinds.ts";
+import { dueAtOf, keepsItsTurn, laneAt, laneOf, RENDER_LANE } from "../../lifecycle/next-action.ts";
+import { isAbovePlan, priceShownBy } from "../../lifecycle/reported-prices.ts";
+import { lastSend, sendNumbered, sendsOf } from "../../lifecycle/sends.ts";
+import { priceKey } from "../../plan/identity.ts";
+import { PROVIDER_NAMES } from "../../plan/plan.ts";
+import { offers } from "../../providers/registry.ts";
+import { keys } from "../keys.ts";
+import { isJob, type LedgerRecord } from "../records.ts";
 import { type Footprint, footprintOf, importsCounting, moneyOf, slotsFootprint } from "./footprint.ts";
-import { keys } from "./keys.ts";
-import { isJob, type LedgerRecord } from "./records.ts";
 import { searchMembersOf } from "./search.ts";
 
 export function lanesOf(provider: string): string[] {

@@ -1,5 +1,5 @@
-import { keys } from "./keys.ts";
-import { BATCH, type Ledger } from "./ledger.ts";
+import { keys } from "../keys.ts";
+import { BATCH, type Ledger } from "../ledger.ts";
 
 /* Reads of the indexes and counters that commits keep. Each takes a name from `keys`. */
 

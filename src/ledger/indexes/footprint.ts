@@ -1,10 +1,10 @@
-import { catalogId } from "../lifecycle/catalogs/catalog.ts";
-import { endOf, type ProductSlots } from "../lifecycle/catalogs/slots.ts";
-import { hasSlotDecision } from "../lifecycle/decisions/carried-rejections.ts";
-import { inputIdsOf, isPaid, type Job, type PaidJob, type PricedRoute, type Send } from "../lifecycle/job.ts";
-import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../lifecycle/next-action.ts";
-import { catalogsOf, catalogsThat, isEnded, isUnbought, isWanted } from "../lifecycle/ownership.ts";
-import { isAbovePlan } from "../lifecycle/reported-prices.ts";
+import { catalogId } from "../../lifecycle/catalogs/catalog.ts";
+import { endOf, type ProductSlots } from "../../lifecycle/catalogs/slots.ts";
+import { hasSlotDecision } from "../../lifecycle/decisions/carried-rejections.ts";
+import { inputIdsOf, isPaid, type Job, type PaidJob, type PricedRoute, type Send } from "../../lifecycle/job.ts";
+import { dueAtOf, laneOf, openTrialOf, providerOf, unpricedTrialOf } from "../../lifecycle/next-action.ts";
+import { catalogsOf, catalogsThat, isEnded, isUnbought, isWanted } from "../../lifecycle/ownership.ts";
+import { isAbovePlan } from "../../lifecycle/reported-prices.ts";
 import {
   amountOf,
   type Bill,
@@ -14,10 +14,10 @@ import {
   lastSend,
   nextRoute,
   sendsOf,
-} from "../lifecycle/sends.ts";
-import { priceKey } from "../plan/identity.ts";
-import { NEVER } from "../plan/times.ts";
-import { budgetField, keys, monthOf } from "./keys.ts";
+} from "../../lifecycle/sends.ts";
+import { priceKey } from "../../plan/identity.ts";
+import { NEVER } from "../../plan/times.ts";
+import { budgetField, keys, monthOf } from "../keys.ts";
 
 /** Where a job shows outside its own record. Indexes and counts are a function of the records, so `audit` can check them. */
 export interface Footprint {

@@ -1,5 +1,5 @@
-import { keys } from "./keys.ts";
-import type { Ledger } from "./ledger.ts";
+import { keys } from "../keys.ts";
+import type { Ledger } from "../ledger.ts";
 
 /*
  * Finds products by any part of their id or name. `keys.phrases` has a product's text from each place at which a match
