@@ -10,7 +10,7 @@ import { rssOf } from "../test/catalog/containers.ts";
 type Container = "CSV" | "XML";
 
 const ROWS = 100_000;
-const RUNS = 3;
+const RUNS = 7;
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const PARSE_ONLY = `
   import { readFileSync } from "node:fs";
@@ -69,12 +69,12 @@ async function secondsOf(args: string[], output: string): Promise<number> {
 
 /**
  * Seconds for the built `check --offline --json` on 100,000 products, and for a process that only reads them into
- * objects with csv-parse or saxes. They take turns, and each gives its least: whatever else the machine does can only add.
+ * objects with csv-parse or saxes. They take turns, and each round gives both.
  */
-export async function benchCheck(container: Container): Promise<{ ours: number; baseline: number }> {
+export async function benchCheck(container: Container): Promise<number[][]> {
   const folder = await mkdtemp(join(tmpdir(), "reelqueue-bench-"));
   const [file, output] = [join(folder, "catalog"), join(folder, "output")];
-  const result = { ours: Number.POSITIVE_INFINITY, baseline: Number.POSITIVE_INFINITY };
+  const rounds = [];
   try {
     await writeFile(file, catalog(container));
     for (let run = 0; run < RUNS; run++) {
@@ -83,12 +83,11 @@ export async function benchCheck(container: Container): Promise<{ ours: number; 
         output,
       );
       const ours = await secondsOf(["dist/cli/main.js", "check", file, "--offline", "--json"], output);
-      result.baseline = Math.min(result.baseline, baseline);
-      result.ours = Math.min(result.ours, ours);
+      rounds.push([ours, baseline]);
     }
     const { products } = JSON.parse(await readFile(output, "utf8"));
     if (products.length !== ROWS) throw new Error(`check read ${products.length} of ${ROWS} products.`);
-    return result;
+    return rounds;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { waitForImport } from "../src/client/wait.ts";
 import { openSite, type Site } from "../test/support/site.ts";
 
 export interface Figure {
@@ -68,6 +69,11 @@ export async function withSite<T>({ env = {}, ...options }, use: (site: Site) =>
   } finally {
     await site.close();
   }
+}
+
+export async function makeAll(site: Site, videos: number, plan?: string) {
+  const { counts } = await waitForImport(site.service, (await site.submit(videos, plan)).id);
+  if (counts.complete !== videos) throw new Error(`Of ${videos} videos: ${JSON.stringify(counts)}`);
 }
 
 export async function redisBytes({ redis }: Site): Promise<number> {

@@ -2,23 +2,27 @@
 import { parseArgs } from "node:util";
 import { oneChange } from "./changes.ts";
 import { benchCheck } from "./check.ts";
-import { type Figure, ratio } from "./figure.ts";
+import { type Figure, ratioOfRounds } from "./figure.ts";
 import { largeFiles } from "./large-files.ts";
 import { largeImport } from "./large-import.ts";
 import { manyNights } from "./nights.ts";
-import { largeDownload, renderBatch, slowProvider } from "./pipeline.ts";
+import { largeDownload, slowProvider } from "./pipeline.ts";
+import { rebuild } from "./rebuild.ts";
 import { benchRender } from "./render.ts";
+import { renderWorkers } from "./render-workers.ts";
 import { throughput } from "./throughput.ts";
 
 const BENCHMARKS: Record<string, (scale: number) => Promise<Figure[]>> = {
   throughput,
   "slow-provider": slowProvider,
-  render: async () => [...(await benchRender(values)), ...(await renderBatch())],
+  render: () => benchRender(values),
+  "render-workers": renderWorkers,
+  rebuild,
   async check() {
     const [csv, xml] = [await benchCheck("CSV"), await benchCheck("XML")];
     return [
-      ratio("check --offline on 100,000 rows, against csv-parse", csv.ours, csv.baseline, "s", { atMost: 3 }),
-      ratio("the same as an XML feed, against saxes", xml.ours, xml.baseline, "s", { atMost: 3 }),
+      ratioOfRounds("check --offline on 100,000 rows, against csv-parse", csv, "s", { atMost: 3 }),
+      ratioOfRounds("the same as an XML feed, against saxes", xml, "s", { atMost: 3 }),
     ];
   },
   "large-file": largeFiles,

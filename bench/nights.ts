@@ -5,13 +5,13 @@ import { feedOf } from "../test/support/feed.ts";
 import { localPlanOf } from "../test/support/inputs.ts";
 import { pricedPlanOf, SHOP_ENV, startShop } from "../test/support/shop.ts";
 import type { Site } from "../test/support/site.ts";
-import { type Figure, INSTANT, NO_LIMIT, ratio, redisBytes, withSite } from "./figure.ts";
+import { type Figure, INSTANT, NO_LIMIT, ratio, ratioOfRounds, redisBytes, withSite } from "./figure.ts";
 import { medianMs, secondsOf } from "./process-use.ts";
 
 const [PRODUCTS, CHANGING, EARLY, KEPT_NIGHTS] = [1000, 20, 10, 7];
 /** One product in this many also has a drawn video, in a catalog of its own. To draw all would take hours. */
 const DRAWN_EVERY = 20;
-const REBUILDS = 3;
+const ROUNDS = 3;
 const SITE = { env: { ...INSTANT.env, ...SHOP_ENV, REELQUEUE_ARCHIVE_MS: "1000", REELQUEUE_LEASE_MS: "6000" } };
 
 const PARTS = { bought: /^jobs\/.*c-|^blobs\//, renders: /^jobs\/.*\.(mp4|jpg)$/, records: /./ };
@@ -48,10 +48,9 @@ async function live(site: Site, nights: number): Promise<void> {
 
 /** The two take turns, so both meet the same host. */
 async function inTurns(sites: Site[], measure: (site: Site) => Promise<number>, rounds: number) {
-  const least = sites.map(() => Number.POSITIVE_INFINITY);
-  for (let round = 0; round < rounds; round++)
-    for (const [place, site] of sites.entries()) least[place] = Math.min(least[place], await measure(site));
-  return least as [number, number];
+  const results = [];
+  while (results.length < rounds) results.push([await measure(sites[0]), await measure(sites[1])]);
+  return results;
 }
 
 export function manyNights(scale: number): Promise<Figure[]> {
@@ -62,8 +61,8 @@ export function manyNights(scale: number): Promise<Figure[]> {
       await live(early, EARLY);
       const sites = [late, early];
       const [stored, storedEarly] = sites.map(storedBytes);
-      const memory = await inTurns(sites, async (site) => (await redisBytes(site)) / 1e6, 1);
-      const feed = await inTurns(sites, (site) => medianMs(() => feedOf(site)), 2);
+      const [memory] = await inTurns(sites, async (site) => (await redisBytes(site)) / 1e6, 1);
+      const feed = await inTurns(sites, (site) => medianMs(() => feedOf(site)), ROUNDS);
       const rebuild = async (site: Site) => {
         await site.redis.client.flushall();
         return secondsOf(() => ensureLedger(site.context));
@@ -71,8 +70,8 @@ export function manyNights(scale: number): Promise<Figure[]> {
       const against = `after ${nights} nights, against ${EARLY}`;
       return [
         ratio(`Redis memory ${against}`, ...memory, "MB", { atMost: 1.5 }),
-        ratio(`working out a feed ${against}`, ...feed, "ms", { atMost: 1.5 }),
-        ratio(`a rebuild ${against}`, ...(await inTurns(sites, rebuild, REBUILDS)), "s", { atMost: 1.5 }),
+        ratioOfRounds(`working out a feed ${against}`, feed, "ms", { atMost: 1.5 }),
+        ratioOfRounds(`a rebuild ${against}`, await inTurns(sites, rebuild, ROUNDS), "s", { atMost: 1.5 }),
         ratio(`renders in storage ${against}`, stored.renders / 1e6, storedEarly.renders / 1e6, "MB", { atMost: 1.5 }),
         {
           name: "other records that a night adds to storage",

@@ -1,14 +1,5 @@
-import { availableParallelism } from "node:os";
-import { waitForImport } from "../src/client/wait.ts";
-import { localPlanOf } from "../test/support/inputs.ts";
-import type { Site } from "../test/support/site.ts";
-import { type Figure, ratio, withSite } from "./figure.ts";
-import { cpuSecondsWithChildren, megabytes, secondsOf } from "./process-use.ts";
-
-async function makeAll(site: Site, videos: number, plan?: string) {
-  const { counts } = await waitForImport(site.service, (await site.submit(videos, plan)).id);
-  if (counts.complete !== videos) throw new Error(`Of ${videos} videos: ${JSON.stringify(counts)}`);
-}
+import { type Figure, makeAll, ratio, withSite } from "./figure.ts";
+import { megabytes, secondsOf } from "./process-use.ts";
 
 export function slowProvider(scale: number): Promise<Figure[]> {
   const [videos, inFlight, taskSeconds] = [2000 * scale, 200, 20];
@@ -25,24 +16,6 @@ export function slowProvider(scale: number): Promise<Figure[]> {
         { atMost: 1.15 },
       ),
       { name: "polls of a clip", value: site.sim.calls("poll").length / videos, unit: "", atMost: 8 },
-    ];
-  });
-}
-
-export function renderBatch(): Promise<Figure[]> {
-  return withSite({}, async (site) => {
-    const { pid } = await site.worker();
-    const before = cpuSecondsWithChildren(pid);
-    const plan = localPlanOf({ aspect_ratios: ["9:16"], review: { decode: true }, template: { duration: 6 } });
-    const seconds = await secondsOf(() => makeAll(site, 12, plan));
-    const detail = `${(seconds / 12).toFixed(1)} s a video, with its review`;
-    return [
-      {
-        name: "cores busy over 12 renders",
-        value: (cpuSecondsWithChildren(pid) - before) / seconds,
-        unit: `of ${availableParallelism()}`,
-        detail,
-      },
     ];
   });
 }

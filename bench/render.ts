@@ -10,7 +10,7 @@ import { renderVideo, type Video } from "../src/media/render/render.ts";
 import { builtInStyle, type Style } from "../src/media/styles/style.ts";
 import { frameCount } from "../src/media/styles/timeline.ts";
 import { BUILT_IN_STYLES } from "../src/plan/wanted.ts";
-import { type Figure, ratio } from "./figure.ts";
+import { type Figure, ratioOfRounds } from "./figure.ts";
 import { childrenOf, cpuSecondsWithChildren, megabytes } from "./process-use.ts";
 
 const own = (path: string) => fileURLToPath(new URL(path, import.meta.url));
@@ -18,7 +18,7 @@ const own = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 /** A scene, a cutout and a packshot. */
 const PHOTOS = ["lamp.jpg", "mug.png", "headphones.jpg"].map((name) => own(`../examples/images/${name}`));
 const LIMIT = { timeLimit: 600 };
-/** On a shared host the same work can take half as much CPU again, and never less. So the least of these counts. */
+
 const ROUNDS = 3;
 
 function videoOf(style: Style, photos: string[]): Video {
@@ -72,14 +72,16 @@ async function measure(video: Video, folder: string) {
     ...graphArgs(DRAWN_PICTURE, SILENCE, frameCount(video.script.duration)),
     ...outputArgs(file, bitRate),
   ];
-  const [ours, baseline] = [[], []];
+  const rounds = [];
   for (let round = 0; round < ROUNDS; round++) {
     // With a byte more they count as new photos, as the next product's would.
     const photos = video.photos.map((bytes) => Buffer.concat([bytes, Buffer.alloc(round + 1)]));
-    ours.push(await cpuOf(() => renderVideo({ ...video, photos }, file)));
-    baseline.push(await cpuOf(() => runFfmpeg(encodeOnly, LIMIT)));
+    rounds.push([
+      await cpuOf(() => renderVideo({ ...video, photos }, file)),
+      await cpuOf(() => runFfmpeg(encodeOnly, LIMIT)),
+    ]);
   }
-  return { ours: Math.min(...ours), baseline: Math.min(...baseline), memory };
+  return { rounds, memory };
 }
 
 /** The busy ad has all three photos. A built-in style is given each in turn, and its figure is of the three videos. */
@@ -94,15 +96,14 @@ export async function benchRender({ style = own("busy-ad.html"), photo: photos =
   let peak = 0;
   try {
     for (const videos of loads) {
-      const mean = { ours: 0, baseline: 0 };
-      for (const video of videos) {
-        const { ours, baseline, memory } = await measure(video, folder);
-        mean.ours += ours / videos.length;
-        mean.baseline += baseline / videos.length;
-        peak = Math.max(peak, memory);
-      }
+      const runs = [];
+      for (const video of videos) runs.push(await measure(video, folder));
+      peak = Math.max(peak, ...runs.map(({ memory }) => memory));
+      const meanOf = (round: number, side: number) =>
+        runs.reduce((sum, { rounds }) => sum + rounds[round][side], 0) / runs.length;
+      const rounds = Array.from({ length: ROUNDS }, (_, round) => [meanOf(round, 0), meanOf(round, 1)]);
       const name = `a 6 s video in ${videos[0].design.style.name}, against encoding alone`;
-      figures.push(ratio(name, mean.ours, mean.baseline, "CPU-s", { atMost: 2.2 }));
+      figures.push(ratioOfRounds(name, rounds, "CPU-s", { atMost: 2.2 }));
     }
   } finally {
     await rm(folder, { recursive: true, force: true });

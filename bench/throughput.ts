@@ -1,6 +1,5 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { ensureLedger } from "../src/maintenance/rebuild.ts";
 import { bareQueue } from "../test/drills/bare.ts";
 import type { Site } from "../test/support/site.ts";
 import { until } from "../test/support/until.ts";
@@ -27,8 +26,7 @@ function runOurs(rows: Rows) {
     const before = await recordBytes(site);
     const seconds = await timeRun(site, rows);
     const redis = { seconds: cpuSeconds(site.redis.pid), bytes: (await recordBytes(site)) - before };
-    await site.redis.client.flushall();
-    return { seconds, redis, rebuildSeconds: await secondsOf(() => ensureLedger(site.context)) };
+    return { seconds, redis };
   });
 }
 
@@ -69,6 +67,5 @@ export async function throughput(scale: number): Promise<Figure[]> {
     ratioOfRounds(`run of ${videos} videos, against bare BullMQ`, rounds, "videos/s", { atLeast: 0.5 }),
     perVideo("Redis CPU for a clip and its video", "ms", ({ redis }) => 1000 * redis.seconds),
     perVideo("Redis memory for a finished job", "KB", ({ redis }) => redis.bytes / 2000),
-    perVideo("rebuilding a wiped Redis from disk, for each clip", "ms", (run) => 1000 * run.rebuildSeconds),
   ];
 }

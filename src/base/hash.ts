@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { createRequire } from "node:module";
+import { cached } from "./memoize.ts";
 
 // The package is CommonJS but its types claim a default export, which NodeNext cannot call.
 const canonicalize: (value: unknown) => string = createRequire(import.meta.url)("canonicalize");
@@ -13,9 +14,14 @@ export function hashJson(value: unknown): string {
   return sha256(canonicalize(value));
 }
 
+const LONGEST_CACHED = 64;
+const keyOf = (text: string) => sha256(text).slice(0, 20);
+/** Every ledger write asks for the keys of its catalog and its product, many times over. */
+const cachedKeyOf = cached(keyOf);
+
 /** Stands for a user's text in a Redis key or a storage path. */
 export function nameKey(text: string): string {
-  return sha256(text).slice(0, 20);
+  return text.length > LONGEST_CACHED ? keyOf(text) : cachedKeyOf(text);
 }
 
 /** A set of ids that end in a hash. It keeps 52 bits of each, so that a million fit in memory. */

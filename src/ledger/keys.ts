@@ -3,7 +3,8 @@ import { catalogId } from "../lifecycle/catalogs/catalog.ts";
 import type { State } from "../lifecycle/states.ts";
 
 export function monthOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 7);
+  const date = new Date(time);
+  return `${date.getUTCFullYear()}-${String(date.getUTCMonth() + 1).padStart(2, "0")}`;
 }
 
 export function budgetField(catalog: string, month: string): string {

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
 import { slicesOf } from "../base/lists.ts";
 import { documentJson, upgrade, VERSIONS } from "../evidence/documents.ts";
@@ -207,6 +207,15 @@ export class Ledger {
       epoch,
       dueAt: dueAfter(from, to),
     }));
+  }
+
+  /** Puts the record that its entries add up to in the place of one that cannot be read. */
+  async mend(record: LedgerRecord, entry: string): Promise<void> {
+    const damaged = await this.redis.getBuffer(this.key(`record:${record.id}`));
+    if (!damaged || (await this.readEach([record.id])).size > 0) return;
+    // Its revision is lost with it. One from the clock is new to every wake-up.
+    const text = `${newToken()} ${this.now()} ${entry} - ${documentJson(typeOfRecord(record), record)}`;
+    await this.run("mend", record.id, hash("sha1", damaged), text);
   }
 
   #setClock(redisNow: number): void {

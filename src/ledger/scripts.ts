@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { RedisClient } from "./redis/connection.ts";
 
-const NAMES = ["read", "commit", "reschedule", "admit", "pace", "epoch", "archived", "probe"] as const;
+const NAMES = ["read", "commit", "reschedule", "admit", "pace", "epoch", "archived", "probe", "mend"] as const;
 
 export type RunScript = <Reply>(name: (typeof NAMES)[number], ...args: (string | number)[]) => Promise<Reply>;
 

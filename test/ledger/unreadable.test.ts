@@ -1,4 +1,6 @@
 import { expect } from "vitest";
+import { feedOf } from "../support/feed.ts";
+import { expectCleanAudit } from "../support/promise.ts";
 import { test } from "../support/site-test.ts";
 import { until } from "../support/until.ts";
 
@@ -31,4 +33,24 @@ test("a record that cannot be read stops its own job, and no other", async ({ op
     subject: broken,
     problem: expect.stringContaining("cannot be read"),
   });
+
+  await site.service.audit({ repair: true });
+  expect([(await site.settled({ id })).counts, site.sim.charges]).toEqual([{ complete: 4 }, 4]);
+  await expectCleanAudit(site);
+});
+
+test("audit names a finished job's damaged record, and a repair puts it back", async ({ open }) => {
+  const site = await open({ env: { REELQUEUE_PUBLIC_URL: "https://videos.example" } });
+  await site.work();
+  await site.make(3);
+  const feed = await feedOf(site);
+  const [[clip], [, video]] = await Promise.all(["clip", "video"].map((kind) => site.jobs({ kind })));
+  await site.redis.client.append(site.context.ledger.key(`record:${clip.id}`), "}");
+  await site.redis.client.set(site.context.ledger.key(`record:${video.id}`), Buffer.from([0xff, 0xfe]));
+
+  const { mismatches } = await site.service.audit({});
+  const named = mismatches.filter(({ problem }) => problem.includes("cannot be read")).map(({ subject }) => subject);
+  expect(named.sort()).toEqual([clip.id, video.id]);
+  expect((await site.service.audit({ repair: true })).mismatches).toEqual([]);
+  expect([await feedOf(site), site.sim.charges]).toEqual([feed, 3]);
 });

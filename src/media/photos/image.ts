@@ -1,4 +1,6 @@
-import type { Metadata, Sharp } from "sharp";
+import type { Sharp } from "sharp";
+import { sha256 } from "../../base/hash.ts";
+import { memoize } from "../../base/memoize.ts";
 import type { Ratio } from "../../plan/wanted.ts";
 import { contrast, css, type Rgb, WHITE } from "../color.ts";
 import { aspectOf, FRAME, fitInside, type Size, wholeOf } from "../frame.ts";
@@ -13,27 +15,32 @@ const FOR_MODEL = { longest: 1920, bytes: 2_000_000 };
 /** Behind a cutout so pale that it would vanish on white. */
 const STUDIO_GREY: Rgb = [176, 181, 189];
 
+/** By checksum, so that a photo which is validated and then sent has its header read once. */
+const outlines = memoize<{ size: Size; isPlainJpeg: boolean }>(10_000);
+
+function outlineOf(bytes: Buffer) {
+  return outlines(sha256(bytes), async () => {
+    const { format, space, orientation = 1, hasProfile, autoOrient: size } = await readHeader(bytes);
+    return { size, isPlainJpeg: format === "jpeg" && space === "srgb" && orientation === 1 && !hasProfile };
+  });
+}
+
 /** The size of the image once upright. */
 export async function inspectImage(bytes: Buffer): Promise<Size> {
-  return (await readHeader(bytes)).autoOrient;
+  return (await outlineOf(bytes)).size;
 }
 
 /** An upright, opaque JPEG of bounded size. With `fitTo` it is extended to that ratio, never cropped. */
 export async function photoForModel(bytes: Buffer, fitTo?: Ratio, longest = FOR_MODEL.longest): Promise<Buffer> {
-  const header = await readHeader(bytes);
-  if (bytes.length <= FOR_MODEL.bytes && suitsModel(header, fitTo) && Math.max(header.width, header.height) <= longest)
-    return bytes;
+  const { size, isPlainJpeg } = await outlineOf(bytes);
+  const isSmall = bytes.length <= FOR_MODEL.bytes && Math.max(size.width, size.height) <= longest;
+  const isInShape = !fitTo || Math.abs(size.width / size.height / aspectOf(fitTo) - 1) < 0.005;
+  if (isPlainJpeg && isSmall && isInShape) return bytes;
   const photo = await readPhoto(bytes, longest);
   const image = fitTo ? await extend(photo, fitTo) : fromPixels(photo.pixels);
   image.flatten({ background: css(groundOf(photo)) });
   const jpeg = await image.jpeg({ quality: 90 }).toBuffer();
   return jpeg.length <= FOR_MODEL.bytes ? jpeg : image.jpeg({ quality: 60 }).toBuffer();
-}
-
-function suitsModel({ format, space, orientation = 1, hasProfile, width, height }: Metadata, fitTo?: Ratio): boolean {
-  const plainJpeg = format === "jpeg" && space === "srgb" && orientation === 1 && !hasProfile;
-  const inShape = !fitTo || Math.abs(width / height / aspectOf(fitTo) - 1) < 0.005;
-  return plainJpeg && inShape;
 }
 
 function groundOf({ kind, edge, tone }: Photo): Rgb {

@@ -6,14 +6,17 @@ import { deadLetterDrift } from "../../runtime/dead-letter.ts";
 import type { auditRequest } from "../requests.ts";
 import type { AuditView } from "../views.ts";
 import type { Auditor } from "./auditor.ts";
-import { auditLedger } from "./replay.ts";
+import { auditLedger, mendUnreadableRecords } from "./replay.ts";
 import { auditStorage } from "./storage.ts";
 
 const MISMATCHES_SHOWN = 200;
 
 /** Holds ledger, records, queues, storage and spend against each other. It may run beside workers. */
 export async function audit(context: Context, by: string, request: z.output<typeof auditRequest>): Promise<AuditView> {
-  if (request.repair) await repair(context, by);
+  if (request.repair) {
+    await mendUnreadableRecords(context);
+    await repair(context, by);
+  }
   const view: AuditView = {
     ok: true,
     checked: { entries: 0, jobs: 0, assets: 0, charges: 0 },

@@ -61,6 +61,29 @@ export async function auditLedger(context: Context, auditor: Auditor): Promise<v
   await auditSeats(context, auditor);
 }
 
+/** Part of a repair. The entries say what a damaged record was. */
+export async function mendUnreadableRecords(context: Context): Promise<void> {
+  const { ledger, storage } = context;
+  const unreadable = new Set<string>();
+  const ids = new Set<string>();
+  let asOf = "";
+  if ((await segmentsBeforeLoss(ledger, storage)) !== undefined) return;
+  for await (const { record, id, removes } of allEntries(ledger, storage)) {
+    if (removes) ids.delete(record);
+    else ids.add(record);
+    asOf = id;
+  }
+  for (const some of slicesOf([...ids], BATCH)) await ledger.readEach(some, (id) => unreadable.add(id));
+  if (unreadable.size === 0) return;
+  // One whose entries have a gap stays as it is.
+  const auditor: Auditor = {
+    checked: { entries: 0, jobs: 0, assets: 0, charges: 0 },
+    mismatch: (id) => unreadable.delete(id),
+  };
+  for (const [id, { record, entry }] of await replay(context, auditor, asOf, (id) => unreadable.has(id)))
+    if (unreadable.has(id)) await ledger.mend(record, entry);
+}
+
 type Replayed = { record: LedgerRecord; entry: string };
 
 async function replay({ ledger, storage }: Context, auditor: Auditor, asOf: string, isInPass: (id: string) => boolean) {

@@ -16,6 +16,7 @@ import { madeNoTask, mergeSends, sendNumbered, sendsOf } from "../../lifecycle/s
 import type { Context } from "../../runtime/context.ts";
 import { isBehindItsEvidence } from "../../runtime/ended.ts";
 import { digestOf } from "../../runtime/store-output.ts";
+import { recordsIn } from "../records.ts";
 import type { Auditor } from "./auditor.ts";
 
 const AT_ONCE = 16;
@@ -37,9 +38,11 @@ export async function auditStorage(context: Context, auditor: Auditor, quick: bo
     await pLimit(AT_ONCE).map(batch, (stored) => auditJob(context, auditor, stored, quick));
 
   for await (const ids of jobFolderIds(storage)) {
-    const inRedis = await ledger.readEach(ids);
+    // The replay has named those that cannot be read.
+    const unreadable = new Set<string>();
+    const inRedis = await ledger.readEach(ids, (id) => unreadable.add(id));
     await pLimit(AT_ONCE).map(
-      ids.filter((id) => !inRedis.has(id)),
+      ids.filter((id) => !inRedis.has(id) && !unreadable.has(id)),
       (id) => auditEndedJob(context, auditor, id, quick),
     );
   }
@@ -92,7 +95,7 @@ async function auditJob(
   const problems: string[] = [];
   if (job.state === "complete" && !job.output) problems.push("It is complete, and has no output.");
   if (isPassThrough(job) && job.output) {
-    const clip = (await context.ledger.read(inputIdsOf(job)[0] ?? ""))?.record;
+    const [clip] = recordsIn(await context.ledger.readEach(inputIdsOf(job).slice(0, 1)));
     const isCurrent = clip?.state === "complete" && clip.generation === job.sources?.clip?.generation;
     if (isCurrent && clip.output?.sha256 !== job.output.sha256) problems.push("Its video is not its clip's.");
   }
