@@ -114,6 +114,21 @@ it("skips a product whose price depends on a stock word that is not understood",
   expect(offers(catalog).slice(-4)).toEqual(["U from 9.00", "V from 5.00", "W from 5.00", "X 6.00"]);
 });
 
+it.each([
+  ["two such words", ["elfogyott,9 EUR,,,", "nincs,9 EUR,,,"], "skip_row"],
+  ["a count of none amid words", ["0 in stock,9 EUR,,,"], "skip_row"],
+  ["a date beside the word", ["Out of stock until 12 May,9 EUR,,,"], "skip_row"],
+  ["another locale's price", ["elfogyott,39 EUR,9 EUR,,"], "skip_row"],
+  ["a sale to come", ["elfogyott,39 EUR,,9 EUR,2027-04-01/2027-04-09"], "skip_row"],
+  ["a sale that stays dearer", ["elfogyott,59 EUR,,49 EUR,2027-04-01/2027-04-09"], undefined],
+])("weighs an unknown stock word with %s", (_, doubtful, action) => {
+  const header =
+    "id,item_group_id,title,image_link,availability,price,price_de-DE,sale_price,sale_price_effective_date";
+  const rows = [...doubtful, "in stock,39 EUR,39 EUR,,"].map((row, at) => `T${at},T,Shirt,${IMG},${row}`);
+  const { findings } = read([header, ...rows], { locales: ["en-US", "de-DE"] });
+  expect(findings.find((finding) => finding.action !== "note")?.action).toBe(action);
+});
+
 it("is in a starting plan where the file has stock, unless that would leave nothing", () => {
   const whereFor = (...rows) =>
     starterPlan("a", read(rows))

@@ -113,7 +113,7 @@ export class ProductBuilder {
     if (priced.price_until) product.price_until = priced.price_until;
     this.#checkTextsAndImages(product, head);
     this.#checkPrices(product, priced);
-    this.#checkStock(product, family, buyable);
+    this.#checkStock(product, family, buyable, priced);
     for (const [place, locale] of this.#locales.entries())
       product.locales[locale.tag] = this.#localFields(product, head, locale, priced.locales[place]);
     return product;
@@ -126,14 +126,31 @@ export class ProductBuilder {
   }
 
   /** A price must not come from a variant that may be sold out. */
-  #checkStock(product: Product, family: Family, buyable: Item[]): void {
+  #checkStock(product: Product, family: Family, buyable: Item[], priced: PricesInTime): void {
     if (!this.#needsPrice || product.price === null) return;
     const doubt = this.#stock.doubtsAbout(buyable).find(({ others }) => {
-      const { own } = this.#pricer.price(family, others);
-      return !isFlaw(own) && own.price !== product.price;
+      const without = this.#pricer.price(family, others);
+      return !isFlaw(without.own) && this.#amountsOf(without) !== this.#amountsOf(priced);
     });
     const reason = 'This is not understood, and the price depends on it. Write a number, "in stock" or "out of stock".';
     if (doubt) this.#report(product, flaw(doubt.item.number, "stock", doubt.word, reason), "skip_row");
+  }
+
+  /** What is asked in each locale, now and at each later change, as a text to compare. */
+  #amountsOf({ own, locales, later = [] }: PricesInTime): string {
+    const amounts = (shared: Priced, local: Priced[]) =>
+      [shared, ...local].map((one = shared) => (isFlaw(one) ? "" : one?.price)).join();
+    const periods = [
+      { from: 0, asked: amounts(own, locales) },
+      ...later.map((then) => ({
+        from: then.from,
+        asked: amounts(
+          then,
+          this.#locales.map(({ tag }) => then.locales[tag]),
+        ),
+      })),
+    ];
+    return JSON.stringify(periods.filter(({ asked }, at) => asked !== periods[at - 1]?.asked));
   }
 
   /** Where the first locale alone lacks a price, as when its market does, the other locales go on. */

@@ -79,17 +79,25 @@ export class Stock {
     return isOnlyVariants ? buyable.filter((item) => item !== head) : buyable;
   }
 
-  /** For each word that is not understood and may mean "sold out": the items that would be left, where some would. */
+  /** Where words that are not understood may mean "sold out": the fewest items that could be left, and one that would go. */
   doubtsAbout(buyable: Item[]): { item: Item; word: string; others: Item[] }[] {
     if (!this.#hasNoted || buyable.length < 2) return [];
     const { availability, stock } = this.#columns;
     const wordOf = (item: Item) => cellOf(item, availability) || cellOf(item, stock);
-    return [...groupsOf(buyable, wordOf)].slice(0, MOST_DOUBTS).flatMap(([word, [item]]) => {
-      // One with a number, such as "ships in 3 days", speaks of a product that can be had.
-      const isUnknown = word && !/\d/.test(word) && !isNothing(word) && this.#saysInStock(word) === undefined;
-      const others = isUnknown ? buyable.filter((other) => wordOf(other) !== word) : [];
-      return item && others.length > 0 ? { item, word, others } : [];
+    const groups = groupsOf(buyable, (item) => (this.#mayMeanSoldOut(wordOf(item)) ? wordOf(item) : ""));
+    // With no item that is surely there, any one word may be the one for "in stock".
+    const sure = groups.get("");
+    return (sure ? [sure] : [...groups.values()].slice(0, MOST_DOUBTS)).flatMap((others) => {
+      const [item] = [...groups.values()].find((group) => group !== others) ?? [];
+      return item ? { item, word: wordOf(item), others } : [];
     });
+  }
+
+  #mayMeanSoldOut(cell: string): boolean {
+    if (!cell || isNothing(cell) || this.#saysInStock(cell) !== undefined) return false;
+    // "Ships in 3 days" speaks of a product that can be had. "0 in stock" and "sold out until 12 May" do not.
+    const word = fold(cell);
+    return !/[1-9]/.test(cell) || [...SOLD_OUT].some((soldOut) => word.includes(soldOut));
   }
 
   /** A row that only adds a photo says nothing of stock, which must not make a sold-out product look buyable. */
