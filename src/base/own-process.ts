@@ -3,8 +3,16 @@ import { createRequire } from "node:module";
 import { extname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
+/** The descriptor by which a process knows the first of the `files` that it was started with. */
+export const FIRST_FILE = 4;
+
 /** Starts the module `name`, which lies beside the module at `url`, as a process that talks by messages alone. */
-export function forkBeside(url: string, name: string, { execArgv = [], env }: ForkOptions): ChildProcess {
+export function forkBeside(
+  url: string,
+  name: string,
+  { execArgv = [], env }: ForkOptions,
+  files: number[] = [],
+): ChildProcess {
   const extension = extname(url);
   const entry = fileURLToPath(new URL(`./${name}${extension}`, url));
   // Tests and benchmarks run the source as it is.
@@ -13,6 +21,6 @@ export function forkBeside(url: string, name: string, { execArgv = [], env }: Fo
     execArgv: [...loader, ...execArgv],
     env: { ...process.env, ...env },
     serialization: "advanced",
-    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    stdio: ["ignore", "ignore", "ignore", "ipc", ...files],
   });
 }

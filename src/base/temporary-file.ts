@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, open, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -11,5 +11,16 @@ export async function withTemporaryFile<T>(bytes: Uint8Array, use: (file: string
     return await use(file);
   } finally {
     await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** For those that take a descriptor. The file has lost its name before it is filled, so a killed process leaves no copy. */
+export async function withNamelessFile<T>(bytes: Uint8Array, use: (descriptor: number) => Promise<T>): Promise<T> {
+  const file = await withTemporaryFile(new Uint8Array(), (path) => open(path, "r+"));
+  try {
+    await file.writeFile(bytes);
+    return await use(file.fd);
+  } finally {
+    await file.close();
   }
 }

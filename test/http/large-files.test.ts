@@ -1,6 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
 import { childrenOf } from "../../bench/process-use.ts";
+import { readCatalogApart } from "../../src/operations/reading/reader.ts";
 import { catalogOf, planOf } from "../support/inputs.ts";
 import { TOKENS } from "../support/server.ts";
 import { test } from "../support/site-test.ts";
@@ -22,6 +24,9 @@ test("a large file is read apart from the server, and one that is too much costs
   const doomed = post("imports", { catalog });
   const reader = await until(() => childrenOf(server.pid).find(isReader));
   process.kill(reader, "SIGSTOP");
+  // Its copy of the file has no name, so none is left if the server is killed now.
+  const files = readdirSync(`/proc/${reader}/fd`).map((descriptor) => readlinkSync(`/proc/${reader}/fd/${descriptor}`));
+  expect(files).toContainEqual(expect.stringMatching(/reelqueue-\w+\/file \(deleted\)$/));
   expect(await json(fetch(`${url}/healthz`))).toEqual({ status: "ok" });
   expect(await json(post("imports", { plan: planOf({ catalog: "small" }) }), 202)).toMatchObject({ products: 1 });
   // As the kernel ends a process for its memory.
@@ -31,6 +36,13 @@ test("a large file is read apart from the server, and one that is too much costs
   const { products, planned } = await json(post("check?offline=true", { catalog }));
   expect(products.map(({ id }) => id)).toEqual(Array.from({ length: 6000 }, (_, index) => `P${index + 1}`));
   expect(planned.videos).toBe(6000);
+});
+
+test("a reader gets the translations too", async () => {
+  const translations = gzipSync("sku,locale,name\nP1,de,Tasse\n");
+  const options = { translations, locales: ["en-US", "de-DE"], now: new Date() };
+  const { batches } = await readCatalogApart(Buffer.from(catalogOf(1)), options);
+  expect((await batches.at(0)).products[0].locales["de-DE"].name).toBe("Tasse");
 });
 
 test("more products than a worker's heap holds are refused", async ({ open }) => {

@@ -1,5 +1,6 @@
-import { openSync, readSync } from "node:fs";
+import { readSync } from "node:fs";
 import { messageOf, Refusal } from "../../base/errors.ts";
+import { FIRST_FILE } from "../../base/own-process.ts";
 import type { PlainContent } from "../../catalog/files/packed.ts";
 import type { Reply, Request } from "./reader.ts";
 import { readInPacks } from "./readings.ts";
@@ -10,8 +11,7 @@ const CHUNK_BYTES = 1 << 16;
 
 const reply = (message: Reply) => new Promise((sent) => process.send?.(message, undefined, undefined, sent));
 
-function contentAt(path: string): PlainContent {
-  const descriptor = openSync(path, "r");
+function contentAt(descriptor: number): PlainContent {
   return function* () {
     for (let position = 0; ; position += CHUNK_BYTES) {
       const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
@@ -23,10 +23,12 @@ function contentAt(path: string): PlainContent {
 }
 
 process.on("disconnect", () => process.exit());
-process.once("message", async ({ name, path, translationsPath, options }: Request) => {
+process.once("message", async ({ name, hasTranslations, options }: Request) => {
   try {
-    const translations = translationsPath === undefined ? undefined : contentAt(translationsPath);
-    const whole = await readInPacks(name, contentAt(path), { ...options, translations }, (packed) => reply({ packed }));
+    const translations = hasTranslations ? contentAt(FIRST_FILE + 1) : undefined;
+    const whole = await readInPacks(name, contentAt(FIRST_FILE), { ...options, translations }, (packed) =>
+      reply({ packed }),
+    );
     await reply({ whole });
   } catch (error) {
     await reply({ failure: messageOf(error), isRefusal: error instanceof Refusal });

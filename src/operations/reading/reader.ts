@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { Refusal, Unreachable } from "../../base/errors.ts";
 import { forkBeside } from "../../base/own-process.ts";
 import { Packs } from "../../base/packs.ts";
-import { withTemporaryFile } from "../../base/temporary-file.ts";
+import { withNamelessFile } from "../../base/temporary-file.ts";
 import { isPacked } from "../../catalog/files/open.ts";
 import { stop } from "../../catalog/findings.ts";
 import type { Catalog, ProductBatch, ReadOptions } from "../../catalog/product.ts";
@@ -18,8 +18,7 @@ import { readInPacks } from "./readings.ts";
 
 export interface Request {
   name: ReadingName;
-  path: string;
-  translationsPath?: string;
+  hasTranslations: boolean;
   options: ReadOptions;
 }
 
@@ -35,12 +34,17 @@ const readers = pLimit(2);
 
 class ReaderDied extends Refusal {}
 
-function inReader(request: Request, packs: Packs<unknown>): Promise<unknown> {
-  const reader = forkBeside(import.meta.url, "reader-process", {
-    // V8 would let the heap grow to four times what is in use.
-    execArgv: [`--max-old-space-size=${HEAP_MB}`, "--max-semi-space-size=4", "--heap-growing-percent=30"],
-    env: { MALLOC_ARENA_MAX: "1" },
-  });
+function inReader(request: Request, files: number[], packs: Packs<unknown>): Promise<unknown> {
+  const reader = forkBeside(
+    import.meta.url,
+    "reader-process",
+    {
+      // V8 would let the heap grow to four times what is in use.
+      execArgv: [`--max-old-space-size=${HEAP_MB}`, "--max-semi-space-size=4", "--heap-growing-percent=30"],
+      env: { MALLOC_ARENA_MAX: "1" },
+    },
+    files,
+  );
   return new Promise((resolve, reject) => {
     reader.on("message", (reply: Reply) => {
       if ("packed" in reply) packs.add(Buffer.from(reply.packed));
@@ -65,11 +69,11 @@ async function read<Batch>(name: ReadingName, bytes: Uint8Array, { translations,
   if (isSmall(bytes) && isSmall(translations))
     return { batches, whole: await readInPacks(name, bytes, { ...options, translations }, (one) => batches.add(one)) };
 
-  const apart = (path: string, translationsPath?: string) =>
-    inReader({ name, path, translationsPath, options }, batches);
+  const apart = (...files: number[]) =>
+    inReader({ name, hasTranslations: Boolean(translations), options }, files, batches);
   const whole = await readers(() =>
-    withTemporaryFile(bytes, (path) =>
-      translations ? withTemporaryFile(translations, (other) => apart(path, other)) : apart(path),
+    withNamelessFile(bytes, (file) =>
+      translations ? withNamelessFile(translations, (other) => apart(file, other)) : apart(file),
     ),
   );
   return { batches, whole };
