@@ -1,8 +1,11 @@
+import { randomBytes } from "node:crypto";
+import { gzipSync } from "node:zlib";
 import { describe, expect } from "vitest";
 import { feedCache } from "../../src/http/feed-cache.ts";
 import { allEntries } from "../../src/ledger/history/archive.ts";
 import { withoutSecrets } from "../../src/lifecycle/catalogs/source.ts";
 import { fetchCatalog } from "../../src/operations/preparation/fetch-catalog.ts";
+import { startPlan } from "../../src/operations/preparation/start-plan.ts";
 import { feedOf } from "../support/feed.ts";
 import { expectCleanAudit } from "../support/promise.ts";
 import { serveSite } from "../support/server.ts";
@@ -141,6 +144,26 @@ describe.concurrent("a followed catalog", () => {
     expect([await rows(), site.sim.charges]).toEqual([2, 2]);
   });
 
+  test("loses its prices too when its file has been stopped for three days", async ({ open }) => {
+    const { site, shop } = await openShop(open);
+    await site.work();
+    await site.settled(await shop.follow(plan));
+    shop.answer = gzipSync(randomBytes(50_000)).subarray(0, 40_000);
+    expect((await shop.night()).status).toBe("rejected");
+    // The same file again is no better.
+    await shop.night();
+    const { ledger } = site.context;
+    const now = ledger.now.bind(ledger);
+    const shownIn = async (hours) => {
+      ledger.now = () => now() + hours * HOUR;
+      return Object.keys(await feedOf(site).finally(() => (ledger.now = now)));
+    };
+    expect([await shownIn(71), await shownIn(73)]).toEqual([["P1", "P2"], []]);
+    shop.answer = undefined;
+    await shop.night();
+    expect([await shownIn(73), site.sim.charges]).toEqual([["P1", "P2"], 2]);
+  });
+
   test("is reverted to an earlier file and plan, which holds until the shop's file changes", async ({ open }) => {
     const { site, shop } = await openShop(open);
     await site.work();
@@ -193,4 +216,12 @@ test.for([
   ["https://shop.example/exports/google-shopping_DE_2026-11-02.csv", "/exports/google-shopping_DE_2026-11-02.csv"],
 ])("a key in the path of %s is not shown", ([url, path]) => {
   expect(withoutSecrets(url)).toBe(new URL(url).origin + path);
+});
+
+test("a key in an address does not become the name of its file or its catalog", async ({ open }) => {
+  const { site, shop } = await openShop(open);
+  const url = `${shop.origin}/f/9f86d081-884c-4d65-9a2f-eaa0c55ad015.csv`;
+  expect((await shop.follow(plan, { url })).file.name).toBe("9f86….csv");
+  const { file } = await fetchCatalog(site.context.http, url);
+  expect((await startPlan(file, undefined)).plan).toContain('catalog: "9f86"');
 });

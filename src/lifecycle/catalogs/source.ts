@@ -6,6 +6,7 @@ export interface Fetches {
   fetchedAt?: number;
   /** In a row. */
   failures: number;
+  /** Since when it has given no file, or only files that a finding stopped. */
   failingSince?: number;
   /** Why the last one failed. */
   problem?: string;
@@ -45,7 +46,11 @@ export function sourceId(catalog: string): string {
 /** All of an address that may be shown. */
 export function withoutSecrets(url: string): string {
   const { origin, pathname } = URL.parse(url) ?? { origin: "the address", pathname: "" };
-  return origin + pathname.replace(KEY_IN_PATH, (part) => (WORDS.test(part) ? part : `${part.slice(0, 4)}…`));
+  return origin + withoutKeys(pathname);
+}
+
+export function withoutKeys(path: string): string {
+  return path.replace(KEY_IN_PATH, (part) => (WORDS.test(part) ? part : `${part.slice(0, 4)}…`));
 }
 
 export function newSource(

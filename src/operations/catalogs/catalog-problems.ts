@@ -14,7 +14,7 @@ export function describeHeldRemovals(products: number): string {
 }
 
 /** A partial import mends a stopped one that was partial, but not a whole file. */
-async function stoppedImportOf(ledger: Ledger, catalog: string): Promise<Import | undefined> {
+export async function stoppedImportOf(ledger: Ledger, catalog: string): Promise<Import | undefined> {
   const latest = await latestImport(ledger, catalog);
   if (!latest?.partial || latest.rejected) return latest?.rejected ? latest : undefined;
   for await (const { record } of importsOfCatalog(ledger, catalog, latest.sequence - RECENT_IMPORTS))
@@ -25,11 +25,13 @@ async function stoppedImportOf(ledger: Ledger, catalog: string): Promise<Import 
 /** What has gone wrong with a catalog as a whole. It costs the same at any size. */
 export async function troubleOf(ledger: Ledger, { catalog, heldRemovals, hasLostFiles }: CatalogRecord) {
   const [source, stopped] = await Promise.all([findSource(ledger, catalog), stoppedImportOf(ledger, catalog)]);
+  const expiry = `Once it has failed for ${PRICES_TRUSTED_DAYS} days, videos with a price leave the feeds.`;
   const problems = [
     source &&
       isFailing(source.record) &&
-      `Its source has failed ${source.record.failures} times in a row. ${source.record.problem} Once it has failed for ${PRICES_TRUSTED_DAYS} days, videos with a price leave the feeds.`,
-    stopped && `A finding stopped its last file, import ${stopped.id}.`,
+      `Its source has failed ${source.record.failures} times in a row. ${source.record.problem} ${expiry}`,
+    stopped &&
+      `A finding stopped its last file, import ${stopped.id}.${source && stopped.isFetched ? ` That counts as a failure of its source. ${expiry}` : ""}`,
     heldRemovals > 0 && describeHeldRemovals(heldRemovals),
     hasLostFiles && LOST_FILES,
   ].filter((problem) => typeof problem === "string");

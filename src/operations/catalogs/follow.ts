@@ -27,6 +27,7 @@ import { fetchCatalog, type Validators } from "../preparation/fetch-catalog.ts";
 import type { CatalogFile, PlanlessSubmission } from "../preparation/submission.ts";
 import { followOptions, importOptions, parseRequest } from "../requests.ts";
 import type { CatalogView, ImportView } from "../views.ts";
+import { stoppedImportOf } from "./catalog-problems.ts";
 import { catalogView } from "./catalog-status.ts";
 import { catalogNamed, importOfCatalog } from "./find-import.ts";
 import { importCatalog, withPlan } from "./import-catalog.ts";
@@ -153,16 +154,19 @@ async function fetchSource(
   if ("error" in outcome && context.stopping.aborted) throw outcome.error;
 
   const fetchedAt = ledger.now();
+  const failingSince = source.failingSince ?? fetchedAt;
+  // A file that a finding stops renews no price, though fetching it again soon would not help.
+  const isStopped = (await stoppedImportOf(ledger, source.catalog))?.isFetched;
   const fetches: Fetches =
     "error" in outcome
       ? {
           ...fetchesOf(source),
           fetchedAt,
           failures: source.failures + 1,
-          failingSince: source.failingSince ?? fetchedAt,
+          failingSince,
           problem: faultOf(outcome.error).message,
         }
-      : { fetchedAt, failures: 0, failingSince: undefined, problem: undefined, file: outcome.file };
+      : { fetchedAt, failures: 0, failingSince: isStopped && failingSince, problem: undefined, file: outcome.file };
   if (fetches.problem) log.warn({ catalog: source.catalog, reason: fetches.problem }, "fetch_failed");
   if (!(await keepClaim())) return outcome;
   await storeFetches(storage, source.catalog, fetches);

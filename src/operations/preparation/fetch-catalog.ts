@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { unescape as decodeLeniently } from "node:querystring";
 import { messageOf, Refusal, Unreachable } from "../../base/errors.ts";
 import { CATALOG_LIMITS } from "../../catalog/limits.ts";
-import { withoutSecrets } from "../../lifecycle/catalogs/source.ts";
+import { withoutKeys, withoutSecrets } from "../../lifecycle/catalogs/source.ts";
 import { BlockedAddress, type HttpClient, TooLarge } from "../../net/http-client.ts";
 import { downloadBehind } from "../../net/share-links.ts";
 import { readCatalogApart } from "../reading/reader.ts";
@@ -69,7 +69,7 @@ export async function fetchCatalog(http: HttpClient, address: string, known: Val
     if (layout ? census.products === 0 || headers.length < 2 : findings[0]?.field === "file")
       throw new Refusal(`${failed} the reply holds no products.${layout ? "" : ` ${findings[0]?.reason}`}`);
   }
-  const name = posix.basename(new URL(url).pathname) || "catalog";
+  const name = posix.basename(withoutKeys(new URL(url).pathname)) || "catalog";
   return { file: { name, bytes: body }, validators: { etag: said.etag, modified: said["last-modified"] } };
 }
 
