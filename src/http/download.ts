@@ -6,10 +6,10 @@ import { fileSafe } from "../operations/reports/file-names.ts";
 import type { Service } from "../operations/service.ts";
 
 /** A receiver that seeks or gives up drops its connection, which is no fault. */
-export function sendStream(body: Readable, response: Response): Promise<unknown> {
-  return pipeline(body, response).catch(
-    (error) => error.code === "ERR_STREAM_PREMATURE_CLOSE" || Promise.reject(error),
-  );
+export async function sendStream(body: Readable, response: Response): Promise<void> {
+  // On Node 24, `pipeline` would throw for a client that has left, and leave the file open.
+  if (response.destroyed) return void body.destroy();
+  await pipeline(body, response).catch((error) => error.code === "ERR_STREAM_PREMATURE_CLOSE" || Promise.reject(error));
 }
 
 /** An answer that is made as it is sent. With a name it is a file to save, and without one JSON. */

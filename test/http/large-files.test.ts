@@ -48,6 +48,8 @@ test("a reader gets the translations too", async () => {
 test("more products than a worker's heap holds are refused", async ({ open }) => {
   const site = await open();
   const args = ["import", ...(await site.write(30_000))];
-  const { status, stderr } = await site.spawn(args, { env: { NODE_OPTIONS: "--max-old-space-size=160" } }).exited;
+  const { status, stderr } = await site.spawn(args, {
+    env: { NODE_OPTIONS: "--max-old-space-size=160 --max-semi-space-size=16" },
+  }).exited;
   expect([status, stderr]).toEqual([2, expect.stringMatching(/30,000 products need about \d+ MB of a worker's heap/)]);
 });
