@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { mkdir } from "node:fs/promises";
 import type { Worker } from "bullmq";
 import { WORKED_QUEUES, type WorkedQueue } from "../queues/names.ts";
@@ -58,7 +57,6 @@ export async function startWorkers(
   const queues = [...new Set<WorkedQueue>([...chosen, "maintenance"])].filter(
     (queue) => queue !== "notify" || settings.webhook,
   );
-  setMaxListeners(0, context.stopping);
   await mkdir(settings.tmpDir, { recursive: true });
   await removeAbandonedFiles(context);
   await openForWriting(context);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import type { Queues } from "../../queues/queues.ts";
@@ -79,6 +80,8 @@ export interface Context extends Parts {
 }
 
 export function createContext(parts: Parts): Context {
+  // Every step under way listens to it.
+  setMaxListeners(0, parts.stopping);
   return {
     ...parts,
     caches: {
