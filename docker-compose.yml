@@ -89,6 +89,8 @@ services:
   s3:
     <<: *service
     image: chrislusf/seaweedfs:4.18
+    # SeaweedFS answers before a write is on disk. With this attribute, the file system syncs each one first.
+    entrypoint: [sh, -c, 'chattr -R +S /data; exec /entrypoint.sh "$$@"', sh]
     command:
       - server
       - -dir=/data

@@ -102,7 +102,7 @@ async function startServices(site: Site, configText: string) {
     return spawnSync(program, args, { cwd: folderOf(name), env: { PATH, ...services[name].environment } }).status === 0;
   }
   async function startImage(name: string, command: string[]) {
-    const inFolder = command.map((word) => word.replace(/(?<=^|=)\/data$/, folderOf(name)));
+    const inFolder = command.map((word) => word.replace(/(?<=^|[= ])\/data\b/, folderOf(name)));
     const env = { HOME: folderOf(name), ...services[name].environment };
     site.onClose((await startServer(inFolder, () => isHealthy(name), env)).kill);
   }
@@ -117,7 +117,8 @@ async function startServices(site: Site, configText: string) {
     site.onClose(() => rmSync(`/tmp/seaweedfs-${part}-grpc-${grpcPort}.sock`, { force: true }));
   }
   await startImage("redis", [requireTool(services.redis.command[0]), ...services.redis.command.slice(1)]);
-  await startImage("s3", [weed, "-logtostderr", ...services.s3.command, ...inner]);
+  const entrypoint = services.s3.entrypoint.map((word) => word.replace("/entrypoint.sh", `${weed} -logtostderr`));
+  await startImage("s3", [...entrypoint, ...services.s3.command, ...inner]);
   expect([await isHealthy("api"), await isHealthy("worker")]).toEqual([false, false]);
 
   const running = OWN_SERVICES.map((name) => {
@@ -155,7 +156,7 @@ function addAdmin(port: number, { accessKey, secretKey }) {
   }).finally(() => session.destroy());
 }
 
-test.skipIf(!compose || !weed)("its commands and environment take a catalog to stored videos", async ({ open }) => {
+test.skipIf(!compose || !weed)("its commands and variables take a catalog to videos", async ({ open, skip }) => {
   const site = await open();
   const { envFile, writeEnv, config } = checkOut(site);
   writeEnv();
@@ -187,11 +188,22 @@ test.skipIf(!compose || !weed)("its commands and environment take a catalog to s
   expect(spawnSync(weed, ["version"], { encoding: "utf8" }).stdout).toContain(` ${pinned} `);
   const keys = { accessKey: "made-up", secretKey: "made-up-secret" };
   expect(await addAdmin(s3GrpcPort, keys)).toBeUndefined();
-  const s3 = new Client({ endPoint: "127.0.0.1", port: Number(new URL(env.S3_ENDPOINT).port), useSSL: false, ...keys });
+  const s3 = new Client({
+    endPoint: "127.0.0.1",
+    port: Number(new URL(env.S3_ENDPOINT).port),
+    useSSL: false,
+    ...keys,
+  });
   await expect(s3.listBuckets()).rejects.toMatchObject({ code: "InvalidAccessKeyId" });
   const stranger = spawnSync(join(redisFolder, "redis-cli"), ["-p", new URL(env.REDIS_URL).port, "ping"], {
     encoding: "utf8",
   });
   expect(stranger.stdout).toContain("NOAUTH");
   for (const command of running) expect(await command.kill("SIGTERM")).toMatchObject({ status: 0 });
+
+  skip(spawnSync("chattr", ["+S", site.dir]).status !== 0, "this file system has no attribute for synchronous writes");
+  const { stdout } = spawnSync("lsattr", ["-R", "s3"], { cwd: site.dir, encoding: "utf8" });
+  const stored = [...stdout.matchAll(/^(\S+) \S+\.(dat|idx|log)$/gm)];
+  expect(new Set(stored.map(([, , ending]) => ending))).toEqual(new Set(["dat", "idx", "log"]));
+  for (const [line, attributes] of stored) expect(attributes, line).toContain("S");
 });
