@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { createGunzip, createGzip } from "node:zlib";
 import type { Standing } from "../lifecycle/catalogs/catalog.ts";
 import type { Revised } from "../lifecycle/catalogs/import.ts";
 import { type Difference, type Knowledge, learn, noKnowledge } from "../lifecycle/catalogs/known-products.ts";
 import { MissingObject, type Storage } from "../storage/storage.ts";
 import { folderOf } from "./catalog-files.ts";
-import { parseDocument, readDocument, toDocument } from "./documents.ts";
+import { documentJson, parseDocument, readDocument, toDocument } from "./documents.ts";
 
 /*
  * A catalog is the sum of its revisions, and only creating the next one changes it.
@@ -27,11 +28,9 @@ export interface Revision {
 
 /** A file is lines of JSON, since a large catalog would not fit in one string. */
 const ITEMS_PER_LINE = 1000;
-const LINE_END = Buffer.from("\n");
+const CHUNK_BYTES = 65_536;
 /** The sum is saved once adding up would mean this many revisions, or this share of the products. */
 const UNSAVED = { revisions: 20, share: 0.2 };
-
-const [compress, decompress] = [promisify(gzip), promisify(gunzip)];
 
 const revisionKey = (catalog: string, number: number) => `${folderOf(catalog)}/revisions/${number}.json`;
 const differenceKey = (catalog: string, name: string) => `${folderOf(catalog)}/differences/${name}.jsonl.gz`;
@@ -39,19 +38,27 @@ const knowledgeKey = (catalog: string) => `${folderOf(catalog)}/knowledge.jsonl.
 
 type Saved = Difference & { revision?: number };
 
+/** Here and in `unpack`, only a line at a time is held as text: the whole can be a hundred megabytes. */
 function pack({ products, removed, pastPhotos = [], lastPlaces = [], ...head }: Saved): Promise<Buffer> {
-  const lines = [toDocument("difference", head), LINE_END];
-  for (const [name, items] of Object.entries({ products, removed, pastPhotos, lastPlaces }))
-    for (let start = 0; start < items.length; start += ITEMS_PER_LINE)
-      lines.push(toDocument("difference", { [name]: items.slice(start, start + ITEMS_PER_LINE) }), LINE_END);
-  return compress(Buffer.concat(lines), { level: 1 });
+  function* lines() {
+    yield `${documentJson("difference", head)}\n`;
+    for (const [name, items] of Object.entries({ products, removed, pastPhotos, lastPlaces }))
+      for (let start = 0; start < items.length; start += ITEMS_PER_LINE)
+        yield `${documentJson("difference", { [name]: items.slice(start, start + ITEMS_PER_LINE) })}\n`;
+  }
+  return pipeline(lines, createGzip({ level: 1 }), buffer);
 }
 
 async function unpack(packed: Buffer): Promise<Saved> {
-  const bytes = await decompress(packed);
   const lines: Partial<Saved>[] = [];
-  for (let start = 0, end = bytes.indexOf(LINE_END); end >= 0; start = end + 1, end = bytes.indexOf(LINE_END, start))
-    lines.push(parseDocument("difference", bytes.subarray(start, end)));
+  let unended = "";
+  // Not `readline`, which in newer Nodes also breaks at U+2028, and JSON leaves that in a text.
+  for await (const text of createGunzip({ chunkSize: CHUNK_BYTES }).end(packed).setEncoding("utf8")) {
+    const [first, ...more] = text.split("\n");
+    const parts: string[] = [unended + first, ...more];
+    unended = parts.pop() as string;
+    for (const line of parts) lines.push(parseDocument("difference", line));
+  }
   return {
     ...(lines[0] as Saved),
     products: lines.flatMap(({ products = [] }) => products),

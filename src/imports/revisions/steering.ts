@@ -23,7 +23,10 @@ export function takeOver(intake: Intake, record: Import, { products }: Knowledge
     if (!known) continue;
     const isSampled = holdsSample(record) && intake.sampleRanks.has(id);
     const hold = isSampled && !sample.has(id) ? "sample" : known.hold;
-    intake.products.set(id, { ...known, import: own, hold, inSample: (isSampled && sample.has(id)) || undefined });
+    const inSample = (isSampled && sample.has(id)) || undefined;
+    // Most stay as they are, and a copy takes several times the memory of the original.
+    if (known.import !== own || known.hold !== hold || known.inSample !== inSample)
+      intake.products.set(id, { ...known, import: own, hold, inSample });
   }
 }
 
