@@ -8,7 +8,8 @@ import { cookieOf } from "./support.ts";
 const headers = { accept: "text/html" };
 
 async function consoleOf(site: Site) {
-  const server = await serveSite(site);
+  const server = await serveSite(site, { workers: false });
+  const stopWorkers = await site.work();
   const post = (path: string, fields = {}, as = "operator") =>
     server.fetch(path, {
       as,
@@ -26,7 +27,7 @@ async function consoleOf(site: Site) {
     const inputs = (await html(path)).matchAll(/<input type="hidden" name="(\w+)" value="([^"]*)"/g);
     return Object.fromEntries([...inputs].map(([, name, value]) => [name, value]));
   }
-  return { server, post, html, formAt };
+  return { server, post, html, formAt, stopWorkers };
 }
 
 const noticeOf = (response: Response) => decodeURIComponent(response.headers.get("set-cookie"));
@@ -217,7 +218,7 @@ test("giving up a paid clip says so, and marketing is told that a dead download 
 
 test("after a loss of Redis, the console says so and still has an unknown submit and a sign-out", async ({ open }) => {
   const site = await open({ sim: { history: false }, env: { REELQUEUE_RECONCILE_MS: "3000" } });
-  const { server, html } = await consoleOf(site);
+  const { server, html, stopWorkers } = await consoleOf(site);
   site.sim.fail("submit", "drop_reply");
   await site.make(3);
   const [gone, kept] = [await cookieOf(server), await cookieOf(server)];
@@ -236,6 +237,8 @@ test("after a loss of Redis, the console says so and still has an unknown submit
   expect(await html("/")).toMatch(/the ledger was rebuilt from storage.*<b>2<\/b> of 3 videos/s);
   expect([await pause(gone), await pause(kept)]).toEqual([401, 303]);
 
+  // Workers cannot close without Redis.
+  await stopWorkers();
   await site.redis.stop();
   const down = await server.fetch("/", { headers });
   expect([down.status, await down.text()]).toEqual([503, expect.stringContaining('http-equiv="refresh"')]);
