@@ -7,13 +7,13 @@ const KILLS = 10;
 const UNDER_WAY = ["leased", "submitting", "accepted", "downloading", "review", "retry_wait"];
 
 /** For each job that was under way at a kill: how long until it next got on. Losing its lease is not getting on. */
-async function waitsAfter(kills: number[], { context }: Site): Promise<number[]> {
+async function waitsAfter(kills: number[], { context }: Site): Promise<{ ms: number; event: string }[]> {
   const underWaySince = new Map<string, number>();
   const waits = [];
   for await (const { id, record, event, patch } of allEntries(context.ledger, context.storage)) {
     if (event === "lease_expired") continue;
     const kill = kills.find((at) => at >= underWaySince.get(record) && at < timeOf(id));
-    if (kill) waits.push(timeOf(id) - kill);
+    if (kill) waits.push({ ms: timeOf(id) - kill, event });
     const isUnderWay = patch.state ? UNDER_WAY.includes(patch.state as string) : underWaySince.has(record);
     if (isUnderWay) underWaySince.set(record, timeOf(id));
     else underWaySince.delete(record);
@@ -40,10 +40,12 @@ export async function timeResuming(leaseMs: number) {
     await sleep(3 * leaseMs);
     await site.settled(await site.service.cancel(view.id));
     const waits = await waitsAfter(kills, site);
+    const [longest] = waits.sort((a, b) => b.ms - a.ms);
     return {
       kills: KILLS,
       "jobs under way at one": waits.length,
-      "longest wait, in leases": Number((Math.max(...waits) / leaseMs).toFixed(2)),
+      "longest wait, in leases": Number((longest.ms / leaseMs).toFixed(2)),
+      "which ended with": longest.event,
     };
   } finally {
     await site.close();
